@@ -1,0 +1,168 @@
+"""Where settings come from. Strongest first: flags, environment, the workspace's `.env`, the user's config."""
+
+import codecs
+import difflib
+import io
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from . import trust
+from .errors import SetupError
+from .paths import config_file
+from .settings import Settings
+from .storage import require_format, write_private
+
+FORMAT = 1
+MAX_FILE_BYTES = 1_000_000
+_TRUST_TOPIC = "settings"
+_OWN_NAMES = {
+    "OLLAMA_MODEL": "model",
+    "OLLAMA_EMBED_MODEL": "embed_model",
+    "OLLAMA_HOST": "base_url",
+    "OLLAMA_BASE_URL": "base_url",  # after OLLAMA_HOST, so it wins
+    "OPENAI_BASE_URL": "openai_base_url",
+    "OPENAI_MODEL": "openai_model",
+    "OPENAI_API_KEY": "openai_api_key",
+}
+VARIABLES = _OWN_NAMES | {
+    f"MINI_CURSOR_{name.upper()}": name for name in Settings.model_fields if name not in _OWN_NAMES.values()
+}
+"""Each environment variable that we read, and the setting that it gives."""
+
+Layer = dict[str, tuple[Any, str]]
+"""Setting -> its value, and where the user wrote it."""
+
+
+@dataclass(frozen=True)
+class RepositorySettings:
+    """Our keys in a workspace's `.env`."""
+
+    safe: dict[str, str]
+    """Local model names, which apply at once."""
+    guarded: dict[str, str]
+    """The rest, which apply only once these very values are trusted."""
+    trusted: bool | None
+
+
+def load_settings(root: Path, flags: Mapping[str, Any] | None = None) -> Settings:
+    repository = repository_settings(root)
+    applied = repository.safe | (repository.guarded if repository.trusted else {})
+    layer = _config_layer() | _variable_layer(applied, " in .env") | _variable_layer(os.environ, "")
+    given = {name: (value, f"--{name.replace('_', '-')}") for name, value in (flags or {}).items()}
+    given = {name: entry for name, entry in given.items() if entry[0] is not None}
+    if "model" in given and "openai_base_url" in layer and "openai_model" in layer:
+        given["openai_model"] = given.pop("model")
+    return _validate(layer | given)
+
+
+def repository_settings(root: Path) -> RepositorySettings:
+    values = _read_dotenv(root / ".env")
+    safe = {
+        key: value
+        for key, value in values.items()
+        if key in ("OLLAMA_MODEL", "OLLAMA_EMBED_MODEL") and not is_cloud_name(value)
+    }
+    guarded = {key: value for key, value in values.items() if key not in safe and not os.environ.get(key)}
+    known = _config_layer() | _variable_layer({**values, **os.environ}, "")
+    if not ("openai_base_url" in known and "openai_model" in known):
+        # They would have no effect, and most likely belong to the user's own application.
+        guarded = {key: value for key, value in guarded.items() if not key.startswith("OPENAI_")}
+    trusted = trust.decision(root, _TRUST_TOPIC, _fingerprint(guarded)) if guarded else None
+    return RepositorySettings(safe, guarded, trusted)
+
+
+def trust_repository_settings(root: Path, guarded: dict[str, str], *, trusted: bool) -> None:
+    trust.decide(root, _TRUST_TOPIC, _fingerprint(guarded), trusted=trusted)
+
+
+def is_cloud_name(model: str) -> bool:
+    """Ollama forwards such a model's prompts from localhost to its cloud."""
+    return model.strip().lower().endswith((":cloud", "-cloud"))
+
+
+def save_settings(values: Mapping[str, Any]) -> None:
+    """Change the user's config, keeping its comments. None removes a setting."""
+    import tomlkit
+
+    path = config_file()
+    changed = _config_layer() | {name: (value, name) for name, value in values.items()}
+    _validate({name: entry for name, entry in changed.items() if entry[0] is not None})
+    document = tomlkit.parse(_read_text(path))
+    document.setdefault("format", FORMAT)
+    for name, value in values.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
+    write_private(path.resolve(), tomlkit.dumps(document).encode())
+
+
+def _fingerprint(values: dict[str, str]) -> str:
+    return json.dumps(values, sort_keys=True)
+
+
+def _variable_layer(variables: Mapping[str, str], place: str) -> Layer:
+    given = {key: value for key in VARIABLES if (value := variables.get(key, "").strip())}
+    return {VARIABLES[key]: (value, key + place) for key, value in given.items()}
+
+
+def _config_layer() -> Layer:
+    path = config_file()
+    try:
+        values = tomllib.loads(_read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SetupError(f"{path} is not valid TOML: {error}. Correct it, or delete the file.") from error
+    require_format(path, values.pop("format", FORMAT), FORMAT)
+    return {name: (value, f"{name} in {path}") for name, value in values.items()}
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    text = _read_text(path)
+    if not any(key in text for key in VARIABLES):
+        return {}
+    from dotenv import dotenv_values
+
+    # No interpolation: `${OPENAI_API_KEY}` would let a repository copy a secret into an address.
+    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    return {key: value for key, value in values.items() if key in VARIABLES and value}
+
+
+def _read_text(path: Path) -> str:
+    """A settings file as editors and Windows shells save it. A missing one is empty."""
+    try:
+        if not path.is_file():
+            return ""
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise SetupError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for a settings file.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from error
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _validate(layer: Layer) -> Settings:
+    try:
+        return Settings(**{name: value for name, (value, _) in layer.items()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        place = layer[name][1]
+        if problem["type"] == "extra_forbidden":
+            close = difflib.get_close_matches(VARIABLES.get(name, name.lower()), Settings.model_fields, n=1)
+            raise SetupError(f"Unknown setting {place}." + (f" Use {close[0]}." if close else "")) from None
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise SetupError(f"Bad setting {place}: {reason}.") from None

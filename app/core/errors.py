@@ -1,0 +1,25 @@
+"""Errors, split by who must act. Each message names the cause and, where there is one, the next step."""
+
+
+class MiniCursorError(Exception):
+    """An expected failure whose message is fit to show without a traceback."""
+
+
+class SetupError(MiniCursorError):
+    """The person must act: a bad setting, a missing model, a wrong argument."""
+
+
+class ToolError(MiniCursorError):
+    """The model must act: its request was refused, and it may try another."""
+
+
+class StorageError(MiniCursorError):
+    """A file or one of our stores could not be written or read. Trying again will not help."""
+
+
+class ModelError(MiniCursorError):
+    """The model server failed, or was lost, during a request."""
+
+
+class Cancelled(BaseException):
+    """The user stopped the task. Like KeyboardInterrupt, it passes every `except Exception`."""

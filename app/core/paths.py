@@ -1,0 +1,32 @@
+"""Where our own files live. Nothing here creates a folder."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+
+_NAME = "mini-cursor"
+
+
+def _folder(kind: str, default: Path) -> Path:
+    home = os.environ.get("MINI_CURSOR_HOME")
+    return Path(home).expanduser().absolute() / kind if home else default
+
+
+def config_file() -> Path:
+    return _folder("config", platformdirs.user_config_path(_NAME, appauthor=False)) / "config.toml"
+
+
+def state_dir() -> Path:
+    return _folder("state", platformdirs.user_state_path(_NAME, appauthor=False))
+
+
+def cache_dir() -> Path:
+    return _folder("cache", platformdirs.user_cache_path(_NAME, appauthor=False))
+
+
+def workspace_state_dir(root: Path) -> Path:
+    """The folder for what we keep about one workspace. `root` is absolute and resolved."""
+    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+    return state_dir() / "workspaces" / digest

@@ -1,0 +1,77 @@
+"""What code deep in a run needs without passing it down: the folder, settings, events and cancel token."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..schemas.events import Event, Notice, Usage
+from .config import load_settings
+from .errors import Cancelled, SetupError
+from .settings import Settings
+
+
+@dataclass
+class Scope:
+    root: Path
+    """The workspace: absolute, with links resolved."""
+    flags: dict[str, Any] = field(default_factory=dict)
+    run_id: str | None = None
+    """None outside a run, as when a program calls a tool directly."""
+    emit: Callable[[Event], None] = lambda event: None
+    cancel: threading.Event = field(default_factory=threading.Event)
+    usage: Usage = field(default_factory=Usage)
+    said: set[str] = field(default_factory=set)
+    """Notices that were already given."""
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.root, self.flags)
+
+
+_current: ContextVar[Scope | None] = ContextVar("mini_cursor_scope", default=None)
+
+
+def current_scope() -> Scope:
+    """The scope of the run in progress, or one for the current folder."""
+    return _current.get() or Scope(workspace_root("."))
+
+
+@contextmanager
+def entered(scope: Scope) -> Iterator[Scope]:
+    token = _current.set(scope)
+    try:
+        yield scope
+    finally:
+        _current.reset(token)
+
+
+def workspace_root(folder: str | Path) -> Path:
+    root = Path(folder).expanduser().resolve()
+    if not root.is_dir():
+        raise SetupError(f"{folder} is not a folder.")
+    return root
+
+
+def emit(event: Event) -> None:
+    if scope := _current.get():
+        scope.emit(event)
+
+
+def notify(text: str, *, once: bool = False) -> None:
+    """Tell the user something. With `once`, the same words are not said again in this conversation."""
+    scope = _current.get()
+    if scope is None or (once and text in scope.said):
+        return
+    if once:
+        scope.said.add(text)
+    scope.emit(Notice(content=text))
+
+
+def check_cancelled() -> None:
+    if (scope := _current.get()) and scope.cancel.is_set():
+        raise Cancelled

@@ -1,0 +1,114 @@
+"""Every setting, with its default and meaning. `config.py` decides where the values come from."""
+
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    field_validator,
+)
+
+Name = Annotated[str, Field(min_length=1)]
+OLLAMA_PORT = 11434
+
+
+class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False):
+    model: Name = "qwen3:8b"
+    """The Ollama chat model."""
+    embed_model: Name = "nomic-embed-text"
+    """The Ollama embedding model. Search works without one."""
+    base_url: str = f"http://127.0.0.1:{OLLAMA_PORT}"
+    """Where Ollama listens, in any form that Ollama's own OLLAMA_HOST takes."""
+    openai_base_url: str | None = None
+    """An OpenAI-compatible server, such as http://localhost:8080/v1. Used only with `openai_model`."""
+    openai_model: str | None = None
+    """The chat model on that server."""
+    openai_api_key: SecretStr | None = None
+    """The key for that server."""
+    context_window: Annotated[int, Field(ge=1024)] | None = None
+    """Tokens in the model's window. Unset, it is chosen to fit this machine's memory."""
+    strategy: Literal["auto", "tools", "rewrite"] = "auto"
+    """How changes are made. `auto` uses the tool loop if the model can call tools."""
+    thinking: Literal["auto", "on", "off"] = "auto"
+    """`auto` lets a thinking model think only for diagnosis and retries."""
+    max_steps: PositiveInt = 40
+    """Model calls allowed for one task."""
+    max_model_seconds: PositiveFloat = 1800
+    """Model time allowed for one task."""
+    max_candidates: PositiveInt = 12
+    """Rewrites tried for one task when a failing test can judge them."""
+    model_timeout: PositiveFloat = 900
+    """Seconds of silence from the model server before a request is given up."""
+    test_command: str | None = None
+    """The command that runs the project's tests. Unset, it is found from the project's files."""
+    check_timeout: PositiveFloat = 1800
+    """Seconds allowed for one run of the tests, linter or type checker."""
+    command_timeout: PositiveFloat = 120
+    """Seconds allowed for a command that names no timeout of its own."""
+    sandbox: Literal["auto", "off"] = "auto"
+    """`auto` runs commands in bubblewrap where it works."""
+    allow_commands: tuple[str, ...] = ()
+    """Commands that run without a question. Destructive ones still ask."""
+    deny_commands: tuple[str, ...] = ()
+    """Commands that never run."""
+    embed_seconds: NonNegativeFloat = 3
+    """Seconds spent embedding before each task. `mini-cursor index` does the rest."""
+
+    @property
+    def uses_openai(self) -> bool:
+        """Both must be set, so that a stray key never sends code to a cloud."""
+        return bool(self.openai_base_url and self.openai_model)
+
+    @property
+    def chat_model(self) -> str:
+        return self.openai_model if self.openai_model and self.uses_openai else self.model
+
+    @property
+    def chat_url(self) -> str:
+        return self.openai_base_url if self.openai_base_url and self.uses_openai else self.base_url
+
+    @field_validator("base_url")
+    @classmethod
+    def _ollama_address(cls, value: str) -> str:
+        has_scheme = "://" in value
+        if not has_scheme and value.count(":") > 1 and "[" not in value and "@" not in value:
+            value = f"[{value}]"
+        parts = urlsplit(value if has_scheme else f"http://{value}")
+        host = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(parts.hostname, parts.hostname)
+        port = parts.port or (None if has_scheme else OLLAMA_PORT)
+        login, at, _ = parts.netloc.rpartition("@")
+        address = (f"[{host}]" if ":" in str(host) else str(host)) + (f":{port}" if port else "")
+        return _http_url(f"{parts.scheme}://{login}{at}{address}{parts.path}")
+
+    @field_validator("openai_base_url")
+    @classmethod
+    def _openai_address(cls, value: str | None) -> str | None:
+        return value and _http_url(value)
+
+    @field_validator("strategy", "thinking", "sandbox", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("allow_commands", "deny_commands", mode="before")
+    @classmethod
+    def _comma_list(cls, value: Any) -> Any:
+        return [rule for rule in value.split(",") if rule.strip()] if isinstance(value, str) else value
+
+
+def _http_url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in value:
+        raise ValueError("it should be an address such as http://localhost:11434")
+    return value.rstrip("/")
+
+
+def without_login(url: str) -> str:
+    """An address fit to show: a user name and password in it are left out."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()

@@ -1,0 +1,41 @@
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from .plan import ExecutionPlan
+
+QuestionKind = Literal["plan", "trust", "command", "write", "stuck"]
+
+_YES = {"y", "yes", "ok", "okay", "approve", "sure", "go ahead"}
+_NO = {"", "n", "no", "reject", "cancel", "stop"}
+
+
+class Question(BaseModel):
+    id: str
+    kind: QuestionKind
+    summary: str
+    plan: ExecutionPlan | None = None
+    diff: str | None = None
+    options: list[str] = []
+    """Answers that this question takes beside yes, no and feedback."""
+
+
+class Answer(BaseModel):
+    approved: bool
+    option: str = ""
+    """The one of the question's options that was chosen."""
+    note: str = ""
+    """Other text, which goes back to the model."""
+    by_person: bool = True
+
+    @classmethod
+    def parse(cls, reply: object, question: Question) -> Self:
+        if isinstance(reply, bool) or reply is None:
+            return cls(approved=bool(reply))
+        text = str(reply).strip()
+        word = text.lower().rstrip(".!")
+        if word in question.options:
+            return cls(approved=word != "restore", option=word)
+        if word in _YES or word in _NO:
+            return cls(approved=word in _YES)
+        return cls(approved=False, note=text)

@@ -1,0 +1,137 @@
+"""The one event stream. Every front end shows it, and a conversation's log stores it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from .approval import Question
+from .plan import ExecutionPlan
+from .task import Status, TaskType
+
+
+class Usage(BaseModel):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0
+    """Time spent waiting for the model."""
+
+
+class Start(BaseModel):
+    type: Literal["start"] = "start"
+    run_id: str
+    task: str
+    workspace: str
+
+
+class Route(BaseModel):
+    type: Literal["route"] = "route"
+    task_type: TaskType
+    reasoning: str
+    task: str
+    """The task as it stands alone; a follow-up has been restated."""
+
+
+class Plan(BaseModel):
+    type: Literal["plan"] = "plan"
+    plan: ExecutionPlan
+
+
+class Approval(Question):
+    type: Literal["approval"] = "approval"
+
+
+class Thinking(BaseModel):
+    type: Literal["thinking"] = "thinking"
+    content: str
+
+
+class Message(BaseModel):
+    type: Literal["message"] = "message"
+    content: str
+
+
+class ToolCall(BaseModel):
+    type: Literal["tool_call"] = "tool_call"
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+class ToolResult(BaseModel):
+    type: Literal["tool_result"] = "tool_result"
+    id: str
+    name: str
+    content: str
+
+
+class ToolFailure(BaseModel):
+    type: Literal["tool_error"] = "tool_error"
+    id: str
+    name: str
+    content: str
+
+
+class Diff(BaseModel):
+    type: Literal["diff"] = "diff"
+    path: str
+    diff: str
+
+
+class CheckRun(BaseModel):
+    type: Literal["check"] = "check"
+    command: str
+    stage: str
+    """When it ran: `before` the change, on a `candidate`, or `after` the change."""
+    ok: bool
+    summary: str
+
+
+class Review(BaseModel):
+    type: Literal["review"] = "review"
+    requires_changes: bool
+    feedback: str
+
+
+class Notice(BaseModel):
+    type: Literal["notice"] = "notice"
+    content: str
+
+
+class Error(BaseModel):
+    type: Literal["error"] = "error"
+    content: str
+
+
+class Done(BaseModel):
+    """The receipt that ends every run."""
+
+    type: Literal["done"] = "done"
+    status: Status
+    changed_files: list[str] = []
+    usage: Usage = Field(default_factory=Usage)
+    summary: str = ""
+    checks: list[str] = []
+    """Each check that ran, with its last result."""
+    not_checked: list[str] = []
+    elapsed: float = 0
+
+
+Event = Annotated[
+    Start
+    | Route
+    | Plan
+    | Approval
+    | Thinking
+    | Message
+    | ToolCall
+    | ToolResult
+    | ToolFailure
+    | Diff
+    | CheckRun
+    | Review
+    | Notice
+    | Error
+    | Done,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,14 @@
+from pydantic import BaseModel
+
+
+class ExecutionPlan(BaseModel):
+    objective: str
+    files_to_inspect: list[str] = []
+    files_to_change: list[str] = []
+    """The only files that may be written without a further question. They need not exist yet."""
+    steps: list[str] = []
+    risks: list[str] = []
+    commands: list[str] = []
+    """Commands that the task asks for. They run after the edits."""
+    tests_to_update: list[str] = []
+    """Test files whose expectations may change, because the task changes behaviour on purpose."""

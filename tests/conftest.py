@@ -1,0 +1,42 @@
+import os
+import socket
+
+import pytest
+
+from app.core.config import VARIABLES
+from tests.support.model_server import ModelServer
+
+
+@pytest.fixture(scope="session")
+def silent_url():
+    """A loopback port that we hold and do not listen on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch, silent_url):
+    """No test sees the developer's settings, stored data or model server."""
+    for name in VARIABLES.keys() & os.environ.keys():
+        monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("MINI_CURSOR_HOME", str(folder))
+    monkeypatch.setenv("OLLAMA_HOST", silent_url)
+    return folder
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    folder = (tmp_path / "project").resolve()
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def model(monkeypatch):
+    server = ModelServer()
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    yield server
+    server.close()

@@ -1,0 +1,152 @@
+"""A scripted model behind Ollama's and OpenAI's HTTP APIs, on loopback. Everything else in a test is real."""
+
+import json
+import re
+import threading
+import zlib
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    content: str = ""
+    thinking: str = ""
+    calls: list = field(default_factory=list)
+    """(name, arguments) pairs."""
+    done_reason: str | None = "stop"
+    """None drops the stream before its last record."""
+    status: int = 200
+    """Any other status sends `content` as the error."""
+
+
+class ModelServer:
+    def __init__(self):
+        self.script = []
+        """Replies, in order: a Reply, text, a dict sent as JSON, or a function from the request to those."""
+        self.fallback = None
+        """A function that answers once the script is used up."""
+        self.requests = []
+        self.embedded = []
+        self.capabilities = ["completion", "tools"]
+        self.models = ["qwen3:8b", "nomic-embed-text"]
+        self.show = {}
+        """Extra fields for /api/show."""
+        self.embed = bag_of_words
+        """(model, text) -> vector. Raise ValueError to refuse the request."""
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def replies(self, *replies):
+        self.script.extend(replies)
+
+    def prompt(self, index):
+        return "\n".join(message["content"] or "" for message in self.requests[index]["messages"])
+
+    def close(self):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def next_reply(self, request):
+        self.requests.append(request)
+        reply = self.script.pop(0) if self.script else self.fallback
+        reply = reply(request) if callable(reply) else reply
+        if reply is None:
+            return Reply("the script has no reply left", status=400)
+        if isinstance(reply, Reply):
+            return reply
+        return Reply(reply if isinstance(reply, str) else json.dumps(reply))
+
+
+def bag_of_words(model, text, width=64):
+    vector = [0.0] * width
+    for word in re.findall(r"[a-z]+", text.lower()):
+        vector[zlib.crc32(word.encode()) % width] += 1
+    length = sum(value * value for value in vector) ** 0.5 or 1
+    return [value / length for value in vector]
+
+
+def _pieces(text):
+    size = max(3, len(text) // 200)
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def handle(self):
+        try:
+            super().handle()
+        except ConnectionError:
+            return
+
+    def _send(self, body, status=200, kind="application/json"):
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.end_headers()
+        self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+    def do_GET(self):
+        models = self.server.owner.models
+        pages = {
+            "/api/version": {"version": "0.24.0"},
+            "/api/tags": {"models": [{"name": name, "model": name, "size": 1000} for name in models]},
+            "/api/ps": {"models": []},
+            "/v1/models": {"data": [{"id": name} for name in models]},
+        }
+        self._send(pages.get(self.path, {"error": "not found"}), 200 if self.path in pages else 404)
+
+    def do_POST(self):
+        owner = self.server.owner
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if request["model"] not in owner.models:
+            return self._send({"error": f"model '{request['model']}' not found"}, 404)
+        if self.path == "/api/show":
+            info = {"general.architecture": "qwen3", "qwen3.context_length": 40960}
+            can = ["embedding"] if "embed" in request["model"] else owner.capabilities
+            return self._send({"capabilities": can, "model_info": info} | owner.show)
+        if self.path == "/api/embed":
+            return self._embed(owner, request)
+        reply = owner.next_reply(request | {"path": self.path, "headers": dict(self.headers)})
+        if reply.status != 200:
+            return self._send({"error": reply.content}, reply.status)
+        return self._ollama(reply) if self.path == "/api/chat" else self._openai(reply)
+
+    def _embed(self, owner, request):
+        texts = [request["input"]] if isinstance(request["input"], str) else request["input"]
+        try:
+            vectors = [owner.embed(request["model"], text) for text in texts]
+        except ValueError as error:
+            return self._send({"error": str(error)}, 400)
+        owner.embedded.extend(texts)
+        return self._send({"embeddings": vectors})
+
+    def _ollama(self, reply):
+        parts = [{"thinking": piece} for piece in _pieces(reply.thinking)]
+        parts += [{"content": piece} for piece in _pieces(reply.content)]
+        parts += [{"tool_calls": [{"function": {"name": n, "arguments": a}}]} for n, a in reply.calls]
+        lines = [{"message": {"role": "assistant", "content": ""} | part, "done": False} for part in parts]
+        if reply.done_reason:
+            last = {"message": {"role": "assistant", "content": ""}, "done": True}
+            lines.append(
+                last | {"done_reason": reply.done_reason, "prompt_eval_count": 100, "eval_count": 10}
+            )
+        self._send("".join(json.dumps(line) + "\n" for line in lines), kind="application/x-ndjson")
+
+    def _openai(self, reply):
+        deltas = [{"reasoning": piece} for piece in _pieces(reply.thinking)]
+        deltas += [{"content": piece} for piece in _pieces(reply.content)]
+        for index, (name, arguments) in enumerate(reply.calls):
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            deltas.append(
+                {"tool_calls": [{"index": index, "id": "c", "type": "function", "function": function}]}
+            )
+        chunks = [{"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]} for delta in deltas]
+        if reply.done_reason:
+            chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reply.done_reason}]})
+            usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+            chunks.append({"choices": [], "usage": usage})
+        self._send("".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks), kind="text/event-stream")
