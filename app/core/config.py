@@ -1,4 +1,4 @@
-"""Where settings come from. Strongest first: flags, environment, the workspace's `.env`, the user's config."""
+"""Where settings come from. Strongest first: flags, environment, the workspace's `.env`, the config."""
 
 import codecs
 import difflib

@@ -1,4 +1,4 @@
-"""What the user has decided about one workspace. Kept in the state folder, so a repository cannot forge it."""
+"""What the user decided about one workspace. Kept in the state folder, so a repository cannot forge it."""
 
 import hashlib
 from pathlib import Path
