@@ -1,0 +1,23 @@
+"""Turns a plain typed function into a LangChain tool."""
+
+from collections.abc import Callable
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import StructuredTool
+
+from ..core.errors import MiniCursorError
+
+
+class AgentTool(StructuredTool):
+    """`func` raises its refusals, for the graph; `invoke` reports them in its result."""
+
+    def _run(self, *args: Any, config: RunnableConfig, **kwargs: Any) -> Any:
+        try:
+            return super()._run(*args, config=config, **kwargs)
+        except MiniCursorError as error:
+            return f"Refused: {error}"
+
+
+def agent_tool(function: Callable[..., str]) -> StructuredTool:
+    return AgentTool.from_function(function)
