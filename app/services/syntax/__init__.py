@@ -1,0 +1,18 @@
+"""What the code in a file means, through tree-sitter grammars that are installed with us."""
+
+from .definitions import Definition, definitions
+from .languages import language_of, parse, source_bytes, text_of
+from .names import identifier_nodes, identifiers
+from .validity import syntax_error
+
+__all__ = [
+    "Definition",
+    "definitions",
+    "identifier_nodes",
+    "identifiers",
+    "language_of",
+    "parse",
+    "source_bytes",
+    "syntax_error",
+    "text_of",
+]

@@ -1,0 +1,30 @@
+"""Where a name stands in code, as opposed to in a comment or a string."""
+
+import re
+from typing import TYPE_CHECKING
+
+from .languages import language_of, parse, source_bytes
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_OTHER_NAMES = {"name", "constant", "shorthand_property_identifier_pattern"}
+
+
+def identifier_nodes(path: str, text: str, name: str) -> list["Node"]:
+    language = language_of(path)
+    if language is None or not name or name not in text:
+        return []
+    root = parse(language, text).root_node
+    spans = (match.span() for match in re.finditer(re.escape(source_bytes(name)), source_bytes(text)))
+    nodes = ((span, root.named_descendant_for_byte_range(*span)) for span in spans)
+    return [node for span, node in nodes if node and node.byte_range == span and _is_name(node)]
+
+
+def identifiers(path: str, text: str, name: str) -> list[int]:
+    """The lines on which `name` stands as an identifier."""
+    return sorted({node.start_point[0] + 1 for node in identifier_nodes(path, text, name)})
+
+
+def _is_name(node: "Node") -> bool:
+    return node.type.endswith("identifier") or node.type in _OTHER_NAMES
