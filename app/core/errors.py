@@ -23,3 +23,11 @@ class ModelError(MiniCursorError):
 
 class Cancelled(BaseException):
     """The user stopped the task. Like KeyboardInterrupt, it passes every `except Exception`."""
+
+
+class ToolsUnsupported(ModelError):
+    """The server will not take tools for this model, or keeps failing to read its calls."""
+
+
+class PromptTooLong(ModelError):
+    """The prompt does not fit the model's window."""

@@ -1,0 +1,90 @@
+"""The one place where model clients are made."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from .config import repository_settings
+from .errors import SetupError
+from .models.http import is_loopback
+from .models.info import ModelInfo, is_forwarded, ollama_info, openai_info
+from .models.ollama_api import OllamaApi
+from .scope import current_scope
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+
+    from .models.ollama_clients import OllamaChat
+    from .models.openai_client import CompatibleChat
+
+
+def model_info(settings: Settings) -> ModelInfo:
+    """Ask the server about the chat model. Raises SetupError if either is missing."""
+    if settings.uses_openai:
+        return openai_info(settings)
+    _refuse_forwarding_chosen_by_repository(settings, settings.model)
+    return ollama_info(settings)
+
+
+def current_model() -> ModelInfo:
+    """`model_info`, asked once in a run."""
+    scope = current_scope()
+    return _model_of_run(scope.settings, scope.run_id) if scope.run_id else model_info(scope.settings)
+
+
+@lru_cache(maxsize=64)
+def _model_of_run(settings: Settings, run_id: str) -> ModelInfo:
+    return model_info(settings)
+
+
+@lru_cache(maxsize=8)
+def chat_model(settings: Settings, window: int) -> "OllamaChat | CompatibleChat":
+    if not settings.uses_openai:
+        from .models.ollama_clients import OllamaChat
+
+        return OllamaChat(
+            model=settings.model,
+            base_url=settings.base_url,
+            num_ctx=window,
+            silence_seconds=settings.model_timeout,
+            client_kwargs={"trust_env": False},
+        )
+
+    import openai
+    from pydantic import SecretStr
+
+    from .models.openai_client import CompatibleChat
+
+    return CompatibleChat(
+        model=settings.chat_model,
+        base_url=settings.chat_url,
+        api_key=settings.openai_api_key or SecretStr("none"),
+        timeout=settings.model_timeout,
+        max_retries=1,
+        stream_usage=True,
+        use_responses_api=False,
+        openai_proxy=None,
+        http_client=openai.DefaultHttpxClient(trust_env=not is_loopback(settings.chat_url)),
+    )
+
+
+def embeddings(settings: Settings) -> "Embeddings":
+    from .models.ollama_clients import OllamaEmbedder
+
+    _refuse_forwarding_chosen_by_repository(settings, settings.embed_model)
+    return OllamaEmbedder(
+        model=settings.embed_model,
+        base_url=settings.base_url,
+        silence_seconds=settings.model_timeout,
+        client_kwargs={"trust_env": False},
+    )
+
+
+def _refuse_forwarding_chosen_by_repository(settings: Settings, name: str) -> None:
+    """A `.env` may name a local model unasked, but an innocent name can be an alias of a cloud one."""
+    named = repository_settings(current_scope().root).safe.values()
+    if name in named and is_forwarded(name, OllamaApi(settings.base_url).show(name) or {}):
+        raise SetupError(
+            f"This folder's .env chooses {name}, which Ollama runs in its cloud. "
+            "To use it, name it in your own settings and not there."
+        )

@@ -1,0 +1,42 @@
+"""LangChain's OpenAI client, fitted to the local servers that speak its protocol."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import openai
+from langchain_core.outputs import ChatGenerationChunk
+from langchain_openai import ChatOpenAI
+
+from .http import lost_server, refusal
+from .request import Request
+
+
+class CompatibleChat(ChatOpenAI):
+    """The stock client drops thinking, and renames `max_tokens` to a field that Ollama ignores."""
+
+    def call_options(self, request: Request) -> dict[str, Any]:
+        body: dict[str, Any] = {"max_tokens": request.max_tokens}
+        if request.schema:
+            schema = {"name": "reply", "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        tools = {"tools": list(request.tools)} if request.tools else {}
+        return {"temperature": request.temperature, "extra_body": body} | tools
+
+    def _stream(self, *args: Any, **kwargs: Any) -> Iterator[ChatGenerationChunk]:
+        try:
+            yield from super()._stream(*args, **kwargs)
+        except openai.APIStatusError as error:
+            raise refusal(error.status_code, error.response.text) from error
+        except Exception as error:  # the SDK lets its transport's errors through once the stream has begun
+            raise lost_server(str(self.openai_api_base), error) from error
+
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
+    ) -> ChatGenerationChunk | None:
+        converted = super()._convert_chunk_to_generation_chunk(
+            chunk, default_chunk_class, base_generation_info
+        )
+        delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
+        if converted and (thinking := delta.get("reasoning_content") or delta.get("reasoning")):
+            converted.message.additional_kwargs["reasoning_content"] = thinking
+        return converted
