@@ -1,0 +1,24 @@
+"""`mini-cursor doctor`: one line for each thing that a task depends on."""
+
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+
+from .screen import console, plain
+from .setup import noticing
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+def doctor(root: Path, flags: dict[str, Any]) -> int:
+    from ...services.setup.diagnosis import diagnose
+
+    ready = True
+    with noticing(root, flags):
+        for finding in diagnose():
+            ready = ready and finding.level != "problem"
+            level = (f"{finding.level:<8}", _COLOURS[finding.level])
+            console().print(Text.assemble(level, f" {finding.topic:<11}", plain(finding.text)))
+    console().print("A task can run." if ready else "A task cannot run until each problem above is solved.")
+    return 0 if ready else 2

@@ -1,0 +1,221 @@
+"""`mini-cursor setup`: the questions and the progress bars."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...core.errors import SetupError
+from .screen import console, is_interactive, plain, read_line
+
+if TYPE_CHECKING:
+    from ...core.settings import Settings
+    from ...services.setup.catalog import Pair
+    from ...services.setup.machine import Progress
+    from ...services.setup.offers import Offer
+    from ...services.setup.provision import Needs
+
+
+def setup(
+    root: Path,
+    flags: dict[str, Any],
+    *,
+    starter: bool = False,
+    yes: bool = False,
+    stop: bool = False,
+    remove: bool = False,
+) -> int:
+    from ...services.setup import provision, stop_server
+
+    if starter + stop + remove + bool(flags.get("model")) > 1:
+        raise SetupError("Give only one of --starter, --model, --stop and --remove.")
+    with noticing(root, flags):
+        if stop:
+            _say("Stopped Ollama." if stop_server() else "No server that setup started is running.")
+        elif remove:
+            _remove(yes)
+        else:
+            with provision.setting_up():
+                _set_up(starter, yes)
+    return 0
+
+
+@contextmanager
+def noticing(root: Path, flags: dict[str, Any]) -> Iterator[None]:
+    """A scope whose notices are printed."""
+    from ...core.scope import Scope, entered
+    from ...schemas.events import Event, Notice
+
+    def show(event: Event) -> None:
+        if isinstance(event, Notice):
+            _say(event.content)
+
+    with entered(Scope(root, flags, emit=show)):
+        yield
+
+
+def _set_up(starter: bool, yes: bool) -> None:
+    from ...core.scope import current_scope
+    from ...core.settings import without_login
+    from ...services.setup import catalog, offers, provision
+
+    scope = current_scope()
+    settings = scope.settings
+    url, pair = None, None
+    try:
+        url = provision.find_ollama(settings)
+    except SetupError as error:
+        if starter or yes or scope.flags.get("model"):
+            raise
+        # An OpenAI-compatible server needs no Ollama, so the menu is still of use.
+        _say(str(error))
+    if starter:
+        pair = catalog.STARTER
+    elif name := scope.flags.get("model"):
+        pair = offers.named_pair(settings, url, name)
+    else:
+        pair = _choose(offers.offers(settings, url), yes)
+    chosen = _set_up_ollama(settings, url, pair, yes) if pair else _set_up_openai(settings)
+    window = f", with a window of {chosen.context_window:,} tokens" if chosen.context_window else ""
+    _say(f"Ready: {chosen.chat_model} at {without_login(chosen.chat_url)}{window}.")
+    if chosen.chat_model == catalog.STARTER.chat.name:
+        _say(catalog.STARTER_CAVEAT)
+
+
+def _choose(offers: "list[Offer]", yes: bool) -> "Pair | None":
+    """None stands for an OpenAI-compatible server."""
+    default = next((number for number, offer in enumerate(offers, 1) if offer.fits), 1)
+    if yes:
+        return offers[default - 1].pair
+    pairs = {str(number): offer.pair for number, offer in enumerate(offers, 1)}
+    _say("Which model should Mini Cursor use?")
+    for number, offer in enumerate(offers, 1):
+        _say(f"  {number}. {offer.text}")
+    _say(f"  {len(offers) + 1}. An OpenAI-compatible server, such as llama.cpp, LM Studio or vLLM")
+    while (answer := _ask(f"Choose [{default}]: ") or str(default)) != str(len(offers) + 1):
+        if answer in pairs:
+            return pairs[answer]
+        _say(f"Type a number from 1 to {len(offers) + 1}.")
+    return None
+
+
+def _set_up_ollama(settings: "Settings", url: str | None, pair: "Pair", yes: bool) -> "Settings":
+    from dataclasses import replace
+
+    from ...services.setup import provision
+
+    needs = provision.needs_of(settings, url, pair)
+    if (needs.ollama or needs.models) and not _agrees_to(needs, yes):
+        if needs.ollama or pair.chat in needs.models:
+            raise SetupError("Nothing was downloaded. Run `mini-cursor setup` when you want a model.")
+        _say("Without an embedding model, search will match words only.")
+        pair = replace(pair, embed=None)
+    with _progress() as progress:
+        return provision.provide(settings, url, pair, progress)
+
+
+def _agrees_to(needs: "Needs", yes: bool) -> bool:
+    from ...services.setup import runtime
+    from ...services.setup.machine import show_size
+
+    _say("To download:")
+    if needs.ollama:
+        _say(f"  a private Ollama, from {runtime.CHANNEL}: {runtime.SIZE_NOTE}")
+    for model in needs.models:
+        size = show_size(model.download_size) if model.size else "size unknown"
+        if model.source:
+            _say(f"  {model.source.repository}, from Hugging Face: {size} ({show_size(model.size)} is kept)")
+        else:
+            _say(f"  {model.name}, from Ollama's library: {size}")
+    return yes or _confirm("Download? [Y/n] ", default=True)
+
+
+def _set_up_openai(settings: "Settings") -> "Settings":
+    from ...core.models.http import is_loopback
+    from ...core.settings import without_login
+    from ...services.setup import choice, provision
+
+    address = _required("Address, such as http://localhost:8080/v1: ")
+    url = str(choice.with_values(settings, {"openai_base_url": address}).openai_base_url)
+    if not is_loopback(url) and not _confirm(
+        f"Send your code to {without_login(url)}? [y/N] ", default=False
+    ):
+        raise SetupError("Nothing was changed. Run `mini-cursor setup` to choose another model.")
+    model = _required("Model name: ")
+    prompt = "API key, or Enter for none (OPENAI_API_KEY is used if set): "
+    key = getpass.getpass(prompt).strip() if is_interactive() else None
+    return provision.use_openai(settings, url, model, key or None)
+
+
+def _remove(yes: bool) -> None:
+    from ...services.setup import provision
+
+    folders = provision.removable_folders()
+    if not folders:
+        _say("Setup has installed nothing here.")
+        return
+    _say("This stops the server that setup started, and deletes:")
+    for folder in folders:
+        _say(f"  {folder}")
+    if not (yes or _confirm("Delete? [y/N] ", default=False)):
+        raise SetupError("Nothing was deleted.")
+    provision.remove()
+    _say("Removed.")
+
+
+@contextmanager
+def _progress() -> "Iterator[Progress]":
+    """A bar for each step on a terminal; elsewhere a line for each tenth."""
+    from rich import progress as bars
+
+    from ...services.setup.machine import show_size
+
+    tasks: dict[str, bars.TaskID] = {}
+    tenths: dict[str, int] = {}
+    columns = bars.BarColumn(20), bars.DownloadColumn(), bars.TimeRemainingColumn(compact=True)
+    display = bars.Progress(bars.TextColumn("{task.description}", markup=False), *columns, console=console())
+
+    def draw(label: str, done: int, total: int) -> None:
+        if not total:
+            _say(f"{label}...")
+        elif label in tasks:
+            display.update(tasks[label], completed=done, total=total)
+        else:
+            tasks[label] = display.add_task(plain(label), completed=done, total=total)
+
+    def write(label: str, done: int, total: int) -> None:
+        tenth = 10 * done // total if total else -1
+        if tenth > tenths.get(label, -2):
+            tenths[label] = tenth
+            _say(f"{label}: {show_size(done)} of {show_size(total)}" if total else f"{label}...")
+
+    if is_interactive():
+        with display:
+            yield draw
+    else:
+        yield write
+
+
+def _say(text: str) -> None:
+    console().print(plain(text))
+
+
+def _ask(prompt: str) -> str:
+    answer = read_line(plain(prompt))
+    if answer is None:
+        raise SetupError(
+            "Setup needs an answer and has nobody to ask. Add --yes, as in `setup --starter --yes`."
+        )
+    return answer.strip()
+
+
+def _required(prompt: str) -> str:
+    while not (answer := _ask(prompt)):
+        continue
+    return answer
+
+
+def _confirm(prompt: str, *, default: bool) -> bool:
+    answer = _ask(prompt).lower()
+    return answer in ("y", "yes") if answer else default

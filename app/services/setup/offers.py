@@ -1,0 +1,57 @@
+"""The pairs of models that setup offers, best first."""
+
+from dataclasses import dataclass
+
+from ...core.settings import Settings
+from .catalog import RECOMMENDED, STARTER, Model, Pair
+from .machine import memory_needed, show_size, total_memory
+from .models import Installed, local_models
+
+
+@dataclass(frozen=True)
+class Offer:
+    pair: Pair
+    text: str
+    fits: bool
+    """This machine has the memory for it."""
+
+
+def offers(settings: Settings, url: str | None) -> list[Offer]:
+    """The user's own models, the one in use first, and then those that setup can fetch."""
+    installed = local_models(url) if url else []
+    own = [entry for entry in installed if "completion" in entry.capabilities]
+    own.sort(key=lambda e: (not _same(e.model, settings.model), "tools" not in e.capabilities, -e.model.size))
+    found = [_offer(_pair(settings, entry.model, installed), _describe(entry)) for entry in own]
+    for pair, note in (RECOMMENDED, "for real work"), (STARTER, "a small starter, only for trying the tool"):
+        if not any(_same(entry.model, pair.chat.name) for entry in own):
+            both = [model for model in (pair.chat, pair.embed) if model]
+            size = show_size(sum(model.download_size for model in both))
+            found.append(_offer(pair, f"{' with '.join(m.name for m in both)}: {note} ({size} to download)"))
+    return found
+
+
+def named_pair(settings: Settings, url: str | None, name: str) -> Pair:
+    known = {pair.chat.name: pair.chat for pair in (RECOMMENDED, STARTER)}
+    return _pair(settings, known.get(name, Model(name)), local_models(url) if url else [])
+
+
+def _pair(settings: Settings, chat: Model, installed: list[Installed]) -> Pair:
+    """With an embedding model that the user has, or else the one that we would fetch beside `chat`."""
+    own = [entry.model for entry in installed if "embedding" in entry.capabilities]
+    fetched = (STARTER if chat.name == STARTER.chat.name else RECOMMENDED).embed
+    return Pair(chat, min(own, key=lambda model: not _same(model, settings.embed_model), default=fetched))
+
+
+def _same(model: Model, name: str) -> bool:
+    return model.name == name.removesuffix(":latest")
+
+
+def _describe(entry: Installed) -> str:
+    tools = "calls tools" if "tools" in entry.capabilities else "cannot call tools"
+    return f"{entry.model.name}: installed, {tools} ({show_size(entry.model.size)})"
+
+
+def _offer(pair: Pair, text: str) -> Offer:
+    needed = memory_needed(pair.chat)
+    fits = needed <= total_memory()
+    return Offer(pair, text if fits else f"{text}; needs {show_size(needed)} of memory, too much here", fits)
