@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
@@ -83,6 +84,7 @@ def _read_rules(file: Path, prefix: str = "", start: int = 0) -> list[_Rules]:
     return [_Rules(prefix, start, patterns, re.compile(either))] if patterns else []
 
 
+@lru_cache(maxsize=4096)
 def _compile(line: str) -> tuple[re.Pattern[str], bool] | None:
     line = re.sub(r"/\*\*(/?)\s*$", r"/**/*\1", line)  # `a/**` is what is in `a`, not `a` itself.
     try:

@@ -1,0 +1,150 @@
+"""`mini-cursor index` and `mini-cursor search`."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...core.errors import SetupError
+from ...core.scope import Scope, entered, notify
+from ...schemas.events import Event, Notice
+from .screen import console, is_interactive, plain, read_line
+
+if TYPE_CHECKING:
+    from ...services.index.fusion import Hit
+    from ...services.index.refresh import Progress
+
+EXCERPT_LINES = 8
+_NAMED_SKIPS = 3
+_DECLINED = 3
+
+
+def index(root: Path, flags: Mapping[str, Any], *, yes: bool = False) -> int:
+    from ...services.codebase_indexer import index_codebase
+
+    with _prepared(root, flags):
+        if not yes and not _may_index(root):
+            return _DECLINED
+        with _progress() as progress:
+            result = index_codebase(root, progress=progress)
+    lines = [
+        f"Indexed {result.files:,} files in {result.chunks:,} chunks: {result.updated:,} updated, "
+        f"{result.removed:,} removed. {result.embedded:,} chunks have vectors.",
+        *_skips(result.skipped),
+    ]
+    console().print(plain("\n".join(lines)))
+    return 0
+
+
+def search(root: Path, flags: Mapping[str, Any], query: str, k: int = 5, as_json: bool = False) -> int:
+    from ...services.codebase_indexer import search_hits
+
+    if not query.strip():
+        raise SetupError("The query is empty. Give a few words or names to search for.")
+    with _prepared(root, flags):
+        if not _may_index(root):
+            return _DECLINED
+        hits = search_hits(query, k, workspace=root)
+    if as_json:
+        fields = ("path", "start_line", "end_line", "score", "symbol")
+        print(json.dumps([{name: getattr(hit, name) for name in fields} for hit in hits]))
+    elif not hits:
+        console().print("Nothing matches.")
+    else:
+        for hit in hits:
+            _show(hit, query)
+    return 0
+
+
+@contextmanager
+def _prepared(root: Path, flags: Mapping[str, Any]) -> Iterator[None]:
+    from ...services.setup import ensure_server
+
+    with entered(Scope(root, dict(flags), emit=_tell)) as scope:
+        settings = scope.settings
+        try:
+            ensure_server(settings)
+        except SetupError as error:
+            notify(str(error))
+        yield
+
+
+def _tell(event: Event) -> None:
+    if isinstance(event, Notice):
+        console(stderr=True).print(plain(event.content), style="yellow")
+
+
+def _may_index(root: Path) -> bool:
+    from ...services.retrieval import scale_warning
+
+    warning = scale_warning(root)
+    if warning is None:
+        return True
+    if not is_interactive():
+        notify(f"{warning} Choose a project with -C FOLDER, or run `mini-cursor index --yes`.")
+        return False
+    notify(warning)
+    return (read_line("Index it? [y/N] ") or "").strip().lower() in ("y", "yes")
+
+
+@contextmanager
+def _progress() -> Iterator["Progress"]:
+    from rich import progress as bars
+
+    screen = console(stderr=True)
+    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn(), "left")
+    display = bars.Progress(
+        "{task.description}", *columns, console=screen, disable=not screen.is_terminal, transient=True
+    )
+    stages: dict[str, bars.TaskID] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            stages[stage] = display.add_task(stage)
+        display.update(stages[stage], completed=done, total=total)
+
+    try:
+        with display:
+            yield report
+    except KeyboardInterrupt:
+        notify("Stopped. `mini-cursor index` goes on from here.")
+        raise
+
+
+def _skips(skipped: dict[str, str]) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for path, reason in sorted(skipped.items()):
+        by_reason[reason.rstrip(".")].append(path)
+    for reason, paths in by_reason.items():
+        more = f" and {len(paths) - _NAMED_SKIPS:,} more" if len(paths) > _NAMED_SKIPS else ""
+        yield f"Skipped ({reason}): {', '.join(paths[:_NAMED_SKIPS])}{more}"
+
+
+def _show(hit: "Hit", query: str) -> None:
+    """The heading, and the lines of the hit that hold the most of the query's words."""
+    from rich.syntax import Syntax
+    from rich.text import Text
+
+    from ...services.index.grep import around
+    from ...services.index.words import query_terms
+
+    words = re.compile(
+        "|".join(map(re.escape, sorted(query_terms(query), key=len, reverse=True))) or "$^", re.I
+    )
+    lines = [plain(around(line, 0)) for line in hit.text.split("\n")]
+    counts = [len(set(words.findall(line))) for line in lines]
+    starts = range(max(1, len(lines) - EXCERPT_LINES + 1))
+    first = max(starts, key=lambda start: sum(counts[start : start + EXCERPT_LINES]))
+    code = Syntax("", Syntax.guess_lexer(hit.path), theme="ansi_dark").highlight("\n".join(lines))
+    code.highlight_regex(words, "bold underline")
+    screen = console()
+    heading = (plain(f"{hit.path}:{hit.start_line}-{hit.end_line}"), "bold cyan")
+    screen.print(Text.assemble(heading, plain(f"  {hit.symbol}".rstrip()), (f"  {hit.score:.2f}", "dim")))
+    for number, line in list(enumerate(code.split("\n"), hit.start_line))[first : first + EXCERPT_LINES]:
+        screen.print(Text.assemble((f"{number:>6}  ", "dim"), line))
+    if len(lines) > EXCERPT_LINES:
+        screen.print(f"        ({len(lines) - EXCERPT_LINES} more lines in this range)", style="dim")
+    screen.print()

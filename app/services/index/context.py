@@ -1,0 +1,221 @@
+"""Fitting code into a prompt's budget: the best definitions whole, then an outline of related files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from pathlib import Path
+
+from ...core.scope import notify
+from ...core.tokens import estimate_tokens
+from ..syntax import Definition, definitions
+from .chunks import outermost
+from .fusion import Hit, Ranking
+from .pins import Pin
+from .sources import Skipped, read_source, split_lines
+
+MAX_PATHS = 20
+_MAX_FRAMES = 3
+_FRAME_MARGIN = 10
+_SMALL_FILE_TOKENS = 400
+"""A file this small is shown whole: its imports and constants cost little, and a model needs them."""
+_WEAKEST_SHOWN = 0.3
+_LEAST_PART_TOKENS = 60
+_OUTLINE_TOKENS = 200
+_OUTLINE_FILES = 6
+_OUTLINE_NAMES = 6
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    path: str
+    symbol: str
+    """The definition's qualified name; empty for other text."""
+    start_line: int
+    end_line: int
+    whole_file: bool = False
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    text: str
+    excerpts: list[Excerpt]
+    """What `text` shows, best first."""
+    ranked: list[Excerpt]
+    """The best definitions, shown or not, each with its own first and last line."""
+    paths: list[str]
+    """The best files."""
+
+
+@dataclass(frozen=True)
+class _Source:
+    path: str
+    lines: list[str]
+    definitions: list[Definition]
+
+    def whole(self) -> Excerpt:
+        return Excerpt(self.path, "", 1, len(self.lines), whole_file=True)
+
+    def definition_at(self, line: int) -> Excerpt | None:
+        holders = [each for each in self.definitions if each.start_line <= line <= each.end_line]
+        return (
+            Excerpt(self.path, holders[-1].name, holders[-1].start_line, holders[-1].end_line)
+            if holders
+            else None
+        )
+
+    def render(self, excerpt: Excerpt) -> str:
+        code = self.lines[excerpt.start_line - 1 : excerpt.end_line]
+        return "\n".join([f"{self.path}:{excerpt.start_line}-{excerpt.end_line}", *code])
+
+
+@dataclass
+class _Page:
+    root: Path
+    room: int
+    """Tokens left."""
+    shown: dict[Excerpt, str] = field(default_factory=dict)
+    _sources: dict[str, _Source | Skipped] = field(default_factory=dict)
+
+    def source(self, path: str) -> _Source | Skipped:
+        if path not in self._sources:
+            try:
+                text = read_source(self.root / path)
+                self._sources[path] = _Source(
+                    path, split_lines(text), list(outermost(definitions(path, text)))
+                )
+            except Skipped as reason:
+                self._sources[path] = reason
+        return self._sources[path]
+
+    def add(self, source: _Source, excerpt: Excerpt, most: int, note: str = "") -> bool:
+        """Show an excerpt, in the place of any that it holds. False if that takes over `most` tokens."""
+        same_file = [other for other in self.shown if other.path == excerpt.path]
+        if any(_holds(other, excerpt) for other in same_file):
+            return True
+        held = [other for other in same_file if _holds(excerpt, other)]
+        text = source.render(excerpt) + note
+        cost = _cost(text) - sum(_cost(self.shown[other]) for other in held)
+        if cost > min(most, self.room):
+            return False
+        self.room -= cost
+        kept = ((excerpt, text) if other in held else (other, code) for other, code in self.shown.items())
+        self.shown = dict([*kept, (excerpt, text)])
+        return True
+
+    def add_part(self, source: _Source, excerpt: Excerpt, line: int, most: int) -> None:
+        """Show as much as fits of an excerpt that is too long, from `line` on, and say what is left."""
+        note = f"\n(part of lines {excerpt.start_line}-{excerpt.end_line}; read_file gives the rest)"
+        room = min(most, self.room) - _cost(source.render(excerpt).partition("\n")[0] + note) - 2
+        sizes = accumulate(estimate_tokens(f"{text}\n") for text in source.lines[line - 1 : excerpt.end_line])
+        count = sum(size <= room for size in sizes)
+        if count and room >= _LEAST_PART_TOKENS:
+            part = Excerpt(source.path, excerpt.symbol, line, line + count - 1)
+            self.add(source, part, most, note)
+
+
+def assemble(
+    root: Path, ranking: Ranking, pins: list[Pin], frames: Sequence[tuple[str, int]], *, tokens: int, k: int
+) -> Retrieved:
+    """Pins come first, then the innermost frames, then up to `k` hits."""
+    reserved = min(_OUTLINE_TOKENS, tokens // 8)
+    page = _Page(root, tokens - reserved)
+    pinned = _show_pins(page, pins)
+    pointed = [
+        Hit(path, "", max(1, line - _FRAME_MARGIN), line, 1, "")
+        for path, line in dict.fromkeys(reversed(frames))
+    ]
+    hits = sorted(ranking.hits, key=lambda hit: hit.path not in pinned)
+    wanted = _wanted(page, pointed, _FRAME_MARGIN) | _wanted(page, hits, 0)
+    strong = [excerpt for excerpt, hit in wanted.items() if hit.score >= _WEAKEST_SHOWN or hit.path in pinned]
+    for excerpt in strong[: k + min(len(pointed), _MAX_FRAMES)]:
+        _show(page, excerpt, wanted[excerpt], small=min(_SMALL_FILE_TOKENS, tokens // 3))
+    paths = list(dict.fromkeys([*pinned, *(excerpt.path for excerpt in page.shown), *ranking.paths]))
+    ranked = [excerpt for excerpt in wanted if excerpt.symbol]
+    outline = _outline(page, paths, ranked, page.room + reserved)
+    text = "\n\n".join(filter(None, [*page.shown.values(), outline]))
+    return Retrieved(text, list(page.shown), ranked, paths[:MAX_PATHS])
+
+
+def _show_pins(page: _Page, pins: list[Pin]) -> list[str]:
+    """Pins that fit go in whole. The others share half of what is left, so that their best parts fit too."""
+    pinned, too_long = [], []
+    for pin in pins:
+        source = page.source(pin.path)
+        if isinstance(source, Skipped):
+            notify(f"@{pin.path} is not pinned: {source}.")
+            continue
+        pinned.append(pin.path)
+        excerpt = source.whole()
+        if pin.lines:
+            first, last = (max(1, min(line, len(source.lines))) for line in sorted(pin.lines))
+            excerpt = (first == last and source.definition_at(first)) or Excerpt(pin.path, "", first, last)
+        if source.lines and not page.add(source, excerpt, page.room):
+            too_long.append((source, excerpt))
+    share = page.room // (2 * len(too_long) or 1)
+    for source, excerpt in too_long:
+        notify(f"@{source.path} is too long to show whole. Pin some lines, as in @{source.path}:1-40.")
+        page.add_part(source, excerpt, excerpt.start_line, share)
+    return pinned
+
+
+def _wanted(page: _Page, hits: list[Hit], margin: int) -> dict[Excerpt, Hit]:
+    """For each hit, the whole definition that it is part of."""
+    wanted: dict[Excerpt, Hit] = {}
+    for hit in hits:
+        source = page.source(hit.path)
+        if isinstance(source, _Source) and 0 < hit.end_line <= len(source.lines):
+            own = Excerpt(hit.path, "", hit.start_line, min(hit.end_line + margin, len(source.lines)))
+            wanted.setdefault(source.definition_at(hit.end_line) or own, hit)
+    return wanted
+
+
+def _show(page: _Page, excerpt: Excerpt, hit: Hit, small: int) -> None:
+    source = page.source(excerpt.path)
+    if isinstance(source, Skipped):
+        return
+    if _cost(source.render(source.whole())) <= small and page.add(source, source.whole(), page.room):
+        return
+    if hit.symbol:  # The comment above a definition is part of its chunk.
+        excerpt = replace(excerpt, start_line=min(excerpt.start_line, hit.start_line))
+    is_first = not page.shown
+    if (
+        not page.add(source, excerpt, page.room if is_first else page.room * 2 // 3 + _LEAST_PART_TOKENS)
+        and hit.score > 0.6
+    ):
+        page.add_part(source, excerpt, max(hit.start_line, excerpt.start_line), page.room // 2)
+
+
+def _outline(page: _Page, paths: list[str], ranked: list[Excerpt], room: int) -> str:
+    text = heading = "Related, not shown (name:line):"
+    whole = {excerpt.path for excerpt in page.shown if excerpt.whole_file}
+    for path in [path for path in paths if path not in whole][:_OUTLINE_FILES]:
+        line = _outline_line(page, path, ranked)
+        if line and estimate_tokens(f"{text}\n{line}") <= min(room, 2 * _OUTLINE_TOKENS):
+            text += f"\n{line}"
+    return "" if text == heading else text
+
+
+def _outline_line(page: _Page, path: str, ranked: list[Excerpt]) -> str:
+    source = page.source(path)
+    if isinstance(source, Skipped):
+        return ""
+    top = [
+        Excerpt(path, each.name, each.start_line, each.end_line)
+        for each in source.definitions
+        if not each.depth
+    ]
+    shown = [excerpt for excerpt in page.shown if excerpt.path == path]
+    candidates = dict.fromkeys([*(excerpt for excerpt in ranked if excerpt.path == path), *top])
+    names = [
+        f"{each.symbol}:{each.start_line}" for each in candidates if not any(_holds(it, each) for it in shown)
+    ]
+    more = f" (+{len(names) - _OUTLINE_NAMES})" if len(names) > _OUTLINE_NAMES else ""
+    return f"{path} {' '.join(names[:_OUTLINE_NAMES])}{more}".rstrip() if names or not shown else ""
+
+
+def _holds(outer: Excerpt, inner: Excerpt) -> bool:
+    return outer.start_line <= inner.start_line and inner.end_line <= outer.end_line
+
+
+def _cost(text: str) -> int:
+    return estimate_tokens(f"{text}\n\n")

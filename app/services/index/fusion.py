@@ -1,0 +1,104 @@
+"""Joining the lexical scores and the vectors' into one ranking of chunks."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+
+from .lexical import Lexical, Scores, best_by_owner, chunk_owners, with_priors
+from .store import Store
+
+VECTOR_WEIGHT = 0.3
+"""Of the best lexical score."""
+_UNMATCHED = 0.01
+"""The same, for the places that go to files which share no word with the query."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    symbol: str
+    start_line: int
+    end_line: int
+    score: float
+    """1 for the best hit of a search."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Ranking:
+    hits: list[Hit]
+    paths: list[str]
+
+
+def fuse(store: Store, query: str, lexical: Lexical, nearest: dict[str, float], count: int) -> Ranking:
+    """`nearest` gives the similarity of the closest chunks, by digest."""
+    close, owners = _close_chunks(store, nearest)
+    owners |= chunk_owners(store, lexical.files)
+    files = reorder(
+        lexical.files, with_priors(store, query, best_by_owner(close, owners)), _waiting(store, owners)
+    )
+    evidence: dict[int, Scores] = defaultdict(dict)
+    for chunk, file in owners.items():
+        if file in files:
+            evidence[file][chunk] = lexical.chunks.get(chunk, 0) + VECTOR_WEIGHT * close.get(chunk, 0)
+    scores = {
+        chunk: value for file in evidence for chunk, value in _shares(evidence[file], files[file]).items()
+    }
+    ranked = sorted(scores, key=lambda chunk: (-scores[chunk], chunk))
+    hits = [_hit(store, chunk, scores[chunk] / scores[ranked[0]]) for chunk in ranked[:count]]
+    select = "SELECT path FROM files WHERE id = ?"
+    order = dict.fromkeys(owners[chunk] for chunk in ranked)
+    return Ranking(hits, [store.db.execute(select, (file,)).fetchone()[0] for file in order])
+
+
+def reorder(lexical: Scores, close: Scores, waiting: set[int]) -> Scores:
+    """The embedded files trade places among themselves, so one that waits keeps its lexical rank."""
+    top = max(lexical.values(), default=1)
+    fused = {
+        file: lexical.get(file, 0) + VECTOR_WEIGHT * top * close.get(file, 0)
+        for file in lexical.keys() | close.keys()
+        if file not in waiting
+    }
+    floor = min([_UNMATCHED * top, *lexical.values()])
+    places = sorted((lexical.get(file) or floor * close[file] / 2 for file in fused), reverse=True)
+    order = sorted(fused, key=lambda file: (-fused[file], file))
+    # Equal places would lose the new order.
+    moved = {
+        file: place * (1 - 1e-9 * rank) for rank, (file, place) in enumerate(zip(order, places, strict=True))
+    }
+    return lexical | moved
+
+
+def _close_chunks(store: Store, nearest: dict[str, float]) -> tuple[Scores, dict[int, int]]:
+    """Similarity from 0 to 1 between the furthest and the closest, since each model has its own range."""
+    select = "SELECT id, file, digest FROM chunks WHERE digest IN (SELECT value FROM json_each(?))"
+    rows = store.db.execute(select, (json.dumps(list(nearest)),)).fetchall()
+    values = [nearest[digest] for _, _, digest in rows]
+    low, high = min(values, default=0) - 1e-3, max(values, default=0)
+    close = {chunk: (nearest[digest] - low) / (high - low) for chunk, _, digest in rows}
+    return close, {chunk: file for chunk, file, _ in rows}
+
+
+def _waiting(store: Store, owners: dict[int, int]) -> set[int]:
+    select = """
+        SELECT value FROM json_each(?) WHERE EXISTS
+        (SELECT 1 FROM chunks WHERE file = value AND digest NOT IN (SELECT digest FROM vectors))
+    """
+    return {file for (file,) in store.db.execute(select, (json.dumps(list(set(owners.values()))),))}
+
+
+def _shares(evidence: Scores, file_score: float) -> Scores:
+    """A file's best chunk has the file's score. A file found by its path alone is shown from its start."""
+    best = max(evidence.values())
+    if not best:
+        return {min(evidence): file_score}
+    return {chunk: file_score * value / best for chunk, value in evidence.items() if value}
+
+
+def _hit(store: Store, chunk: int, score: float) -> Hit:
+    select = """
+        SELECT path, chunks.symbol, start_line, end_line, text FROM chunks
+        JOIN files ON files.id = file JOIN chunk_words ON chunk_words.rowid = chunks.id WHERE chunks.id = ?
+    """
+    path, symbol, start_line, end_line, text = store.db.execute(select, (chunk,)).fetchone()
+    return Hit(path, symbol, start_line, end_line, round(score, 4), text)

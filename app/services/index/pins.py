@@ -1,0 +1,67 @@
+"""`@path` in a task: the files, or lines, that the user wants shown."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ...core.scope import notify
+from ..ignore import is_secret, walk
+from .mentions import files_at
+from .store import Store
+
+MAX_FOLDER_FILES = 20
+_PIN = re.compile(r"""(?<![\w@.])@(?:"([^"\n]+)"|([^\s"`@:,;?!]+))(?::(\d{1,9})(?:-(\d{1,9}))?)?""")
+_FILE_LIKE = re.compile(r"/.*\.\w+$|^\.\w")
+
+
+@dataclass(frozen=True)
+class Pin:
+    path: str
+    lines: tuple[int, int] | None = None
+
+
+def pins_in(store: Store, task: str) -> list[Pin]:
+    """A decorator or a user's name also starts with `@`; it names no file, and is passed over in silence."""
+    pins: list[Pin] = []
+    for quoted, bare, first, last in _PIN.findall(task.encode(errors="replace").decode().replace("\0", " ")):
+        name = quoted or re.sub(r"('s)?[.')\]}>]*$", "", bare)
+        lines = (int(first), int(last or first)) if first else None
+        pins += [Pin(path, lines) for path in _files(store, name.replace("\\", "/"))] if name else []
+    return list(dict.fromkeys(pins))
+
+
+def inside(root: Path, name: str) -> str | None:
+    """The workspace path that a name leads to, links followed; None if it leads out or into `.git`."""
+    try:
+        real = Path(os.path.realpath(root / name)).relative_to(root)
+    except ValueError:
+        return None
+    return None if ".git" in (part.lower() for part in real.parts) else real.as_posix()
+
+
+def _files(store: Store, name: str) -> Iterator[str]:
+    root, path = store.root, inside(store.root, name)
+    if path is None:
+        notify(f"@{name} is not pinned: it is outside the workspace.")
+    elif os.path.isfile(root / path):  # noqa: PTH113 - Path's own test raises on a name that is too long
+        if is_secret(name) or is_secret(path):
+            notify(f"@{name} is not pinned: it may hold secrets.")
+        else:
+            yield path
+    elif os.path.isdir(root / path) and "/" in name:  # noqa: PTH112
+        files = list(islice(walk(root, path), MAX_FOLDER_FILES + 1))
+        if len(files) > MAX_FOLDER_FILES:
+            notify(f"@{name} is not pinned: it has over {MAX_FOLDER_FILES} files. Pin those that matter.")
+        else:
+            yield from files
+    else:
+        known = [found for _, found in files_at(store, name) if found.endswith(f"/{name}")]
+        if len(known) == 1:
+            yield known[0]
+        elif known:
+            notify(f"@{name} is not pinned: it could be {' or '.join(sorted(known))}.")
+        elif _FILE_LIKE.search(name):
+            notify(f"@{name} is not pinned: there is no such file.")

@@ -1,0 +1,134 @@
+"""Bringing the lexical layer in line with the files."""
+
+import os
+import posixpath
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ...core.scope import check_cancelled
+from ..ignore import scan
+from ..syntax import definitions
+from . import chunks
+from .sources import Skipped, read_indexable, split_lines
+from .store import Store
+from .words import parts, with_parts
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the work done and the work in all."""
+
+_FILES_PER_COMMIT = 500
+_CLOCK_TICK_NS = 2_000_000_000
+"""The coarsest file times in use. A file this fresh could change again and keep its stamp."""
+_UNDECODABLE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass
+class Refreshed:
+    updated: int = 0
+    removed: int = 0
+    badly_named: list[str] = field(default_factory=list)
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The default `Progress`."""
+
+
+def refresh(store: Store, progress: Progress = no_progress) -> Refreshed:
+    """Read the files whose size or times changed, and index those whose content did."""
+    result = Refreshed()
+    unseen: dict[str, str] = dict(store.db.execute("SELECT path, stamp FROM files"))
+    changed, now = [], time.time_ns()
+    for path, entry in scan(store.root):
+        check_cancelled()
+        stamp = _stamp(entry, now)
+        if unseen.pop(path, None) != stamp or not stamp:
+            changed.append((path, stamp))
+    if changed or unseen:
+        store.put("version", str(now))
+    for path in unseen:
+        result.removed += _remove(store, path)
+    for done, (path, stamp) in enumerate(changed, 1):
+        check_cancelled()
+        if _UNDECODABLE.search(path):
+            result.badly_named.append(path)
+        else:
+            _update(store, path, stamp, result)
+        if done % _FILES_PER_COMMIT == 0:
+            store.db.commit()
+        progress("Reading files", done, len(changed))
+    store.db.commit()
+    return result
+
+
+def stem(path: str) -> str:
+    """The last part of the name by which a file is imported."""
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    return posixpath.basename(folder) if name == "__init__" else name
+
+
+def _stamp(entry: os.DirEntry[str], now: int) -> str:
+    """Empty if only the content can tell."""
+    try:
+        status = entry.stat(follow_symlinks=False)
+    except OSError:
+        return ""
+    modified, changed = status.st_mtime_ns, status.st_ctime_ns
+    fresh = now - changed < _CLOCK_TICK_NS or abs(now - modified) < _CLOCK_TICK_NS
+    return "" if fresh else f"{status.st_size} {modified} {changed}"
+
+
+def _update(store: Store, path: str, stamp: str, result: Refreshed) -> None:
+    try:
+        text = read_indexable(store.root, path)
+    except Skipped as reason:
+        result.removed += _remove(store, path)
+        row = (path, stamp, str(reason))
+        store.db.execute("INSERT INTO files (path, stamp, skipped) VALUES (?, ?, ?)", row)
+        return
+    digest = chunks.digest(text)
+    same = store.db.execute("UPDATE files SET stamp = ? WHERE path = ? AND digest = ?", (stamp, path, digest))
+    if not same.rowcount:
+        _remove(store, path)
+        insert = "INSERT INTO files (path, stem, stamp, digest) VALUES (?, ?, ?, ?)"
+        _add(store, store.db.execute(insert, (path, stem(path), stamp, digest)).lastrowid, path, text)
+        result.updated += 1
+
+
+def _add(store: Store, file: int | None, path: str, text: str) -> None:
+    db, found = store.db, definitions(path, text)
+    rows = [(file, each.short_name, each.name, each.start_line, each.end_line) for each in found]
+    db.executemany("INSERT INTO definitions VALUES (?, ?, ?, ?, ?)", rows)
+    all_parts = []
+    for chunk in chunks.split(split_lines(text), found):
+        digest = chunks.digest(chunks.embedded_text(path, chunk.symbol, chunk.text))
+        row = (file, chunk.symbol, chunk.start_line, chunk.end_line, digest)
+        number = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+        all_parts.append(parts(chunk.text))
+        words = (number, with_parts(chunk.symbol), chunk.text, all_parts[-1])
+        db.execute("INSERT INTO chunk_words (rowid, symbol, text, parts) VALUES (?, ?, ?, ?)", words)
+    for table, content in (
+        ("file_words", " ".join([text, *all_parts])),
+        ("name_words", with_parts(" ".join(each.short_name for each in found))),
+        ("path_words", with_parts(posixpath.splitext(path)[0])),
+    ):
+        db.execute(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", (file, content))
+
+
+def _remove(store: Store, path: str) -> bool:
+    """Whether the file had been indexed. Its vectors go when Chroma is next written."""
+    row = store.db.execute("SELECT id, digest FROM files WHERE path = ?", (path,)).fetchone()
+    if row is None:
+        return False
+    for rows in (
+        "chunk_words WHERE rowid IN (SELECT id FROM chunks WHERE file = ?)",
+        "chunks WHERE file = ?",
+        "definitions WHERE file = ?",
+        "file_words WHERE rowid = ?",
+        "name_words WHERE rowid = ?",
+        "path_words WHERE rowid = ?",
+        "files WHERE id = ?",
+    ):
+        store.db.execute(f"DELETE FROM {rows}", row[:1])
+    return row[1] is not None

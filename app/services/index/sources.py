@@ -1,0 +1,55 @@
+"""Reading a file as text for search, or saying why not."""
+
+import codecs
+import re
+from pathlib import Path
+
+MAX_INDEXED_BYTES = 1_000_000
+MAX_READ_BYTES = 20_000_000
+_SNIFF_BYTES = 8192
+_MINIFIED_LINE = 1000
+"""A mean line length that nobody writes by hand."""
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----[\s\S]{0,200}?[A-Za-z0-9+/]{60}")
+_NOT_SOURCE = {
+    "generated": (".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".map", ".svg"),
+    "a translation catalogue": (".po", ".pot", ".mo", ".xlf", ".xliff"),
+}
+
+
+class Skipped(Exception):
+    """Its message is the reason."""
+
+
+def read_source(file: Path, limit: int = MAX_READ_BYTES) -> str:
+    """The text with LF line ends and no BOM."""
+    try:
+        with file.open("rb") as handle:
+            data = handle.read(_SNIFF_BYTES)
+            wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            if b"\0" in data and not wide:
+                raise Skipped("binary")
+            if len(data) == _SNIFF_BYTES:
+                data += handle.read(limit)
+    except OSError as error:
+        raise Skipped(f"unreadable ({error.strerror})") from error
+    if len(data) > limit:
+        raise Skipped(f"over {limit // 1_000_000} MB")
+    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
+    if "PRIVATE KEY" in text and _PRIVATE_KEY.search(text):
+        raise Skipped("holds a private key")
+    return text
+
+
+def read_indexable(root: Path, path: str) -> str:
+    for reason, endings in _NOT_SOURCE.items():
+        if path.endswith(endings):
+            raise Skipped(reason)
+    text = read_source(root / path, MAX_INDEXED_BYTES)
+    if len(text) > _MINIFIED_LINE * (text.count("\n") + 10):
+        raise Skipped("minified")
+    return text
+
+
+def split_lines(text: str) -> list[str]:
+    """As editors and tree-sitter count them; `splitlines` also breaks at form feeds."""
+    return text.removesuffix("\n").split("\n") if text else []

@@ -1,0 +1,54 @@
+"""Turning identifiers into words. FTS5 itself splits at underscores, folds case and stems."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from itertools import pairwise
+
+MAX_QUERY_CHARACTERS = 20_000
+TITLE_WEIGHT = 3
+_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
+_WORD = re.compile(r"[^\W_]+")
+_FILLER = frozenset(
+    _WORD.findall(
+        """a about also am an and any are as at be because been but by can could did do does for from had has
+        have here how i if in into is it its just like me my not of on or our please should so some than that
+        the their them then there these they this to was we were what when where which while who why will
+        with would you your"""
+    )
+)
+
+
+def parts(text: str) -> str:
+    """What FTS5 would miss: `QuerySet` as `query set`, and `get_item` as `getitem`."""
+    return "".join(map(_parts_of, text.encode(errors="replace").translate(_SEPARATORS).split()))
+
+
+def with_parts(text: str) -> str:
+    return f"{text} {parts(text)}"
+
+
+@lru_cache(maxsize=1 << 15)
+def _parts_of(token: bytes) -> str:
+    name = token.decode(errors="replace")
+    pieces = name.strip("_").split("_")
+    found = ["".join(pieces)] if len(pieces) > 1 else []
+    if not name.islower():
+        found += [word for piece in pieces if len(words := _HUMP.split(piece)) > 1 for word in words]
+    if not name.isascii():
+        found += [first + second for run in _UNSPACED.findall(name) for first, second in pairwise(run)]
+    return "".join(f"{word} " for word in found)
+
+
+def query_terms(query: str) -> dict[str, float]:
+    """Each word's weight. The first line, often a title, counts more, and repetition counts less and less."""
+    title, _, body = query.strip()[:MAX_QUERY_CHARACTERS].partition("\n")
+    counts = Counter(_words(title) * TITLE_WEIGHT + _words(body))
+    telling = {word: count for word, count in counts.items() if word not in _FILLER and len(word) > 1}
+    return {word: count**0.7 for word, count in (telling or counts).items()}
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(with_parts(text).lower())

@@ -1,0 +1,88 @@
+"""Finding the code that a task is about, and fitting it into a prompt."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+
+from .codebase_indexer import in_workspace, index_status, require_count
+from .ignore import is_ignored, is_test_path, walk
+from .index.context import Excerpt, Retrieved, assemble
+from .index.pins import Pin, inside, pins_in
+from .index.references import Reference, references
+from .index.refresh import refresh
+from .index.search import search
+from .index.store import open_store, rebuilding
+
+__all__ = [
+    "Excerpt",
+    "Reference",
+    "Retrieved",
+    "defined",
+    "gather",
+    "references",
+    "retrieve_context",
+    "scale_warning",
+]
+
+DEFAULT_TOKENS = 2000
+MANY_FILES = 20_000
+_RANKED = 30
+
+
+def retrieve_context(
+    query: str, k: int = 5, *, workspace: str | Path = ".", tokens: int = DEFAULT_TOKENS
+) -> str:
+    """The code that best matches `query`, as text for a prompt, within `tokens`."""
+    with in_workspace(workspace) as root:
+        return gather(query, root, tokens=tokens, k=k).text
+
+
+def gather(
+    query: str, root: Path, *, tokens: int, k: int = 5, frames: Sequence[tuple[str, int]] = ()
+) -> Retrieved:
+    """`frames` are the (path, line) pairs of a traceback, innermost last."""
+    require_count(k)
+    with in_workspace(root):
+        known = [(inside(root, path), line) for path, line in frames]
+        visible = [(path, line) for path, line in known if path and not is_ignored(root, path)]
+        ranking = search(root, query, max(_RANKED, 2 * k), frames=visible, for_task=True)
+        pins = rebuilding(lambda: _pins(root, query)) if "@" in query else []
+        return assemble(root, ranking, pins, visible, tokens=tokens, k=k)
+
+
+def defined(root: Path, names: Iterable[str]) -> list[Excerpt]:
+    """The definitions of these names, plain or as `Class.method`. Those in tests come last."""
+    wanted = [name.encode(errors="replace").decode() for name in dict.fromkeys(names)]
+    return sorted(rebuilding(lambda: _defined(root, wanted)), key=lambda each: is_test_path(each.path))
+
+
+def scale_warning(root: Path) -> str | None:
+    """Why to ask before indexing this folder for the first time."""
+    status = index_status(root)
+    if status and status.files:
+        return None
+    if Path.home().resolve().is_relative_to(root) or root.parent == root:
+        return f"{root} is or holds your home folder, so indexing it would read your personal files."
+    if next(islice(walk(root), MANY_FILES, None), None):
+        return f"{root} has over {MANY_FILES:,} files, so indexing it may take minutes."
+    return None
+
+
+def _pins(root: Path, query: str) -> list[Pin]:
+    with open_store(root) as store:
+        return pins_in(store, query)
+
+
+def _defined(root: Path, names: list[str]) -> list[Excerpt]:
+    select = """
+        SELECT path, symbol, start_line, end_line FROM definitions JOIN files ON files.id = file
+        WHERE name = ? ORDER BY path, start_line
+    """
+    with open_store(root) as store:
+        refresh(store)
+        return [
+            Excerpt(*row)
+            for name in names
+            for row in store.db.execute(select, (name.rpartition(".")[2],))
+            if f".{row[1]}".endswith(f".{name}")
+        ]

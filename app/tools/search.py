@@ -1,0 +1,49 @@
+"""The tools that look for files and code. They see only what the ignore filter lets through."""
+
+from ..core.errors import ToolError
+from ..core.scope import current_scope
+from ..services.codebase_indexer import search_hits
+from ..services.index import browse
+from ..services.index.fusion import Hit
+from ..services.index.grep import around
+from .define import agent_tool
+
+HITS = 5
+HIT_LINES = 12
+
+
+@agent_tool
+def list_files(path: str = ".") -> str:
+    """List a folder."""
+    return browse.list_folder(current_scope().root, path)
+
+
+@agent_tool
+def find_files(pattern: str) -> str:
+    """Find files by a glob or part of their path."""
+    return browse.find(current_scope().root, pattern)
+
+
+@agent_tool
+def grep(pattern: str, path: str = ".") -> str:
+    """Find lines by exact text or a regex, in a file or folder."""
+    return browse.grep(current_scope().root, pattern, path)
+
+
+@agent_tool
+def search_code(query: str) -> str:
+    """Find the code that best matches a description."""
+    if not query.strip():
+        raise ToolError("Give a query: a few words or names.")
+    hits = search_hits(query, HITS, workspace=current_scope().root)
+    return "\n\n".join(map(_describe, hits)) or "Nothing matches. Try other words, or grep."
+
+
+def _describe(hit: Hit) -> str:
+    lines = hit.text.split("\n")
+    shown = [f"{hit.path}:{hit.start_line}-{hit.end_line}", *(around(line, 0) for line in lines[:HIT_LINES])]
+    if len(lines) > HIT_LINES:
+        shown.append(
+            f"({len(lines) - HIT_LINES} more lines; read_file from start_line={hit.start_line + HIT_LINES})"
+        )
+    return "\n".join(shown)
