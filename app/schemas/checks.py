@@ -53,7 +53,8 @@ class CheckResult(BaseModel):
     blocked: bool = False
     """Every failure looks like the sandbox's doing: offer to run the check without it."""
     partial: bool = False
-    """Only some of the tests were asked for."""
+    """Only some of the tests ran: those that `only` names."""
+    only: list[str] = []
     itemised: bool = True
     """False when the runner is unknown, so that there is no result for each test."""
 

@@ -1,0 +1,118 @@
+"""The environment of a command: the project's own tools, none of our secrets, and nothing that waits."""
+
+import os
+import re
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ...core.config import VARIABLES
+from ...core.errors import StorageError
+from ...core.paths import cache_dir, workspace_state_dir
+from . import system
+
+_SECRET = re.compile(r"API_?KEY|ACCESS_KEY|(^|_)(KEY|TOKEN|SECRET|PASSPHRASE)$|^MINI_CURSOR_", re.IGNORECASE)
+# These would make a command do something other than what its text says.
+_SURPRISING = re.compile(
+    r"BASH_ENV|BASH_FUNC_.*|BASHOPTS|SHELLOPTS|ENV|CDPATH|GLOBIGNORE|GREP_OPTIONS|RIPGREP_CONFIG_PATH"
+    r"|POSIXLY_CORRECT|GIT_(DIR|WORK_TREE|INDEX_FILE|EXTERNAL_DIFF)|PYTEST_(CURRENT_TEST|XDIST_.*)"
+    r"|NODE_TEST_CONTEXT|FORCE_COLOR|PYTHONDONTWRITEBYTECODE"
+)
+_UNATTENDED = {
+    system.MARKER: "1",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "EDITOR": "false",
+    "VISUAL": "false",
+    "GIT_EDITOR": "false",
+    "GIT_SEQUENCE_EDITOR": "false",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONIOENCODING": "utf-8",
+    "NoDefaultCurrentDirectoryInExePath": "1",
+}
+_CLOCK_SLACK_SECONDS = 2
+
+
+def command_environment(root: Path, folder: Path) -> dict[str, str]:
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if not (name in VARIABLES or _SECRET.search(name) or _SURPRISING.fullmatch(name))
+    }
+    if _is_ours(variables.get("VIRTUAL_ENV", "")):
+        del variables["VIRTUAL_ENV"]
+    first = [place / "node_modules" / ".bin" for place in up_to(root, folder)]
+    if environment := project_environment(root, folder):
+        variables["VIRTUAL_ENV"] = str(environment)
+        variables.pop("PYTHONHOME", None)
+        first.insert(0, system.programs_folder(environment))
+    inherited = [
+        entry
+        for entry in os.get_exec_path()
+        if Path(entry).is_absolute() and not _is_ours(str(Path(entry).parent))
+    ]
+    variables["PATH"] = os.pathsep.join([*(str(entry) for entry in first if entry.is_dir()), *inherited])
+    return variables | _UNATTENDED | {"PYTHONPYCACHEPREFIX": str(private_cache(root) / "python")}
+
+
+def find_program(name: str, root: Path, folder: Path) -> str | None:
+    return shutil.which(name, path=command_environment(root, folder)["PATH"])
+
+
+def up_to(root: Path, folder: Path) -> list[Path]:
+    """`folder` and its parents inside the workspace, nearest first."""
+    return [place for place in (folder, *folder.parents) if place.is_relative_to(root)]
+
+
+def project_environment(root: Path, folder: Path) -> Path | None:
+    """The nearest virtual environment of any name; one of the usual names wins."""
+    for place in up_to(root, folder):
+        with suppress(OSError):
+            for child in (place / ".venv", place / "venv", *sorted(place.iterdir())):
+                if os.path.isfile(child / "pyvenv.cfg") and system.interpreter(child).exists():  # noqa: PTH113
+                    return child
+    return None
+
+
+def private_cache(root: Path) -> Path:
+    """Where the tools of one workspace keep what they can rebuild."""
+    return cache_dir().resolve() / "commands" / workspace_state_dir(root).name
+
+
+def prepare_cache(root: Path) -> None:
+    try:
+        private_cache(root).mkdir(parents=True, exist_ok=True, mode=0o700)
+        _drop_doubtful_bytecode(root)
+    except OSError as error:
+        raise StorageError(f"Cannot write {private_cache(root)}: {error.strerror}.") from error
+
+
+def _drop_doubtful_bytecode(root: Path) -> None:
+    """Python trusts bytecode whose source has the same size and second, so a quick edit would go unseen."""
+    mirror = private_cache(root) / "python" / root.relative_to(root.anchor)
+    if not mirror.resolve().is_relative_to(private_cache(root).resolve()):
+        return
+    for place, folders, names in os.walk(mirror):
+        folders[:] = [name for name in folders if name != "site-packages"]
+        sources = root / Path(place).relative_to(mirror)
+        for compiled in (Path(place, name) for name in names if name.endswith(".pyc")):
+            if not _is_settled(sources / f"{compiled.name.partition('.')[0]}.py", compiled):
+                compiled.unlink(missing_ok=True)
+
+
+def _is_settled(source: Path, compiled: Path) -> bool:
+    try:
+        status = source.stat()
+        return max(status.st_mtime, status.st_ctime) < compiled.stat().st_mtime - _CLOCK_SLACK_SECONDS
+    except OSError:
+        return False
+
+
+def _is_ours(prefix: str) -> bool:
+    in_environment = sys.prefix != sys.base_prefix
+    return in_environment and bool(prefix) and os.path.realpath(prefix) == os.path.realpath(sys.prefix)

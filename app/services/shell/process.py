@@ -1,0 +1,142 @@
+"""Running one command to its end, within limits of time, memory and output."""
+
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from ...core.errors import ToolError
+from ...core.scope import check_cancelled, notify
+from . import system
+from .capture import Capture
+from .environment import command_environment, prepare_cache
+from .parsing import require_runnable
+from .sandbox import sandbox_arguments, sandbox_problem, sandbox_variables
+
+MAX_OUTPUT_BYTES = 12_000
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    exit_code: int | None
+    """None if we stopped it."""
+    output: str
+    timed_out: bool
+    seconds: float
+    sandboxed: bool
+    peak_memory: int = 0
+    stopped: str = ""
+    """Why we stopped it, such as "timed out after 8 s"."""
+
+    def text(self) -> str:
+        ending = f"Stopped: {self.stopped}." if self.stopped else f"Exit code {self.exit_code}."
+        return f"{self.output.rstrip()}\n{ending}".lstrip("\n")
+
+
+def run_command(
+    command: str,
+    root: Path,
+    *,
+    timeout: float,
+    sandbox: bool = True,
+    folder: str = ".",
+    on_start: Callable[[int], object] | None = None,
+    variables: Mapping[str, str] | None = None,
+    max_output: int = MAX_OUTPUT_BYTES,
+    max_memory: int | None = None,
+    max_silence: float | None = None,
+) -> CommandResult:
+    """Run a command that was already permitted. Whatever it started ends with it."""
+    require_runnable(command)
+    if not timeout > 0:
+        raise ToolError("The timeout should be a number of seconds above 0.")
+    check_cancelled()
+    sandboxed = sandbox and _has_sandbox()
+    process = _start(command, root, folder, sandboxed, variables or {})
+    assert process.stdout is not None
+    watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
+    try:
+        if on_start:
+            on_start(process.pid)
+        stopped = watch.wait()
+        seconds = time.monotonic() - watch.began
+    finally:
+        watch.end()
+    return CommandResult(
+        exit_code=None if stopped else process.returncode,
+        output=watch.capture.text(),
+        timed_out=stopped.startswith("timed out"),
+        seconds=seconds,
+        sandboxed=sandboxed,
+        peak_memory=watch.peak_memory,
+        stopped=stopped,
+    )
+
+
+def _has_sandbox() -> bool:
+    if problem := sandbox_problem():
+        notify(f"Commands run without a sandbox: {problem}.", once=True)
+    return problem is None
+
+
+def _start(
+    command: str, root: Path, folder: str, sandboxed: bool, extra: Mapping[str, str]
+) -> subprocess.Popen[bytes]:
+    place = (root / folder).resolve()
+    if not (place.is_relative_to(root) and place.is_dir()):
+        raise ToolError(f"{folder} is not a folder in the workspace.")
+    prepare_cache(root)
+    variables = command_environment(root, place) | (sandbox_variables(root) if sandboxed else {})
+    variables |= {"PWD": str(place), **extra}
+    wrapper = sandbox_arguments(command, root, place, variables) if sandboxed else []
+    try:
+        return system.start([*wrapper, *system.shell_arguments(command)], place, variables)
+    except OSError as error:
+        raise ToolError(f"Cannot start the command: {error.strerror}.") from error
+
+
+@dataclass
+class _Watch:
+    process: subprocess.Popen[bytes]
+    capture: Capture
+    timeout: float
+    max_memory: int | None
+    max_silence: float | None
+
+    def __post_init__(self) -> None:
+        self.began = time.monotonic()
+        self.peak_memory = 0
+        self._members: set[psutil.Process] = set()
+
+    def wait(self) -> str:
+        """Wait for the exit, not for the output to close. Returns the limit that was passed, if one was."""
+        while True:
+            try:
+                self.process.wait(_POLL_SECONDS)
+                return ""
+            except subprocess.TimeoutExpired:
+                check_cancelled()
+            if passed := self._passed_limit():
+                return passed
+
+    def _passed_limit(self) -> str:
+        # A child is remembered, because it can no longer be found once its parent has gone.
+        self._members = {*system.tree(self.process.pid), *filter(psutil.Process.is_running, self._members)}
+        self.peak_memory = max(self.peak_memory, system.memory_of(self._members))
+        now = time.monotonic()
+        if self.max_memory and self.peak_memory > self.max_memory:
+            return f"used more than {self.max_memory // 2**20:,} MB of memory"
+        if now - self.began > self.timeout:
+            return f"timed out after {round(self.timeout, 1):g} s"
+        if self.max_silence and now - self.capture.last_heard > self.max_silence:
+            return f"timed out after {self.max_silence:g} s without output"
+        return ""
+
+    def end(self) -> None:
+        current = system.tree(self.process.pid) if self.process.returncode is None else []
+        system.end_group(self.process.pid, {*self._members, *current})
+        self.process.wait()

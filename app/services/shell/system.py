@@ -1,0 +1,156 @@
+"""How shells, process trees and virtual environments differ on Linux, macOS and Windows."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+WINDOWS = sys.platform == "win32"
+MARKER = "IN_MINI_CURSOR"
+"""Set in the environment of every command."""
+GRACE_SECONDS = 0.5
+"""Between asking processes to end and killing them: time to print where they were."""
+
+
+def shell_arguments(command: str) -> list[str]:
+    if WINDOWS:
+        return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/s", "/c", command]
+    return [shutil.which("bash", path=f"{os.defpath}:/run/current-system/sw/bin") or "/bin/sh", "-c", command]
+
+
+def reads_like_bash(command: str) -> bool:
+    """Whether this platform's shell splits the command as the bash grammar does."""
+    return not WINDOWS or not re.search(r"[%^!'\\;#`$()\n]", command)
+
+
+def split(command: str) -> list[str]:
+    return shlex.split(command.replace("\\", "\\\\") if WINDOWS else command)
+
+
+def join(arguments: Sequence[str]) -> str:
+    if not WINDOWS:
+        return shlex.join(arguments)
+    # Between double quotes, cmd.exe leaves its operators alone.
+    return " ".join(
+        word if re.fullmatch(r"[\w./\\:-]+", word) else '"' + word.replace('"', '""') + '"'
+        for word in arguments
+    )
+
+
+def program_name(word: str) -> str:
+    return re.sub(r"\.(exe|cmd|bat)$", "", re.split(r"[/\\]", word)[-1].lower())
+
+
+def project_script(name: str) -> str:
+    """How a project's own launcher, such as `gradlew`, is called."""
+    return name if WINDOWS else f"./{name}"
+
+
+def programs_folder(environment: Path) -> Path:
+    return environment / ("Scripts" if WINDOWS else "bin")
+
+
+def interpreter(environment: Path) -> Path:
+    return programs_folder(environment) / ("python.exe" if WINDOWS else "python")
+
+
+def start(arguments: list[str], folder: Path, variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    """Start a process in a group of its own, with no terminal and no input."""
+    line: list[str] | str = arguments
+    flags = 0
+    if sys.platform == "win32":
+        line = f'{subprocess.list2cmdline(arguments[:-1])} "{arguments[-1]}"'
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP
+    return subprocess.Popen(
+        line,
+        cwd=folder,
+        env=variables,
+        bufsize=0,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=not WINDOWS,
+        creationflags=flags,
+    )
+
+
+def tree(pid: int) -> list[psutil.Process]:
+    try:
+        leader = psutil.Process(pid)
+        return [leader, *leader.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def memory_of(processes: Iterable[psutil.Process]) -> int:
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
+
+
+def total_memory() -> int:
+    return psutil.virtual_memory().total
+
+
+def end_group(leader: int, members: Iterable[psutil.Process]) -> None:
+    """End a process group, and `members`, which may have left it."""
+    running = [process for process in members if _is_running(process)]
+    asked = []
+    for process in running:
+        with suppress(psutil.Error):
+            # Ending bubblewrap would kill everything inside it at once.
+            if process.name() != "bwrap":
+                process.terminate()
+                asked.append(process)
+    deadline = time.monotonic() + GRACE_SECONDS
+    while any(map(_is_running, asked)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+    for process in running:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def end_orphan(pid: int, create_time: float) -> None:
+    """End what a killed run left behind. A process that only reuses the id is left alone."""
+    members = tree(pid)
+    try:
+        if members and abs(members[0].create_time() - create_time) > 1:
+            return
+    except psutil.Error:
+        return
+    if members:
+        end_group(pid, members)
+    elif create_time >= psutil.boot_time() and (left := _session(pid, create_time)):
+        end_group(pid, left)
+
+
+def _session(leader: int, since: float) -> list[psutil.Process]:
+    """Processes whose shell has exited. They still carry its id as that of their session."""
+    found = []
+    if sys.platform != "win32":
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if os.getsid(process.pid) == leader and process.create_time() >= since - 1:
+                    found += [process] if process.environ().get(MARKER) else []
+    return found
+
+
+def _is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
