@@ -2,7 +2,7 @@
 
 from .definitions import Definition, definitions
 from .languages import language_of, parse, source_bytes, text_of
-from .names import identifier_nodes, identifiers
+from .names import identifier_nodes, identifiers, string_rows
 from .validity import syntax_error
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "language_of",
     "parse",
     "source_bytes",
+    "string_rows",
     "syntax_error",
     "text_of",
 ]

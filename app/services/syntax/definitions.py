@@ -66,7 +66,7 @@ def _query(language: str) -> "Query":
 def _matches(language: str, text: str) -> list[tuple["Node", str, "Node"]]:
     from tree_sitter import QueryCursor
 
-    found = {}
+    found: dict[tuple[int, int], tuple[Node, str, Node]] = {}
     for _, captures in QueryCursor(_query(language)).matches(parse(language, text).root_node):
         name = captures.pop("name")[0]
         ((kind, (node,)),) = captures.items()

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _OTHER_NAMES = {"name", "constant", "shorthand_property_identifier_pattern"}
+_STRING = re.compile(r"(template_|encapsed_)?string|(raw_)?string_literal|heredoc(_body)?|nowdoc")
 
 
 def identifier_nodes(path: str, text: str, name: str) -> list["Node"]:
@@ -28,3 +29,21 @@ def identifiers(path: str, text: str, name: str) -> list[int]:
 
 def _is_name(node: "Node") -> bool:
     return node.type.endswith("identifier") or node.type in _OTHER_NAMES
+
+
+def string_rows(path: str, text: str) -> set[int]:
+    """The rows, from 0, that begin inside a string, where indentation is data. Docstrings do not count."""
+    language = language_of(path)
+    if language is None:
+        return set()
+    opening = "<?php " * (language == "php")
+    source = source_bytes(opening + text)
+    root = parse(language, opening + text).root_node
+    rows = set()
+    for row, line_break in enumerate(re.finditer(b"\n", source), 1):
+        node = root.descendant_for_byte_range(*line_break.span())
+        while node and not _STRING.fullmatch(node.type):
+            node = node.parent
+        if node and not (node.parent and node.parent.type == "expression_statement" and language == "python"):
+            rows.add(row)
+    return rows

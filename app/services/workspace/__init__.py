@@ -1,0 +1,21 @@
+"""The user's files: edits that are exact, writes that are journalled, and undo."""
+
+from . import edits
+from .change import Change, FileChange, describe
+from .history import Reverted, last_run, redo, undo
+from .paths import is_protected
+from .workspace import Workspace, current_workspace
+
+__all__ = [
+    "Change",
+    "FileChange",
+    "Reverted",
+    "Workspace",
+    "current_workspace",
+    "describe",
+    "edits",
+    "is_protected",
+    "last_run",
+    "redo",
+    "undo",
+]

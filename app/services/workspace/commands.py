@@ -1,0 +1,193 @@
+"""Finds out which files a command changed, by keeping a copy of the workspace as it stood before."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...core.errors import ToolError
+from ...core.scope import check_cancelled, notify
+from ..ignore import scan
+from . import disk
+from .disk import MAX_FILE_BYTES, Transition, Version
+from .journal import Entry, Journal, journal_file
+from .paths import folders_of
+
+MAX_FILES = 20_000
+MAX_BYTES = 200_000_000
+_BEAT_SECONDS = 0.1
+_GRACE_NS = 400_000_000
+_COARSEST_CLOCK_NS = 2_000_000_000
+
+Listing = dict[str, os.stat_result]
+
+
+@dataclass(frozen=True)
+class CommandStep:
+    """What the caller tells the journal while a command runs."""
+
+    journal: Journal
+    entry: Entry
+
+    def started(self, pid: int) -> None:
+        import psutil
+
+        with suppress(psutil.Error):  # It may have ended already.
+            self.entry.process = (pid, psutil.Process(pid).create_time())
+            self.journal.save(self.entry)
+
+    def finished(self, result: str) -> None:
+        self.entry.result = result
+        self.journal.save(self.entry)
+
+
+def listing(root: Path) -> Listing | None:
+    """The files that undo watches, or None if they are too many to copy."""
+    found: Listing = {}
+    total = 0
+    for path, item in scan(root):
+        with suppress(OSError):
+            found[path] = info = item.stat(follow_symlinks=False)
+            total += info.st_size if info.st_size <= MAX_FILE_BYTES else 0
+        if len(found) > MAX_FILES or total > MAX_BYTES:
+            return None
+    return found
+
+
+@contextmanager
+def watched(journal: Journal, entry: Entry) -> Iterator[CommandStep]:
+    """Journal a command before it starts, and its changes when it ends."""
+    _take_snapshot(journal)
+    journal.save(entry)
+    try:
+        with _beating(_heartbeat(journal.root)):
+            yield CommandStep(journal, entry)
+    finally:
+        record_changes(journal, entry, interrupted=False)
+
+
+def record_changes(journal: Journal, entry: Entry, *, interrupted: bool) -> None:
+    if "started" in (snapshot := journal.snapshot()):
+        root, before = journal.root, snapshot["files"]
+        now = listing(root)
+        changed = [
+            path
+            for path in sorted({*before, *(now or ())})
+            if not (path in before and now and path in now and before[path][0] == _stamp(now[path]))
+        ]
+        # After a crash, what changed once we had stopped running may be the user's own work.
+        deadline = _last_beat(root) + _GRACE_NS if interrupted else None
+        uncovered = _attribute(journal, entry, _Before(before, snapshot["started"], deadline), changed)
+        made = {folder for move in entry.transitions if not move.before for folder in folders_of(move.path)}
+        entry.folders = sorted(made - set(snapshot["folders"]))
+        if now is None:
+            notify("The command made too many files for undo to remove them.")
+        if uncovered:
+            more = f" and {len(uncovered) - 5} more" if len(uncovered) > 5 else ""
+            notify(f"Undo will not cover the changes to {', '.join(uncovered[:5])}{more}.")
+    entry.pending = False
+    journal.save(entry)
+
+
+@dataclass(frozen=True)
+class _Before:
+    files: dict[str, tuple[str, str | None, int | None]]
+    started: int
+    deadline: int | None
+
+
+def _attribute(journal: Journal, entry: Entry, before: _Before, paths: list[str]) -> list[str]:
+    """Add the command's changes to `entry`, and return the changed files that undo cannot take back."""
+    root, uncovered = journal.root, []
+    known = {digest for _, digest, _ in before.files.values()}
+    for path in paths:
+        _, digest, mode = before.files.get(path, ("", None, None))
+        old = Version(digest, mode) if digest else None
+        try:
+            content = None if (root / path).is_dir() else disk.read(root, path)
+            info = disk.status(root, path) or disk.nearest_folder(root, path).stat()
+        except (ToolError, OSError):
+            uncovered.append(path)
+            continue
+        if old and content and content.version == old:
+            continue
+        # An old file can seem new because a rule stopped ignoring it. Undo must not delete it.
+        is_new = (
+            path not in before.files
+            and content
+            and (info.st_mtime_ns >= before.started or content.version.digest in known)
+        )
+        if (old or is_new) and (before.deadline is None or _changed_at(info) <= before.deadline):
+            entry.transitions.append(Transition(path, old, journal.store(content) if content else None))
+        else:
+            uncovered.append(path)
+    return uncovered
+
+
+def _take_snapshot(journal: Journal) -> None:
+    root, now = journal.root, listing(journal.root)
+    if now is None:
+        journal.keep_snapshot({"files": {}})
+        return
+    earlier, files = journal.snapshot()["files"], {}
+    recent = time.time_ns() - _COARSEST_CLOCK_NS
+    for path, info in now.items():
+        if path in earlier and earlier[path][0] == _stamp(info):
+            files[path] = earlier[path]
+            continue
+        check_cancelled()
+        content = None
+        with suppress(ToolError):  # Too large or unreadable: it is listed without a copy.
+            content = disk.read(root, path)
+        # A file that changed a moment ago can change again and keep its times.
+        stamp = "" if content and _changed_at(info) > recent else _stamp(info)
+        files[path] = (stamp, journal.store(content).digest, content.mode) if content else (stamp, None, None)
+    _heartbeat(root).touch()
+    journal.keep_snapshot({"files": files, "folders": _folders(root, now), "started": _last_beat(root)})
+
+
+def _folders(root: Path, files: Listing) -> list[str]:
+    """The folders that hold files, and the empty or ignored ones directly inside them."""
+    found = {folder for path in files for folder in folders_of(path)}
+    for folder in (".", *found):
+        with suppress(OSError), os.scandir(root / folder) as items:
+            found.update(f"{folder}/{item.name}".removeprefix("./") for item in items if item.is_dir())
+    return sorted(found)
+
+
+def _stamp(info: os.stat_result) -> str:
+    return f"{info.st_size}:{info.st_mtime_ns}:{info.st_ctime_ns}"
+
+
+def _changed_at(info: os.stat_result) -> int:
+    return max(info.st_mtime_ns, info.st_ctime_ns)
+
+
+def _heartbeat(root: Path) -> Path:
+    return journal_file(root).with_name("heartbeat")
+
+
+def _last_beat(root: Path) -> int:
+    return _heartbeat(root).stat().st_mtime_ns if _heartbeat(root).exists() else 0
+
+
+@contextmanager
+def _beating(file: Path) -> Iterator[None]:
+    """Keep touching `file`, so that its time tells a later process when this one died."""
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(_BEAT_SECONDS):
+            with suppress(OSError):
+                file.touch()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

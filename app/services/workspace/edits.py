@@ -1,0 +1,149 @@
+"""Turns what the model asks for into changes. Nothing here writes; every refusal is a ToolError."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ...core.errors import ToolError
+from . import disk, guards, matching, symbols
+from .change import Change, compare
+from .diffs import unified_diff
+from .disk import Content
+from .paths import confine
+from .readings import Reading, clean, versions_of
+from .text import Document, Splice, decode, spliced
+from .workspace import Workspace
+
+MAX_UNREAD_LINES = 50
+"""In a run, a longer file cannot be overwritten unless the model has read it."""
+
+
+def replace_text(workspace: Workspace, path: str, old: str, new: str) -> list[Change]:
+    content, document = _open(workspace, path)
+    old, new = clean(old), clean(new)
+    if not old and document.text:
+        raise ToolError("old_text is empty. Quote the text to replace, or the line to add to.")
+    return [_edit(content, document, matching.replacements(document.path, document.text, old, new))]
+
+
+def replace_symbol(workspace: Workspace, path: str, name: str, code: str) -> list[Change]:
+    content, document = _open(workspace, path)
+    _require_fresh(workspace, document.path, content)
+    return [_edit(content, document, symbols.replacements(document.path, document.text, name, clean(code)))]
+
+
+def write(workspace: Workspace, path: str, text: str) -> list[Change]:
+    if path.endswith(("/", "\\")):
+        raise ToolError(f"{path} names a folder. Give a file's path; its folders are made for it.")
+    if not workspace.exists(path):
+        return [_create(workspace, workspace.relative(path), text)]
+    content, document = _open(workspace, path)
+    _require_fresh(workspace, document.path, content)
+    _require_read(workspace, document)
+    old = document.text
+    readings = (
+        Reading([Splice(0, len(old), new + "\n" * (old[-1:] == "\n" and new[-1:] not in "\n"))], note)
+        for new, note in versions_of(document.path, clean(text))
+    )
+    return [replace(_edit(content, document, readings), whole=True)]
+
+
+def delete(workspace: Workspace, path: str) -> list[Change]:
+    path = confine(workspace.root, path, follow=False)
+    content = _removable(workspace, path)
+    _require_fresh(workspace, path, content)
+    return [_whole_file(path, content, None)]
+
+
+def move(workspace: Workspace, path: str, new_path: str) -> list[Change]:
+    path = confine(workspace.root, path, follow=False)
+    content = _removable(workspace, path)
+    if new_path.endswith(("/", "\\")) or (
+        workspace.exists(new_path) and (workspace.root / new_path).is_dir()
+    ):
+        new_path = f"{new_path}/{path.rpartition('/')[2]}"
+    new_path = confine(workspace.root, new_path, follow=False)
+    _require_room(workspace, new_path)
+    return [_whole_file(path, content, None), _whole_file(new_path, None, content)]
+
+
+def _open(workspace: Workspace, path: str) -> tuple[Content, Document]:
+    path = workspace.relative(path)
+    content = _removable(workspace, path)
+    if content.is_link:
+        raise ToolError(f"{path} is a link that leads nowhere.")
+    return content, decode(path, content.data)
+
+
+def _removable(workspace: Workspace, path: str) -> Content:
+    content = workspace.content(path)
+    if not content.is_link and disk.is_read_only(workspace.root / path):
+        raise ToolError(f"{path} is read-only. Only the user can make it writable.")
+    return content
+
+
+def _require_fresh(workspace: Workspace, path: str, content: Content) -> None:
+    seen = workspace.seen(path)
+    if seen and seen.digest != content.version.digest:
+        raise ToolError(f"{path} has changed since it was read. Read it again first.")
+
+
+def _require_read(workspace: Workspace, document: Document) -> None:
+    seen, lines = workspace.seen(document.path), document.text.count("\n") + (document.text[-1:] not in "\n")
+    if (0 < seen.unread <= lines) if seen else (workspace.run_id and lines > MAX_UNREAD_LINES):
+        raise ToolError(
+            f"{document.path} has not been read in full, so overwriting it would lose the rest. "
+            "Use replace_in_file or replace_symbol, or read all of it first."
+        )
+
+
+def _require_room(workspace: Workspace, path: str) -> None:
+    if disk.read(workspace.root, path):
+        raise ToolError(f"{path} exists already.")
+    if disk.is_obstructed(workspace.root, path, set()):
+        raise ToolError(f"{path} cannot be created: one of its folders is a file.")
+
+
+def _first_valid(path: str, before: str | None, readings: Iterable[Reading]) -> tuple[Reading, str]:
+    """The first reading that leaves the file parsing. If none does, the first one's error is raised."""
+    errors = []
+    for reading in readings:
+        for splice in reading.splices:
+            guards.require_text(path, splice.new)
+        after = spliced(before or "", reading.splices)
+        try:
+            guards.require_syntax(path, before, after)
+        except ToolError as error:
+            errors.append(error)
+        else:
+            return reading, after
+    raise errors[0]
+
+
+def _edit(content: Content, document: Document, readings: Iterable[Reading]) -> Change:
+    path, before = document.path, document.text
+    reading, after = _first_valid(path, before, readings)
+    if after == before:
+        raise ToolError(f"That would change nothing: {path} reads that way already.")
+    for start, end, new in reading.splices:
+        guards.require_complete(path, before[start:end], new)
+    guards.require_same_notebook(path, before, after)
+    data = document.encode(reading.splices)
+    disk.require_size(path, len(data))
+    diff = unified_diff(path, before, after)
+    return Change(path, before, after, diff, content, Content(data, content.mode), reading.note)
+
+
+def _create(workspace: Workspace, path: str, text: str) -> Change:
+    _require_room(workspace, path)
+    mark = "\ufeff" * text.startswith("\ufeff")
+    readings = (
+        Reading([Splice(0, 0, new)], note) for new, note in versions_of(path, text.removeprefix(mark))
+    )
+    reading, after = _first_valid(path, None, readings)
+    change = _whole_file(path, None, Content(f"{mark}{after}".encode()))
+    return replace(change, note=reading.note, whole=True)
+
+
+def _whole_file(path: str, old: Content | None, new: Content | None) -> Change:
+    shown = compare(path, old.data if old else None, new.data if new else None)
+    return Change(path, shown.before, shown.after, shown.diff, old, new)

@@ -1,0 +1,229 @@
+"""The undo journal: one SQLite file for each workspace, in the user's state folder."""
+
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from ...core.errors import StorageError
+from ...core.paths import workspace_state_dir
+from ...core.storage import require_format
+from .disk import Content, Transition, Version
+
+FORMAT = 1
+KEPT_RUNS = 100
+MAX_BYTES = 1_000_000_000
+_SEEN_SECONDS = 30 * 24 * 3600
+_SCHEMA = f"""
+PRAGMA auto_vacuum = FULL;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, run TEXT, kind TEXT, step TEXT, pending INTEGER,
+    transitions TEXT, folders TEXT, conflicts TEXT, result TEXT, process TEXT);
+CREATE INDEX IF NOT EXISTS entries_of_run ON entries (run, step);
+CREATE INDEX IF NOT EXISTS entries_pending ON entries (pending) WHERE pending;
+CREATE TABLE IF NOT EXISTS blobs (digest TEXT PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS seen (
+    run TEXT, path BLOB, digest TEXT, unread INTEGER, at REAL, PRIMARY KEY (run, path));
+CREATE TABLE IF NOT EXISTS snapshot (id INTEGER PRIMARY KEY, data TEXT);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@dataclass
+class Entry:
+    """One all-or-nothing change to the workspace."""
+
+    run: str
+    kind: Literal["edit", "command", "rewind", "undo", "redo"]
+    step: str | None = None
+    pending: bool = True
+    transitions: list[Transition] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    """The folders that it made."""
+    conflicts: list[str] = field(default_factory=list)
+    result: str | None = None
+    """What the step reported; None if that is not known."""
+    process: tuple[int, float] | None = None
+    """A command's process id and start time."""
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """The version of a file that the model was last shown."""
+
+    digest: str
+    unread: int
+    """The first line that it has not been shown; 0 if it was shown them all."""
+
+
+def journal_file(root: Path) -> Path:
+    return workspace_state_dir(root) / "journal.sqlite"
+
+
+@contextmanager
+def opened(root: Path, *, create: bool = True) -> Iterator["Journal"]:
+    """Without `create`, a workspace that has no journal gets an empty one in memory."""
+    file = journal_file(root)
+    with _reporting(file):
+        if create:
+            file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not file.exists():
+                file.touch(mode=0o600)
+        database = sqlite3.connect(file if file.exists() else ":memory:", timeout=60)
+    with closing(database):
+        yield Journal(root, file, database)
+
+
+@contextmanager
+def _reporting(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        reason = getattr(error, "strerror", None) or error
+        damaged = type(error) is sqlite3.DatabaseError
+        advice = " Delete it to go on; the undo history is lost with it." if damaged else ""
+        raise StorageError(f"Cannot use the undo journal {file}: {reason}.{advice}") from error
+
+
+class Journal:
+    """Writes gather in a transaction. `save`, `drop` and `remember` make them durable."""
+
+    def __init__(self, root: Path, file: Path, database: sqlite3.Connection) -> None:
+        self.root, self._file, self._database = root, file, database
+        if found := self._sql("PRAGMA user_version")[0][0]:
+            require_format(file, found, FORMAT)
+        else:
+            with _reporting(file):
+                database.executescript(_SCHEMA)
+
+    def _sql(self, statement: str, *values: object) -> list[Any]:
+        with _reporting(self._file):
+            return self._database.execute(statement, values).fetchall()
+
+    def _commit(self) -> None:
+        with _reporting(self._file):
+            self._database.commit()
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        return [
+            _entry(*row) for row in self._sql(f"SELECT * FROM entries WHERE {condition} ORDER BY id", *values)
+        ]
+
+    def entries(self, run: str, after: int = 0) -> list[Entry]:
+        return self._entries("run = ? AND id > ?", run, after)
+
+    def pending(self) -> list[Entry]:
+        return self._entries("pending")
+
+    def step(self, run: str, step: str) -> Entry | None:
+        return next(reversed(self._entries("run = ? AND step = ?", run, step)), None)
+
+    def position(self, run: str) -> int:
+        return int(self._sql("SELECT max(id) FROM entries WHERE run = ?", run)[0][0] or 0)
+
+    def folders(self, run: str) -> set[str]:
+        rows = self._sql("SELECT DISTINCT folders FROM entries WHERE run = ?", run)
+        return {folder for (folders,) in rows for folder in json.loads(folders)}
+
+    def runs(self) -> list[str]:
+        """The most recently active first."""
+        return [run for (run,) in self._sql("SELECT run FROM entries GROUP BY run ORDER BY max(id) DESC")]
+
+    def save(self, entry: Entry) -> None:
+        moves = [(move.path, _plain(move.before), _plain(move.after)) for move in entry.transitions]
+        self._sql(
+            "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(entry.id, entry.run, entry.kind, entry.step, entry.pending),
+            *map(json.dumps, (moves, entry.folders, entry.conflicts, entry.result, entry.process)),
+        )
+        entry.id = self._sql("SELECT last_insert_rowid()")[0][0]
+        self._commit()
+
+    def drop(self, entry: Entry) -> None:
+        self._sql("DELETE FROM entries WHERE id = ?", entry.id)
+        self._commit()
+
+    def store(self, content: Content) -> Version:
+        digest = content.version.digest
+        if not self._sql("SELECT 1 FROM blobs WHERE digest = ?", digest):
+            self._sql("INSERT INTO blobs VALUES (?, ?)", digest, zlib.compress(content.data, 1))
+        return content.version
+
+    def load(self, version: Version) -> bytes:
+        for (packed,) in self._sql("SELECT data FROM blobs WHERE digest = ?", version.digest):
+            with suppress(zlib.error):
+                content = Content(zlib.decompress(packed), is_link=version.is_link)
+                if content.version == version:
+                    return content.data
+        raise StorageError(f"A backup is missing or damaged in {self._file}. Nothing was changed.")
+
+    def seen(self, run: str, path: str) -> Seen | None:
+        rows = self._sql("SELECT digest, unread FROM seen WHERE run = ? AND path = ?", run, os.fsencode(path))
+        return Seen(*rows[0]) if rows else None
+
+    def remember(self, run: str, path: str, seen: Seen) -> None:
+        row = (run, os.fsencode(path), seen.digest, seen.unread, time.time())
+        self._sql("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", *row)
+        self._commit()
+
+    def follow(self, run: str, move: Transition) -> None:
+        """Our own change to a file leaves the model knowing it as well as it did before."""
+        key = (run, os.fsencode(move.path))
+        if move.before and move.after:
+            update = "UPDATE seen SET digest = ? WHERE digest = ? AND run = ? AND path = ?"
+            self._sql(update, move.after.digest, move.before.digest, *key)
+        else:
+            self._sql("DELETE FROM seen WHERE run = ? AND path = ?", *key)
+
+    def snapshot(self) -> dict[str, Any]:
+        """The workspace as it stood before the latest command. Its `files` map to `[stamp, digest, mode]`."""
+        rows = self._sql("SELECT data FROM snapshot")
+        return dict(json.loads(rows[0][0])) if rows else {"files": {}}
+
+    def keep_snapshot(self, snapshot: dict[str, Any]) -> None:
+        self._sql("INSERT OR REPLACE INTO snapshot VALUES (1, ?)", json.dumps(snapshot))
+
+    def prune(self) -> None:
+        """Forget the older runs. It waits for twice as many as it keeps, so that its cost is spread thin."""
+        runs = self.runs()
+        too_large = (
+            self._sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0]
+            > MAX_BYTES
+        )
+        if len(runs) < 2 * KEPT_RUNS and not too_large:
+            return
+        old = json.dumps(runs[(len(runs) + 1) // 2 :])
+        self._sql("DELETE FROM entries WHERE run IN (SELECT value FROM json_each(?))", old)
+        self._sql("DELETE FROM seen WHERE at < ?", time.time() - _SEEN_SECONDS)
+        wanted = {digest for _, digest, _ in self.snapshot()["files"].values() if digest}
+        wanted.update(_digests(self._entries("1")))
+        self._sql(
+            "DELETE FROM blobs WHERE digest NOT IN (SELECT value FROM json_each(?))", json.dumps([*wanted])
+        )
+        self._commit()
+
+
+def _plain(version: Version | None) -> tuple[str, int | None] | None:
+    return (version.digest, version.mode) if version else None
+
+
+def _entry(number: int, run: str, kind: Any, step: str | None, pending: int, *packed: str) -> Entry:
+    moves, folders, conflicts, result, process = map(json.loads, packed)
+    transitions = [Transition(path, old and Version(*old), new and Version(*new)) for path, old, new in moves]
+    process = process and tuple(process)
+    return Entry(run, kind, step, bool(pending), transitions, folders, conflicts, result, process, number)
+
+
+def _digests(entries: Iterable[Entry]) -> Iterator[str]:
+    for entry in entries:
+        for move in entry.transitions:
+            yield from (version.digest for version in (move.before, move.after) if version)

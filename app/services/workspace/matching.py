@@ -1,0 +1,139 @@
+"""Finds the text that the model quoted: exactly, or with white space forgiven, and never by a guess."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ...core.errors import ToolError
+from ..ignore import is_secret
+from .diffs import opcodes
+from .indentation import Units, indent_of
+from .readings import NUMBERS_NOTE, UNESCAPED_NOTE, Reading, looks_escaped, unescape, without_numbers
+from .text import Splice
+
+_LOOSE_NOTE = "The match was loose: it differed in white space, and the file's indentation was kept."
+_SHOWN_PLACES = 8
+_SHOWN_LINES = 12
+_SHOWN_COLUMNS = 200
+
+
+def replacements(path: str, text: str, old: str, new: str) -> Iterator[Reading]:
+    """Ways to read the request, most literal first. Later ones serve only if earlier ones break the file."""
+    if start := _unique(path, text, list(islice(_occurrences(text, old), _SHOWN_PLACES))):
+        yield Reading([Splice(start[0], start[0] + len(old), new)])
+        if looks_escaped(new):
+            yield Reading([Splice(start[0], start[0] + len(old), unescape(new))], UNESCAPED_NOTE)
+        if len(places := _loose_places(text, old)) == 1:
+            yield Reading([_fitted(text, places[0], old, new)], "The new lines were indented to fit.")
+    elif splice := _loosely(path, text, old, new):
+        yield Reading([splice], _LOOSE_NOTE)
+    elif (bare := without_numbers(old, new)) and (splice := _loosely(path, text, *bare)):
+        yield Reading([splice], NUMBERS_NOTE)
+    elif looks_escaped(old):
+        for reading in replacements(path, text, unescape(old), unescape(new) if "\n" not in new else new):
+            yield Reading(reading.splices, f"{UNESCAPED_NOTE} {reading.note}".strip())
+    else:
+        nearest = "" if is_secret(path) else _nearest(text, old)
+        raise ToolError(f"{path} has no such text." + (nearest and f" The nearest lines are:\n{nearest}"))
+
+
+def _occurrences(text: str, part: str) -> Iterator[int]:
+    start = text.find(part)
+    while start >= 0:
+        yield start
+        start = text.find(part, start + 1)
+
+
+def _unique(path: str, text: str, starts: list[int]) -> list[int]:
+    if len(starts) > 1:
+        lines = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts)
+        more = " and perhaps more" if len(starts) == _SHOWN_PLACES else ""
+        raise ToolError(
+            f"The text occurs more than once in {path}, at lines {lines}{more}. Quote more of it."
+        )
+    return starts
+
+
+def _loosely(path: str, text: str, old: str, new: str) -> Splice | None:
+    places = _loose_places(text, old)
+    _unique(path, text, [start for start, _ in places])
+    return _fitted(text, places[0], old, new) if places else None
+
+
+def _loose_places(text: str, old: str) -> list[tuple[int, int]]:
+    """Runs of whole lines that differ from `old` only in spacing and blank lines."""
+    wanted = ["".join(line.split()) for line in old.split("\n") if line.strip()]
+    if not wanted:
+        return []
+    lines = [line.span() for line in re.finditer(r"(?m)^[^\S\n]*+\S.*", text)]
+    squeezed = "".join(f"\n{''.join(text[start:end].split())}" for start, end in lines) + "\n"
+    places = []
+    for found in islice(_occurrences(squeezed, "\n" + "\n".join(wanted) + "\n"), _SHOWN_PLACES):
+        first = squeezed.count("\n", 0, found)
+        start, end = lines[first][0], lines[first + len(wanted) - 1][1]
+        if _words(text[start:end]) == _words(old):
+            places.append((start, end))
+    return places
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+|\S", text)
+
+
+def _fitted(text: str, place: tuple[int, int], old: str, new: str) -> Splice:
+    """`new` in place of the loosely matched lines, indented as they are."""
+    start, end = place
+    if not new.strip():
+        return Splice(start, min(end + 1, len(text)), "")
+    found = text[start:end].split("\n")
+    rows = [row for row, line in enumerate(found) if line.strip()]
+    quoted = [line.rstrip() for line in old.split("\n") if line.strip()]
+    # `quoted` is given the file's blank lines, so that the two correspond line by line.
+    by_row = dict(zip(rows, quoted, strict=True))
+    quoted = [by_row.get(row, "") for row in range(len(found))]
+    given = [line.rstrip() for line in _without_shared_margins(old, new).split("\n")]
+    units = Units.between(f"{old}\n{new}", text[start:end] if "\t" in text[start:end] else text)
+    result = []
+    for tag, first, last, new_first, new_last in opcodes(quoted, given):
+        if tag == "equal" or (tag == "delete" and not any(quoted[first:last]) and "\n\n" not in old):
+            result += found[first:last]
+            continue
+        for row, line in enumerate(given[new_first:new_last], first):
+            anchor = _anchor(quoted, rows, min(row, last - 1), indent_of(line))
+            result.append(units.move(line, indent_of(quoted[anchor]), indent_of(found[anchor])))
+    return Splice(start, end, "\n".join(result))
+
+
+def _anchor(quoted: list[str], rows: list[int], near: int, indent: str) -> int:
+    """The quoted line that tells best what `indent` stands for in the file."""
+    return min(rows, key=lambda row: (abs(len(indent_of(quoted[row])) - len(indent)), abs(row - near)))
+
+
+def _without_shared_margins(old: str, new: str) -> str:
+    """The blank lines around `old` were not matched, so as many around `new` are not written."""
+    above = old[: len(old) - len(old.lstrip())].count("\n")
+    below = max(old[len(old.rstrip()) :].count("\n"), 1)
+    new = re.sub(rf"\A(?:[ \t]*\n){{0,{above}}}", "", new)
+    margin = new[len(new.rstrip()) :].count("\n")
+    return new.rstrip() + "\n" * max(margin - below, 0)
+
+
+def _nearest(text: str, old: str) -> str:
+    from rapidfuzz import fuzz, process
+
+    wanted = [line.strip()[:_SHOWN_COLUMNS] for line in old.strip().split("\n")][:_SHOWN_LINES]
+    lines = text.removesuffix("\n").split("\n")
+    stripped = [line.strip()[:_SHOWN_COLUMNS] for line in lines]
+    longest = sorted(enumerate(wanted), key=lambda item: -len(item[1]))[:3]
+    starts = sorted(
+        {
+            max(row - offset, 0)
+            for offset, line in longest
+            for _, _, row in process.extract(line, stripped, scorer=fuzz.ratio)
+        }
+    )
+    best = max(
+        starts, key=lambda row: fuzz.ratio("\n".join(wanted), "\n".join(stripped[row : row + len(wanted)]))
+    )
+    rows = range(max(best - 1, 0), min(best + len(wanted) + 1, len(lines)))
+    return "\n".join(f"{row + 1}| {lines[row][:_SHOWN_COLUMNS]}" for row in rows) if text else ""

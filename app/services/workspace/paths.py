@@ -1,0 +1,52 @@
+"""Which paths belong to the workspace, and which of those need extra care."""
+
+import os
+import re
+from pathlib import Path, PurePosixPath
+
+from ...core.errors import ToolError
+from ...core.paths import cache_dir, config_file, state_dir
+
+_VERSION_CONTROL = {".git", ".hg", ".svn"}
+_PROTECTED = re.compile(
+    r"""(^|/)(
+        \.(github/(workflows|actions)|(gitea|forgejo)/workflows|gitlab|circleci|buildkite|woodpecker|ci)/.*
+      | \.(husky|githooks|hooks)/.*
+      | (\.(gitlab-ci|travis|drone|cirrus|woodpecker)|\.?appveyor|(azure|bitbucket)-pipelines)\.ya?ml
+      | (\.pre-commit-config|\.?lefthook)\.ya?ml
+      | jenkinsfile | agents\.md | \.envrc | \.env(\.(?!example$|sample$|template$)[^/]*)?
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def is_protected(path: str) -> bool:
+    """Whether the file runs code or steers us without being asked: CI, hooks, `.env`, `AGENTS.md`."""
+    return bool(_PROTECTED.search(path))
+
+
+def confine(root: Path, path: str, *, follow: bool = True) -> str:
+    """`path` relative to `root`, with links resolved. Without `follow`, a final link stands for itself."""
+    if re.search(r"[\x00-\x1f]", path):
+        raise ToolError(f"{path[:200]!r} is not a file name: it holds a control character.")
+    given = root / os.path.expanduser(path)  # noqa: PTH111 - Path's own raises for an unknown user
+    try:
+        is_link = not follow and given.is_symlink()
+        real = given.parent.resolve() / given.name if is_link else given.resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise ToolError(f"{path[:200]} is not a usable path: {getattr(error, 'strerror', error)}.") from error
+    if not real.is_relative_to(root):
+        raise ToolError(f"{path} is outside the workspace. Use a path inside {root}.")
+    relative = real.relative_to(root)
+    # Windows ignores case and trailing dots.
+    if any(part.lower().rstrip(". ") in _VERSION_CONTROL for part in relative.parts):
+        raise ToolError(f"{path} belongs to version control and is off limits.")
+    own = (folder.resolve() for folder in (state_dir(), cache_dir(), config_file().parent))
+    if any(folder.is_relative_to(root) and real.is_relative_to(folder) for folder in own):
+        raise ToolError(f"{path} is one of Mini Cursor's own files and is off limits.")
+    return relative.as_posix()
+
+
+def folders_of(path: str) -> list[str]:
+    """The folders that lead to a path, innermost first, without the root."""
+    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]

@@ -1,0 +1,129 @@
+"""The writers' lock, and changes that happen whole or not at all, whenever the process dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from ...core.errors import StorageError
+from ...core.scope import check_cancelled, notify
+from . import disk
+from .commands import record_changes
+from .disk import Transition, Version
+from .journal import Entry, Journal, journal_file, opened
+from .writer import Writer, require_writable
+
+
+@contextmanager
+def locked(root: Path) -> Iterator[Journal]:
+    """Be the workspace's only writer. Whatever a killed writer left half done is settled first."""
+    with opened(root) as journal:
+        lock = FileLock(journal_file(root).with_name("writers.lock"), is_singleton=True)
+        _acquire(lock)
+        try:
+            if lock.lock_counter == 1:
+                with file_errors(root):
+                    for entry in journal.pending():
+                        _recover(journal, entry)
+            yield journal
+        finally:
+            lock.release()
+
+
+@contextmanager
+def settled(root: Path, run: str | None = None) -> Iterator[Journal]:
+    """The journal, for reading. It waits for the lock only if `run`, or any run, has work in progress."""
+    with opened(root, create=False) as journal:
+        if not any(run in (None, entry.run) for entry in journal.pending()):
+            yield journal
+            return
+    with locked(root) as journal:
+        yield journal
+
+
+def _acquire(lock: BaseFileLock) -> None:
+    waited = False
+    while True:
+        try:
+            lock.acquire(timeout=0.25)
+            return
+        except Timeout:
+            check_cancelled()
+            if not waited:
+                notify("Another Mini Cursor task is changing this folder. Waiting for it.")
+            waited = True
+        except OSError as error:
+            raise StorageError(f"Cannot lock {lock.lock_file}: {error.strerror}.") from error
+
+
+@contextmanager
+def file_errors(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"Cannot use {error.filename or root}: {error.strerror or error}.") from error
+
+
+def commit(journal: Journal, entry: Entry) -> None:
+    """Record `entry`, then carry it out. Both versions of each file are in the journal already."""
+    root = journal.root
+    for move in entry.transitions:
+        require_writable(root, move)
+    created = (move.path for move in entry.transitions if not move.before)
+    entry.folders = sorted({folder for path in created for folder in disk.missing_folders(root, path)})
+    journal.save(entry)
+    _finish(journal, entry, entry.transitions)
+
+
+def _writer(journal: Journal, entry: Entry) -> Writer:
+    return Writer(journal.root, journal.load, journal.folders(entry.run))
+
+
+def _finish(journal: Journal, entry: Entry, remaining: list[Transition]) -> None:
+    try:
+        _writer(journal, entry).carry_out(remaining)
+        for move in entry.transitions:
+            journal.follow(entry.run, move)
+        entry.pending = False
+        journal.save(entry)
+    except BaseException as error:
+        _roll_back(journal, entry)
+        if not isinstance(error, OSError):
+            raise
+        first, *others = [move.path for move in entry.transitions]
+        files = f"{first} or one of {len(others)} other files" if others else first
+        raise StorageError(
+            f"Cannot write {files}: {error.strerror or error}. Nothing was changed."
+        ) from error
+
+
+def _roll_back(journal: Journal, entry: Entry) -> None:
+    writer = _writer(journal, entry)
+    writer.clean_up(entry.transitions)
+    try:
+        writer.carry_out([move.inverse() for move in entry.transitions if _is_at(journal, move, move.after)])
+    finally:
+        writer.clean_up(entry.transitions)
+    journal.drop(entry)
+
+
+def _is_at(journal: Journal, move: Transition, version: Version | None) -> bool:
+    return disk.version(journal.root, move.path) == version
+
+
+def _recover(journal: Journal, entry: Entry) -> None:
+    """Finish a change that had touched a file, and forget one that had not."""
+    if entry.kind == "command":
+        record_changes(journal, entry, interrupted=True)
+        return
+    _writer(journal, entry).clean_up(entry.transitions)
+    remaining = [move for move in entry.transitions if _is_at(journal, move, move.before)]
+    if len(remaining) == len(entry.transitions):
+        journal.drop(entry)
+        return
+    if not all(move in remaining or _is_at(journal, move, move.after) for move in entry.transitions):
+        entry.result = None  # Someone has edited a file since, and may have had either version of it.
+    leaving = {move.path for move in remaining if not move.after}
+    possible = [m for m in remaining if m.before or not disk.is_obstructed(journal.root, m.path, leaving)]
+    _finish(journal, entry, possible)

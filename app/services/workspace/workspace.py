@@ -1,0 +1,180 @@
+"""One run's view of the user's folder, and the only way to write to it."""
+
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ...core.errors import SetupError, StorageError, ToolError
+from ...core.scope import check_cancelled, current_scope, emit
+from ...schemas.events import Diff
+from . import commands, disk, history
+from .change import Change, FileChange, compare, describe
+from .commands import CommandStep
+from .disk import Content, Transition
+from .history import Reverted
+from .journal import Entry, Journal, Seen, opened
+from .paths import confine
+from .text import decode
+from .transactions import commit, file_errors, locked, settled
+
+UNKNOWN = "unknown"
+
+
+class Workspace:
+    """Cheap to make: all that it knows about a run is in the journal."""
+
+    def __init__(self, root: Path, run_id: str | None = None) -> None:
+        self.root, self.run_id = root, run_id
+        # Outside a run, what was read is remembered for as long as the process lives.
+        self._run = run_id or f"process-{os.getpid()}"
+
+    def relative(self, path: str) -> str:
+        return confine(self.root, path)
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(self.root / self.relative(path))  # noqa: PTH110 - Path's raises on a long name
+
+    def content(self, path: str) -> Content:
+        """The bytes at a path that is already relative."""
+        if content := disk.read(self.root, path):
+            return content
+        raise ToolError(f"{path} does not exist.")
+
+    def read_text(self, path: str) -> str:
+        """The file with LF line endings and no byte order mark."""
+        path = self.relative(path)
+        return decode(path, self.content(path).data).text
+
+    def require_writable(self) -> None:
+        if disk.is_read_only(self.root):
+            raise SetupError(f"{self.root} is read-only. Questions work here, but edits do not.")
+
+    def mark_seen(self, path: str, whole: bool, lines: range = range(0)) -> None:
+        """The model was shown this version: all of it, or `lines`. Pages read in order add up."""
+        path = self.relative(path)
+        # Reading works without a journal. Writing does not, so nothing is overwritten unchecked.
+        with suppress(StorageError, OSError), opened(self.root) as journal:
+            if version := disk.version(self.root, path):
+                earlier = journal.seen(self._run, path)
+                unread = earlier.unread if earlier and earlier.digest == version.digest else 1
+                unread = 0 if whole else lines.stop if unread in lines else unread
+                journal.remember(self._run, path, Seen(version.digest, unread))
+
+    def seen(self, path: str) -> Seen | None:
+        with opened(self.root, create=False) as journal:
+            return journal.seen(self._run, path)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        with locked(self.root):
+            yield
+
+    def apply(self, changes: Sequence[Change], step: str | int | None = None) -> None:
+        """Make all of the changes or none. They are refused if a file is no longer as they found it."""
+        if not changes:
+            return
+        with locked(self.root) as journal, file_errors(self.root):
+            check_cancelled()
+            entry = self._begin(journal, Entry(self._run, "edit", result=describe(changes)), step)
+            entry.transitions = [self._back_up(journal, change) for change in changes]
+            commit(journal, entry)
+            with suppress(StorageError):  # The change is made; at worst the model must read it again.
+                self._know(journal, changes)
+        for change in changes:
+            emit(Diff(path=change.path, diff=change.diff))
+
+    def _begin(self, journal: Journal, entry: Entry, step: str | int | None) -> Entry:
+        entry.run = self.run_id or uuid.uuid4().hex
+        entry.step = None if step is None else str(step)
+        if not journal.position(entry.run):
+            journal.prune()
+        return entry
+
+    def _back_up(self, journal: Journal, change: Change) -> Transition:
+        if disk.version(self.root, change.path) != (change.old.version if change.old else None):
+            raise ToolError(f"{change.path} was changed by someone else meanwhile. Read it again.")
+        if not change.old and disk.is_obstructed(self.root, change.path, set()):
+            raise ToolError(f"{change.path} cannot be created: something else is in its way.")
+        before, after = (journal.store(content) if content else None for content in (change.old, change.new))
+        return Transition(self._first_name(journal, change), before, after)
+
+    def _first_name(self, journal: Journal, change: Change) -> str:
+        """Edits through two hard links to one file are one history, or undo would see a stranger's edit."""
+        info = disk.status(self.root, change.path)
+        if change.new and info and info.st_nlink > 1:
+            for path in history.chains(journal.entries(self._run)):
+                if (other := disk.status(self.root, path)) and os.path.samestat(info, other):
+                    return path
+        return change.path
+
+    def _know(self, journal: Journal, changes: Sequence[Change]) -> None:
+        """The model knows the whole of a file that it has just written."""
+        for change in changes:
+            seen = journal.seen(self._run, change.path)
+            if change.new and self.run_id and change.whole:
+                journal.remember(self._run, change.path, Seen(change.new.version.digest, 0))
+            elif change.new and change.old and seen and seen.digest == change.old.version.digest:
+                journal.remember(self._run, change.path, Seen(change.new.version.digest, seen.unread))
+
+    @contextmanager
+    def command_step(self, step: str | int | None = None) -> Iterator[CommandStep]:
+        """Run a command inside this, so that it is never repeated by accident and its edits can be undone."""
+        with locked(self.root) as journal:
+            check_cancelled()
+            entry = self._begin(journal, Entry(self._run, "command"), step)
+            with commands.watched(journal, entry) as command:
+                yield command
+            for move in entry.transitions:
+                emit(Diff(path=move.path, diff=_file_change(journal, move).diff))
+
+    def tracks_commands(self) -> bool:
+        return commands.listing(self.root) is not None
+
+    def outcome(self, step: str | int) -> str | None:
+        """None if the step never began, `"unknown"` if nobody saw how it ended, or else its result."""
+        with settled(self.root, self._run) as journal:
+            entry = journal.step(self._run, str(step))
+        if entry is None:
+            return None
+        return UNKNOWN if entry.result is None else entry.result
+
+    def orphans(self, step: str | int) -> list[tuple[int, float]]:
+        """The id and start time of the step's process, if it was not seen to end."""
+        with opened(self.root, create=False) as journal:
+            entry = journal.step(self._run, str(step))
+        return [entry.process] if entry and entry.process and entry.result is None else []
+
+    def position(self) -> int:
+        with settled(self.root, self._run) as journal:
+            return journal.position(self._run)
+
+    def rewind(self, position: int) -> list[str]:
+        """Take back this run's changes since `position`. Returns the files that others have changed too."""
+        with locked(self.root) as journal:
+            return history.rewind(journal, self._run, position).conflicts
+
+    def changes(self) -> list[FileChange]:
+        """This run's net effect."""
+        with settled(self.root, self._run) as journal:
+            chains = history.chains(journal.entries(self._run))
+            moves = [Transition(path, chain[0].before, chain[-1].after) for path, chain in chains.items()]
+            return [_file_change(journal, move) for move in moves if move.before != move.after]
+
+    def restore(self) -> Reverted:
+        """Undo this run, so that `redo` applies it again. A second call reports the same and does nothing."""
+        if not self.position():
+            return Reverted(self._run, [], [])
+        with locked(self.root) as journal:
+            return history.restore(journal, self._run)
+
+
+def _file_change(journal: Journal, move: Transition) -> FileChange:
+    before, after = (journal.load(version) if version else None for version in (move.before, move.after))
+    return compare(move.path, before, after)
+
+
+def current_workspace() -> Workspace:
+    scope = current_scope()
+    return Workspace(scope.root, scope.run_id)

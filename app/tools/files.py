@@ -1,0 +1,105 @@
+"""The tools that read and change files."""
+
+from collections.abc import Callable
+
+from ..core.errors import ToolError
+from ..services.ignore import is_secret
+from ..services.workspace import Change, current_workspace, describe, edits
+from .define import agent_tool
+
+PAGE_LINES = 200
+PAGE_CHARACTERS = 12_000
+LINE_CHARACTERS = 2_000
+
+PROPOSALS: dict[str, Callable[..., list[Change]]] = {
+    "replace_in_file": lambda path, old_text, new_text: edits.replace_text(
+        current_workspace(), path, old_text, new_text
+    ),
+    "replace_symbol": lambda path, name, new_code: edits.replace_symbol(
+        current_workspace(), path, name, new_code
+    ),
+    "write_file": lambda path, content: edits.write(current_workspace(), path, content),
+    "delete_file": lambda path: edits.delete(current_workspace(), path),
+    "move_file": lambda path, new_path: edits.move(current_workspace(), path, new_path),
+}
+"""What each writing tool would change, given its own arguments. A run previews this before it applies it."""
+
+__all__ = [
+    "PROPOSALS",
+    "delete_file",
+    "describe",
+    "move_file",
+    "read_file",
+    "replace_in_file",
+    "replace_symbol",
+    "write_file",
+]
+
+
+@agent_tool
+def read_file(path: str, start_line: int = 1, end_line: int = 0) -> str:
+    """Read a file, with line numbers. The range is optional."""
+    workspace = current_workspace()
+    real_path = workspace.relative(path)
+    if is_secret(path) or is_secret(real_path):
+        raise ToolError(f"{path} may hold secrets, so it is not shown.")
+    text = workspace.read_text(real_path)
+    lines = text.removesuffix("\n").split("\n") if text else []
+    first, last = max(start_line, 1), min(end_line if end_line > 0 else len(lines), len(lines))
+    if lines and first > last:
+        raise ToolError(f"{real_path} has lines 1 to {len(lines)}; none lies in that range.")
+    page = _page(lines, first, last)
+    shown = range(first, first + len(page))
+    is_cut = any(len(lines[number - 1]) > LINE_CHARACTERS for number in shown)
+    workspace.mark_seen(real_path, not is_cut and len(page) == len(lines), range(0) if is_cut else shown)
+    if shown.stop <= len(lines):
+        page.append(f"({len(lines) - shown.stop + 1} more lines; read again from start_line={shown.stop})")
+    return "\n".join(page) or f"({real_path} is empty)"
+
+
+def _page(lines: list[str], first: int, last: int) -> list[str]:
+    page: list[str] = []
+    room = PAGE_CHARACTERS
+    for number, line in enumerate(lines[first - 1 : last][:PAGE_LINES], first):
+        if len(line) > LINE_CHARACTERS:
+            line = f"{line[:LINE_CHARACTERS]} ({len(line) - LINE_CHARACTERS} more characters)"
+        if (room := room - len(line)) < 0:
+            break
+        page.append(f"{number}| {line}")
+    return page
+
+
+def _apply(tool: str, *arguments: str) -> str:
+    changes = PROPOSALS[tool](*arguments)
+    current_workspace().apply(changes)
+    return describe(changes)
+
+
+@agent_tool
+def replace_in_file(path: str, old_text: str, new_text: str) -> str:
+    """Replace text that occurs exactly once in a file."""
+    return _apply("replace_in_file", path, old_text, new_text)
+
+
+@agent_tool
+def replace_symbol(path: str, name: str, new_code: str) -> str:
+    """Replace a whole function, class or Class.method by name."""
+    return _apply("replace_symbol", path, name, new_code)
+
+
+@agent_tool
+def write_file(path: str, content: str) -> str:
+    """Create a file, or overwrite one that you have read in full."""
+    return _apply("write_file", path, content)
+
+
+@agent_tool
+def delete_file(path: str) -> str:
+    """Delete a file."""
+    return _apply("delete_file", path)
+
+
+@agent_tool
+def move_file(path: str, new_path: str) -> str:
+    """Move or rename a file."""
+    return _apply("move_file", path, new_path)
