@@ -84,6 +84,10 @@ def private_cache(root: Path) -> Path:
     return cache_dir().resolve() / "commands" / workspace_state_dir(root).name
 
 
+def bytecode_folder(root: Path, sources: Path) -> Path:
+    return private_cache(root) / "python" / sources.relative_to(sources.anchor)
+
+
 def prepare_cache(root: Path) -> None:
     try:
         private_cache(root).mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -94,7 +98,7 @@ def prepare_cache(root: Path) -> None:
 
 def _drop_doubtful_bytecode(root: Path) -> None:
     """Python trusts bytecode whose source has the same size and second, so a quick edit would go unseen."""
-    mirror = private_cache(root) / "python" / root.relative_to(root.anchor)
+    mirror = bytecode_folder(root, root)
     if not mirror.resolve().is_relative_to(private_cache(root).resolve()):
         return
     for place, folders, names in os.walk(mirror):

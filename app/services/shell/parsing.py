@@ -1,10 +1,12 @@
 """A command line as the programs that it would start, read with the bash grammar."""
 
+import glob
 import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.errors import ToolError
@@ -89,15 +91,18 @@ def parse_script(command: str) -> Script:
     return script
 
 
-def simple_words(command: str) -> list[str] | None:
-    """The words of one command that needs nothing from a shell, its leading assignments included."""
+def simple_words(command: str, folder: Path) -> list[str] | None:
+    """The words of one command that needs a shell only for globs, its leading assignments included."""
     if system.WINDOWS:
         return None if re.search(r"[&|<>%^]", command) or command.count('"') % 2 else system.split(command)
     script = parse_script(command)
     if not script.plain or len(script.calls) != 1 or script.reads or script.writes:
         return None
     words = [*script.calls[0].assignments, *script.calls[0].words]
-    return [word.text for word in words] if all(word.known and not word.is_glob for word in words) else None
+    if not all(word.known for word in words):
+        return None
+    matches = (sorted(glob.glob(word.text, root_dir=folder)) if word.is_glob else [] for word in words)  # noqa: PTH207
+    return [text for word, found in zip(words, matches, strict=True) for text in found or [word.text]]
 
 
 def _nodes(top: "Node") -> Iterator["Node"]:

@@ -1,0 +1,26 @@
+"""A project's tests, linters and type checkers: finding them, running them, and weighing the results."""
+
+from ...schemas.checks import Check, CheckResult, Comparison, Problem
+from .comparing import compare, confirm
+from .detect import detect_checks
+from .durations import last_duration
+from .related import related_tests
+from .running import run_check
+from .traces import Frame, frames
+from .weakening import weakened
+
+__all__ = [
+    "Check",
+    "CheckResult",
+    "Comparison",
+    "Frame",
+    "Problem",
+    "compare",
+    "confirm",
+    "detect_checks",
+    "frames",
+    "last_duration",
+    "related_tests",
+    "run_check",
+    "weakened",
+]

@@ -1,0 +1,90 @@
+"""Writes a test run as JSON Lines while it goes, so that a run which is cut short still tells its story."""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import os
+import signal
+import threading
+import time
+import traceback
+from pathlib import Path
+from types import CodeType, FrameType, TracebackType
+from typing import Any
+
+REPEAT_SECONDS = 2.0
+"""How long a test may stay in a function in which an earlier test hung."""
+
+
+class Hung(BaseException):
+    """Not an Exception, so that the code under test does not swallow it."""
+
+
+def describe(error: BaseException, trace: TracebackType | None) -> dict[str, Any]:
+    """An error as its last line and its frames. An error that only wraps another gives way to that one."""
+    frames = [[f.f_code.co_filename, line, f.f_code.co_name] for f, line in traceback.walk_tb(trace)]
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append([error.filename, error.lineno or 1, "<module>"])
+    text = error.msg if isinstance(error, SyntaxError) else _text(error)
+    message = text if isinstance(error, Hung) else f"{type(error).__name__}: {text}".rstrip(": ")
+    message = message.replace("AssertionError: assert ", "assert ", 1)
+    if error.__cause__ and _text(error.__cause__) not in message:
+        message += f"\nCaused by {type(error.__cause__).__name__}: {_text(error.__cause__)}"
+    return {"frames": frames[:40] + frames[40:][-40:], "message": message[:4000]}
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception as failure:
+        return f"(its __str__ raised {type(failure).__name__})"
+
+
+class Report:
+    def __init__(self, folder: Path, test_seconds: float) -> None:
+        self._events = (folder / "events.jsonl").open("a", encoding="utf-8")
+        self._stack = (folder / "stack.txt").open("a", encoding="utf-8")
+        self._test_seconds = test_seconds
+        self._began = time.monotonic()
+        self._hung_in: set[CodeType] = set()
+        if hasattr(faulthandler, "register"):
+            faulthandler.register(signal.SIGTERM, self._stack, all_threads=False, chain=True)
+        self.write("open")
+
+    @classmethod
+    def claim(cls) -> Report | None:
+        """Only the outermost run reports: tests may start test runners of their own."""
+        given = os.environ.pop("IN_MINI_CURSOR_REPORT", None)
+        if given is None:
+            return None
+        folder, seconds = json.loads(given)
+        return cls(Path(folder), seconds)
+
+    def write(self, event: str, **fields: Any) -> None:
+        self._events.write(json.dumps({"event": event, **fields}) + "\n")
+        self._events.flush()
+
+    def start(self, test: str, interrupt: bool = True) -> None:
+        self.write("start", id=test)
+        self._began = time.monotonic()
+        can_signal = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
+        if interrupt and can_signal and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL:
+            signal.signal(signal.SIGALRM, self._alarm)
+            first = min(REPEAT_SECONDS, self._test_seconds) if self._hung_in else self._test_seconds
+            signal.setitimer(signal.ITIMER_REAL, first)
+
+    def stop(self) -> None:
+        if hasattr(signal, "SIGALRM") and signal.getsignal(signal.SIGALRM) == self._alarm:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+    def _alarm(self, number: int, frame: FrameType | None) -> None:
+        stack = [entry.f_code for entry, _ in traceback.walk_stack(frame)]
+        spent = time.monotonic() - self._began
+        if spent < self._test_seconds and self._hung_in.isdisjoint(stack):
+            signal.setitimer(signal.ITIMER_REAL, self._test_seconds - spent)
+            return
+        self._hung_in.update(stack[:1])
+        self.write("hung", seconds=spent)
+        raise Hung(f"Still running here after {spent:.0f} s, so it was stopped. It may never end.")

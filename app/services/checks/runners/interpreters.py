@@ -1,0 +1,60 @@
+"""Which Python runs a project's tests."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from ....core.scope import notify
+from ....schemas.checks import Check
+from ...shell import run_command, system
+from ...shell.environment import command_environment, project_environment
+from .job import CannotRun
+
+# The current folder leaves the path first, so that none of the project's code is run.
+_QUESTION = (
+    "import sys; sys.path[:] = filter(None, sys.path); import importlib.util as u; "
+    "sys.version_info >= (3, 8) and u.find_spec(sys.argv[1]) and print('found=' + sys.executable)"
+)
+_found: dict[tuple[str, Path, str], str] = {}
+
+
+def choose_python(root: Path, check: Check, module: str) -> tuple[str, bool]:
+    """An interpreter that has `module`, and whether it is that of the project's own environment."""
+    folder = root / check.folder
+    if environment := project_environment(root, folder):
+        python = str(system.interpreter(environment))
+        if _ask(python, root, check, module) is None:
+            place = environment.relative_to(root).as_posix()
+            raise CannotRun(f"{module} is not installed in the project's environment, {place}")
+        return python, True
+    for candidate in _on_path(root, folder):
+        if found := _ask(candidate, root, check, module):
+            return found, False
+    if find_spec(module) is None:
+        raise CannotRun(f"no Python on PATH has {module}; install it, or give the project an environment")
+    notify(f"No Python on PATH has {module}, so the tests run with Mini Cursor's own.", once=True)
+    return sys.executable, False
+
+
+def _on_path(root: Path, folder: Path) -> Iterator[str]:
+    seen = set()
+    for entry in command_environment(root, folder)["PATH"].split(os.pathsep):
+        python = shutil.which("python", path=entry) or shutil.which("python3", path=entry)
+        if python and (place := Path(entry).resolve()) not in seen:
+            seen.add(place)
+            yield python
+
+
+def _ask(python: str, root: Path, check: Check, module: str) -> str | None:
+    """The real program, since a version manager's launcher is slow to start."""
+    key = (python, root / check.folder, module)
+    if key not in _found or not Path(_found[key]).exists():
+        command = system.join([python, "-c", _QUESTION, module])
+        answer = run_command(command, root, timeout=60, sandbox=check.sandbox, folder=check.folder)
+        if "found=" not in answer.output:
+            return None
+        _found[key] = answer.output.rpartition("found=")[2].strip()
+    return _found[key]

@@ -1,0 +1,102 @@
+"""What a test runner's adapter is given, and what it hands back."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ....schemas.checks import Check, Outcome
+from ...shell import CommandResult, system
+from ..traces import Locator
+
+_RANK = {"skipped": 0, "passed": 1, "failed": 2, "error": 2}
+
+
+class CannotRun(Exception):
+    """The check cannot be started. The message names the cause."""
+
+
+@dataclass
+class Job:
+    check: Check
+    root: Path
+    scratch: Path
+    """An empty folder, writable in the sandbox, that is removed afterwards."""
+    words: list[str]
+    """The command's arguments; empty if it needs a shell."""
+    variables: dict[str, str]
+    only: Sequence[str]
+    test_seconds: float
+    """How long one test may take, where the runner can enforce that."""
+    package_seconds: float
+    """How long the tests may take together, without the time to compile them."""
+    narrowed: bool = False
+
+    def __post_init__(self) -> None:
+        self.folder = self.root / self.check.folder
+        self.locator = Locator(self.root, self.check.folder)
+
+    def command(self, *more: str) -> str:
+        return system.join([*self.words, *more])
+
+    def select(self, *, with_names: bool = False) -> list[str]:
+        """The files that `only` names, from the check's folder. With none, every test runs."""
+        chosen = []
+        for test in self.only:
+            path, separator, name = test.partition("::")
+            file = self.root / path
+            if file.is_relative_to(self.folder) and file.is_file():
+                suffix = separator + name if with_names else ""
+                chosen.append(f"./{file.relative_to(self.folder).as_posix()}{suffix}")
+        self.narrowed = bool(chosen)
+        return list(dict.fromkeys(chosen))
+
+    def names_paths(self, start: int) -> bool:
+        """Whether the command itself picks test files, in which case it is run as it stands."""
+        arguments = (word.partition("::")[0] for word in self.words[start:] if not word.startswith("-"))
+        return any("*" in word or os.path.lexists(self.folder / word) for word in arguments if word)
+
+
+@dataclass
+class Report:
+    tests: dict[str, Outcome] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    finished: bool = True
+    """False if the runner went away before its last test."""
+    itemised: bool = True
+    hung_seconds: float = 0
+    timed_out: bool = False
+
+    def add(self, test: str, outcome: Outcome, message: str = "") -> None:
+        """Of several results for one id, the first failure stands."""
+        if test not in self.tests or _RANK[outcome] > _RANK[self.tests[test]]:
+            self.tests[test] = outcome
+            if outcome in ("failed", "error"):
+                self.failures[test] = message
+
+    def unique(self, test: str) -> str:
+        """An id for a test whose name another may share."""
+        names = (f"{test} ({number})" for number in range(2, len(self.tests) + 3))
+        return test if test not in self.tests else next(name for name in names if name not in self.tests)
+
+
+@dataclass(frozen=True)
+class Runner:
+    prepare: Callable[[Job], str]
+    """Gives the command line that asks for a report. May set the job's variables."""
+    read: Callable[[Job, CommandResult], Report]
+    build: Callable[[Job], str] | None = None
+    """Gives a command that compiles the tests, so that their own time can be capped."""
+    build_seconds: float = 0
+    """Allowed on top of the cap, where compiling cannot be set apart."""
+    talks: bool = True
+    """It prints as tests finish, so a long silence means a hang."""
+    litter: tuple[str, ...] = ()
+    """What it creates in the project's folder. Removed afterwards, unless it was there before."""
+
+
+def ending(result: CommandResult) -> str:
+    """Why a test that began has no result."""
+    if result.stopped:
+        return f"The run {result.stopped}, so it was stopped. It may never end."
+    return f"The process exited with code {result.exit_code} before the tests had finished."

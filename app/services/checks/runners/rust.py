@@ -1,0 +1,73 @@
+"""`cargo test`. Stable Rust has no machine-readable report, so its line for each test is read."""
+
+import os
+import re
+
+from ....schemas.checks import Outcome
+from ...shell import CommandResult, system
+from ...shell.environment import private_cache, up_to
+from .job import Job, Report, Runner, ending
+
+_OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_TARGET = re.compile(
+    r"(?m)^ +(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+(?:\.exe)?\)|Doc-tests (\S+))$"
+)
+_RESULT = re.compile(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored|)")
+_PRINTED = re.compile(r"(?ms)^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:)")
+
+
+def _cargo_words(job: Job) -> tuple[list[str], list[str]]:
+    """Cargo's own arguments, and those for the test programs."""
+    end = job.words.index("--") if "--" in job.words else len(job.words)
+    hidden = ("-q", "--quiet", "--no-fail-fast", "--nocapture")
+    ours, theirs = (
+        [word for word in part if word not in hidden] for part in (job.words[:end], job.words[end + 1 :])
+    )
+    return ours, theirs
+
+
+def _build(job: Job) -> str:
+    ours, _ = _cargo_words(job)
+    return system.join([*(word for word in ours if word != "--doc"), "--no-run"])
+
+
+def _prepare(job: Job) -> str:
+    built_before = any((place / "target").is_dir() for place in up_to(job.root, job.folder))
+    if not built_before and "CARGO_TARGET_DIR" not in job.variables:
+        job.variables["CARGO_TARGET_DIR"] = str(private_cache(job.root) / "cargo")
+    job.variables["RUST_BACKTRACE"] = "1"
+    ours, theirs = _cargo_words(job)
+    return system.join([*ours, "--no-fail-fast", "--", *theirs])
+
+
+def _read(job: Job, result: CommandResult) -> Report:
+    report = Report()
+    targets = list(_TARGET.finditer(result.output))
+    for target, following in zip(targets, [*targets[1:], None], strict=False):
+        name = f"{target[2]} {target[1]}".replace(os.sep, "/") if target[1] else f"{target[3]} docs"
+        _read_target(job, report, name, result.output[target.end() : following and following.start()], result)
+    if not targets and (
+        errors := re.findall(r"(?ms)^error(?!: could not compile)[\[:].*?(?:\n\n|\Z)", result.output)
+    ):
+        report.add(job.check.command, "error", job.locator.explain("".join(errors), []))
+    return report
+
+
+def _read_target(job: Job, report: Report, target: str, text: str, result: CommandResult) -> None:
+    printed = dict(_PRINTED.findall(text))
+    for name, word in _RESULT.findall(text):
+        # The name of a documentation test holds its line, which any edit above it moves.
+        test = report.unique(f"{target}::{re.sub(r' [(]line [0-9]+[)]', '', name)}")
+        if word:
+            message, _, stack = printed.get(name, "").partition("stack backtrace:")
+            message = re.sub(r"thread '.*' (\(\d+\) )?panicked at .*", "", message)
+            report.add(test, _OUTCOMES[word], job.locator.explain(message, job.locator.frames(stack)))
+        else:
+            report.add(test, "failed", ending(result))
+    if "test result:" not in text and re.search(r"(?m)^running \d+ test", text):
+        slow = re.findall(r"(?m)^test (\S+) has been running for", text)
+        for test in [f"{target}::{name}" for name in slow] or [target]:
+            report.add(test, "failed", ending(result))
+
+
+CARGO = Runner(_prepare, _read, build=_build, litter=("Cargo.lock",))

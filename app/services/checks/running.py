@@ -1,0 +1,171 @@
+"""Running one check, and making a result of what it left."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.errors import StorageError, ToolError
+from ...core.scope import current_scope
+from ...schemas.checks import Check, CheckResult, Problem
+from ..shell import CommandResult, run_command
+from ..shell.environment import bytecode_folder, prepare_cache, private_cache
+from ..shell.parsing import require_runnable, simple_words
+from .causes import blocked_line, outside_cause
+from .durations import record_duration
+from .limits import Limits, first_run_limits, limits_after
+from .linters import lint_command, read_problems
+from .runners import runner_for
+from .runners.job import CannotRun, Job, Report, ending
+
+MAX_READ_BYTES = 64_000_000
+MAX_KEPT_OUTPUT = 4_000
+MAX_KEPT_MESSAGE = 2_000
+_NO_TESTS = re.compile(r"No tests found|No test files found|matched no packages")
+
+
+def run_check(
+    check: Check, root: Path, *, only: Iterable[str] = (), baseline: CheckResult | None = None
+) -> CheckResult:
+    """`only` names test files or ids; a runner that cannot pick them runs all. `baseline` sets the caps."""
+    chosen, settings = list(only), current_scope().settings
+    limits = limits_after(baseline if check.kind == "test" else None, chosen, settings)
+    ran_before = baseline is not None and not baseline.could_not_run
+    try:
+        with _job(check, root, chosen, limits) as job:
+            result = (
+                _run_tests(job, limits, ran_before)
+                if check.kind == "test"
+                else _run_linter(job, limits, ran_before)
+            )
+    except (CannotRun, ToolError) as error:
+        return CheckResult(check=check, ok=False, could_not_run=str(error).rstrip("."))
+    if not (result.partial or result.could_not_run or (result.timed_out and ran_before)):
+        record_duration(root, check, result.seconds - result.hung_seconds)
+    return result
+
+
+@contextmanager
+def _job(check: Check, root: Path, only: list[str], limits: Limits) -> Iterator[Job]:
+    require_runnable(check.command)
+    words = simple_words(check.command, root / check.folder) or []
+    variables = {}
+    while words and (assignment := re.fullmatch(r"(?s)([A-Za-z_]\w*)=(.*)", words[0])):
+        variables[assignment[1]] = assignment[2]
+        del words[0]
+    prepare_cache(root)
+    try:
+        with tempfile.TemporaryDirectory(dir=private_cache(root), ignore_cleanup_errors=True) as name:
+            try:
+                yield Job(
+                    check,
+                    root,
+                    Path(name),
+                    words,
+                    variables,
+                    only,
+                    limits.test_seconds,
+                    limits.package_seconds,
+                )
+            finally:
+                shutil.rmtree(bytecode_folder(root, Path(name)), ignore_errors=True)
+    except OSError as error:
+        raise StorageError(f"Cannot run {check.command}: {error}.") from error
+
+
+@contextmanager
+def _leaving_no_litter(folder: Path, patterns: tuple[str, ...]) -> Iterator[None]:
+    def present() -> set[Path]:
+        return {path for pattern in patterns for path in folder.glob(pattern)}
+
+    before, neighbours = present(), set(folder.iterdir())
+    try:
+        yield
+    finally:
+        for path in present() - before:
+            if path.parent == folder or path.parent in neighbours:
+                shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
+    return run_command(
+        command,
+        job.root,
+        folder=job.check.folder,
+        sandbox=job.check.sandbox,
+        variables=job.variables,
+        timeout=limits.seconds,
+        max_output=MAX_READ_BYTES,
+        max_memory=limits.memory,
+        max_silence=limits.silence,
+    )
+
+
+def _run_tests(job: Job, limits: Limits, ran_before: bool) -> CheckResult:
+    runner = runner_for(job)
+    generous = replace(first_run_limits(current_scope().settings), silence=None)
+    limits = replace(
+        limits,
+        seconds=limits.seconds + runner.build_seconds,
+        silence=limits.silence and limits.silence + runner.build_seconds if runner.talks else None,
+        memory=generous.memory if runner.build_seconds else limits.memory,
+    )
+    with _leaving_no_litter(job.folder, runner.litter):
+        command = runner.prepare(job)
+        ran = _execute(job, runner.build(job), generous) if runner.build else None
+        if ran is None or ran.exit_code == 0:
+            ran = _execute(job, command, limits)
+        report = runner.read(job, ran)
+    _account_for_exit(job, report, ran)
+    result = _result(job, ran, ok=not report.failures)
+    result.tests, result.itemised = report.tests, report.itemised
+    result.failures = {test: message[-MAX_KEPT_MESSAGE:] for test, message in report.failures.items()}
+    result.timed_out |= report.timed_out
+    silent = limits.silence if limits.silence and "without output" in ran.stopped else 0
+    result.hung_seconds = min(report.hung_seconds + silent, ran.seconds)
+    result.partial, result.only = job.narrowed, list(job.only) if job.narrowed else []
+    result.could_not_run = outside_cause(result, job.folder, ran_before=ran_before)
+    result.blocked = ran.sandboxed and not result.ok and all(map(blocked_line, result.failures.values()))
+    return result
+
+
+def _account_for_exit(job: Job, report: Report, ran: CommandResult) -> None:
+    """A run that failed or was cut short, with no test to blame, fails as a whole."""
+    found_nothing = not report.tests and (ran.exit_code == 5 or _NO_TESTS.search(ran.output))
+    is_explained = ran.exit_code == 0 or report.failures or (report.itemised and found_nothing)
+    if report.finished and is_explained and not ran.stopped:
+        return
+    if ending(ran) not in "".join(report.failures.values()):
+        explained = ran.exit_code and job.locator.explain_output(ran.output)
+        plain = f"It exited with code {ran.exit_code} and printed nothing."
+        message = explained or (plain if report.finished and not ran.stopped else ending(ran))
+        report.add(job.check.command, "error" if report.itemised and not ran.stopped else "failed", message)
+
+
+def _run_linter(job: Job, limits: Limits, ran_before: bool) -> CheckResult:
+    ran = _execute(job, lint_command(job), replace(limits, silence=None))
+    result = _result(job, ran, ok=ran.exit_code == 0)
+    result.problems = read_problems(job, ran)
+    if not result.ok and not result.problems:
+        message = ran.stopped or job.locator.explain_output(ran.output) or f"exit code {ran.exit_code}"
+        if ran_before and not ran.stopped:
+            result.problems = [Problem(path="", line=0, message=message)]
+        else:
+            result.could_not_run = " ".join(message.split())[:300]
+        result.blocked = ran.sandboxed and blocked_line(message) is not None
+    return result
+
+
+def _result(job: Job, ran: CommandResult, *, ok: bool) -> CheckResult:
+    return CheckResult(
+        check=job.check,
+        ok=ok,
+        output=ran.output[-MAX_KEPT_OUTPUT:],
+        exit_code=ran.exit_code,
+        seconds=ran.seconds,
+        peak_memory=ran.peak_memory,
+        timed_out=ran.timed_out,
+    )
