@@ -108,7 +108,7 @@ def link_command():
 
 
 def write_link(link):
-    if link.is_symlink() and not link.exists() and os.readlink(link).endswith("/.venv/bin/mini-cursor"):
+    if link.is_symlink() and not link.exists() and link.readlink().match(".venv/bin/mini-cursor"):
         link.unlink()  # ours, from a checkout that has moved
     if not os.path.lexists(link):
         link.parent.mkdir(parents=True, exist_ok=True)

@@ -162,7 +162,9 @@ def _index(root: Path) -> Result:
     status = index_status(root)
     if status is None:
         return "ok", "None yet. The first task builds it, or run `mini-cursor index`."
-    text = f"{status.files:,} files, {status.embedded:,} of {status.chunks:,} chunks embedded, in {status.folder}."
+    text = (
+        f"{status.folder}: {status.files:,} files, {status.embedded:,} of {status.chunks:,} chunks embedded."
+    )
     return (
         ("ok", text) if status.embedded >= status.chunks else ("warning", f"{text} Run `mini-cursor index`.")
     )

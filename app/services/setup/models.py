@@ -1,7 +1,7 @@
 """The models on an Ollama server: which it has, and how it gets another."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -106,9 +106,15 @@ def _folder(source: HubSource) -> Path:
 
 def _create(url: str, recipe: Json, folder: Path, paths: list[str], progress: Progress) -> None:
     """Ollama lists the model only after its last step, so a cut-off import leaves none behind."""
-    label = f"Importing {recipe['model']}"
+    total, done = sum((folder / path).stat().st_size for path in paths), 0
+
+    def sent(size: int) -> None:
+        nonlocal done
+        done += size
+        progress(f"Importing {recipe['model']}", done, total)
+
     try:
-        files = {path: _upload(url, folder / path, label, progress) for path in paths}
+        files = {path: _upload(url, folder / path, sent) for path in paths}
         for _ in _until_success(url, "/api/create", recipe | {"files": files}):
             continue
     except MiniCursorError as error:
@@ -116,13 +122,13 @@ def _create(url: str, recipe: Json, folder: Path, paths: list[str], progress: Pr
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _upload(url: str, path: Path, label: str, progress: Progress) -> str:
+def _upload(url: str, path: Path, sent: Callable[[int], None]) -> str:
     digest, size = f"sha256:{sha256_of(path)}", path.stat().st_size
 
     def chunks() -> Iterator[bytes]:
         with path.open("rb") as file:
             while chunk := file.read(1 << 20):
-                progress(label, file.tell(), size)
+                sent(len(chunk))
                 yield chunk
 
     try:

@@ -38,7 +38,7 @@ class Needs:
 def setting_up() -> Iterator[None]:
     """One setup at a time. If it does not finish, a server that it started is stopped."""
     with machine.exclusive("setup", "Waiting for another setup to finish."):
-        was_running = server.running() is not None
+        was_running = server.running(server.recorded()) is not None
         try:
             yield
         except BaseException:

@@ -29,14 +29,17 @@ def program_folders() -> list[str]:
 
 
 def private_program() -> str | None:
-    # Whole paths, since on Windows a bare name is looked for in the current folder first.
-    return next(filter(None, (shutil.which(Path(folder) / "ollama") for folder in program_folders())), None)
+    return _program_in(program_folders())
 
 
 def program_on_path() -> str | None:
-    """Only absolute entries count: a relative one would let a repository supply the program."""
-    folders = [Path(folder) for folder in os.get_exec_path() if Path(folder).is_absolute()]
-    return next(filter(None, (shutil.which(folder / "ollama") for folder in folders)), None)
+    return _program_in(os.get_exec_path())
+
+
+def _program_in(folders: list[str]) -> str | None:
+    """Never from the current folder or a relative one, where a repository could supply the program."""
+    paths = [Path(folder, "ollama.exe" if os.name == "nt" else "ollama") for folder in folders]
+    return next((str(path) for path in paths if path.is_absolute() and shutil.which(path)), None)
 
 
 def install_private(progress: Progress) -> None:

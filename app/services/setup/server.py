@@ -72,7 +72,7 @@ def start(server: Server) -> None:
         if OllamaApi(server.url).version():
             return
         # One that hangs, or listens at an earlier address, could not be stopped once it is off the record.
-        _end(running())
+        _end(recorded())
         if problem := port_problem(server.url):
             raise SetupError(f"{problem}, so Ollama cannot start. Free it, or run `mini-cursor setup`.")
         notify(f"Starting Ollama at {server.url}.")
@@ -91,14 +91,11 @@ def start(server: Server) -> None:
 def stop_server() -> bool:
     """False if the server that we started is not running."""
     with exclusive("server", "Waiting for Ollama to start."):
-        process = running()
-        _end(process)
-    return process is not None
+        return _end(recorded())
 
 
-def running() -> psutil.Process | None:
-    """Our server's process. Ids are reused, so it must also be serving from our folder."""
-    server = recorded()
+def running(server: Server | None) -> psutil.Process | None:
+    """Ids are reused, so the process must also be serving from our folder."""
     if server is None or server.pid is None:
         return None
     with suppress(psutil.Error, OSError):
@@ -108,19 +105,27 @@ def running() -> psutil.Process | None:
     return None
 
 
-def _end(process: psutil.Process | None) -> None:
-    if process is None:
-        return
+def _end(server: Server | None) -> bool:
+    process = running(server)
+    if server is None or process is None:
+        return False
+    family = [process]
     with suppress(psutil.NoSuchProcess):
-        runners = process.children(recursive=True)
+        family += process.children(recursive=True)
         process.terminate()
-        deadline = time.monotonic() + STOP_SECONDS
-        # psutil's own wait would sit out the timeout where nothing reaps orphans, as in many containers.
-        while running() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        for survivor in (*runners, process):
-            with suppress(psutil.NoSuchProcess):
-                survivor.kill()
+    _await_end(server)
+    for survivor in family:
+        with suppress(psutil.NoSuchProcess):
+            survivor.kill()
+    _await_end(server)
+    return True
+
+
+def _await_end(server: Server) -> None:
+    # psutil's own wait would sit out its timeout where nothing reaps orphans, as in many containers.
+    deadline = time.monotonic() + STOP_SECONDS
+    while (running(server) or port_problem(server.url)) and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def _spawn(server: Server) -> "subprocess.Popen[bytes]":
