@@ -13,7 +13,8 @@ from .projects import python_settings
 _MISSING = re.compile(
     r"No module named '?(?P<module>[\w.]+)"
     r"|Cannot find (module|package) '(?![./]|@/)|: (command )?not found$"
-    r"|is not recognized as an internal|unrecognized arguments|no matching package named|missing go\.sum entry"
+    r"|is not recognized as an internal"
+    r"|unrecognized arguments|no matching package named|missing go\.sum entry"
     r"|Could not (resolve|transfer|find artifact)|could not be resolved|failed to download|Missing script"
     r"|No rule to make target '(test|check)|^\S*sh: .*: (No such file or directory|Permission denied)$"
 )

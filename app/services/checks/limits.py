@@ -23,7 +23,7 @@ class Limits:
 
     @property
     def package_seconds(self) -> float:
-        return self.silence or self.seconds
+        return self.silence or self.test_seconds
 
 
 def first_run_limits(settings: Settings) -> Limits:

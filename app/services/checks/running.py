@@ -37,7 +37,7 @@ def run_check(
     try:
         with _job(check, root, chosen, limits) as job:
             result = (
-                _run_tests(job, limits, ran_before)
+                _run_tests(job, limits, baseline if ran_before else None)
                 if check.kind == "test"
                 else _run_linter(job, limits, ran_before)
             )
@@ -104,7 +104,7 @@ def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
     )
 
 
-def _run_tests(job: Job, limits: Limits, ran_before: bool) -> CheckResult:
+def _run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckResult:
     runner = runner_for(job)
     generous = replace(first_run_limits(current_scope().settings), silence=None)
     limits = replace(
@@ -120,6 +120,8 @@ def _run_tests(job: Job, limits: Limits, ran_before: bool) -> CheckResult:
             ran = _execute(job, command, limits)
         report = runner.read(job, ran)
     _account_for_exit(job, report, ran)
+    if baseline and not report.tests and (baseline.passed or (baseline.itemised and baseline.tests)):
+        report.add(job.check.command, "error", "It exited before any test ran, although tests ran before.")
     result = _result(job, ran, ok=not report.failures)
     result.tests, result.itemised = report.tests, report.itemised
     result.failures = {test: message[-MAX_KEPT_MESSAGE:] for test, message in report.failures.items()}
@@ -127,7 +129,7 @@ def _run_tests(job: Job, limits: Limits, ran_before: bool) -> CheckResult:
     silent = limits.silence if limits.silence and "without output" in ran.stopped else 0
     result.hung_seconds = min(report.hung_seconds + silent, ran.seconds)
     result.partial, result.only = job.narrowed, list(job.only) if job.narrowed else []
-    result.could_not_run = outside_cause(result, job.folder, ran_before=ran_before)
+    result.could_not_run = outside_cause(result, job.folder, ran_before=baseline is not None)
     result.blocked = ran.sandboxed and not result.ok and all(map(blocked_line, result.failures.values()))
     return result
 

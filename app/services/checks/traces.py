@@ -21,7 +21,8 @@ _FOREIGN = re.compile(
 )
 _PYTHON = re.compile(r'File "(?P<path>[^"]+)", line (?P<line>\d+)(?:, in (?P<function>\S+))?')
 _JAVA = re.compile(
-    r"at (?:\S*/)?(?P<owner>[\w.$]+)\.(?P<function>[\w$<>]+)\((?P<path>\w+\.\w+):(?P<line>\d+)\)"
+    r"at (?:\S*/)?(?P<owner>[\w.$]+)\.(?P<function>[\w$<>]+)"
+    r"\((?P<path>\w+\.\w+):(?P<line>\d+)\)"
 )
 _SPACED = re.compile(r"at (?:(?:async )?(?P<function>\S+) \()?(?P<path>(?:file:)?/[^()]*?):(?P<line>\d+):\d+")
 _PLAIN = re.compile(
@@ -31,7 +32,7 @@ _PLAIN = re.compile(
 _INNERMOST_FIRST = re.compile(r"\s*(at |\u276f )|\t\S+\.go:\d+")
 _NOISE = re.compile(
     r"\s*(at \S.*|Use -v to get more diff|Traceback \(most.*|[\^~]+|\.\.\. \d+ more|note: run with .*"
-    r"|\.\.\.Full output truncated.*|Node\.js v.*|)\s*"
+    r"|\.\.\.Full output truncated.*|Node\.js v.*|node:internal.*|throw err;|\||)\s*"
 )
 _ERROR = re.compile(r"(?i)error|fail|panic|exception|assert|expected")
 

@@ -73,7 +73,7 @@ def sandbox_arguments(command: str, root: Path, folder: Path, variables: Mapping
     mounts += [
         (place, ("--ro-bind", str(place)))
         for place in needed_paths(command, root, variables, [*emptied, ours[-1]])
-        if not any(place.is_relative_to(private) for private in ours[:-1])
+        if not any(place.is_relative_to(private) for private in (*ours[:-1], private_cache(root)))
     ]
     mounts += [(place, ("--bind", str(place))) for place in (root, private_cache(root))]
     mounts += _git_guards(root)

@@ -40,6 +40,9 @@ class _Reporter:
         # Results are compared test by test, so one failure must not hide the others.
         self.config.option.maxfail = 0
         self.config.option.continue_on_collection_errors = True
+        # The `cache_dir` option would be an error in a project that turns the cache off.
+        if hasattr(self.config, "cache"):
+            self.config.cache._cachedir = self.report.folder / "cache"
 
     def pytest_collectstart(self, collector: Any) -> None:
         if isinstance(collector, pytest.Module):

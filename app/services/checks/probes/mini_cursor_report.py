@@ -43,6 +43,7 @@ def _text(error: BaseException) -> str:
 
 class Report:
     def __init__(self, folder: Path, test_seconds: float) -> None:
+        self.folder = folder
         self._events = (folder / "events.jsonl").open("a", encoding="utf-8")
         self._stack = (folder / "stack.txt").open("a", encoding="utf-8")
         self._test_seconds = test_seconds

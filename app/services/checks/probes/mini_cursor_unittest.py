@@ -14,7 +14,9 @@ _shared = importlib.import_module("mini_cursor_report")
 def _id(test: Any) -> str:
     test = getattr(test, "test_case", test)
     if type(test).__name__ == "_FailedTest":
-        return str(Path(*test._testMethodName.split(".")).absolute()) + ".py"
+        name = test._testMethodName
+        files = (Path(folder, name.replace(".", "/") + ".py").absolute() for folder in sys.path)
+        return str(next((file for file in files if file.is_file()), name))
     module = sys.modules[type(test).__module__]
     if not test.id().startswith(f"{module.__name__}."):
         return str(test.id())

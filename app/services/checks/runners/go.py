@@ -53,7 +53,9 @@ def _read(job: Job, result: CommandResult) -> Report:
                 report.add(test, outcome)
         elif not any(other.startswith(f"{test}/" if "::" in test else f"{test}::") for other in failing):
             text = "".join(printed[test] + (printed[""] if test == package else []))
-            text += "".join(printed[package]) if outcome is None else ""
+            # A panic is printed under the outermost test, or under the package.
+            for owner in {package, f"{package}::{test.partition('::')[2].partition('/')[0]}"} - {test}:
+                text += "".join("".join(printed[owner]).partition("panic: ")[1:])
             report.timed_out |= "panic: test timed out" in text
             report.add(test, "error" if test == package else "failed", _message(job, text) or ending(result))
     report.hung_seconds = job.package_seconds if report.timed_out else 0

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from ..traces import Frame
 from .interpreters import choose_python
 from .job import Job, Report, Runner, ending
 
-LITTER = (".coverage", ".hypothesis", ".benchmarks", "htmlcov", "coverage.xml")
+LITTER = (".pytest_cache", ".coverage", ".hypothesis", ".benchmarks", "htmlcov", "coverage.xml")
 _PLUGIN = "mini_cursor_pytest"
 _STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (\S+)')
 
@@ -30,10 +29,8 @@ def install_probe(job: Job, *more_paths: Path) -> None:
         shutil.copy(source, probes)
     given = os.environ | job.variables
     paths = [given.get("PYTHONPATH", ""), *map(str, more_paths), str(probes)]
-    cache = shlex.quote(f"cache_dir={job.scratch / 'cache'}")
     job.variables |= {
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-        "PYTEST_ADDOPTS": f"{given.get('PYTEST_ADDOPTS', '')} -o {cache}",
         "IN_MINI_CURSOR_REPORT": json.dumps([str(job.scratch), job.test_seconds]),
     }
 
