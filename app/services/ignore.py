@@ -137,6 +137,8 @@ def is_ignored(root: Path, path: str) -> bool:
     """Whether `walk` leaves this file or folder out. It need not exist."""
     if path in ("", "."):
         return False
+    if os.path.isabs(path):  # noqa: PTH117
+        return True
     if os.path.isdir(root / path):  # noqa: PTH112 - Path's own test raises on a name that is too long
         return _descend(root, f"{path.rstrip('/')}/") is None
     name = path.rpartition("/")[2]

@@ -7,7 +7,7 @@ from pathlib import Path
 from .codebase_indexer import in_workspace, index_status, require_count
 from .ignore import is_ignored, is_test_path, walk
 from .index.context import Excerpt, Retrieved, assemble
-from .index.pins import Pin, inside, pins_in
+from .index.pins import Pin, pins_in
 from .index.references import Reference, references
 from .index.refresh import refresh
 from .index.search import search
@@ -43,11 +43,10 @@ def gather(
     """`frames` are the (path, line) pairs of a traceback, innermost last."""
     require_count(k)
     with in_workspace(root):
-        known = [(inside(root, path), line) for path, line in frames]
-        visible = [(path, line) for path, line in known if path and not is_ignored(root, path)]
+        visible = [(path, line) for path, line in frames if not is_ignored(root, path)]
         ranking = search(root, query, max(_RANKED, 2 * k), frames=visible, for_task=True)
         pins = rebuilding(lambda: _pins(root, query)) if "@" in query else []
-        return assemble(root, ranking, pins, visible, tokens=tokens, k=k)
+        return assemble(root, query, ranking, pins, visible, tokens=tokens, k=k)
 
 
 def defined(root: Path, names: Iterable[str]) -> list[Excerpt]:

@@ -4,8 +4,10 @@ from ..core.errors import ToolError
 from ..core.scope import current_scope
 from ..services.codebase_indexer import search_hits
 from ..services.index import browse
+from ..services.index.context import part_note
 from ..services.index.fusion import Hit
 from ..services.index.grep import around
+from ..services.index.words import best_window
 from .define import agent_tool
 
 HITS = 5
@@ -36,14 +38,16 @@ def search_code(query: str) -> str:
     if not query.strip():
         raise ToolError("Give a query: a few words or names.")
     hits = search_hits(query, HITS, workspace=current_scope().root)
-    return "\n\n".join(map(_describe, hits)) or "Nothing matches. Try other words, or grep."
+    return "\n\n".join(_describe(hit, query) for hit in hits) or "Nothing matches. Try other words, or grep."
 
 
-def _describe(hit: Hit) -> str:
+def _describe(hit: Hit, query: str) -> str:
     lines = hit.text.split("\n")
-    shown = [f"{hit.path}:{hit.start_line}-{hit.end_line}", *(around(line, 0) for line in lines[:HIT_LINES])]
-    if len(lines) > HIT_LINES:
-        shown.append(
-            f"({len(lines) - HIT_LINES} more lines; read_file from start_line={hit.start_line + HIT_LINES})"
-        )
-    return "\n".join(shown)
+    skipped = best_window(lines, query, HIT_LINES)
+    shown, first = (
+        [around(line, 0) for line in lines[skipped : skipped + HIT_LINES]],
+        hit.start_line + skipped,
+    )
+    heading = f"{hit.path}:{first}-{first + len(shown) - 1} {hit.symbol}".rstrip()
+    note = part_note(hit.start_line, hit.end_line) if len(shown) < len(lines) else ""
+    return "\n".join([heading, *shown]) + note

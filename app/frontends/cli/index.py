@@ -129,15 +129,13 @@ def _show(hit: "Hit", query: str) -> None:
     from rich.text import Text
 
     from ...services.index.grep import around
-    from ...services.index.words import query_terms
+    from ...services.index.words import best_window, query_terms
 
     words = re.compile(
         "|".join(map(re.escape, sorted(query_terms(query), key=len, reverse=True))) or "$^", re.I
     )
     lines = [plain(around(line, 0)) for line in hit.text.split("\n")]
-    counts = [len(set(words.findall(line))) for line in lines]
-    starts = range(max(1, len(lines) - EXCERPT_LINES + 1))
-    first = max(starts, key=lambda start: sum(counts[start : start + EXCERPT_LINES]))
+    first = best_window(lines, query, EXCERPT_LINES)
     code = Syntax("", Syntax.guess_lexer(hit.path), theme="ansi_dark").highlight("\n".join(lines))
     code.highlight_regex(words, "bold underline")
     screen = console()

@@ -14,8 +14,8 @@ from pathlib import Path
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled
 from ..ignore import is_ignored, is_secret, walk
+from ..workspace.paths import confine
 from .grep import LinePattern
-from .pins import inside
 from .sources import Skipped, read_source
 
 MAX_PATHS = 100
@@ -140,9 +140,7 @@ def _matcher(wanted: str) -> Callable[[str], bool]:
 
 
 def _visible(root: Path, name: str) -> str:
-    path = inside(root, name.strip() or ".")
-    if path is None:
-        raise ToolError(f"{name} is outside the workspace. Give a path inside it, such as `.`.")
+    path = confine(root, name.strip() or ".")
     if is_secret(name) or is_secret(path):
         raise ToolError(f"{name} may hold secrets, so it is not searched.")
     if not (os.path.isfile(root / path) or os.path.isdir(root / path)):  # noqa: PTH112, PTH113

@@ -99,7 +99,14 @@ def _opened(store: Store, embeddings: Any) -> Iterator["Chroma"]:
         client: Any = chromadb.PersistentClient(store.folder / name, settings)
         with closing(client):
             space: Any = {"hnsw": {"space": "cosine"}}
-            chroma = Chroma(COLLECTION, embeddings, client=client, collection_configuration=space)
+            # Without `client_settings` it reads `.env`, although it is given a client.
+            chroma = Chroma(
+                COLLECTION,
+                embeddings,
+                client=client,
+                client_settings=settings,
+                collection_configuration=space,
+            )
             if client.get_collection(COLLECTION, embedding_function=None).count() < expected:
                 raise ValueError("some are missing")
             yield chroma

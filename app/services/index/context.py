@@ -1,6 +1,6 @@
 """Fitting code into a prompt's budget: the best definitions whole, then an outline of related files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
@@ -12,6 +12,7 @@ from .chunks import outermost
 from .fusion import Hit, Ranking
 from .pins import Pin
 from .sources import Skipped, read_source, split_lines
+from .words import best_window
 
 MAX_PATHS = 20
 _MAX_FRAMES = 3
@@ -19,6 +20,7 @@ _FRAME_MARGIN = 10
 _SMALL_FILE_TOKENS = 400
 """A file this small is shown whole: its imports and constants cost little, and a model needs them."""
 _WEAKEST_SHOWN = 0.3
+_WEAKEST_CUT = 0.6
 _LEAST_PART_TOKENS = 60
 _OUTLINE_TOKENS = 200
 _OUTLINE_FILES = 6
@@ -68,6 +70,16 @@ class _Source:
         return "\n".join([f"{self.path}:{excerpt.start_line}-{excerpt.end_line}", *code])
 
 
+@dataclass(frozen=True)
+class _Wanted:
+    source: _Source
+    excerpt: Excerpt
+    first_line: int
+    """Before the excerpt's own start if a comment stands above the definition."""
+    best_line: int
+    score: float
+
+
 @dataclass
 class _Page:
     root: Path
@@ -103,34 +115,51 @@ class _Page:
         return True
 
     def add_part(self, source: _Source, excerpt: Excerpt, line: int, most: int) -> None:
-        """Show as much as fits of an excerpt that is too long, from `line` on, and say what is left."""
-        note = f"\n(part of lines {excerpt.start_line}-{excerpt.end_line}; read_file gives the rest)"
-        room = min(most, self.room) - _cost(source.render(excerpt).partition("\n")[0] + note) - 2
-        sizes = accumulate(estimate_tokens(f"{text}\n") for text in source.lines[line - 1 : excerpt.end_line])
-        count = sum(size <= room for size in sizes)
-        if count and room >= _LEAST_PART_TOKENS:
-            part = Excerpt(source.path, excerpt.symbol, line, line + count - 1)
-            self.add(source, part, most, note)
+        """Show as much as fits, around `line`, of an excerpt that is too long, and say what is left."""
+        note = part_note(excerpt.start_line, excerpt.end_line)
+        room = min(most, self.room) - _cost(f"{source.path}:{excerpt.end_line}-{excerpt.end_line}{note}")
+        if room < _LEAST_PART_TOKENS:
+            return
+        free = self._unshown_around(excerpt, line)
+        nearest = sorted(free, key=lambda number: abs(number - line))
+        sizes = accumulate(estimate_tokens(f"{source.lines[number - 1]}\n") for number in nearest)
+        if fitting := nearest[: sum(size <= room for size in sizes)]:
+            self.add(source, Excerpt(source.path, excerpt.symbol, min(fitting), max(fitting)), most, note)
+
+    def _unshown_around(self, excerpt: Excerpt, line: int) -> range:
+        others = [other for other in self.shown if other.path == excerpt.path]
+        first = max(
+            [excerpt.start_line, *(other.end_line + 1 for other in others if other.start_line <= line)]
+        )
+        last = min([excerpt.end_line, *(other.start_line - 1 for other in others if other.end_line >= line)])
+        return range(first, last + 1)
+
+
+def part_note(start_line: int, end_line: int) -> str:
+    return f"\n(part of lines {start_line}-{end_line}; read_file gives the rest)"
 
 
 def assemble(
-    root: Path, ranking: Ranking, pins: list[Pin], frames: Sequence[tuple[str, int]], *, tokens: int, k: int
+    root: Path,
+    query: str,
+    ranking: Ranking,
+    pins: list[Pin],
+    frames: Sequence[tuple[str, int]],
+    *,
+    tokens: int,
+    k: int,
 ) -> Retrieved:
     """Pins come first, then the innermost frames, then up to `k` hits."""
     reserved = min(_OUTLINE_TOKENS, tokens // 8)
     page = _Page(root, tokens - reserved)
     pinned = _show_pins(page, pins)
-    pointed = [
-        Hit(path, "", max(1, line - _FRAME_MARGIN), line, 1, "")
-        for path, line in dict.fromkeys(reversed(frames))
-    ]
-    hits = sorted(ranking.hits, key=lambda hit: hit.path not in pinned)
-    wanted = _wanted(page, pointed, _FRAME_MARGIN) | _wanted(page, hits, 0)
-    strong = [excerpt for excerpt, hit in wanted.items() if hit.score >= _WEAKEST_SHOWN or hit.path in pinned]
-    for excerpt in strong[: k + min(len(pointed), _MAX_FRAMES)]:
-        _show(page, excerpt, wanted[excerpt], small=min(_SMALL_FILE_TOKENS, tokens // 3))
+    pointed = _distinct(_at_frames(page, frames))
+    matched = _distinct(_at_hits(page, query, ranking.hits))
+    strong = [each for each in matched if each.score >= _WEAKEST_SHOWN or each.excerpt.path in pinned]
+    for wanted in [*pointed[:_MAX_FRAMES], *strong[:k]]:
+        _show(page, wanted, small=min(_SMALL_FILE_TOKENS, tokens // 3))
     paths = list(dict.fromkeys([*pinned, *(excerpt.path for excerpt in page.shown), *ranking.paths]))
-    ranked = [excerpt for excerpt in wanted if excerpt.symbol]
+    ranked = [each.excerpt for each in _distinct([*pointed, *matched]) if each.excerpt.symbol]
     outline = _outline(page, paths, ranked, page.room + reserved)
     text = "\n\n".join(filter(None, [*page.shown.values(), outline]))
     return Retrieved(text, list(page.shown), ranked, paths[:MAX_PATHS])
@@ -158,31 +187,44 @@ def _show_pins(page: _Page, pins: list[Pin]) -> list[str]:
     return pinned
 
 
-def _wanted(page: _Page, hits: list[Hit], margin: int) -> dict[Excerpt, Hit]:
+def _at_frames(page: _Page, frames: Sequence[tuple[str, int]]) -> Iterator[_Wanted]:
+    for path, line in reversed(frames):
+        source = page.source(path)
+        if isinstance(source, _Source) and 0 < line <= len(source.lines):
+            nearby = Excerpt(
+                path, "", max(1, line - _FRAME_MARGIN), min(line + _FRAME_MARGIN, len(source.lines))
+            )
+            excerpt = source.definition_at(line) or nearby
+            yield _Wanted(source, excerpt, excerpt.start_line, line, score=1)
+
+
+def _at_hits(page: _Page, query: str, hits: list[Hit]) -> Iterator[_Wanted]:
     """For each hit, the whole definition that it is part of."""
-    wanted: dict[Excerpt, Hit] = {}
     for hit in hits:
         source = page.source(hit.path)
-        if isinstance(source, _Source) and 0 < hit.end_line <= len(source.lines):
-            own = Excerpt(hit.path, "", hit.start_line, min(hit.end_line + margin, len(source.lines)))
-            wanted.setdefault(source.definition_at(hit.end_line) or own, hit)
-    return wanted
+        if isinstance(source, _Source) and hit.end_line <= len(source.lines):
+            excerpt = source.definition_at(hit.end_line) or Excerpt(
+                hit.path, "", hit.start_line, hit.end_line
+            )
+            line = hit.start_line + best_window(hit.text.split("\n"), query, 1)
+            yield _Wanted(source, excerpt, min(excerpt.start_line, hit.start_line), line, hit.score)
 
 
-def _show(page: _Page, excerpt: Excerpt, hit: Hit, small: int) -> None:
-    source = page.source(excerpt.path)
-    if isinstance(source, Skipped):
-        return
+def _distinct(several: Iterable[_Wanted]) -> list[_Wanted]:
+    first: dict[Excerpt, _Wanted] = {}
+    for wanted in several:
+        first.setdefault(wanted.excerpt, wanted)
+    return list(first.values())
+
+
+def _show(page: _Page, wanted: _Wanted, small: int) -> None:
+    """The best hit may take all the room. A later one leaves some for those after it."""
+    source, excerpt = wanted.source, replace(wanted.excerpt, start_line=wanted.first_line)
     if _cost(source.render(source.whole())) <= small and page.add(source, source.whole(), page.room):
         return
-    if hit.symbol:  # The comment above a definition is part of its chunk.
-        excerpt = replace(excerpt, start_line=min(excerpt.start_line, hit.start_line))
-    is_first = not page.shown
-    if (
-        not page.add(source, excerpt, page.room if is_first else page.room * 2 // 3 + _LEAST_PART_TOKENS)
-        and hit.score > 0.6
-    ):
-        page.add_part(source, excerpt, max(hit.start_line, excerpt.start_line), page.room // 2)
+    most = page.room * 2 // 3 + _LEAST_PART_TOKENS if page.shown else page.room
+    if not page.add(source, excerpt, most) and wanted.score >= _WEAKEST_CUT:
+        page.add_part(source, excerpt, wanted.best_line, max(page.room // 2, 2 * _LEAST_PART_TOKENS))
 
 
 def _outline(page: _Page, paths: list[str], ranked: list[Excerpt], room: int) -> str:

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
-from ..ignore import is_test_path
-from ..syntax import language_of
 from . import mentions
 from .store import Store
 from .words import MAX_QUERY_CHARACTERS, query_terms
@@ -18,8 +16,7 @@ Scores = dict[int, float]
 
 WEIGHTS = {"text": 1.0, "chunk": 1.0, "names": 0.4, "path": 0.3, "defines": 0.5, "named": 0.4, "frame": 0.3}
 """What each signal, scaled to at most 1, adds to a file's score."""
-TEST_FACTOR = 0.6
-PROSE_FACTOR = 0.75
+KIND_FACTORS = {"code": 1.0, "test": 0.6, "other": 0.75}
 CANDIDATES = 50
 MAX_TERMS = 40
 _SYMBOL_WEIGHT = 3
@@ -60,12 +57,10 @@ def score(store: Store, query: str, frames: Sequence[tuple[str, int]], files: in
 
 def with_priors(store: Store, query: str, scores: Scores) -> Scores:
     """Tests and prose repeat the words of the code that they are about, and are less often what is sought."""
-    test_factor = 1 if _ABOUT_TESTS.search(query.strip().partition("\n")[0]) else TEST_FACTOR
-    select = "SELECT id, path FROM files WHERE id IN (SELECT value FROM json_each(?))"
-    return {
-        file: scores[file] * (test_factor if is_test_path(path) else 1 if language_of(path) else PROSE_FACTOR)
-        for file, path in store.db.execute(select, (json.dumps(list(scores)),))
-    }
+    factors = KIND_FACTORS | ({"test": 1} if _ABOUT_TESTS.search(query.strip().partition("\n")[0]) else {})
+    select = "SELECT id, kind FROM files WHERE id IN (SELECT value FROM json_each(?))"
+    kinds = store.db.execute(select, (json.dumps(list(scores)),))
+    return {file: scores[file] * factors[kind] for file, kind in kinds}
 
 
 def chunk_owners(store: Store, files: Iterable[int]) -> dict[int, int]:

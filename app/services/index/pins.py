@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
+from ...core.errors import ToolError
 from ...core.scope import notify
 from ..ignore import is_secret, walk
+from ..workspace.paths import confine
 from .mentions import files_at
 from .store import Store
 
@@ -33,20 +34,14 @@ def pins_in(store: Store, task: str) -> list[Pin]:
     return list(dict.fromkeys(pins))
 
 
-def inside(root: Path, name: str) -> str | None:
-    """The workspace path that a name leads to, links followed; None if it leads out or into `.git`."""
-    try:
-        real = Path(os.path.realpath(root / name)).relative_to(root)
-    except ValueError:
-        return None
-    return None if ".git" in (part.lower() for part in real.parts) else real.as_posix()
-
-
 def _files(store: Store, name: str) -> Iterator[str]:
-    root, path = store.root, inside(store.root, name)
-    if path is None:
-        notify(f"@{name} is not pinned: it is outside the workspace.")
-    elif os.path.isfile(root / path):  # noqa: PTH113 - Path's own test raises on a name that is too long
+    root = store.root
+    try:
+        path = confine(root, name)
+    except ToolError as error:
+        notify(f"@{name} is not pinned: {error}")
+        return
+    if os.path.isfile(root / path):  # noqa: PTH113 - Path's own test raises on a name that is too long
         if is_secret(name) or is_secret(path):
             notify(f"@{name} is not pinned: it may hold secrets.")
         else:

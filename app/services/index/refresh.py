@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...core.scope import check_cancelled
-from ..ignore import scan
-from ..syntax import definitions
+from ..ignore import is_test_path, scan
+from ..syntax import definitions, language_of
 from . import chunks
 from .sources import Skipped, read_indexable, split_lines
 from .store import Store
@@ -91,8 +91,9 @@ def _update(store: Store, path: str, stamp: str, result: Refreshed) -> None:
     same = store.db.execute("UPDATE files SET stamp = ? WHERE path = ? AND digest = ?", (stamp, path, digest))
     if not same.rowcount:
         _remove(store, path)
-        insert = "INSERT INTO files (path, stem, stamp, digest) VALUES (?, ?, ?, ?)"
-        _add(store, store.db.execute(insert, (path, stem(path), stamp, digest)).lastrowid, path, text)
+        insert = "INSERT INTO files (path, stem, kind, stamp, digest) VALUES (?, ?, ?, ?, ?)"
+        kind = "test" if is_test_path(path) else "code" if language_of(path) else "other"
+        _add(store, store.db.execute(insert, (path, stem(path), kind, stamp, digest)).lastrowid, path, text)
         result.updated += 1
 
 

@@ -1,8 +1,10 @@
 """Reading a file as text for search, or saying why not."""
 
-import codecs
 import re
 from pathlib import Path
+
+from ...core.errors import ToolError
+from ..workspace.text import decode
 
 MAX_INDEXED_BYTES = 1_000_000
 MAX_READ_BYTES = 20_000_000
@@ -21,12 +23,11 @@ class Skipped(Exception):
 
 
 def read_source(file: Path, limit: int = MAX_READ_BYTES) -> str:
-    """The text with LF line ends and no BOM."""
+    """The text as the editing tools see it."""
     try:
         with file.open("rb") as handle:
             data = handle.read(_SNIFF_BYTES)
-            wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            if b"\0" in data and not wide:
+            if b"\0" * 8 in data:  # No encoding of text has this, so the rest need not be read.
                 raise Skipped("binary")
             if len(data) == _SNIFF_BYTES:
                 data += handle.read(limit)
@@ -34,7 +35,10 @@ def read_source(file: Path, limit: int = MAX_READ_BYTES) -> str:
         raise Skipped(f"unreadable ({error.strerror})") from error
     if len(data) > limit:
         raise Skipped(f"over {limit // 1_000_000} MB")
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
+    try:
+        text = decode(file.name, data).text
+    except ToolError as error:
+        raise Skipped("binary") from error
     if "PRIVATE KEY" in text and _PRIVATE_KEY.search(text):
         raise Skipped("holds a private key")
     return text

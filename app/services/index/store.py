@@ -22,7 +22,7 @@ _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE files (
-    id INTEGER PRIMARY KEY, path TEXT UNIQUE, stem TEXT, stamp TEXT, digest TEXT, skipped TEXT
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, stem TEXT, kind TEXT, stamp TEXT, digest TEXT, skipped TEXT
 );
 CREATE INDEX files_by_stem ON files (stem);
 CREATE TABLE chunks (

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from ...core.errors import ModelError
 from ...core.scope import notify
-from ..ignore import is_test_path
-from ..syntax import language_of
 from . import chroma
 from .chunks import embedded_text
 from .embedder import Embedder
@@ -75,13 +73,11 @@ def fill(
 
 def _waiting(store: Store, first: Sequence[int]) -> list[str]:
     place = {file: number for number, file in enumerate(first)}
-    files = {
-        file: (place.get(file, len(place)), is_test_path(path) or not language_of(path), file)
-        for file, path in store.db.execute(
-            f"SELECT id, path FROM files WHERE id IN (SELECT file FROM {WAITING})"
-        )
-    }
-    rows = sorted(store.db.execute(f"SELECT file, digest FROM {WAITING}"), key=lambda row: files[row[0]])
+    select = f"""
+        SELECT file, waiting.digest FROM (SELECT * FROM {WAITING}) waiting JOIN files ON files.id = file
+        ORDER BY kind != 'code', waiting.id
+    """
+    rows = sorted(store.db.execute(select), key=lambda row: place.get(row[0], len(place)))
     return list(dict.fromkeys(digest for _, digest in rows))
 
 

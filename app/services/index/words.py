@@ -50,5 +50,17 @@ def query_terms(query: str) -> dict[str, float]:
     return {word: count**0.7 for word, count in (telling or counts).items()}
 
 
+def best_window(lines: list[str], query: str, size: int) -> int:
+    """Where the `size` lines start that match the query best. A match is kept off the window's edge."""
+    terms = query_terms(query)
+    held = [terms.keys() & _words(line) for line in lines]
+    spread = Counter(word for words in held for word in words)
+    values = [sum(terms[word] / spread[word] for word in words) for words in held]
+    sums = [round(sum(values[start : start + size]), 6) for start in range(max(1, len(lines) - size + 1))]
+    top = max(sums)
+    best = [start for start, value in enumerate(sums) if value == top]
+    return 0 if best[0] == 0 else best[len(best) // 2]
+
+
 def _words(text: str) -> list[str]:
     return _WORD.findall(with_parts(text).lower())
