@@ -154,7 +154,7 @@ def _signature_end(node: "Node", name: "Node") -> int:
     body = (node.child_by_field_name("value") or node).child_by_field_name("body")
     if body is None:
         return (node.child_by_field_name("parameters") or name).end_point[0]
-    if body.type != "body_statement" and (opener := body.child(0)) and opener.type == "{":
+    if body.child_count and body.children[0].type == "{":
         return body.start_point[0]
     before = body.prev_sibling
     while before and before.is_extra:
