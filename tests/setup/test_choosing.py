@@ -157,6 +157,12 @@ def test_compatible_server_is_tried_and_saved_with_no_ollama(address, compatible
     assert compatible.requests[0]["path"] == "/v1/chat/completions"
 
 
+def test_key_saved_for_one_server_is_not_sent_to_another(address, compatible, run_setup, silent_url):
+    save_settings({"openai_base_url": silent_url, "openai_model": "m", "openai_api_key": "earlier"})
+    run_setup("3", f"{compatible.url}/v1", "qwen3:8b")
+    assert "earlier" not in str(compatible.requests) + config_file().read_text()
+
+
 @pytest.mark.parametrize(
     ("answers", "says"),
     [

@@ -2,7 +2,8 @@
 
 import getpass
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,12 +58,12 @@ def noticing(root: Path, flags: dict[str, Any]) -> Iterator[None]:
 
 def _set_up(starter: bool, yes: bool) -> None:
     from ...core.scope import current_scope
-    from ...core.settings import without_login
     from ...services.setup import catalog, offers, provision
 
     scope = current_scope()
     settings = scope.settings
-    url, pair = None, None
+    url = None
+    pair: Pair | None
     try:
         url = provision.find_ollama(settings)
     except SetupError as error:
@@ -76,10 +77,21 @@ def _set_up(starter: bool, yes: bool) -> None:
         pair = offers.named_pair(settings, url, name)
     else:
         pair = _choose(offers.offers(settings, url), yes)
-    chosen = _set_up_ollama(settings, url, pair, yes) if pair else _set_up_openai(settings)
-    window = f", with a window of {chosen.context_window:,} tokens" if chosen.context_window else ""
-    _say(f"Ready: {chosen.chat_model} at {without_login(chosen.chat_url)}{window}.")
-    if chosen.chat_model == catalog.STARTER.chat.name:
+    _report(_set_up_ollama(settings, url, pair, yes) if pair else _set_up_openai(settings))
+
+
+def _report(chosen: "Settings") -> None:
+    from ...core.llm import model_info
+    from ...core.settings import without_login
+    from ...services.setup import catalog
+
+    model = model_info(chosen)
+    _say(
+        f"Ready: {model.name} at {without_login(chosen.chat_url)}, with a window of {model.window:,} tokens."
+    )
+    if chosen.uses_openai:
+        _say("If the server has another window, give it with MINI_CURSOR_CONTEXT_WINDOW or in your config.")
+    elif model.name == catalog.STARTER.chat.name:
         _say(catalog.STARTER_CAVEAT)
 
 
@@ -101,8 +113,6 @@ def _choose(offers: "list[Offer]", yes: bool) -> "Pair | None":
 
 
 def _set_up_ollama(settings: "Settings", url: str | None, pair: "Pair", yes: bool) -> "Settings":
-    from dataclasses import replace
-
     from ...services.setup import provision
 
     needs = provision.needs_of(settings, url, pair)
@@ -143,9 +153,15 @@ def _set_up_openai(settings: "Settings") -> "Settings":
     ):
         raise SetupError("Nothing was changed. Run `mini-cursor setup` to choose another model.")
     model = _required("Model name: ")
-    prompt = "API key, or Enter for none (OPENAI_API_KEY is used if set): "
-    key = getpass.getpass(prompt).strip() if is_interactive() else None
-    return provision.use_openai(settings, url, model, key or None)
+    return provision.use_openai(settings, url, model, _ask_key())
+
+
+def _ask_key() -> str | None:
+    """Only on a terminal, where it can be hidden."""
+    if is_interactive():
+        with suppress(EOFError):
+            return getpass.getpass("API key (Enter for none, or to use OPENAI_API_KEY): ").strip() or None
+    return None
 
 
 def _remove(yes: bool) -> None:
@@ -198,7 +214,8 @@ def _progress() -> "Iterator[Progress]":
 
 
 def _say(text: str) -> None:
-    console().print(plain(text))
+    # Not through a console of its own, which would write across the progress bars.
+    print(plain(text), flush=True)
 
 
 def _ask(prompt: str) -> str:

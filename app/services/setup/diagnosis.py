@@ -1,6 +1,7 @@
 """What `doctor` looks at. Each finding that is not fine says what to do next."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,7 +85,7 @@ def _settings(root: Path) -> Result:
     if repository.guarded and not repository.trusted:
         keys = ", ".join(sorted(repository.guarded))
         return "warning", f"{keys} in .env: not trusted, so ignored. To use, set in your own environment."
-    return "ok", str(config_file()) if config_file().exists() else "No config file."
+    return "ok", str(config_file())
 
 
 def _storage() -> Result:
@@ -178,7 +179,13 @@ def _tests(root: Path) -> Result:
 
 
 def _sandbox(settings: Settings) -> Result:
-    if settings.sandbox == "off":
-        return "warning", "Turned off, so commands run with your full rights. Set sandbox to auto."
     problem = sandbox_problem()
-    return ("warning", problem) if problem else ("ok", "Commands run in bubblewrap.")
+    if problem is None:
+        return "ok", "Commands run in bubblewrap."
+    if settings.sandbox == "off":
+        advice = "Set it to auto."
+    elif sys.platform == "linux":
+        advice = "Install bubblewrap, and allow user namespaces."
+    else:
+        advice = "Read each command before you approve it."
+    return "warning", f"Commands run with your full rights, as {problem}. {advice}"

@@ -105,7 +105,9 @@ def provide(settings: Settings, url: str | None, pair: Pair, progress: Progress)
 def use_openai(settings: Settings, url: str, model: str, key: str | None) -> Settings:
     # A window that was fitted to an Ollama model says nothing about this one.
     values = {"openai_base_url": url, "openai_model": model, "openai_api_key": key, "context_window": None}
-    chosen = with_values(settings, values | {"openai_api_key": key or settings.openai_api_key})
+    # A variable's key will be sent in every task. One that was saved belongs to an earlier server.
+    inherits = not key and "openai_api_key" in variables_in_force(current_scope().root)
+    chosen = with_values(settings, values | {"openai_api_key": settings.openai_api_key if inherits else key})
     adopt(chosen, values)
     return chosen
 
