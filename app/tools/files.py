@@ -18,6 +18,9 @@ PROPOSALS: dict[str, Callable[..., list[Change]]] = {
     "replace_symbol": lambda path, name, new_code: edits.replace_symbol(
         current_workspace(), path, name, new_code
     ),
+    "rename_symbol": lambda path, name, new_name: edits.rename_symbol(
+        current_workspace(), path, name, new_name
+    ),
     "write_file": lambda path, content: edits.write(current_workspace(), path, content),
     "delete_file": lambda path: edits.delete(current_workspace(), path),
     "move_file": lambda path, new_path: edits.move(current_workspace(), path, new_path),
@@ -30,6 +33,7 @@ __all__ = [
     "describe",
     "move_file",
     "read_file",
+    "rename_symbol",
     "replace_in_file",
     "replace_symbol",
     "write_file",
@@ -85,6 +89,12 @@ def replace_in_file(path: str, old_text: str, new_text: str) -> str:
 def replace_symbol(path: str, name: str, new_code: str) -> str:
     """Replace a whole function, class or Class.method by name."""
     return _apply("replace_symbol", path, name, new_code)
+
+
+@agent_tool
+def rename_symbol(path: str, name: str, new_name: str) -> str:
+    """Rename what `path` defines, with its imports and uses in all files."""
+    return _apply("rename_symbol", path, name, new_name)
 
 
 @agent_tool

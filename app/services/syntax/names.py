@@ -12,19 +12,22 @@ _OTHER_NAMES = {"name", "constant", "shorthand_property_identifier_pattern"}
 _STRING = re.compile(r"(template_|encapsed_)?string|(raw_)?string_literal|heredoc(_body)?|nowdoc")
 
 
-def identifier_nodes(path: str, text: str, name: str) -> list["Node"]:
-    language = language_of(path)
-    if language is None or not name or name not in text:
-        return []
-    root = parse(language, text).root_node
-    spans = (match.span() for match in re.finditer(re.escape(source_bytes(name)), source_bytes(text)))
+def identifier_nodes(root: "Node", name: str) -> list["Node"]:
+    """The nodes of a tree that are the identifier `name`."""
+    matches = re.finditer(re.escape(source_bytes(name)), root.text or b"")
+    spans = ((root.start_byte + match.start(), root.start_byte + match.end()) for match in matches)
     nodes = ((span, root.named_descendant_for_byte_range(*span)) for span in spans)
     return [node for span, node in nodes if node and node.byte_range == span and _is_name(node)]
 
 
 def identifiers(path: str, text: str, name: str) -> list[int]:
     """The lines on which `name` stands as an identifier."""
-    return sorted({node.start_point[0] + 1 for node in identifier_nodes(path, text, name)})
+    language = language_of(path)
+    if language is None or not name or name not in text:
+        return []
+    return sorted(
+        {node.start_point[0] + 1 for node in identifier_nodes(parse(language, text).root_node, name)}
+    )
 
 
 def _is_name(node: "Node") -> bool:

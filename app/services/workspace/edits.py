@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...core.errors import ToolError
+from ..ignore import is_secret
 from . import disk, guards, matching, symbols
 from .change import Change, compare
 from .diffs import unified_diff
 from .disk import Content
 from .paths import confine
 from .readings import Reading, clean, versions_of
+from .rename import plan_renaming
 from .text import Document, Splice, decode, spliced
 from .workspace import Workspace
 
@@ -31,6 +33,23 @@ def replace_symbol(workspace: Workspace, path: str, name: str, code: str) -> lis
     return [_edit(content, document, symbols.replacements(document.path, document.text, name, clean(code)))]
 
 
+def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> list[Change]:
+    path, new_name = workspace.relative(path), new_name.strip()
+    renaming = plan_renaming(workspace, path, name, new_name)
+    changes = []
+    for source, splices in renaming.splices:
+        _require_writable(workspace, source.path)
+        change = _edit(source.content, source.document, [Reading(splices)])
+        if source.path == path and f"/{path}".endswith(f"/{renaming.name}.java"):
+            # Java wants a public class in a file of its own name.
+            new_path = path.removesuffix(f"{renaming.name}.java") + f"{new_name}.java"
+            _require_room(workspace, new_path)
+            changes += [_whole_file(path, change.old, None), _whole_file(new_path, None, change.new)]
+        else:
+            changes.append(change)
+    return [*changes[:-1], replace(changes[-1], note=renaming.note())]
+
+
 def write(workspace: Workspace, path: str, text: str) -> list[Change]:
     if path.endswith(("/", "\\")):
         raise ToolError(f"{path} names a folder. Give a file's path; its folders are made for it.")
@@ -49,36 +68,45 @@ def write(workspace: Workspace, path: str, text: str) -> list[Change]:
 
 def delete(workspace: Workspace, path: str) -> list[Change]:
     path = confine(workspace.root, path, follow=False)
-    content = _removable(workspace, path)
+    content = _changeable(workspace, path)
     _require_fresh(workspace, path, content)
     return [_whole_file(path, content, None)]
 
 
 def move(workspace: Workspace, path: str, new_path: str) -> list[Change]:
     path = confine(workspace.root, path, follow=False)
-    content = _removable(workspace, path)
+    content = _changeable(workspace, path)
     if new_path.endswith(("/", "\\")) or (
         workspace.exists(new_path) and (workspace.root / new_path).is_dir()
     ):
         new_path = f"{new_path}/{path.rpartition('/')[2]}"
     new_path = confine(workspace.root, new_path, follow=False)
+    if is_secret(path) and not is_secret(new_path):
+        raise ToolError(
+            f"{path} may hold secrets, which would be shown and indexed under the name {new_path}."
+        )
     _require_room(workspace, new_path)
     return [_whole_file(path, content, None), _whole_file(new_path, None, content)]
 
 
 def _open(workspace: Workspace, path: str) -> tuple[Content, Document]:
     path = workspace.relative(path)
-    content = _removable(workspace, path)
+    content = _changeable(workspace, path)
     if content.is_link:
         raise ToolError(f"{path} is a link that leads nowhere.")
     return content, decode(path, content.data)
 
 
-def _removable(workspace: Workspace, path: str) -> Content:
+def _changeable(workspace: Workspace, path: str) -> Content:
     content = workspace.content(path)
-    if not content.is_link and disk.is_read_only(workspace.root / path):
-        raise ToolError(f"{path} is read-only. Only the user can make it writable.")
+    if not content.is_link:
+        _require_writable(workspace, path)
     return content
+
+
+def _require_writable(workspace: Workspace, path: str) -> None:
+    if disk.is_read_only(workspace.root / path):
+        raise ToolError(f"{path} is read-only. Only the user can make it writable.")
 
 
 def _require_fresh(workspace: Workspace, path: str, content: Content) -> None:

@@ -32,7 +32,7 @@ def split_imports(path: str, code: str) -> tuple[list[str], str]:
         code = f"<?php\n{code}"
     imports, end = [], 0
     for node in parse(language, code).root_node.children:
-        if _is_import(node):
+        if is_import(node):
             imports += _statements(node)
         elif not _is_heading(node):
             if node.is_extra:
@@ -47,14 +47,14 @@ def import_splices(path: str, text: str, imports: list[str], limit: int) -> list
     if not imports:
         return []
     nodes = _top_level(parse(language_of(path) or "", text).root_node)
-    existing = [statement for node in nodes if _is_import(node) for statement in _statements(node)]
+    existing = [statement for node in nodes if is_import(node) for statement in _statements(node)]
     missing = [statement for each in dict.fromkeys(imports) if (statement := _missing_part(each, existing))]
     if not missing:
         return []
     source, lines = source_bytes(text), "".join(f"{statement}\n" for statement in missing)
     byte_limit = len(source_bytes(text[:limit]))
     above = [node for node in nodes if node.end_byte <= byte_limit]
-    anchors = [node for node in above if _is_import(node)]
+    anchors = [node for node in above if is_import(node)]
     if not anchors or "__future__" in lines:
         anchors = _preamble(above)
         lines = f"\n{lines}" if anchors else f"{lines}\n"
@@ -69,7 +69,7 @@ def _top_level(root: "Node") -> list["Node"]:
     return guard.children if guard and text_of(guard).startswith("#ifndef") else root.children
 
 
-def _is_import(node: "Node") -> bool:
+def is_import(node: "Node") -> bool:
     return node.type in _IMPORTS or (
         node.end_byte - node.start_byte < 500 and bool(_REQUIRE.match(text_of(node)))
     )

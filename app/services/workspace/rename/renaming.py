@@ -1,0 +1,134 @@
+"""Finds the symbol, and turns the verdict on each use of its name into splices."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ....core.errors import ToolError
+from ...syntax import Definition, definitions, identifier_nodes, source_bytes, text_of
+from ...syntax.scopes import ancestors, binds, is_label, qualifier, scopes
+from ..symbols import ambiguous, find, not_found
+from ..text import Splice
+from ..workspace import Workspace
+from .modules import is_export
+from .project import Project, Source
+from .references import Members, Names, Verdict
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_LISTED = 20
+_SHORTHANDS = ("shorthand_property_identifier", "shorthand_field_initializer")
+
+
+@dataclass
+class Renaming:
+    name: str
+    splices: list[tuple[Source, list[Splice]]] = field(default_factory=list)
+    doubtful: list[str] = field(default_factory=list)
+
+    def note(self) -> str:
+        done = f"Renamed {sum(len(splices) for _, splices in self.splices)} uses of {self.name}."
+        if not self.doubtful:
+            return done
+        more = [f"({len(self.doubtful) - _LISTED} more; grep for {self.name})"] * (
+            len(self.doubtful) > _LISTED
+        )
+        return "\n".join([f"{done} These were left, and may mean it too:", *self.doubtful[:_LISTED], *more])
+
+
+def plan_renaming(workspace: Workspace, path: str, name: str, new_name: str) -> Renaming:
+    target = _target(path, workspace.read_text(path), name)
+    project = Project(workspace, path, target.short_name if target else name.strip())
+    if not re.fullmatch(r"#?(?!\d)[\w$]+[?!]?", new_name) or new_name == project.name:
+        raise ToolError(
+            f"{new_name!r} will not do as the new name. Give one identifier that differs from the old."
+        )
+    judge = _judge(project, target, new_name)
+    renaming = Renaming(project.name)
+    for source in project.mentions:
+        verdicts = list(zip(source.uses, judge.judge(source), strict=True))
+        ours = [node for node, verdict in verdicts if verdict is Verdict.OURS]
+        if isinstance(judge, Names):
+            _require_free(source, ours, new_name)
+        strings = list(_strings(source))
+        if any(qualifier(node) is None for node in ours):
+            ours += filter(_is_in_all, strings)
+        if ours:
+            renaming.splices.append((source, list(_splices(source, ours, new_name))))
+        unsure = [node for node, verdict in verdicts if verdict is Verdict.DOUBTFUL]
+        renaming.doubtful += _places(source, unsure + [node for node in strings if node not in ours])
+    renaming.doubtful += [f"{path}: could not be read" for path in project.unreadable]
+    return renaming
+
+
+def _target(path: str, text: str, name: str) -> Definition | None:
+    """Overloads share their name, so they are renamed together."""
+    matches = find(path, definitions(path, text), name)
+    if len({each.name for each in matches}) > 1:
+        raise ambiguous(path, matches, name)
+    return matches[0] if matches else None
+
+
+def _judge(project: Project, target: Definition | None, new_name: str) -> Names | Members:
+    home = project.source(project.home)
+    if target and target.kind == "method" and "." in target.name:
+        taken = f"{target.name.rpartition('.')[0]}.{new_name}"
+        if any(each.name == taken for each in home.definitions):
+            raise ToolError(f"{home.path} defines {taken} already. Choose another name.")
+        return Members(project, target)
+    if target:
+        node = next((node for node in home.uses if node.start_byte == target.name_byte), None)
+    else:
+        node = next((node for node in home.uses if binds(node) and not scopes(node)), None)
+    if node is None:
+        raise not_found(home.path, home.definitions, project.name)
+    return Names(project, node, is_type=target is not None and target.kind not in ("function", "method"))
+
+
+def _require_free(source: Source, ours: list["Node"], new_name: str) -> None:
+    """The new name must not hide, or be hidden by, one that is in use."""
+    bare = [node for node in ours if qualifier(node) is None]
+    rivals = identifier_nodes(source.root, new_name) if bare else []
+    rivals = [node for node in rivals if qualifier(node) is None and not is_label(node)]
+    elsewhere = {scope for node in rivals if binds(node) for scope in scopes(node)[:1]}
+    elsewhere -= {scope for node in bare for scope in scopes(node)}
+    for node in rivals:
+        if elsewhere.isdisjoint(scopes(node)):
+            line = node.start_point[0] + 1
+            raise ToolError(
+                f"{source.path} uses the name {new_name} already, at line {line}. Choose another."
+            )
+
+
+def _strings(source: Source) -> Iterator["Node"]:
+    """Strings and symbols that spell the name, as `getattr` and `mock.patch` take it."""
+    spelled = rb"""(?<=["'`.:])%s(?=["'`])|(?<=[ (]:)%s\b""" % ((re.escape(source_bytes(source.name)),) * 2)
+    for match in re.finditer(spelled, source_bytes(source.text)):
+        node = source.root.named_descendant_for_byte_range(*match.span())
+        if node and ("string" in node.type or "symbol" in node.type):
+            yield node
+
+
+def _is_in_all(node: "Node") -> bool:
+    assignments = (each for each in ancestors(node) if each.type.endswith("assignment"))
+    is_listed = any(text_of(each.child_by_field_name("left")) == "__all__" for each in assignments)
+    return is_listed and text_of(node).isidentifier()
+
+
+def _splices(source: Source, nodes: list["Node"], new_name: str) -> Iterator[Splice]:
+    data, byte, position = source_bytes(source.text), 0, 0
+    for node in sorted(nodes, key=lambda node: node.start_byte):
+        position += len(data[byte : node.start_byte].decode())
+        byte = node.start_byte
+        # In `{ area }` the name is a key too, which other code relies on.
+        is_key = node.type in _SHORTHANDS or (node.parent is not None and node.parent.type in _SHORTHANDS)
+        new = f"{source.name}: {new_name}" if is_key and not is_export(node) else new_name
+        yield Splice(position, position + len(source.name), new)
+
+
+def _places(source: Source, nodes: list["Node"]) -> list[str]:
+    lines = source.text.split("\n")
+    rows = sorted({node.start_point[0] for node in nodes})
+    return [f"{source.path}:{row + 1}: {lines[row].strip()[:100]}" for row in rows]
