@@ -14,6 +14,7 @@ from app.core.models.ollama_api import OllamaApi
 from app.core.paths import cache_dir, config_file
 from app.core.settings import Settings
 from app.services.setup import ensure_server, machine, provision, runtime, server
+from tests.support.files import write
 
 
 def starts():
@@ -91,6 +92,15 @@ def test_private_ollama_is_installed_restarted_and_removed(
     assert OllamaApi(address).version() is None
     assert not runtime.private_folder().exists()
     assert load_settings(workspace) == Settings(max_steps=7)
+
+
+def test_copies_that_imports_leave_in_the_private_store_are_removed(address, channel, starter, run_setup):
+    kept = ["blobs/sha256-" + "1" * 64, "blobs/sha256-" + "a" * 64 + "-partial"]
+    copies = ["blobs/sha256-501371082", f"blobs/sha256-{starter.embed.source.files[0].sha256}"]
+    store = runtime.private_models()
+    write(store, dict.fromkeys([*kept, *copies, "ollama-safetensors36/fp16"], ""))
+    run_setup(starter=True, yes=True)
+    assert sorted(path.relative_to(store).as_posix() for path in store.glob("*/*")) == kept
 
 
 def test_private_ollama_is_not_installed_without_a_yes(address, channel, run_setup):

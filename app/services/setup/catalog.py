@@ -40,6 +40,10 @@ class Pair:
     chat: Model
     embed: Model | None
 
+    @property
+    def models(self) -> list[Model]:
+        return [self.chat, self.embed] if self.embed else [self.chat]
+
 
 def _files(listing: str) -> tuple[HubFile, ...]:
     rows = (line.split() for line in listing.strip().splitlines())

@@ -1,5 +1,6 @@
 """The models on an Ollama server: which it has, and how it gets another."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from .download import download, sha256_of
 from .machine import Progress, writing_to
 
 SILENCE_SECONDS = 900
+_TEMPORARY_BLOB = re.compile(r"\d{1,10}")
 CHAT_TEMPLATE = """\
 {{- range $i, $_ := .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}{{ if ne (len (slice $.Messages $i)) 1 }}<|im_end|>
@@ -90,6 +92,18 @@ def import_chat(url: str, name: str, source: HubSource, progress: Progress) -> N
 def import_embedder(url: str, name: str, source: HubSource, progress: Progress) -> None:
     download(source, _folder(source), progress)
     _create(url, {"model": name}, _folder(source), [file.path for file in source.files], progress)
+
+
+def clear_import_copies(store: Path, imported: list[Model]) -> None:
+    """Ollama keeps the files that it converted, and its own temporary ones if it was killed."""
+    sources = {file.sha256 for model in imported if model.source for file in model.source.files}
+    with writing_to(store):
+        for blob in store.glob("blobs/sha256-*"):
+            name = blob.name.removeprefix("sha256-")
+            if name in sources or _TEMPORARY_BLOB.fullmatch(name):
+                blob.unlink()
+    for folder in store.glob("ollama-safetensors*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _readable(api: OllamaApi, name: str) -> Json | None:

@@ -24,9 +24,9 @@ def offers(settings: Settings, url: str | None) -> list[Offer]:
     found = [_offer(_pair(settings, entry.model, installed), _describe(entry)) for entry in own]
     for pair, note in (RECOMMENDED, "for real work"), (STARTER, "a small starter, only for trying the tool"):
         if not any(_same(entry.model, pair.chat.name) for entry in own):
-            both = [model for model in (pair.chat, pair.embed) if model]
-            size = show_size(sum(model.download_size for model in both))
-            found.append(_offer(pair, f"{' with '.join(m.name for m in both)}: {note} ({size} to download)"))
+            names = " with ".join(model.name for model in pair.models)
+            size = show_size(sum(model.download_size for model in pair.models))
+            found.append(_offer(pair, f"{names}: {note} ({size} to download)"))
     return found
 
 

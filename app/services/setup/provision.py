@@ -69,7 +69,7 @@ def needs_of(settings: Settings, url: str | None, pair: Pair) -> Needs:
         raise SetupError(f"{pair.chat.name} runs in Ollama's cloud. Setup offers only local models.")
     if url is None:
         _address_to_serve(settings, private=True)
-    missing = [m for m in (pair.chat, pair.embed) if m and not (url and OllamaApi(url).show(m.name))]
+    missing = [model for model in pair.models if not (url and OllamaApi(url).show(model.name))]
     if scratch := max(map(models.scratch_needed, missing), default=0):
         machine.require_disk(models.downloads_folder(), scratch)
     if missing and (url is None or is_loopback(url)):
@@ -96,6 +96,8 @@ def provide(settings: Settings, url: str | None, pair: Pair, progress: Progress)
     if (ours := server.recorded()) and ours.url == url:
         values["base_url"] = url
     shutil.rmtree(models.downloads_folder(), ignore_errors=True)
+    if _is_private(url):
+        models.clear_import_copies(runtime.private_models(), pair.models)
     chosen = with_values(settings, values)
     progress(f"Loading {chosen.model}", 0, 0)
     adopt(chosen, values)
@@ -120,8 +122,7 @@ def remove() -> None:
     """Stop our server and delete what setup put in our folders. The user's own Ollama keeps its models."""
     with machine.exclusive("setup", "Waiting for another setup to finish."):
         server.stop_server()
-        ours = server.recorded()
-        if ours and ours.private and ours.url == load_settings(current_scope().root).base_url:
+        if _is_private(load_settings(current_scope().root).base_url):
             save_settings(dict.fromkeys(("base_url", "model", "embed_model", "context_window")))
         for folder in removable_folders():
             with machine.writing_to(folder):
@@ -154,10 +155,14 @@ def _address_to_serve(settings: Settings, *, private: bool) -> str:
     return url
 
 
-def _models_folder(url: str | None) -> Path:
+def _is_private(url: str) -> bool:
     ours = server.recorded()
-    if url is None or (ours and ours.private and ours.url == url):
-        return runtime.private_folder()
+    return ours is not None and ours.private and ours.url == url
+
+
+def _models_folder(url: str | None) -> Path:
+    if url is None or _is_private(url):
+        return runtime.private_models()
     # Ollama does not say where it keeps models; this is its rule for a server run by this user.
     return Path(os.environ.get("OLLAMA_MODELS") or Path.home() / ".ollama").absolute()
 

@@ -22,6 +22,10 @@ def private_folder() -> Path:
     return state_dir() / "ollama"
 
 
+def private_models() -> Path:
+    return private_folder() / "models"
+
+
 def program_folders() -> list[str]:
     """Where conda puts programs, and on Windows their libraries."""
     prefix = private_folder() / "program"

@@ -18,7 +18,7 @@ from ...core.scope import check_cancelled, notify
 from ...core.settings import Settings
 from ...core.storage import require_format, write_private
 from .machine import exclusive, port_problem, writing_to
-from .runtime import private_folder, program_folders
+from .runtime import private_folder, private_models, program_folders
 
 FORMAT = 1
 START_SECONDS = 120
@@ -163,7 +163,7 @@ def _environment(server: Server) -> dict[str, str]:
     return variables | {
         "HOME": home,
         "USERPROFILE": home,
-        "OLLAMA_MODELS": str(private_folder() / "models"),
+        "OLLAMA_MODELS": str(private_models()),
         "PATH": os.pathsep.join([*program_folders(), *os.get_exec_path()]),
     }
 
