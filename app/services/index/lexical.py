@@ -10,15 +10,16 @@ from heapq import nlargest
 
 from . import mentions
 from .store import Store
-from .words import MAX_QUERY_CHARACTERS, query_terms
+from .words import MAX_QUERY_CHARACTERS, query_terms, title_of
 
 Scores = dict[int, float]
+Matches = dict[str, list[tuple[int, float]]]
 
-WEIGHTS = {"text": 1.0, "chunk": 1.0, "names": 0.4, "path": 0.3, "defines": 0.5, "named": 0.4, "frame": 0.3}
+WEIGHTS = {"text": 1.0, "title": 1.25, "chunk": 1.0, "path": 1.0, "defines": 0.5, "named": 0.7, "frame": 1.0}
 """What each signal, scaled to at most 1, adds to a file's score."""
 KIND_FACTORS = {"code": 1.0, "test": 0.6, "other": 0.75}
 CANDIDATES = 50
-MAX_TERMS = 40
+MAX_TERMS = 50
 _SYMBOL_WEIGHT = 3
 _ABOUT_TESTS = re.compile(r"\b(?:add|write|new|which|where|what)\b[^.\n]{0,30}\btests?\b", re.IGNORECASE)
 
@@ -33,13 +34,14 @@ class Lexical:
 def score(store: Store, query: str, frames: Sequence[tuple[str, int]], files: int) -> Lexical:
     """The best files: `files` of them, or more."""
     query = query[:MAX_QUERY_CHARACTERS]
-    terms = _telling_terms(store, query)
+    terms, title = _terms(store, query)
+    in_files = _matches(store, "file_words", terms)
     named = mentions.named_definitions(store, query).values()
     framed = mentions.frame_places(store, [*mentions.frames_in(query), *frames])
     signals = {
-        "text": _scaled(_bm25(store, "file_words", terms)),
-        "names": _scaled(_bm25(store, "name_words", terms)),
-        "path": _scaled(_bm25(store, "path_words", terms)),
+        "text": _bm25(in_files, terms),
+        "title": _bm25(in_files, title),
+        "path": _bm25(_matches(store, "path_words", terms), terms),
         "defines": _scaled(_added(_by_file(places) for places in named), at_least=1),
         "named": mentions.named_files(store, query),
         "frame": _by_file(framed),
@@ -47,7 +49,7 @@ def score(store: Store, query: str, frames: Sequence[tuple[str, int]], files: in
     rough = _total(signals)
     rough = with_priors(store, query, {file: rough[file] for file in _best(rough, 10 * CANDIDATES + files)})
     owners = chunk_owners(store, _best(rough, max(CANDIDATES, files)))
-    chunks = _scaled(_bm25(store, "chunk_words", terms, among=owners))
+    chunks = _bm25(_matches(store, "chunk_words", terms, among=owners), terms)
     signals["chunk"] = best_by_owner(chunks, owners)
     total = _total(signals)
     pointed = _pointed_chunks(store, [*framed, *(place for places in named for place in places)], owners)
@@ -57,7 +59,7 @@ def score(store: Store, query: str, frames: Sequence[tuple[str, int]], files: in
 
 def with_priors(store: Store, query: str, scores: Scores) -> Scores:
     """Tests and prose repeat the words of the code that they are about, and are less often what is sought."""
-    factors = KIND_FACTORS | ({"test": 1} if _ABOUT_TESTS.search(query.strip().partition("\n")[0]) else {})
+    factors = KIND_FACTORS | ({"test": 1} if _ABOUT_TESTS.search(title_of(query)) else {})
     select = "SELECT id, kind FROM files WHERE id IN (SELECT value FROM json_each(?))"
     kinds = store.db.execute(select, (json.dumps(list(scores)),))
     return {file: scores[file] * factors[kind] for file, kind in kinds}
@@ -72,38 +74,57 @@ def best_by_owner(chunks: Scores, owners: dict[int, int]) -> Scores:
     return {owners[chunk]: chunks[chunk] for chunk in sorted(chunks, key=chunks.__getitem__)}
 
 
-def _telling_terms(store: Store, query: str) -> dict[str, float]:
-    """The words that say most, each weighted by its place in the query and by how few files hold it."""
-    files, weights = store.count("file_words_docsize"), {}
-    for word, weight in query_terms(query).items():
-        if holders := _holders(store, "file_words", word) or _holders(store, "path_words", word):
-            weights[word] = weight * math.log(1 + (files - holders + 0.5) / (holders + 0.5))
-    return {word: weights[word] for word in nlargest(MAX_TERMS, weights, key=weights.__getitem__)}
+def _terms(store: Store, query: str) -> tuple[dict[str, float], dict[str, float]]:
+    """The weights of the words that say most, and of those among them that are in the title."""
+    counts = query_terms(query)
+    rarities = _rarities(store, counts)
+    weights = {word: counts[word] * rarity for word, rarity in rarities.items()}
+    terms = {word: weights[word] for word in nlargest(MAX_TERMS, weights, key=weights.__getitem__)}
+    return terms, {word: rarities[word] for word in query_terms(title_of(query)) if word in terms}
+
+
+def _rarities(store: Store, words: Iterable[str]) -> dict[str, float]:
+    """The IDF of each word that the index has. Among chunks it tells words apart better than among files."""
+    chunks = store.count("chunks")
+    holders = {
+        word: _holders(store, "chunk_words", word) or _holders(store, "path_words", word) for word in words
+    }
+    return {
+        word: math.log(1 + max(chunks - count + 0.5, 0.5) / (count + 0.5))
+        for word, count in holders.items()
+        if count
+    }
 
 
 def _holders(store: Store, table: str, word: str) -> int:
     return int(store.db.execute(f"SELECT count(*) FROM {table}(?)", (f'"{word}"',)).fetchone()[0])
 
 
-def _bm25(store: Store, table: str, terms: dict[str, float], among: Iterable[int] | None = None) -> Scores:
-    """FTS5 has no term weights, so each term is asked for alone, and its weight takes the place of the IDF.
+def _matches(store: Store, table: str, words: Iterable[str], among: Iterable[int] | None = None) -> Matches:
+    """FTS5's BM25 for each word alone, since it has no term weights, and with its IDF divided out.
 
-    FTS5's own IDF is zero for a word in half of the rows, which in a small project is most words.
+    That IDF is zero for a word in half of the rows, which in a small project is most words.
     """
-    select = f"SELECT rowid, bm25({table}) FROM {table}(?)"
+    select = f"SELECT rowid, bm25({table}) * ? FROM {table}(?)"
     if among is not None:
         store.db.execute("CREATE TEMP TABLE IF NOT EXISTS among (id INTEGER PRIMARY KEY)")
         store.db.execute("DELETE FROM among")
         store.db.execute("INSERT INTO among SELECT value FROM json_each(?)", (json.dumps(list(among)),))
-        select = f"SELECT rowid, bm25({table}, {_SYMBOL_WEIGHT}) FROM {table}(?) WHERE +rowid IN among"
-    rows = store.count(f"{table}_docsize")
+        select = f"SELECT rowid, bm25({table}, {_SYMBOL_WEIGHT}) * ? FROM {table}(?) WHERE +rowid IN among"
+    rows, matches = store.count(f"{table}_docsize"), {}
+    for word in words:
+        holders = _holders(store, table, word)
+        own_idf = max(math.log((rows - holders + 0.5) / (holders + 0.5)), 1e-6)
+        matches[word] = store.db.execute(select, (-1 / own_idf, f'"{word}"')).fetchall() if holders else []
+    return matches
+
+
+def _bm25(matches: Matches, terms: dict[str, float]) -> Scores:
     scores: Scores = defaultdict(float)
     for word, weight in terms.items():
-        if holders := _holders(store, table, word):
-            own_idf = max(math.log((rows - holders + 0.5) / (holders + 0.5)), 1e-6)
-            for row, value in store.db.execute(select, (f'"{word}"',)):
-                scores[row] -= value * weight / own_idf
-    return scores
+        for row, value in matches[word]:
+            scores[row] += weight * value
+    return _scaled(scores)
 
 
 def _pointed_chunks(store: Store, places: list[mentions.Place], owners: dict[int, int]) -> Scores:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from .refresh import stem
 from .store import Store
+from .words import title_of
 
 _PATH = re.compile(r"[\w.\\/-]+")
 _NAME = re.compile(r"[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*")
@@ -59,8 +60,7 @@ def frame_places(store: Store, frames: Iterable[tuple[str, int]]) -> list[Place]
 
 def named_definitions(store: Store, query: str) -> dict[str, list[Place]]:
     """For each name in the query, where it is defined."""
-    title = query.strip().partition("\n")[0]
-    in_title = set(_NAME.findall(title))
+    in_title = set(_NAME.findall(title_of(query)))
     quoted = set(_NAME.findall(" ".join(_CODE_SPAN.findall(query))))
     called = set(re.findall(r"\b(\w+)\(", query))
     places: dict[str, list[Place]] = {}

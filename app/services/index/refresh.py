@@ -109,12 +109,9 @@ def _add(store: Store, file: int | None, path: str, text: str) -> None:
         all_parts.append(parts(chunk.text))
         words = (number, with_parts(chunk.symbol), chunk.text, all_parts[-1])
         db.execute("INSERT INTO chunk_words (rowid, symbol, text, parts) VALUES (?, ?, ?, ?)", words)
-    for table, content in (
-        ("file_words", " ".join([text, *all_parts])),
-        ("name_words", with_parts(" ".join(each.short_name for each in found))),
-        ("path_words", with_parts(posixpath.splitext(path)[0])),
-    ):
-        db.execute(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", (file, content))
+    db.execute("INSERT INTO file_words (rowid, text) VALUES (?, ?)", (file, " ".join([text, *all_parts])))
+    name = with_parts(posixpath.splitext(path)[0])
+    db.execute("INSERT INTO path_words (rowid, text) VALUES (?, ?)", (file, name))
 
 
 def _remove(store: Store, path: str) -> bool:
@@ -127,7 +124,6 @@ def _remove(store: Store, path: str) -> bool:
         "chunks WHERE file = ?",
         "definitions WHERE file = ?",
         "file_words WHERE rowid = ?",
-        "name_words WHERE rowid = ?",
         "path_words WHERE rowid = ?",
         "files WHERE id = ?",
     ):

@@ -36,7 +36,6 @@ CREATE INDEX definitions_by_name ON definitions (name);
 CREATE TABLE vectors (digest TEXT PRIMARY KEY, refused TEXT) WITHOUT ROWID;
 CREATE VIRTUAL TABLE chunk_words USING fts5 (symbol, text, parts, {_WORDS});
 CREATE VIRTUAL TABLE file_words USING fts5 (text, {_WORDS});
-CREATE VIRTUAL TABLE name_words USING fts5 (text, {_WORDS});
 CREATE VIRTUAL TABLE path_words USING fts5 (text, {_WORDS});
 PRAGMA user_version = {FORMAT};
 COMMIT;

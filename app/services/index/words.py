@@ -1,12 +1,14 @@
 """Turning identifiers into words. FTS5 itself splits at underscores, folds case and stems."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import pairwise
 
 MAX_QUERY_CHARACTERS = 20_000
-TITLE_WEIGHT = 3
+TITLE_WEIGHT = 2
+PASTED_WEIGHT = 0.3
+"""For a line of code or output: an example shows how a fault is reached, and prose says what it is."""
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
@@ -42,12 +44,29 @@ def _parts_of(token: bytes) -> str:
     return "".join(f"{word} " for word in found)
 
 
+def title_of(query: str) -> str:
+    """The first line, which most often says what the rest is about."""
+    return query.strip().partition("\n")[0]
+
+
 def query_terms(query: str) -> dict[str, float]:
-    """Each word's weight. The first line, often a title, counts more, and repetition counts less and less."""
-    title, _, body = query.strip()[:MAX_QUERY_CHARACTERS].partition("\n")
-    counts = Counter(_words(title) * TITLE_WEIGHT + _words(body))
+    """Each word's weight. Repetition counts less and less."""
+    title, *body = query.strip()[:MAX_QUERY_CHARACTERS].split("\n")
+    counts: dict[str, float] = defaultdict(float)
+    for word in _words(title):
+        counts[word] += TITLE_WEIGHT
+    for line in body:
+        weight = 1 if _is_prose(line) else PASTED_WEIGHT
+        for word in _words(line):
+            if not word.isdigit():
+                counts[word] += weight
     telling = {word: count for word, count in counts.items() if word not in _FILLER and len(word) > 1}
-    return {word: count**0.7 for word, count in (telling or counts).items()}
+    return {word: min(count, count**0.7) for word, count in (telling or counts).items()}
+
+
+def _is_prose(line: str) -> bool:
+    tokens = line.split()
+    return sum(token.rstrip(",.").isalpha() for token in tokens) >= 0.6 * len(tokens)
 
 
 def best_window(lines: list[str], query: str, size: int) -> int:
