@@ -4,11 +4,15 @@ import os
 from pathlib import Path
 
 import pytest
+from langchain_core.messages import HumanMessage
 
+from app.core.chat import Request, complete
 from app.core.config import load_settings
 from app.core.models.ollama_api import OllamaApi
 from app.frontends.cli.doctor import doctor
 from app.frontends.cli.setup import setup
+from app.graph.agent import graph
+from app.services.codebase_indexer import index_codebase, index_status, search_codebase
 from app.services.setup import catalog, machine, server
 from app.services.setup.catalog import HubFile, HubSource, Model, Pair
 from tests.support.files import write
@@ -48,12 +52,6 @@ def bare_machine(monkeypatch):
 
 
 def test_from_nothing_to_an_answer_and_a_search_by_meaning(bare_machine, workspace, monkeypatch):
-    from langchain_core.messages import HumanMessage
-
-    from app.core.chat import Request, complete
-    from app.graph.agent import graph
-    from app.services.codebase_indexer import index_codebase, index_status, search_codebase
-
     write(workspace, PROJECT)
     assert setup(workspace, {}, starter=True, yes=True) == 0
     monkeypatch.delenv("OLLAMA_HOST")
