@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import pytest
@@ -16,6 +17,15 @@ def test_index_reports_what_it_did_and_skipped(workspace, model, capsys):
         "Indexed 3 files in 6 chunks: 3 updated, 0 removed. 6 chunks have vectors.",
         "Skipped (binary): a.bin",
     ]
+
+
+def test_progress_is_logged_with_the_time_left_where_there_is_no_terminal(
+    workspace, model, capsys, monkeypatch
+):
+    monkeypatch.setattr("app.frontends.cli.index.LOG_SECONDS", 0)
+    write(workspace, {"a.py": functions("item", 40)})
+    index(workspace, {})
+    assert re.search(r"Embedding: \d+ of 40, \d+:\d\d:\d\d left", capsys.readouterr().err)
 
 
 def test_json_results_are_alone_on_stdout(workspace, capsys):

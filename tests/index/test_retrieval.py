@@ -58,6 +58,18 @@ def test_any_budget_is_kept_and_every_excerpt_is_the_files_own_lines(workspace):
         assert len(shown) == len(set(shown)), query
 
 
+def test_a_task_that_matches_nothing_is_shown_the_readme_and_the_top_of_the_code(workspace):
+    write(workspace, SHOP | {"main.py": "print(1)\n", "notes.txt": "later\n"})
+    result = gather("explain everything", workspace, tokens=1000)
+    assert result.paths == ["README.md", "main.py", "shop/cart.py", "shop/network.py", "notes.txt"]
+    assert "print(1)" in result.text
+
+
+def test_k_counts_the_excerpts_shown(workspace):
+    write(workspace, {f"{name}.py": functions("item", 4) for name in "abcd"})
+    assert len(gather("item", workspace, tokens=1000, k=3).excerpts) == 3
+
+
 def test_the_innermost_frame_comes_first(workspace):
     write(workspace, SHOP | {"a.py": functions("item", 90), ".env": "KEY=hush\n"})
     frames = [("a.py", 2), ("a.py", 42), (".env", 1), ("gone.py", 1), ("../x.py", 1), ("a.py", 9999)]

@@ -25,6 +25,7 @@ def test_vectors_find_code_that_shares_no_word_with_the_query(workspace, model):
     result = index_codebase(".")
     assert result.embedded == result.chunks == len(stored_texts(result))
     assert found("basket")[0] == "shop/cart.py"
+    assert "class ShoppingCart" in gather("basket", workspace, tokens=1000).text
 
 
 @pytest.mark.parametrize("missing", ["server", "model"])

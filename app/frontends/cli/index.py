@@ -2,9 +2,11 @@
 
 import json
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from ...services.index.refresh import Progress
 
 EXCERPT_LINES = 8
+LOG_SECONDS = 10
+"""Between lines of progress, where there is no terminal to draw a bar on."""
 _NAMED_SKIPS = 3
 _DECLINED = 3
 
@@ -100,11 +104,18 @@ def _progress() -> Iterator["Progress"]:
         "{task.description}", *columns, console=screen, disable=not screen.is_terminal, transient=True
     )
     stages: dict[str, bars.TaskID] = {}
+    logged = time.monotonic()
 
     def report(stage: str, done: int, total: int) -> None:
+        nonlocal logged
         if stage not in stages:
             stages[stage] = display.add_task(stage)
         display.update(stages[stage], completed=done, total=total)
+        if not screen.is_terminal and time.monotonic() - logged >= LOG_SECONDS:
+            logged, left = time.monotonic(), display.tasks[stages[stage]].time_remaining
+            screen.print(
+                f"{stage}: {done:,} of {total:,}" + (f", {timedelta(seconds=left)} left" if left else "")
+            )
 
     try:
         with display:

@@ -1,5 +1,6 @@
 """The Chroma store, opened so that it reads no `.env`, downloads nothing and contacts nobody."""
 
+import re
 import secrets
 import shutil
 import sys
@@ -114,6 +115,8 @@ def _opened(store: Store, embeddings: Any) -> Iterator["Chroma"]:
         # Chroma's errors share no class, and a panic in its Rust code is not even an Exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
+        if re.search("disk is full|No space left", str(error)):
+            raise StorageError(f"Cannot store vectors in {store.folder}: the disk is full.") from error
         discard(store)
         raise DamagedVectors(f"The stored vectors cannot be used: {_one_line(error)}.") from error
 

@@ -59,11 +59,10 @@ class _Source:
 
     def definition_at(self, line: int) -> Excerpt | None:
         holders = [each for each in self.definitions if each.start_line <= line <= each.end_line]
-        return (
-            Excerpt(self.path, holders[-1].name, holders[-1].start_line, holders[-1].end_line)
-            if holders
-            else None
-        )
+        return self.excerpt(holders[-1]) if holders else None
+
+    def excerpt(self, definition: Definition) -> Excerpt:
+        return Excerpt(self.path, definition.name, definition.start_line, definition.end_line)
 
     def render(self, excerpt: Excerpt) -> str:
         code = self.lines[excerpt.start_line - 1 : excerpt.end_line]
@@ -92,9 +91,8 @@ class _Page:
         if path not in self._sources:
             try:
                 text = read_source(self.root / path)
-                self._sources[path] = _Source(
-                    path, split_lines(text), list(outermost(definitions(path, text)))
-                )
+                found = list(outermost(definitions(path, text)))
+                self._sources[path] = _Source(path, split_lines(text), found)
             except Skipped as reason:
                 self._sources[path] = reason
         return self._sources[path]
@@ -155,9 +153,10 @@ def assemble(
     pinned = _show_pins(page, pins)
     pointed = _distinct(_at_frames(page, frames))
     matched = _distinct(_at_hits(page, query, ranking.hits))
-    strong = [each for each in matched if each.score >= _WEAKEST_SHOWN or each.excerpt.path in pinned]
-    for wanted in [*pointed[:_MAX_FRAMES], *strong[:k]]:
-        _show(page, wanted, small=min(_SMALL_FILE_TOKENS, tokens // 3))
+    small = min(_SMALL_FILE_TOKENS, tokens // 3)
+    _show_some(page, pointed, _MAX_FRAMES, small)
+    in_pins = [each for each in matched if each.excerpt.path in pinned]
+    _show_some(page, in_pins + [each for each in matched if each.score >= _WEAKEST_SHOWN], k, small)
     paths = list(dict.fromkeys([*pinned, *(excerpt.path for excerpt in page.shown), *ranking.paths]))
     ranked = [each.excerpt for each in _distinct([*pointed, *matched]) if each.excerpt.symbol]
     outline = _outline(page, paths, ranked, page.room + reserved)
@@ -166,7 +165,7 @@ def assemble(
 
 
 def _show_pins(page: _Page, pins: list[Pin]) -> list[str]:
-    """Pins that fit go in whole. The others share half of what is left, so that their best parts fit too."""
+    """Pins that fit go in whole. The others start in a third of the room, so their best parts fit too."""
     pinned, too_long = [], []
     for pin in pins:
         source = page.source(pin.path)
@@ -180,7 +179,7 @@ def _show_pins(page: _Page, pins: list[Pin]) -> list[str]:
             excerpt = (first == last and source.definition_at(first)) or Excerpt(pin.path, "", first, last)
         if source.lines and not page.add(source, excerpt, page.room):
             too_long.append((source, excerpt))
-    share = page.room // (2 * len(too_long) or 1)
+    share = page.room // (3 * len(too_long) or 1)
     for source, excerpt in too_long:
         notify(f"@{source.path} is too long to show whole. Pin some lines, as in @{source.path}:1-40.")
         page.add_part(source, excerpt, excerpt.start_line, share)
@@ -191,10 +190,8 @@ def _at_frames(page: _Page, frames: Sequence[tuple[str, int]]) -> Iterator[_Want
     for path, line in reversed(frames):
         source = page.source(path)
         if isinstance(source, _Source) and 0 < line <= len(source.lines):
-            nearby = Excerpt(
-                path, "", max(1, line - _FRAME_MARGIN), min(line + _FRAME_MARGIN, len(source.lines))
-            )
-            excerpt = source.definition_at(line) or nearby
+            first, last = max(1, line - _FRAME_MARGIN), min(line + _FRAME_MARGIN, len(source.lines))
+            excerpt = source.definition_at(line) or Excerpt(path, "", first, last)
             yield _Wanted(source, excerpt, excerpt.start_line, line, score=1)
 
 
@@ -203,9 +200,8 @@ def _at_hits(page: _Page, query: str, hits: list[Hit]) -> Iterator[_Wanted]:
     for hit in hits:
         source = page.source(hit.path)
         if isinstance(source, _Source) and hit.end_line <= len(source.lines):
-            excerpt = source.definition_at(hit.end_line) or Excerpt(
-                hit.path, "", hit.start_line, hit.end_line
-            )
+            chunk = Excerpt(hit.path, "", hit.start_line, hit.end_line)
+            excerpt = source.definition_at(hit.end_line) or chunk
             line = hit.start_line + best_window(hit.text.split("\n"), query, 1)
             yield _Wanted(source, excerpt, min(excerpt.start_line, hit.start_line), line, hit.score)
 
@@ -215,6 +211,16 @@ def _distinct(several: Iterable[_Wanted]) -> list[_Wanted]:
     for wanted in several:
         first.setdefault(wanted.excerpt, wanted)
     return list(first.values())
+
+
+def _show_some(page: _Page, several: list[_Wanted], count: int, small: int) -> None:
+    """One that is on the page already, or finds no room, does not count."""
+    for wanted in several:
+        room = page.room
+        _show(page, wanted, small)
+        count -= page.room != room
+        if not count:
+            return
 
 
 def _show(page: _Page, wanted: _Wanted, small: int) -> None:
@@ -241,11 +247,7 @@ def _outline_line(page: _Page, path: str, ranked: list[Excerpt]) -> str:
     source = page.source(path)
     if isinstance(source, Skipped):
         return ""
-    top = [
-        Excerpt(path, each.name, each.start_line, each.end_line)
-        for each in source.definitions
-        if not each.depth
-    ]
+    top = [source.excerpt(each) for each in source.definitions if not each.depth]
     shown = [excerpt for excerpt in page.shown if excerpt.path == path]
     candidates = dict.fromkeys([*(excerpt for excerpt in ranked if excerpt.path == path), *top])
     names = [

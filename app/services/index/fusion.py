@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from .lexical import Lexical, Scores, best_by_owner, chunk_owners, with_priors
 from .store import Store
 
-VECTOR_WEIGHT = 0.3
-"""Of the best lexical score."""
-_UNMATCHED = 0.01
-"""The same, for the places that go to files which share no word with the query."""
+VECTOR_WEIGHT = 0.5
+"""What the closest chunk adds, as a share of the best lexical score."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +32,8 @@ def fuse(store: Store, query: str, lexical: Lexical, nearest: dict[str, float], 
     """`nearest` gives the similarity of the closest chunks, by digest."""
     close, owners = _close_chunks(store, nearest)
     owners |= chunk_owners(store, lexical.files)
-    files = reorder(
-        lexical.files, with_priors(store, query, best_by_owner(close, owners)), _waiting(store, owners)
-    )
+    close_files = with_priors(store, query, best_by_owner(close, owners))
+    files = reorder(lexical.files, close_files, _waiting(store, owners))
     evidence: dict[int, Scores] = defaultdict(dict)
     for chunk, file in owners.items():
         if file in files:
@@ -54,19 +51,17 @@ def fuse(store: Store, query: str, lexical: Lexical, nearest: dict[str, float], 
 def reorder(lexical: Scores, close: Scores, waiting: set[int]) -> Scores:
     """The embedded files trade places among themselves, so one that waits keeps its lexical rank."""
     top = max(lexical.values(), default=1)
-    fused = {
-        file: lexical.get(file, 0) + VECTOR_WEIGHT * top * close.get(file, 0)
-        for file in lexical.keys() | close.keys()
+    fused = lexical | {
+        file: lexical.get(file, 0) + VECTOR_WEIGHT * top * value
+        for file, value in close.items()
         if file not in waiting
     }
-    floor = min([_UNMATCHED * top, *lexical.values()])
-    places = sorted((lexical.get(file) or floor * close[file] / 2 for file in fused), reverse=True)
-    order = sorted(fused, key=lambda file: (-fused[file], file))
-    # Equal places would lose the new order.
-    moved = {
-        file: place * (1 - 1e-9 * rank) for rank, (file, place) in enumerate(zip(order, places, strict=True))
-    }
-    return lexical | moved
+    places = sorted(fused, key=lambda file: (-lexical.get(file, 0), file))
+    embedded = iter(sorted(fused.keys() - waiting, key=lambda file: (-fused[file], file)))
+    order = [file if file in waiting else next(embedded) for file in places]
+    # The scores go with the places. They fall strictly, as a tie would lose the order.
+    scores = (value * (1 - 1e-9 * rank) for rank, value in enumerate(sorted(fused.values(), reverse=True)))
+    return dict(zip(order, scores, strict=True))
 
 
 def _close_chunks(store: Store, nearest: dict[str, float]) -> tuple[Scores, dict[int, int]]:

@@ -57,6 +57,17 @@ def score(store: Store, query: str, frames: Sequence[tuple[str, int]], files: in
     return Lexical(with_priors(store, query, scores), _added([chunks, pointed]))
 
 
+def overview(store: Store) -> Lexical:
+    """For a task that matches nothing: the README, then the code nearest the top."""
+    select = """
+        SELECT id FROM files WHERE skipped IS NULL
+        ORDER BY path NOT LIKE 'readme%', kind != 'code', length(path) - length(replace(path, '/', '')), path
+        LIMIT ?
+    """
+    files = store.db.execute(select, (CANDIDATES,))
+    return Lexical({file: 1 / rank for rank, (file,) in enumerate(files, 1)}, {})
+
+
 def with_priors(store: Store, query: str, scores: Scores) -> Scores:
     """Tests and prose repeat the words of the code that they are about, and are less often what is sought."""
     factors = KIND_FACTORS | ({"test": 1} if _ABOUT_TESTS.search(title_of(query)) else {})

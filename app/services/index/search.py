@@ -54,7 +54,10 @@ def _search(
     with open_store(root) as store:
         if store.get("version") != version:  # Another process refreshed it, so the ids are others now.
             scores = lexical.score(store, query, frames, count)
-        return fusion.fuse(store, query, scores, {} if isinstance(nearest, str) else nearest, count)
+        ranking = fusion.fuse(store, query, scores, {} if isinstance(nearest, str) else nearest, count)
+        if for_task and not ranking.hits:
+            return fusion.fuse(store, query, lexical.overview(store), {}, count)
+        return ranking
 
 
 def _nearest(root: Path, query: str, count: int, first: list[int], for_task: bool) -> dict[str, float]:
@@ -64,7 +67,7 @@ def _nearest(root: Path, query: str, count: int, first: list[int], for_task: boo
     with open_store(root) as store:
         vectors.adopt(store, embedder)
         backlog = store.count(f"(SELECT 1 FROM {vectors.WAITING} LIMIT {SMALL_BACKLOG + 1})")
-    if settings.embed_seconds and backlog and (for_task or backlog <= SMALL_BACKLOG):
+    if settings.embed_seconds and (for_task or backlog <= SMALL_BACKLOG):
         vectors.fill(root, embedder, first=first, seconds=settings.embed_seconds)
     with open_store(root) as store:
         if not store.count("(SELECT 1 FROM vectors WHERE refused IS NULL LIMIT 1)"):
