@@ -26,6 +26,15 @@ def common_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 
 def opcodes(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
     """As difflib's: `(tag, old start, old end, new start, new end)`."""
+    head, tail = common_ends(old, new)
+    end, new_end = len(old) - tail, len(new) - tail
+    middle = _compare(old[head:end], new[head:new_end])
+    codes = [(tag, a + head, b + head, c + head, d + head) for tag, a, b, c, d in middle]
+    ends = ("equal", 0, head, 0, head), ("equal", end, len(old), new_end, len(new))
+    return [ends[0]] * bool(head) + codes + [ends[1]] * bool(tail)
+
+
+def _compare(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
     if len(old) + len(new) <= _SMALL:
         return list(SequenceMatcher(None, old, new).get_opcodes())
     from rapidfuzz.distance import Levenshtein

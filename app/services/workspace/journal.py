@@ -98,7 +98,7 @@ class Journal:
     """Writes gather in a transaction. `save`, `drop` and `remember` make them durable."""
 
     def __init__(self, root: Path, file: Path, database: sqlite3.Connection) -> None:
-        self.root, self._file, self._database = root, file, database
+        self.root, self.file, self._database = root, file, database
         if found := self._sql("PRAGMA user_version")[0][0]:
             require_format(file, found, FORMAT)
         else:
@@ -106,11 +106,11 @@ class Journal:
                 database.executescript(_SCHEMA)
 
     def _sql(self, statement: str, *values: object) -> list[Any]:
-        with _reporting(self._file):
+        with _reporting(self.file):
             return self._database.execute(statement, values).fetchall()
 
     def _commit(self) -> None:
-        with _reporting(self._file):
+        with _reporting(self.file):
             self._database.commit()
 
     def _entries(self, condition: str, *values: object) -> list[Entry]:
@@ -164,7 +164,7 @@ class Journal:
                 content = Content(zlib.decompress(packed), is_link=version.is_link)
                 if content.version == version:
                     return content.data
-        raise StorageError(f"A backup is missing or damaged in {self._file}. Nothing was changed.")
+        raise StorageError(f"A backup is missing or damaged in {self.file}. Nothing was changed.")
 
     def seen(self, run: str, path: str) -> Seen | None:
         rows = self._sql("SELECT digest, unread FROM seen WHERE run = ? AND path = ?", run, os.fsencode(path))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from ...core.errors import ToolError
 from ..ignore import is_secret
@@ -95,9 +95,11 @@ def _fitted(text: str, place: tuple[int, int], old: str, new: str) -> Splice:
     units = Units.between(f"{old}\n{new}", text[start:end] if "\t" in text[start:end] else text)
     result = []
     for tag, first, last, new_first, new_last in opcodes(quoted, given):
-        if tag == "equal" or (tag == "delete" and not any(quoted[first:last]) and "\n\n" not in old):
+        if tag == "equal":
             result += found[first:last]
             continue
+        if "\n\n" not in old:  # A blank line that the model did not quote is not one that it removed.
+            result += takewhile(lambda line: not line.strip(), found[first:last])
         for row, line in enumerate(given[new_first:new_last], first):
             anchor = _anchor(quoted, rows, min(row, last - 1), indent_of(line))
             result.append(units.move(line, indent_of(quoted[anchor]), indent_of(found[anchor])))

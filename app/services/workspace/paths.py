@@ -2,7 +2,7 @@
 
 import os
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ...core.errors import ToolError
 from ...core.paths import cache_dir, config_file, state_dir
@@ -49,4 +49,5 @@ def confine(root: Path, path: str, *, follow: bool = True) -> str:
 
 def folders_of(path: str) -> list[str]:
     """The folders that lead to a path, innermost first, without the root."""
-    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(len(parts) - 1, 0, -1)]

@@ -78,7 +78,8 @@ def _target(path: str, text: str, found: list[Definition], name: str, code: str)
 
 
 def _signature(source: bytes, definition: Definition) -> str:
-    return source[definition.name_byte : definition.end_byte].decode().partition("\n")[0]
+    """The name and the parameters."""
+    return "".join(source[definition.name_byte : definition.end_byte].decode().partition(")")[:2])
 
 
 def _offset(text: str, byte: int) -> int:

@@ -11,7 +11,7 @@ from ...core.scope import check_cancelled, notify
 from . import disk
 from .commands import record_changes
 from .disk import Transition, Version
-from .journal import Entry, Journal, journal_file, opened
+from .journal import Entry, Journal, opened
 from .writer import Writer, require_writable
 
 
@@ -19,7 +19,7 @@ from .writer import Writer, require_writable
 def locked(root: Path) -> Iterator[Journal]:
     """Be the workspace's only writer. Whatever a killed writer left half done is settled first."""
     with opened(root) as journal:
-        lock = FileLock(journal_file(root).with_name("writers.lock"), is_singleton=True)
+        lock = FileLock(journal.file.with_name("writers.lock"), is_singleton=True)
         _acquire(lock)
         try:
             if lock.lock_counter == 1:

@@ -1,0 +1,19 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from app.services.workspace import Workspace
+
+
+@pytest.fixture
+def run(workspace):
+    return Workspace(workspace, "run-1")
+
+
+@pytest.fixture
+def in_memory(monkeypatch):
+    """A folder, with a state folder beside it, where thousands of syncs cost nothing if the system has one."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as folder:
+        monkeypatch.setenv("MINI_CURSOR_HOME", f"{folder}/home")
+        yield Path(folder).resolve()
