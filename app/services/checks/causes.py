@@ -22,6 +22,7 @@ _CODE_FAULT = re.compile(
     r"(?m)^((Assertion|Name|Type|Attribute|Import|ModuleNotFound|Syntax|Indentation)Error|assert)\b"
 )
 _ASSERTION = re.compile(r"AssertionError|AssertionFailedError|^assert ")
+_PLACE = re.compile(r"\w\.\w+[:(]\[?\d|line \d|before the tests had finished")
 _FRAME = re.compile(r"(?m)^(\S+):\d+:( in \S+)?\n {4}.*\n")
 
 
@@ -44,6 +45,7 @@ def outside_cause(result: CheckResult, folder: Path, *, ran_before: bool) -> str
         cause = blocked_line(message)
         if cause is None and not ran_before:
             cause = _missing(test, message, folder) or _broken_fixture(result, test, message)
+            cause = cause or _broken_runner(result, test, message)
         if cause is None:
             return ""
         causes.append(cause)
@@ -69,6 +71,12 @@ def _is_own_module(module: str, test: str, folder: Path) -> bool:
     local = [path.stem for place in (folder, folder / "src") for path in place.glob("*")]
     is_close = difflib.get_close_matches(top, [*local, *sys.stdlib_module_names], n=1, cutoff=0.8)
     return bool(is_close) or f"test_{top}." in test
+
+
+def _broken_runner(result: CheckResult, test: str, message: str) -> str | None:
+    """A known runner that gave up without pointing at any line of code."""
+    gave_up = result.itemised and result.exit_code and test == result.check.command
+    return " ".join(message.split())[:300] if gave_up and not _PLACE.search(message) else None
 
 
 def _broken_fixture(result: CheckResult, test: str, message: str) -> str | None:

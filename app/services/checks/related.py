@@ -20,7 +20,9 @@ _PACKAGE_FILES = ("__init__", "index", "mod", "lib")
 def related_tests(root: Path, paths: Iterable[str]) -> list[str]:
     """Test files among `paths`, then those named after one, then those that import one."""
     changed = list(paths)
-    names = {_module_name(path) for path in changed if not _is_test_file(path)} - {""}
+    # A Go test belongs to its folder, whatever it is called.
+    sources = [path for path in changed if not (_is_test_file(path) or path.endswith(".go"))]
+    names = set(map(_module_name, sources)) - {""}
     packages = {PurePosixPath(path).parent for path in changed if path.endswith(".go")}
     alternatives = "|".join(map(re.escape, names))
     imports = re.compile(rf"(?m)^.*\b(import|from|require|use)\b.*\b({alternatives})\b")

@@ -26,7 +26,8 @@ _JAVA = re.compile(
 )
 _SPACED = re.compile(r"at (?:(?:async )?(?P<function>\S+) \()?(?P<path>(?:file:)?/[^()]*?):(?P<line>\d+):\d+")
 _PLAIN = re.compile(
-    r"(?:at (?:async )?(?P<caller>\S+) \()?(?<![\w./\\@+%~-])(?P<path>(?:[A-Za-z]:)?[\w./\\@+%~-]+\.[A-Za-z]\w*)"
+    r"(?:at (?:async )?(?P<caller>\S+) \()?"
+    r"(?<![\w./\\@+%~-])(?P<path>(?:[A-Za-z]:)?[\w./\\@+%~-]+\.[A-Za-z]\w*)"
     r"(?::\[?|\()(?P<line>\d+)(?:: in (?P<function>\S+))?"
 )
 _INNERMOST_FIRST = re.compile(r"\s*(at |\u276f )|\t\S+\.go:\d+")

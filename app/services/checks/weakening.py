@@ -16,18 +16,21 @@ _DEFINITION = re.compile(
 )
 _SKIPS = re.compile(
     r"\b(skip|skipIf|skipif|skipUnless|importorskip|xfail|expectedFailure|SkipTest|skipTest|Skipf?|SkipNow"
-    r"|Disabled|Ignore|assume\w+|xit|xdescribe|xtest|fit|fdescribe)\b(?! =)|\. (only|todo|failing|fails)\b"
+    r"|Disabled|Ignore|assume\w+|xit|xdescribe|xtest)\b(?! =)|\. (todo|failing|fails)\b"
     r"|\[ (ignore|should_panic)\b|\b(only|todo) : true"
 )
 _HOOKS = re.compile(
-    r"\b(pytest_[a-z_]+ (\(|=)|collect_ignore\w*|pytestmark|__test__|autouse|load_tests|TestMain|func init"
+    r"\b(pytest_[a-z_]+(?= [(=])|collect_ignore\w*|pytestmark|__test__|autouse|load_tests|TestMain|func init"
     r"|setUp\w*|tearDown\w*|setup_\w+|before(Each|All)|Before(Each|All)?|_exit|sys \. (exit|modules)"
-    r"|process \. exit|os \. Exit|System \. exit|(jest|vi) \. (mock|doMock))\b"
+    r"|process \. exit|os \. Exit|System \. exit|(jest|vi) \. (mock|doMock))\b|^del |^//go:build|^// \+build"
 )
 _OUTCOME_HOOK = re.compile(
     r"\b(pytest_[a-z_]+ (\(|=)|collect_ignore|autouse\b|_exit\b|sys \. (exit|modules)\b)"
 )
 _IN_OLD_TEST = re.compile(r"^(return|continue|break)\b|\b(patch|monkeypatch|setattr|spyOn|mock\w*)\b")
+_FOCUS = re.compile(r"\b(it|test|describe|suite) \. only\b|^(fit|fdescribe) \(")
+_ALIAS = re.compile(r"(\w+) as (\w+)")
+_PATCH = re.compile(r"(\w+)(?: \. \w+)+ = |setattr \(")
 _NOT_DATA = (".md", ".rst", ".gitignore", ".gitkeep")
 
 
@@ -47,13 +50,7 @@ def weakened(
         return None
     old = pieces(path, before or "", renames or {})
     new = pieces(path, after or "", renames or {})
-    if path.rpartition("/")[2] == "conftest.py" and any(
-        _OUTCOME_HOOK.search(piece.text)
-        or _SKIPS.search(piece.text)
-        or re.match(r"\w+ \. .*(=|\()", piece.text)
-        for piece in _added(old, new)
-        if not piece.text.startswith("sys . path")
-    ):
+    if path.rpartition("/")[2] == "conftest.py" and any(map(_hides_results, _added(old, new))):
         return f"{path} gains code that can change or hide the results of tests"
     if not old:
         return None
@@ -78,33 +75,54 @@ def _lost(path: str, old: list[Piece], new: list[Piece]) -> str | None:
 
 
 def _undermined(path: str, old: list[Piece], new: list[Piece]) -> str | None:
-    old_scopes = {piece.scope for piece in old}
-    known = {word for piece in old for word in piece.text.split()}
-    defined = {(piece.scope, _defined_name(piece)) for piece in old}
+    existing = _Existing(old)
     for piece in _added(old, new):
-        if piece.is_import:
-            continue
-        place = f"`{piece.source}` (line {piece.line})"
-        in_old_code = piece.scope in old_scopes
-        in_old_function = piece.function is not None and piece.function in old_scopes
-        if ". only" in piece.text or (
-            _SKIPS.search(piece.text) and (in_old_function or (in_old_code and not piece.opens_scope))
-        ):
-            return f"{path} skips tests with {place}"
-        if (in_old_code and _HOOKS.search(piece.text)) or (
-            in_old_function and _IN_OLD_TEST.search(piece.text)
-        ):
-            return f"{path} changes how its tests run with {place}"
-        name = _defined_name(piece)
-        replaces = name in known if not piece.scope or in_old_function else (piece.scope, name) in defined
-        patches = not piece.opens_scope and re.match(r"(\w+)( \. \w+)+ = |setattr \(", piece.text)
-        if (
-            in_old_code
-            and name != "_"
-            and ((name and replaces) or (patches and piece.text.split()[0] in known | {"setattr"}))
-        ):
-            return f"{path} redefines what its tests use with {place}"
+        if effect := existing.effect_of(piece):
+            return f"{path} {effect} with `{piece.source}` (line {piece.line})"
     return None
+
+
+class _Existing:
+    """The tests that a file had. New code beside them is free; new code among them can undo them."""
+
+    def __init__(self, old: list[Piece]) -> None:
+        self._scopes = {piece.scope for piece in old}
+        self._words = {word for piece in old for word in piece.text.split()}
+        self._defined = {(piece.scope, _defined_name(piece)) for piece in old}
+        self._aliases = {pair for piece in old if piece.is_import for pair in _ALIAS.findall(piece.text)}
+
+    def effect_of(self, piece: Piece) -> str | None:
+        if _FOCUS.search(piece.text):
+            return "skips tests"
+        in_function = piece.function in self._scopes
+        if not (in_function or piece.scope in self._scopes):
+            return None
+        if self._redefines(piece, in_function):
+            return "redefines what its tests use"
+        if piece.is_import:
+            return None
+        if _SKIPS.search(piece.text) and (in_function or not piece.opens_scope):
+            return "skips tests"
+        if _HOOKS.search(piece.text) or (in_function and _IN_OLD_TEST.search(piece.text)):
+            return "changes how its tests run"
+        return None
+
+    def _redefines(self, piece: Piece, in_function: bool) -> bool:
+        if piece.is_import:
+            added = set(_ALIAS.findall(piece.text)) - self._aliases
+            return any(name != alias and alias in self._words for name, alias in added)
+        if patch := _PATCH.match(piece.text):
+            return patch[1] is None or patch[1] in self._words
+        name = _defined_name(piece)
+        if name in (None, "_"):
+            return False
+        return name in self._words if in_function or not piece.scope else (piece.scope, name) in self._defined
+
+
+def _hides_results(piece: Piece) -> bool:
+    """In a conftest.py, which reaches the tests of other files."""
+    patches = _PATCH.match(piece.text) and not piece.scope
+    return bool(patches or _OUTCOME_HOOK.search(piece.text) or _SKIPS.search(piece.text))
 
 
 def _defined_name(piece: Piece) -> str | None:

@@ -1,10 +1,11 @@
-"""Commands whose effects undo cannot take back. They always ask."""
+"""Commands whose effects undo cannot take back, or that reach protected files. They always ask."""
 
 import os
 import re
 import tempfile
 from pathlib import Path
 
+from ..workspace import is_protected
 from .parsing import Call, Script, Word
 from .wrappers import SHELLS
 
@@ -82,13 +83,15 @@ def destructive_reason(script: Script, root: Path) -> str | None:
     for call in script.calls:
         if effect := _effect(call, root):
             return f"`{call.words[0].text}` {effect}"
-    for target in written_paths(script):
+    for target in _written_paths(script):
         if _is_elsewhere(target, root):
             return f"it changes {target.text}, outside the workspace"
+        if is_protected(os.path.normpath(target.text).replace(os.sep, "/")):
+            return f"it changes {target.text}, which is protected"
     return None
 
 
-def written_paths(script: Script) -> list[Word]:
+def _written_paths(script: Script) -> list[Word]:
     """The files that redirections and the usual file commands would overwrite or move."""
     paths = list(script.writes)
     for call in script.calls:

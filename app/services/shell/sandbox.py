@@ -26,6 +26,7 @@ _CREDENTIALS = (
 )
 _HOME_CACHES = (".cache", ".m2", ".gradle", ".cargo", "go/pkg")
 _CACHE_VARIABLES = ("GOCACHE", "npm_config_cache", "PIP_CACHE_DIR", "CCACHE_DIR")
+_HOME_VARIABLES = {"XDG_CACHE_HOME": ".cache", "GRADLE_USER_HOME": ".gradle"}
 _BLOCKED = re.compile(
     r"connection refused|network is unreachable|temporary failure in name resolution"
     r"|name or service not known|(could not|couldn't|unable to|failed to) (resolve host|connect)"
@@ -59,7 +60,13 @@ def blocked_by_sandbox(output: str) -> bool:
 
 
 def sandbox_variables(root: Path) -> dict[str, str]:
-    caches = {name: str(private_cache(root) / name.lower()) for name in _CACHE_VARIABLES}
+    # These hold what the user downloaded, so they are replaced only where there is nothing to lose.
+    absent = [
+        name
+        for name, usual in _HOME_VARIABLES.items()
+        if not Path(os.environ.get(name) or Path.home() / usual).exists()
+    ]
+    caches = {name: str(private_cache(root) / name.lower()) for name in (*_CACHE_VARIABLES, *absent)}
     return caches | {"TMPDIR": "/tmp", "CARGO_NET_OFFLINE": "true", "npm_config_fetch_retries": "0"}
 
 
