@@ -68,9 +68,7 @@ def test_c8_tests_run_in_the_projects_own_environment(project):
     venv.create(root / ".venv", symlinks=not system.WINDOWS)
     assert run(root).could_not_run == "pytest is not installed in the project's environment, .venv"
     packages = next((root / ".venv").rglob("site-packages"))
-    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
-        shutil.copytree(f"{sysconfig.get_path('purelib')}/{name}", packages / name)
-    shutil.copy(f"{sysconfig.get_path('purelib')}/py.py", packages)
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     result = run(root)
     assert result.passed == ["test_where.py::test_where"], result.output
 

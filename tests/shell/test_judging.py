@@ -149,8 +149,7 @@ dd if=a.py of=b.py
 echo hi > ../x
 echo hi >> ~/.bashrc
 mv a.py /dev/null
-echo hi > AGENTS.md
-sed -i s/a/b/ .github/workflows/ci.yml
+sed -i s/a/b/ ../x
 python -c "import shutil; shutil.rmtree('src')"
 sqlite3 app.db 'DROP TABLE users'
 """

@@ -56,6 +56,8 @@ def _job(check: Check, root: Path, only: list[str], limits: Limits) -> Iterator[
     while words and (assignment := re.fullmatch(r"(?s)([A-Za-z_]\w*)=(.*)", words[0])):
         variables[assignment[1]] = assignment[2]
         del words[0]
+    if not (root / check.folder).is_dir():
+        raise CannotRun(f"the folder {check.folder} is gone")
     prepare_cache(root)
     try:
         with tempfile.TemporaryDirectory(dir=private_cache(root), ignore_cleanup_errors=True) as name:
@@ -81,13 +83,17 @@ def _leaving_no_litter(folder: Path, patterns: tuple[str, ...]) -> Iterator[None
     def present() -> set[Path]:
         return {path for pattern in patterns for path in folder.glob(pattern)}
 
-    before, neighbours = present(), set(folder.iterdir())
+    before, old_folders = present(), {folder, *folder.iterdir()}
     try:
         yield
     finally:
         for path in present() - before:
-            if path.parent == folder or path.parent in neighbours:
-                shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+            if path.parent not in old_folders:
+                continue
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
 
 
 def _execute(job: Job, command: str, limits: Limits) -> CommandResult:

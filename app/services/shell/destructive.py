@@ -1,11 +1,10 @@
-"""Commands whose effects undo cannot take back, or that reach protected files. They always ask."""
+"""Commands whose effects undo cannot take back. They always ask."""
 
 import os
 import re
 import tempfile
 from pathlib import Path
 
-from ..workspace import is_protected
 from .parsing import Call, Script, Word
 from .wrappers import SHELLS
 
@@ -86,8 +85,6 @@ def destructive_reason(script: Script, root: Path) -> str | None:
     for target in _written_paths(script):
         if _is_elsewhere(target, root):
             return f"it changes {target.text}, outside the workspace"
-        if is_protected(os.path.normpath(target.text).replace(os.sep, "/")):
-            return f"it changes {target.text}, which is protected"
     return None
 
 

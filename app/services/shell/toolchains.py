@@ -41,7 +41,16 @@ def _named_paths(command: str, root: Path, variables: Mapping[str, str]) -> Iter
     for quoted, word in re.findall(r"""["'](/[^"']+)["']|([^\s"';|&=()<>]+)""", command)[:200]:
         yield Path(quoted or (word if "/" in word else shutil.which(word, path=variables["PATH"]) or ""))
     yield root / "node_modules"
+    if environment := variables.get("VIRTUAL_ENV"):
+        yield from _linked_packages(Path(environment))
     yield from _repository(root)
+
+
+def _linked_packages(environment: Path) -> Iterator[Path]:
+    """Folders that an environment imports from, as after `pip install -e ../library`."""
+    for file in environment.glob("lib/*/site-packages/*.pth"):
+        with suppress(OSError, ValueError):
+            yield from map(Path, file.read_text().splitlines())
 
 
 def _repository(root: Path) -> Iterator[Path]:

@@ -62,8 +62,10 @@ def _prepare_pytest(job: Job) -> str:
 
 def _prepare_unittest(job: Job) -> str:
     start = _prepare(job, "unittest")
-    job.words[start - 1] = "mini_cursor_unittest"
-    return job.command(*([] if job.words[start:] else [path[2:] for path in job.select()]))
+    # Its dots tell a slow suite from one that hangs.
+    own = [word for word in job.words[start:] if word not in ("-q", "--quiet")]
+    job.words[start - 1 :] = ["mini_cursor_unittest", *own]
+    return job.command(*([] if own else [path[2:] for path in job.select()]))
 
 
 def has_events(job: Job) -> bool:
@@ -115,5 +117,5 @@ def _last_stack(job: Job) -> list[Frame]:
     return _frames(job, _STACK_LINE.findall(text)[::-1])
 
 
-PYTEST = Runner(_prepare_pytest, read_events, talks=False, litter=LITTER)
-UNITTEST = Runner(_prepare_unittest, read_events, talks=False, litter=LITTER)
+PYTEST = Runner(_prepare_pytest, read_events, litter=LITTER)
+UNITTEST = Runner(_prepare_unittest, read_events, litter=LITTER)
