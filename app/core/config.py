@@ -5,6 +5,7 @@ import difflib
 import io
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -49,6 +50,20 @@ class RepositorySettings:
     guarded: dict[str, str]
     """The rest, which apply only once these very values are trusted."""
     trusted: bool | None
+
+    def question(self) -> str:
+        lines = ["This folder's .env asks for these settings:"]
+        for key, value in self.guarded.items():
+            if VARIABLES[key] in ("base_url", "openai_base_url"):
+                lines.append(f"  {key}: your code would be sent to {re.sub(r'//[^/]*@', '//', value)}")
+            elif is_cloud_name(value):
+                lines.append(f"  {key}={value}: your code would be sent to Ollama's cloud")
+            else:
+                lines.append(f"  {key}={'(hidden)' if key.endswith('_KEY') else value}")
+        return "\n".join([*lines, "Trust them?"])
+
+    def ignored(self) -> str:
+        return f"Ignoring {', '.join(self.guarded)} in this folder's .env: you have not trusted those values."
 
 
 def load_settings(root: Path, flags: Mapping[str, Any] | None = None) -> Settings:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from .config import repository_settings
 from .errors import SetupError
-from .models.http import is_loopback
+from .models.http import is_loopback, no_server
 from .models.info import ModelInfo, is_forwarded, ollama_info, openai_info
 from .models.ollama_api import OllamaApi
 from .scope import current_scope
@@ -24,6 +24,13 @@ def model_info(settings: Settings) -> ModelInfo:
         return openai_info(settings)
     _refuse_forwarding_chosen_by_repository(settings, settings.model)
     return ollama_info(settings)
+
+
+def require_server(settings: Settings) -> None:
+    if settings.uses_openai:
+        openai_info(settings)
+    elif not OllamaApi(settings.base_url).version():
+        raise no_server(settings.base_url)
 
 
 def current_model() -> ModelInfo:

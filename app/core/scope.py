@@ -46,8 +46,17 @@ def entered(scope: Scope) -> Iterator[Scope]:
     token = _current.set(scope)
     try:
         yield scope
+    except BaseException as error:
+        vars(error)["usage_so_far"] = scope.usage
+        raise
     finally:
         _current.reset(token)
+
+
+def spent_before(error: BaseException, otherwise: Usage | None = None) -> Usage:
+    """The model time and tokens up to an error. The step that raised it could not save them."""
+    usage: Usage = vars(error).get("usage_so_far") or otherwise or Usage()
+    return usage
 
 
 def workspace_root(folder: str | Path) -> Path:

@@ -48,6 +48,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """The command that runs the project's tests. Unset, it is found from the project's files."""
     check_timeout: PositiveFloat = 1800
     """Seconds allowed for one run of the tests, linter or type checker."""
+    slow_suite_seconds: PositiveFloat = 60
+    """If all the tests take longer, the related ones run first, and the rest are offered at the end."""
     command_timeout: PositiveFloat = 120
     """Seconds allowed for a command that names no timeout of its own."""
     sandbox: Literal["auto", "off"] = "auto"

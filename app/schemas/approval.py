@@ -35,7 +35,7 @@ class Answer(BaseModel):
         text = str(reply).strip()
         word = text.lower().rstrip(".!")
         if word in question.options:
-            return cls(approved=word != "restore", option=word)
+            return cls(approved=word not in ("restore", "never"), option=word)
         if word in _YES or word in _NO:
             return cls(approved=word in _YES)
         return cls(approved=False, note=text)

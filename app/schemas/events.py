@@ -115,6 +115,13 @@ class Done(BaseModel):
     """Each check that ran, with its last result."""
     not_checked: list[str] = []
     elapsed: float = 0
+    diff: str = ""
+    """The start and end of the change, for a follow-up to refer to."""
+
+    def as_text(self) -> str:
+        """How the run ended, as the assistant's turn of the conversation."""
+        files = f"Changed: {', '.join(self.changed_files)}" if self.changed_files else ""
+        return "\n".join(filter(None, [f"{self.status}: {self.summary}", files, self.diff]))
 
 
 Event = Annotated[

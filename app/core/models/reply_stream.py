@@ -1,4 +1,4 @@
-"""Sorts a streamed reply into thinking and answer, and keeps raw tags and printed tool calls off the screen."""
+"""Sorts a streamed reply into thinking and answer, and keeps tags and printed tool calls off the screen."""
 
 from collections.abc import Callable
 

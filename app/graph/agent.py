@@ -1,0 +1,52 @@
+"""The top graph: a supervisor that sends each task to one of four subgraphs."""
+
+import langsmith
+from langgraph.graph import START, StateGraph
+from langgraph.types import Checkpointer
+
+from .nodes.begin_node import begin_node, connect_node, settings_node
+from .nodes.finish_node import finish_node
+from .nodes.supervisor_node import admit_node, supervisor_node
+from .router import to_route
+from .runtime import Builder, Compiled, on_error, scoped
+from .state import AgentState, InputState, OutputState, RunContext
+from .subgraphs.analysis_subgraph import build_analysis
+from .subgraphs.debugging_subgraph import build_debugging
+from .subgraphs.editing_subgraph import build_editing
+from .subgraphs.refactoring_subgraph import build_refactoring
+
+
+def build_graph(checkpointer: Checkpointer = None) -> Compiled:
+    """With a checkpointer, a run that stopped at a question goes on with `Command(resume=answer)`."""
+    # An inherited LANGCHAIN_TRACING_V2 would upload the user's code.
+    langsmith.configure(enabled=False)
+    builder: Builder = StateGraph(
+        AgentState, context_schema=RunContext, input_schema=InputState, output_schema=OutputState
+    )
+    builder.add_node("begin", begin_node, input_schema=AgentState)
+    builder.add_node("settings", scoped(settings_node))
+    builder.add_node("connect", scoped(connect_node))
+    builder.add_node("supervisor", scoped(supervisor_node), error_handler=on_error("finish"))
+    builder.add_node("admit", scoped(admit_node))
+    builder.add_node("finish", scoped(finish_node))
+    editing = build_editing()
+    routes = {
+        "analysis": build_analysis(),
+        "editing": editing,
+        "debugging": build_debugging(editing),
+        "refactoring": build_refactoring(editing),
+    }
+    for name, route in routes.items():
+        builder.add_node(name, route, error_handler=on_error("finish"))
+        builder.add_edge(name, "finish")
+    builder.add_edge(START, "begin")
+    builder.add_edge("begin", "settings")
+    builder.add_edge("settings", "connect")
+    builder.add_edge("connect", "supervisor")
+    builder.add_edge("supervisor", "admit")
+    builder.add_conditional_edges("admit", to_route)
+    # The routers end a run long before this; it only catches a cycle that makes no model call.
+    return builder.compile(checkpointer, name="mini-cursor").with_config(recursion_limit=5000)
+
+
+graph = build_graph()

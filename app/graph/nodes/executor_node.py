@@ -1,0 +1,73 @@
+"""Carrying out an approved plan: where the work starts, the tool loop, and the plan's commands."""
+
+from functools import partial
+
+from ...core.errors import PromptTooLong, ToolsUnsupported
+from ...core.llm import current_model
+from ...core.scope import notify
+from ...prompts import executor as prompts
+from ...services.transcript import Turn
+from ...services.workspace import current_workspace
+from ...tools.calls import EDITING, SHELL, new_call
+from ..state import AgentState, Update
+from ..views import plan_of
+from .reproduce_node import failures_to_fix
+from .tool_loop import NO_TOOLS, can_use_tools, is_stalled, take_turn
+
+
+def start_node(state: AgentState) -> Update:
+    """Whichever route led here, the failures that the task is about are now known."""
+    strategy = "tools" if can_use_tools() else "rewrite"
+    is_made = state["proposal"] or not plan_of(state).files_to_change
+    update = {"strategy": strategy, "stage": "commands" if is_made else strategy, "calls": state["proposal"]}
+    return update | failures_to_fix(state)
+
+
+def executor_node(state: AgentState) -> Update:
+    if is_stalled(state):
+        return hand_over(state, "The tool loop has stalled, so the focused rewrite takes over.")
+    try:
+        reply, update = take_turn(state, partial(prompts.work, plan=plan_of(state)), EDITING)
+    except ToolsUnsupported:
+        notify(NO_TOOLS, once=True)
+        return hand_over(state, "")
+    except PromptTooLong:
+        return hand_over(state, "The tool loop does not fit the window, so the focused rewrite takes over.")
+    if reply.cut_off:
+        update["transcript"].append(Turn(role="user", content=prompts.CUT_OFF))
+        return update | {"stumbles": state["stumbles"] + 2}
+    if reply.calls:
+        return update
+    if plan_of(state).files_to_change and not current_workspace().changes() and not _was_refused(state):
+        return update | hand_over(state, "The model changed nothing, so the focused rewrite takes over.")
+    return update | {"stage": "commands"}
+
+
+def _was_refused(state: AgentState) -> bool:
+    return any(
+        "The user refused." in turn["content"] for turn in state["transcript"] if turn["role"] == "tool"
+    )
+
+
+def hand_over(state: AgentState, reason: str) -> Update:
+    """From the tool loop to the focused rewrite."""
+    if not plan_of(state).files_to_change:
+        return {"strategy": "rewrite", "stage": "commands"}
+    if reason:
+        notify(reason)
+    update: Update = {"strategy": "rewrite", "stage": "rewrite", "regions": None}
+    if current_model().small and not state["commands"]:
+        # A weak model's stray edits would stand in the way of every candidate.
+        current_workspace().rewind(0)
+        update["goal"] = state["targets"]
+    return update
+
+
+def commands_node(state: AgentState) -> Update:
+    """Queues those of the plan's commands that have not succeeded yet, unless the edits were left undone."""
+    cut_short = state["stage"] != "commands"
+    waiting = [command for command in plan_of(state).commands if state["commands"].get(command) != ""]
+    calls = (
+        [] if cut_short or state["exhausted"] else [new_call(SHELL, {"command": each}) for each in waiting]
+    )
+    return {"stage": "done", "calls": calls, "cut_short": cut_short}

@@ -1,0 +1,20 @@
+"""The end of every run, reached after errors too."""
+
+import time
+
+from langchain_core.messages import AIMessage
+
+from ...core.scope import emit
+from ...services.receipt import receipt
+from ..state import AgentState, Update
+
+
+def finish_node(state: AgentState) -> Update:
+    status = state["status"] or "failed"
+    done = receipt(status, state["summary"], restore=status == "failed" and not state["keep"])
+    done.checks = state["receipt"]
+    done.not_checked = state["verdict"]["not_checked"] if state["verdict"] else []
+    done.elapsed = round(time.time() - state["started"], 3)
+    emit(done)
+    message = AIMessage(state["answer"] or done.as_text())
+    return {"status": status, "changed_files": done.changed_files, "messages": [message]}

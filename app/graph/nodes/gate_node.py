@@ -1,0 +1,141 @@
+"""Decides whether the next tool call may run, and asks if it must. It runs nothing itself."""
+
+import re
+from collections.abc import Sequence
+
+from ...core import trust
+from ...core.errors import ToolError
+from ...core.scope import current_scope, notify
+from ...schemas.approval import Answer
+from ...services import intent
+from ...services.checks import weakened
+from ...services.shell import judge, sandbox_problem
+from ...services.transcript import Call
+from ...services.workspace import Change, current_workspace, is_protected
+from ...tools.calls import EDITING, READING, SHELL, checked, preview
+from ..runtime import ask, run_context
+from ..state import AgentState, Update
+from ..views import checks_of, plan_of
+from .approval_node import UNTRACKED
+
+_TOPIC = "command"
+
+
+def gate_node(state: AgentState) -> Update:
+    first, *rest = state["calls"]
+    try:
+        call = checked(first, EDITING if state["approved"] else READING)
+        if call["name"] in READING:
+            update: Update = {}
+        else:
+            update = _permit_command(state, call) if call["name"] == SHELL else _permit_write(state, call)
+    except ToolError as error:
+        return {"refusal": str(error)}
+    return {"refusal": "", "calls": [call, *rest]} | update
+
+
+def weakenings(state: AgentState, changes: Sequence[Change], renames: dict[str, str]) -> dict[str, str]:
+    """The changes that weaken a test unasked. A test that this run wrote is its own to correct."""
+    first = {change.path: change.before for change in current_workspace().changes()}
+    reasons = {
+        change.path: weakened(change.path, first.get(change.path, change.before), change.after, renames)
+        for change in changes
+        if change.path not in state["tests_to_update"]
+    }
+    return {path: reason for path, reason in reasons.items() if reason}
+
+
+def _permit_write(state: AgentState, call: Call) -> Update:
+    changes = preview(call)
+    renames = _renames(state, call)
+    weakening = weakenings(state, changes, renames)
+    beyond = [change.path for change in changes if change.path not in state["writable"]]
+    if not beyond and not weakening:
+        return {"renames": renames}
+    reasons = [f"Not in the plan: {', '.join(beyond)}."] if beyond else []
+    reasons += [f"This changes what the tests check: {reason}." for reason in weakening.values()]
+    grantable = not weakening and not any(map(is_protected, beyond))
+    diff = "".join(change.diff for change in changes)
+    answer = ask("write", "\n".join([*reasons, "Allow this edit?"]), grantable=grantable, diff=diff)
+    if not answer.approved:
+        return _refused(state, answer, " ".join(reasons))
+    if not answer.by_person:
+        notify(f"Also changing {', '.join(beyond)}, beyond the plan.")
+    return {
+        "renames": renames,
+        "writable": [*state["writable"], *beyond],
+        "tests_to_update": [*state["tests_to_update"], *weakening],
+    }
+
+
+def _renames(state: AgentState, call: Call) -> dict[str, str]:
+    pairs = [intent.rename_in(state["request"])]
+    if call["name"] == "rename_symbol":
+        pairs.append((call["args"]["name"], call["args"]["new_name"]))
+    return state["renames"] | {
+        old.rpartition(".")[2].partition(":")[0]: new for old, new in filter(None, pairs)
+    }
+
+
+def _permit_command(state: AgentState, call: Call) -> Update:
+    command, root = call["args"]["command"], current_scope().root
+    rules = run_context().get("command_rules", [])
+    verdict = judge(command, root, rules)
+    if verdict.kind == "denied":
+        raise ToolError(f"The command was not run: {verdict.reason}.")
+    is_planned = command in plan_of(state).commands
+    guarded = [] if verdict.kind == "read_only" else _protected_files(state, command)
+    if call.get("unsandboxed"):
+        warning = (
+            "It failed in the sandbox, which hides the network and services. This would run it with none."
+        )
+    elif command in state["unknown_commands"]:
+        warning = "It was interrupted before, and may have run in part or in full."
+    elif verdict.kind == "destructive":
+        warning = f"It is destructive: {verdict.reason}."
+    elif guarded and not (is_planned and state["seen_by_person"]):
+        warning = f"It may change {', '.join(guarded)}."
+    elif verdict.kind != "ask" or is_planned or trust.decision(root, _TOPIC, verdict.rule):
+        return {"writable": [*state["writable"], *guarded]}
+    elif any(command == check.command for check in checks_of(state)):
+        return {}
+    else:
+        return _ask_about_ordinary(state, command, verdict.rule, rules)
+    answer = ask(
+        "command", f"{_about(command, bool(call.get('unsandboxed')))}\n{warning}\nRun it?", grantable=False
+    )
+    return (
+        {"writable": [*state["writable"], *guarded]} if answer.approved else _refused(state, answer, warning)
+    )
+
+
+def _ask_about_ordinary(state: AgentState, command: str, rule: str, rules: list[str]) -> Update:
+    summary = f"{_about(command, False)}\nRun it? `conversation` and `always` also allow: {rule}"
+    answer = ask("command", summary, grantable=True, options=["once", "conversation", "always"])
+    if answer.option == "always":
+        trust.decide(current_scope().root, _TOPIC, rule, trusted=True)
+    if answer.option == "conversation":
+        rules.append(rule)
+    return {} if answer.approved else _refused(state, answer, "")
+
+
+def _about(command: str, unsandboxed: bool) -> str:
+    where = "with no sandbox" if unsandboxed or sandbox_problem() else "in a sandbox"
+    return f"Command, {where}: {command}" + (
+        "" if current_workspace().tracks_commands() else f"\n{UNTRACKED}"
+    )
+
+
+def _protected_files(state: AgentState, command: str) -> list[str]:
+    words = (word.removeprefix("./") for word in re.findall(r"[\w./-]+", command))
+    return list(dict.fromkeys(word for word in words if is_protected(word) and word not in state["writable"]))
+
+
+def _refused(state: AgentState, answer: Answer, reason: str) -> Update:
+    who = (
+        "The user refused."
+        if answer.by_person
+        else "It needs a person's approval, and there is nobody to ask."
+    )
+    notes = [*state["notes"], answer.note] if answer.note else state["notes"]
+    return {"refusal": " ".join(filter(None, [reason, who, answer.note])), "notes": notes}

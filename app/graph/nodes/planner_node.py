@@ -1,0 +1,86 @@
+"""Makes the plan. Where the change itself is already clear, its diff comes with the plan."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ...core.errors import ToolError
+from ...core.scope import current_scope, emit
+from ...schemas.events import Plan
+from ...schemas.plan import ExecutionPlan
+from ...services import intent, rewrite
+from ...services.commit import plan_commit
+from ...services.ignore import is_test_path
+from ...services.planner import Leads, existing, make_plan, named_files
+from ...services.retrieval import defined
+from ...services.transcript import Call
+from ...services.workspace import current_workspace, last_run
+from ...tools.calls import new_call, preview
+from ..runtime import run_context
+from ..state import AgentState, Update
+from ..views import brief_of, leads_of, plan_of, wishes_of
+
+
+def planner_node(state: AgentState) -> Update:
+    if state["request"] == intent.COMMIT:
+        runs = run_context().get("earlier_runs") or list(filter(None, [last_run(current_scope().root)]))
+        plan = plan_commit(runs, "\n".join(state["notes"]))
+        return (
+            _offered(plan)
+            if plan
+            else {"status": "answered", "summary": "Nothing of ours is left to commit."}
+        )
+    if not state["notes"]:
+        if command := intent.quoted_command(state["request"]):
+            return _offered(ExecutionPlan(objective=state["request"], commands=[command]))
+        if renaming := _rename(state):
+            return renaming
+    plan = make_plan(brief_of(state), _leads(state), plan_of(state) if state["plan_feedback"] else None)
+    for path in existing(plan.files_to_change):
+        if not current_workspace().seen(path):
+            current_workspace().mark_seen(path, whole=False)
+    with suppress(ToolError):  # With no usable draft, the plan is offered alone.
+        return _offered(plan, _small_edit(state, plan))
+    return _offered(plan)
+
+
+def _offered(plan: ExecutionPlan, call: Call | None = None) -> Update:
+    diff = "".join(change.diff for change in preview(call)) if call else ""
+    emit(Plan(plan=plan))
+    return {"current_plan": plan.model_dump(), "proposal": [call] if call else [], "proposal_diff": diff}
+
+
+def _leads(state: AgentState) -> Leads:
+    sources = [lead.path for lead in leads_of(state) if not is_test_path(lead.path)]
+    may_change = state["task_type"] != "debugging" or intent.asks_to_change_tests(wishes_of(state))
+    return Leads(state["paths"], culprit=sources[0] if sources else "", tests_may_change=may_change)
+
+
+def _rename(state: AgentState) -> Update | None:
+    """A plain rename needs no model, if just one definition fits."""
+    names = intent.rename_in(state["request"])
+    if not names:
+        return None
+    named = existing(named_files(state["request"], state["paths"]))
+    homes = [each for each in defined(current_scope().root, names[:1]) if not named or each.path in named]
+    if len({(each.path, each.symbol) for each in homes}) != 1:
+        return None
+    call = new_call("rename_symbol", {"path": homes[0].path, "name": homes[0].symbol, "new_name": names[1]})
+    changes = preview(call)
+    plan = ExecutionPlan(
+        objective=f"Rename {homes[0].symbol} to {names[1]}, with its imports and references.",
+        files_to_change=[change.path for change in changes],
+        risks=[change.note for change in changes if change.note],
+    )
+    return _offered(plan, call)
+
+
+def _small_edit(state: AgentState, plan: ExecutionPlan) -> Call | None:
+    """The edit itself, if the task names the one file to change, and one small part of it will do."""
+    named = existing(named_files(wishes_of(state), state["paths"]))
+    is_small = state["task_type"] == "editing" and len(named) == 1 and plan.files_to_change == named
+    if not is_small or current_scope().settings.strategy == "tools" or intent.removes_file(state["request"]):
+        return None
+    regions = rewrite.regions_to_edit(named[0], wishes_of(state), leads_of(state))
+    if len(regions) != 1:
+        return None
+    return new_call(*rewrite.draft(replace(brief_of(state), code=""), regions[0], tries=0, repairing=False))

@@ -1,0 +1,51 @@
+"""Debugging's first steps: see the failure, and find its cause."""
+
+from ...core.chat import Request, complete
+from ...core.llm import current_model
+from ...core.scope import current_scope, notify
+from ...prompts import analysis as prompts
+from ...services import intent
+from ...services.evidence import targets_of
+from ..state import AgentState, Update
+from ..views import baseline_of, brief_of
+
+_FAILURE_CHARACTERS = 900
+
+
+def failures_to_fix(state: AgentState) -> Update:
+    results = list(baseline_of(state).values())
+    targets = targets_of(
+        state["request"], results, current_scope().root, debugging=state["task_type"] == "debugging"
+    )
+    static = intent.is_about_static_checks(state["task"])
+    limit = _FAILURE_CHARACTERS * (1 if current_model().small else 3)
+    texts = [
+        result.failure_text(limit, targets)
+        for result in results
+        if not result.could_not_run and (result.check.kind == "test" or static)
+    ]
+    return {"targets": targets, "goal": targets, "failure": "\n".join(filter(None, texts))}
+
+
+def reproduce_node(state: AgentState) -> Update:
+    found = failures_to_fix(state)
+    if found["failure"]:
+        # What was retrieved from the task's words alone is retrieved again, from the failure.
+        return found | {"paths": []}
+    tests = [result for result in baseline_of(state).values() if result.check.kind == "test"]
+    if intent.is_about_failing_tests(state["task"]) and not intent.has_traceback(state["task"]):
+        if unable := next((result for result in tests if result.could_not_run or result.blocked), None):
+            cause = unable.could_not_run or "the sandbox hides a service or the network from it"
+            return {"status": "failed", "summary": f"Could not run {unable.check.label()}: {cause}."}
+        if any(result.passed for result in tests):
+            return {"status": "answered", "summary": "The tests pass, so there is nothing to fix."}
+    notify("Could not reproduce the fault: " + ("no test shows it." if tests else "no tests were run."))
+    return found
+
+
+def diagnose_node(state: AgentState) -> Update:
+    """A weak model's diagnosis is slow and mostly wrong, so for it the traceback and search stand alone."""
+    if current_model().small:
+        return {}
+    reply = complete(prompts.diagnose(brief_of(state)), Request(400, think=True, show=True))
+    return {"findings": reply.text.strip()}

@@ -1,0 +1,91 @@
+"""One turn of a tool loop, as analysis and the executor both take it."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from langchain_core.messages import BaseMessage
+
+from ...core.chat import Completion, Request, complete, prompt_tokens
+from ...core.errors import ToolError
+from ...core.llm import current_model
+from ...core.scope import current_scope, notify
+from ...core.tokens import estimate_tokens, shorten
+from ...prompts import executor as prompts
+from ...prompts.brief import Brief
+from ...services.transcript import Call, Turn, fit, to_messages
+from ...services.workspace import current_workspace
+from ...tools.calls import schemas
+from ..state import AgentState, Update
+from ..views import brief_of
+
+MAX_CALLS_IN_A_REPLY = 8
+MIN_WINDOW = 4096
+"""In a smaller window, the tools' own descriptions leave too little room for work."""
+NO_TOOLS = "This model cannot use tools, so Mini Cursor works without them."
+_NUDGE_AT, _STOP_AT = 3, 4
+
+
+def can_use_tools() -> bool:
+    scope, model = current_scope(), current_model()
+    if NO_TOOLS in scope.said or scope.settings.strategy == "rewrite":
+        return False
+    return scope.settings.strategy == "tools" or (model.tools and model.window >= MIN_WINDOW)
+
+
+def is_stalled(state: AgentState) -> bool:
+    patience = 2 if current_model().small else 6
+    return _repeats(state) >= _STOP_AT or state["stumbles"] >= patience
+
+
+def _repeats(state: AgentState) -> int:
+    return max(Counter(state["recent"]).values(), default=0)
+
+
+def take_turn(
+    state: AgentState,
+    opening: Callable[[Brief], list[BaseMessage]],
+    tools: tuple[str, ...],
+    last_word: str = "",
+) -> tuple[Completion, Update]:
+    turns = list(state["transcript"])
+    if _repeats(state) == _NUDGE_AT and not any(turn["content"] == prompts.REPEATING for turn in turns):
+        turns.append(Turn(role="user", content=prompts.REPEATING))
+    if last_word:
+        turns.append(Turn(role="user", content=last_word))
+    window = current_model().window
+    room = window - min(window // 4, 2048)
+    head = _head(state, opening, tools, room)
+    turns, cut = fit(turns, room - prompt_tokens(head, schemas(tools)))
+    for call in cut:
+        if call["name"] == "read_file":
+            _forget(str(call["args"].get("path")))
+    most = 600 if current_model().small else 4096
+    request = Request(most, temperature=0.2, think=state["retry_count"] > 0, tools=schemas(tools), show=True)
+    reply = complete([*head, *to_messages(turns)], request)
+    calls = [Call(id=str(call["id"]), name=call["name"], args=call["args"]) for call in reply.calls]
+    calls = calls[:MAX_CALLS_IN_A_REPLY]
+    said = shorten(reply.text, 100) if reply.cut_off else reply.text
+    return reply, {"transcript": [*turns, Turn(role="assistant", content=said, calls=calls)], "calls": calls}
+
+
+def _head(
+    state: AgentState, opening: Callable[[Brief], list[BaseMessage]], tools: tuple[str, ...], room: int
+) -> list[BaseMessage]:
+    """The task and plan are kept whole. The retrieved code gives way, to leave room for tool results."""
+    brief = brief_of(state)
+    spare = room - prompt_tokens(opening(replace(brief, code="")), schemas(tools))
+    share = spare * 2 // 3 if tools else spare
+    if estimate_tokens(brief.code) > share:
+        notify("The retrieved code was shortened to fit the model's window.", once=True)
+        brief = replace(brief, code=shorten(brief.code, max(0, share)))
+        for place in state["shown"] if not state["transcript"] else ():
+            _forget(place.rpartition(":")[0])
+    return opening(brief)
+
+
+def _forget(path: str) -> None:
+    """The model has not seen all of this file after all, so it may not overwrite it."""
+    with suppress(ToolError):
+        current_workspace().mark_unread(path)

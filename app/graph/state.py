@@ -1,0 +1,147 @@
+"""The graph's state. Apart from `messages` it is plain JSON, so that any checkpointer can store it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event as Flag
+from typing import Annotated, Any, Literal, TypedDict
+
+from langchain_core.messages import AnyMessage
+from langgraph.graph.message import add_messages
+
+from ..schemas.events import Event, Usage
+from ..schemas.task import Status, TaskType
+from ..services.rewrite import Region
+from ..services.transcript import Call, Turn
+
+Json = dict[str, Any]
+Update = dict[str, Any]
+Stage = Literal["tools", "rewrite", "commands", "done"]
+MAX_RETRIES = 3
+
+
+class RunContext(TypedDict, total=False):
+    """What a caller may pass as `context`. It is not checkpointed. Only the first two keys are public."""
+
+    approve: bool | Callable[[Json], Any]
+    workspace: str | Path
+    attended: bool
+    """Someone will answer an interrupt. By default, true unless `approve` is given."""
+    run_id: str
+    task_type: TaskType | None
+    flags: Json
+    emit: Callable[[Event], None]
+    cancel: Flag
+    said: set[str]
+    command_rules: list[str]
+    """Commands allowed for the rest of the conversation."""
+    earlier_runs: list[str]
+
+
+class InputState(TypedDict):
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+class OutputState(InputState):
+    task_type: TaskType
+    current_plan: Json | None
+    approved: bool
+    review_feedback: str
+    requires_changes: bool
+    retry_count: int
+    status: Status | None
+    """A node that sets it ends the run."""
+    changed_files: list[str]
+
+
+class AgentState(OutputState):
+    # The run
+    workspace: str
+    run_id: str
+    flags: Json
+    started: float
+    usage: Json
+    said: list[str]
+    limits: Json
+    """`calls`, `seconds` and `retries`. A hint from the user raises them."""
+    # The task
+    request: str
+    task: str
+    needs_code: bool
+    earlier: str
+    notes: list[str]
+    hints: int
+    # What is known
+    instructions: str
+    code: str
+    shown: list[str]
+    """The places that the model has been given, as `path:start-end`."""
+    paths: list[str]
+    leads: list[Json]
+    """Excerpts, the likeliest place of the work first."""
+    findings: str
+    failure: str
+    # Checks
+    checks: list[Json]
+    """Those that may run."""
+    declined: list[str]
+    """Questions about checks that were answered no, and are not asked again."""
+    baseline: dict[str, Json]
+    targets: list[str]
+    goal: list[str]
+    """The failing tests that judge the next candidate."""
+    checked: list[Json]
+    whole_suite: bool
+    recheck: bool
+    # Permission
+    plan_feedback: str
+    proposal: list[Call]
+    """The edit whose diff is shown with the plan."""
+    proposal_diff: str
+    seen_by_person: bool
+    writable: list[str]
+    tests_to_update: list[str]
+    renames: dict[str, str]
+    # The executor
+    strategy: Literal["tools", "rewrite"]
+    stage: Stage
+    transcript: list[Turn]
+    calls: list[Call]
+    refusal: str
+    """Why the gate refused the first of `calls`."""
+    recent: list[str]
+    stumbles: int
+    commands: dict[str, str]
+    """The commands that were tried, each with why it failed, or nothing."""
+    unknown_commands: list[str]
+    regions: list[Region] | None
+    undone: list[str]
+    """Planned files for which the rewrite had no usable edit."""
+    candidate: Call | None
+    tried: list[str]
+    attempts: int
+    position: int
+    """The place in the journal that a candidate, or a look at the old code, returns to."""
+    # The outcome
+    verdict: Json | None
+    best: Json | None
+    """The failed attempt that came closest: its `position`, `verdict` and `receipt`."""
+    exhausted: bool
+    """Another pass could do no better."""
+    cut_short: bool
+    """The budget ran out before the executor had finished."""
+    receipt: list[str]
+    answer: str
+    summary: str
+    keep: bool
+
+
+def fresh_run() -> Update:
+    """Every key but `messages`, as it is when a task begins: nothing carries over from the last one."""
+    empty = {name: kind() for name, hint in AgentState.__annotations__.items() if (kind := _plain_kind(hint))}
+    unset = dict.fromkeys(AgentState.__annotations__.keys() - empty.keys() - {"messages"})
+    return empty | unset | {"task_type": "analysis", "usage": Usage().model_dump(), "stage": "done"}
+
+
+def _plain_kind(hint: Any) -> type | None:
+    kind = getattr(hint, "__origin__", hint)
+    return kind if kind in (str, int, float, bool, list, dict) else None

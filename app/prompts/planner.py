@@ -1,0 +1,68 @@
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from .brief import Brief, prompt, sections
+
+MEANINGS = {
+    "objective": "one sentence",
+    "files_to_inspect": "paths to read first",
+    "files_to_change": "paths of the existing files to edit or delete",
+    "new_files": "paths of the files to create, their tests included",
+    "tests_to_update": "paths of test files whose expectations the task changes on purpose",
+    "commands": "shell commands that the task asks for; never tests, which run anyway",
+    "steps": "a few short steps, in words",
+    "risks": "what could break",
+}
+
+
+def plan(brief: Brief, fields: Sequence[str], rejected: str, problem: str) -> list[BaseMessage]:
+    keys = "\n".join(f"- {field}: {MEANINGS[field]}" for field in fields)
+    system = f"Plan the smallest change that does the task. Write no code. Reply in JSON, with:\n{keys}"
+    again = sections(("Your last plan, which was not accepted", rejected), ("What was wrong", problem))
+    return prompt(system, brief.background(), brief.request(), again)
+
+
+def schema(
+    fields: Sequence[str], *, paths: Sequence[str], tests: Sequence[str], tight: bool
+) -> dict[str, Any]:
+    """A tight schema lets a weak model pick among real paths, and keeps it from rambling."""
+
+    def listing(item: dict[str, Any], most: int, least: int = 0) -> dict[str, Any]:
+        return {"type": "array", "items": item} | ({"minItems": least, "maxItems": most} if tight else {})
+
+    def text(most: int) -> dict[str, Any]:
+        return {"type": "string"} | ({"maxLength": most} if tight else {})
+
+    def one_of(choices: Sequence[str]) -> dict[str, Any]:
+        return {"type": "string"} | ({"enum": list(choices)} if tight else {})
+
+    new_path = {"type": "string"} | ({"pattern": r"^[a-zA-Z0-9_/-]{1,40}\.[a-z]{1,4}$"} if tight else {})
+    shapes = {
+        "objective": text(160),
+        "files_to_inspect": listing(one_of(paths), 3),
+        "files_to_change": listing(one_of(paths), 3, least=int("new_files" not in fields)),
+        "new_files": listing(new_path, 3, least=int("files_to_change" not in fields)),
+        "tests_to_update": listing(one_of(tests), 2),
+        "commands": listing(text(120), 1, least=1),
+        "steps": listing(text(140), 2, least=1),
+        "risks": listing(text(100), 1),
+    }
+    return {
+        "type": "object",
+        "properties": {field: shapes[field] for field in fields},
+        "required": list(fields),
+    }
+
+
+def commit_message(diff: str, wish: str) -> list[BaseMessage]:
+    system = 'Write a one-line, imperative commit message for the diff. Reply in JSON: {"message": ...}'
+    return prompt(system, sections(("Diff", diff), ("The user adds", wish)))
+
+
+COMMIT_SCHEMA = {
+    "type": "object",
+    "properties": {"message": {"type": "string", "maxLength": 72}},
+    "required": ["message"],
+}

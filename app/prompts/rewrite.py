@@ -1,0 +1,26 @@
+from langchain_core.messages import BaseMessage
+
+from .brief import Brief, prompt, sections
+
+_SYSTEM = "You are an expert programmer. Reply with one code block and nothing else."
+
+ASKS = {
+    "symbol": "Write {name} again, whole, with the task done. Keep its comments.",
+    "file": "Write {path} again, whole, with the task done. Keep everything else as it is.",
+    "lines": "Write these lines of {path} again, with the task done. Keep everything else as it is.",
+    "append": "Write only the new code to add at the end of {path}.",
+    "new": "Write the new file {path}.",
+    "repair": "{name} has a bug. Write it again, whole, with the bug fixed.",
+    "afresh": "Complete {name}, so that it does what its documentation says.",
+}
+
+
+def rewrite(brief: Brief, ask: str, *, path: str, name: str, block: str) -> list[BaseMessage]:
+    """`block` is the code to rewrite, fenced."""
+    return prompt(
+        _SYSTEM,
+        brief.background(),
+        sections((path, block)),
+        brief.request(),
+        ASKS[ask].format(path=path, name=name or path),
+    )

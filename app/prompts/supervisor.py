@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from .brief import prompt, sections
+
+MEANINGS = {
+    "analysis": "a question about this project's code; nothing is changed. Also any unclear request",
+    "editing": "add or change a feature, file or text, or run a command",
+    "debugging": "something is broken, wrong or crashes, and is to be fixed",
+    "refactoring": "restructure or tidy code and keep its behaviour",
+    "chat": "small talk, or a general question that needs none of this project's code",
+}
+
+
+def classify(request: str, earlier: str, labels: Sequence[str], *, restate: bool) -> list[BaseMessage]:
+    kinds = "\n".join(f"- {label}: {MEANINGS[label]}" for label in labels)
+    task = ', "task": the request, reworded so that it stands alone' if restate else ""
+    system = f'Classify a request to a coding agent.\n{kinds}\nReply in JSON: {{"task_type": ...{task}}}'
+    return prompt(system, sections(("Earlier", earlier), ("Request", request)))
+
+
+def schema(labels: Sequence[str], *, restate: bool) -> dict[str, Any]:
+    fields: dict[str, Any] = {"task_type": {"type": "string", "enum": list(labels)}}
+    if restate:
+        fields["task"] = {"type": "string", "maxLength": 400}
+    return {"type": "object", "properties": fields, "required": list(fields)}

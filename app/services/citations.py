@@ -1,0 +1,27 @@
+"""Makes sure that an answer ends with sources that exist."""
+
+import re
+from collections.abc import Sequence
+
+from ..core.errors import ToolError
+from .workspace import current_workspace
+
+_CITATION = re.compile(r"(?<![\w/:.-])([\w./-]+\.[A-Za-z]\w*):(\d{1,7})\b")
+
+
+def footnote(answer: str, shown: Sequence[str]) -> str:
+    """`shown` are the `path:start-end` places that the model was given, best first."""
+    cited = {match[0]: _exists(match[1], int(match[2])) for match in _CITATION.finditer(answer)}
+    lines = []
+    if shown and not any(cited.values()):
+        lines.append(f"Sources: {', '.join(list(dict.fromkeys(shown))[:4])}")
+    if invented := [place for place, real in cited.items() if not real]:
+        lines.append(f"Not found in this project: {', '.join(invented)}")
+    return "\n\n" + "\n".join(lines) if lines else ""
+
+
+def _exists(path: str, line: int) -> bool:
+    try:
+        return 0 < line <= len(current_workspace().read_text(path).splitlines())
+    except ToolError:
+        return False

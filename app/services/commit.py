@@ -1,0 +1,73 @@
+"""Plans a commit of what Mini Cursor changed, and of nothing else."""
+
+import shlex
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from ..core.chat import Request, structured
+from ..core.errors import ToolError
+from ..core.llm import current_model
+from ..core.scope import current_scope
+from ..core.tokens import shorten
+from ..prompts import planner as prompts
+from ..schemas.plan import ExecutionPlan
+from .shell import CommandResult, run_command
+from .workspace import FileChange, Workspace, current_workspace
+from .workspace.disk import MAX_FILE_BYTES
+
+
+class _Reply(BaseModel):
+    message: str
+
+
+def plan_commit(runs: Sequence[str], wish: str) -> ExecutionPlan | None:
+    """`runs` are oldest first. None if nothing of theirs is left to commit."""
+    root = current_scope().root
+    if _git("rev-parse --git-dir").exit_code != 0:
+        raise ToolError("This folder is not in a git repository.")
+    history: dict[str, list[FileChange]] = {}
+    for run in runs:
+        for change in Workspace(root, run).changes():
+            history.setdefault(change.path, []).append(change)
+    pending = {path: _uncommitted(path, changes) for path, changes in history.items()}
+    if mixed := [path for path, changes in pending.items() if changes is None]:
+        raise ToolError(
+            f"You have uncommitted edits of your own in {', '.join(mixed)}, beside Mini Cursor's. "
+            "Nothing was committed; `git add -p` can tell them apart."
+        )
+    ours = {path: changes for path, changes in pending.items() if changes}
+    if not ours:
+        return None
+    diff = "".join(change.diff for changes in ours.values() for change in changes)
+    messages = prompts.commit_message(shorten(diff, current_model().window // 4), wish)
+    reply = structured(messages, _Reply, Request(100, schema=prompts.COMMIT_SCHEMA))
+    message = (
+        " ".join(reply.message.split()) if reply and reply.message.strip() else f"Update {next(iter(ours))}"
+    )
+    # Named paths keep out whatever the user has staged. Brackets in a name would be read as a pattern.
+    paths = shlex.join(f":(literal){path}" if set(path) & set("*?[:") else path for path in ours)
+    command = f"git add -- {paths} && git commit -m {shlex.quote(message)} -- {paths}"
+    return ExecutionPlan(objective=f"Commit: {message}", commands=[command])
+
+
+def _uncommitted(path: str, changes: list[FileChange]) -> list[FileChange] | None:
+    """Our changes that lead from the last commit to the file as it is. None if they do not explain it."""
+    if not _git(f"--literal-pathspecs status --porcelain -- {shlex.quote(path)}").output.strip():
+        return []
+    shown = _git(f"cat-file blob {shlex.quote(f'HEAD:./{path}')}")
+    committed = shown.output.removeprefix("\ufeff").replace("\r\n", "\n") if shown.exit_code == 0 else None
+    workspace = current_workspace()
+    text = workspace.read_text(path) if workspace.exists(path) else None
+    if changes[-1].after == committed:
+        return []
+    for index in reversed(range(len(changes))):
+        if changes[index].after != text:
+            return None
+        if (text := changes[index].before) == committed:
+            return changes[index:]
+    return None
+
+
+def _git(arguments: str) -> CommandResult:
+    return run_command(f"git {arguments}", current_scope().root, timeout=60, max_output=MAX_FILE_BYTES)

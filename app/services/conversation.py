@@ -1,0 +1,114 @@
+"""A conversation: an append-only log of its events, in the state folder."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ..core.errors import SetupError, StorageError
+from ..core.paths import state_dir, workspace_state_dir
+from ..core.storage import append_record, read_records, require_format, write_private
+from ..schemas.events import Done, Event, Start
+
+FORMAT = 1
+_JOINED_CHARACTERS = 2000
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    root: Path
+
+    @classmethod
+    def new(cls, root: Path) -> Self:
+        return cls(f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}", root)
+
+    @classmethod
+    def latest(cls, root: Path) -> Self:
+        logs = list((workspace_state_dir(root) / "conversations").glob("*.jsonl"))
+        if not logs:
+            raise SetupError(f"There is no conversation to continue in {root}.")
+        return cls._of(max(logs, key=lambda log: log.stat().st_mtime_ns))
+
+    @classmethod
+    def find(cls, name: str) -> Self:
+        """By id, from any folder: it goes on in its own workspace."""
+        for log in state_dir().glob("workspaces/*/conversations/*.jsonl"):
+            if log.stem == name:
+                return cls._of(log)
+        raise SetupError(f"There is no conversation {name}. --continue takes this folder's latest.")
+
+    @classmethod
+    def _of(cls, log: Path) -> Self:
+        header = next(read_records(log), {})
+        if header.get("type") != "conversation":
+            raise SetupError(f"{log} is damaged. Start a new conversation; `mini-cursor undo` still works.")
+        require_format(log, header["format"], FORMAT)
+        return cls(log.stem, Path(header["workspace"]))
+
+    @property
+    def log(self) -> Path:
+        return workspace_state_dir(self.root) / "conversations" / f"{self.id}.jsonl"
+
+    def append(self, record: Record, *, sync: bool = False) -> None:
+        if not self.log.exists():
+            header = {"type": "conversation", "format": FORMAT, "id": self.id, "workspace": str(self.root)}
+            write_private(self.log, json.dumps(header).encode() + b"\n")
+        append_record(self.log, record, sync=sync)
+
+    def records(self, *types: str) -> Iterator[Record]:
+        return (record for record in read_records(self.log) if record.get("type") in types)
+
+    def run_ids(self) -> list[str]:
+        return list(dict.fromkeys(record["run_id"] for record in self.records("start")))
+
+    def open_run(self) -> Record | None:
+        """The `start` of the last run, unless it has ended for good."""
+        start = None
+        for record in self.records("start", "done"):
+            if record["type"] == "start" or record["status"] != "cancelled":
+                start = record if record["type"] == "start" else None
+        return start
+
+    def exchanges(self) -> list[tuple[str, str]]:
+        """Each task, with its answer or how it ended."""
+        found: list[tuple[str, str]] = []
+        task, answer = "", ""
+        for record in self.records("start", "route", "message", "done"):
+            if record["type"] == "start":
+                task, answer = record["task"], ""
+            elif record["type"] == "route":
+                task = record["task"]
+            elif record["type"] == "message":
+                answer += record["content"]
+            elif record["type"] == "done":
+                done = Done.model_validate(record)
+                found.append((task, answer if done.status == "answered" and answer else done.as_text()))
+        return found
+
+
+@dataclass
+class Recorder:
+    """Logs events. Streamed text is joined first, so that the log does not hold a line for each token."""
+
+    conversation: Conversation
+    _streaming: Record | None = None
+
+    def add(self, event: Event) -> None:
+        record, waiting = event.model_dump(mode="json"), self._streaming
+        if waiting and waiting["type"] == event.type and len(waiting["content"]) < _JOINED_CHARACTERS:
+            waiting["content"] += record["content"]
+            return
+        self._streaming = record if event.type in ("message", "thinking") else None
+        try:
+            for each in filter(None, (waiting, None if self._streaming else record)):
+                self.conversation.append(each, sync=each["type"] in ("start", "done"))
+        except StorageError:
+            # A run whose start is not on disk could never be resumed. Later on, a full disk must not
+            # keep the user from seeing the error, or the files from being restored.
+            if isinstance(event, Start):
+                raise

@@ -1,0 +1,17 @@
+"""What the checks say about a task: what there is to fix, and whether a change fixed it."""
+
+from .runs import Checked, check_after, first_run, report
+from .targets import related_failures, targets_of
+from .verdict import Facts, Verdict, weigh
+
+__all__ = [
+    "Checked",
+    "Facts",
+    "Verdict",
+    "check_after",
+    "first_run",
+    "related_failures",
+    "report",
+    "targets_of",
+    "weigh",
+]

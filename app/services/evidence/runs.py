@@ -1,0 +1,83 @@
+"""Runs a check before and after a change, sparing the user a slow suite where it can."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from ...core.scope import current_scope, emit, entered, notify
+from ...schemas.checks import Check, CheckResult, Comparison
+from ...schemas.events import CheckRun
+from ..checks import confirm, last_duration, related_tests, run_check
+from ..ignore import is_test_path
+from ..workspace import current_workspace
+
+
+class Checked(BaseModel):
+    """One check, after the change."""
+
+    result: CheckResult
+    comparison: Comparison
+    reproducing: list[str] = []
+    """New tests that pass now and fail on the old code."""
+
+
+def report(result: CheckResult, stage: str) -> str:
+    """Tell the user how a check went. Returns its line for the receipt."""
+    summary = result.summary() + (" (related tests only)" if result.partial else "")
+    emit(CheckRun(command=result.check.label(), stage=stage, ok=result.ok, summary=summary))
+    return f"{result.check.label()}: {summary}"
+
+
+def first_run(check: Check, paths: Sequence[str]) -> CheckResult:
+    """All of a check, or only the tests related to `paths` if the whole suite is slow."""
+    scope = current_scope()
+    slow, known = scope.settings.slow_suite_seconds, last_duration(scope.root, check)
+    may_be_slow = check.kind == "test" and (known is None or known > slow)
+    related = related_tests(scope.root, paths) if may_be_slow and paths else []
+    if not related:
+        return run_check(check, scope.root)
+    if known is None:
+        # The only way to learn that a suite is slow is to start it.
+        with entered(replace(scope, flags=scope.flags | {"check_timeout": slow * 1.2})):
+            result = run_check(check, scope.root)
+        if not result.timed_out or result.seconds - result.hung_seconds < slow:
+            return result
+    notify(f"All of {check.label()} takes over {slow:g} s, so the related tests run first.", once=True)
+    return run_check(check, scope.root, only=related)
+
+
+def check_after(
+    check: Check, before: CheckResult | None, changed: Sequence[str], *, whole: bool, prove: bool
+) -> Checked:
+    """`whole` runs every test of a slow suite. `prove` looks for a new test that reproduces the fault."""
+    root = current_scope().root
+    narrow = before is not None and before.partial and not whole
+    only = list(dict.fromkeys([*before.only, *related_tests(root, changed)])) if before and narrow else []
+    comparable = before is not None and before.only == only
+    after = run_check(check, root, only=only, baseline=before if comparable else None)
+    if not comparable and not after.ok and not after.could_not_run:
+        # Nobody knows yet whether these failed before, and old failures are not the change's fault.
+        with _on_old_code():
+            old = run_check(check, root, only=only)
+        before = None if old.could_not_run else old
+    before = before or CheckResult(check=check, ok=True)
+    checked = Checked(result=after, comparison=confirm(before, after, root))
+    added = [test for test in checked.comparison.passing if test not in before.tests]
+    if prove and added and (tests := [path for path in changed if is_test_path(path)]):
+        with _on_old_code(keep=tests):
+            failing = run_check(check, root, only=added, baseline=after).failing
+        checked.reproducing = [test for test in added if test in failing]
+    return checked
+
+
+@contextmanager
+def _on_old_code(keep: Sequence[str] = ()) -> Iterator[None]:
+    workspace = current_workspace()
+    position = workspace.position()
+    try:
+        workspace.rewind(0, keep)
+        yield
+    finally:
+        workspace.rewind(position)

@@ -1,0 +1,158 @@
+"""Decides a run's status from the real diff and the real results. No model has a say in it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from ...schemas.task import Status
+from ..checks import weakened
+from ..syntax import syntax_error
+from ..workspace import FileChange, is_protected
+from .runs import Checked
+
+_FEEDBACK_CHARACTERS = 900
+
+
+@dataclass(frozen=True)
+class Facts:
+    changes: Sequence[FileChange]
+    checked: Sequence[Checked] = ()
+    targets: Sequence[str] = ()
+    """Tests that failed before and must pass now."""
+    related: Sequence[str] = ()
+    """Other old failures that may be about the task. While they stay, nothing vouches for it."""
+    static_targets: Mapping[str, int] = field(default_factory=dict)
+    """The linters and type checkers that the task is about, with how many problems each found before."""
+    must_reproduce: bool = False
+    """A fault was reported that no test showed."""
+    expects_changes: bool = True
+    commands: Mapping[str, str] = field(default_factory=dict)
+    """Each of the plan's commands, with why it failed, or nothing."""
+    writable: Sequence[str] = ()
+    tests_to_update: Sequence[str] = ()
+    renames: Mapping[str, str] = field(default_factory=dict)
+
+
+class Verdict(BaseModel):
+    status: Status
+    summary: str
+    feedback: str = ""
+    """For a failure: short and specific, for the model."""
+    failing: list[str] = []
+    """Tests that stand between this change and success."""
+    turned_green: bool = False
+    not_checked: list[str] = []
+
+
+def weigh(facts: Facts) -> Verdict:
+    return _fault_in_work(facts) or _fault_in_results(facts) or _success(facts)
+
+
+def _failed(summary: str, detail: str = "", failing: Sequence[str] = ()) -> Verdict:
+    return Verdict(status="failed", summary=summary, feedback=detail or summary, failing=list(failing))
+
+
+def _fault_in_work(facts: Facts) -> Verdict | None:
+    for command, failure in facts.commands.items():
+        if failure:
+            return _failed(
+                f"`{command}` did not succeed.", f"`{command}`:\n{failure[-_FEEDBACK_CHARACTERS:]}"
+            )
+    if facts.expects_changes and not facts.changes:
+        return _failed("No file was changed.", failing=facts.targets)
+    for change in facts.changes:
+        if is_protected(change.path) and change.path not in facts.writable:
+            return _failed(f"{change.path} was changed without permission.")
+        error = change.after and syntax_error(change.path, change.after)
+        if error and not (change.before and syntax_error(change.path, change.before)):
+            return _failed(f"{change.path} no longer parses: {error}")
+        reason = weakened(change.path, change.before, change.after, facts.renames)
+        if reason and change.path not in facts.tests_to_update:
+            return _failed(f"A test was weakened: {reason}.")
+    return None
+
+
+def _fault_in_results(facts: Facts) -> Verdict | None:
+    remaining = _remaining(facts)
+    broken = [test for each in facts.checked for test in each.comparison.broken]
+    if failing := list(dict.fromkeys([*broken, *remaining])):
+        texts = (each.result.failure_text(_FEEDBACK_CHARACTERS, failing) for each in facts.checked)
+        summary = (
+            f"The change breaks {_listed(broken)}." if broken else f"Still failing: {_listed(remaining)}."
+        )
+        return _failed(summary, "\n".join(filter(None, texts)), failing)
+    for each in facts.checked:
+        label, problems = each.result.check.label(), each.comparison.new_problems
+        if gone := [test for test in each.comparison.vanished if not _may_go(test, facts)]:
+            return _failed(f"No longer run: {_listed(gone)}.")
+        if label in facts.static_targets and len(each.result.problems) >= facts.static_targets[label]:
+            problems = each.result.problems
+        if problems:
+            detail = "\n".join(map(str, problems[:5]))
+            return _failed(f"{label} reports: {problems[0]}", f"{label} reports:\n{detail}")
+    return None
+
+
+def _remaining(facts: Facts) -> list[str]:
+    """The targets that still fail. For a file that did not load, those are the failing tests in it."""
+    failing = [test for each in facts.checked for test in each.comparison.still_failing]
+    whole_run = any(each.result.check.command in facts.targets for each in facts.checked)
+    return [test for test in failing if whole_run or {test, test.partition("::")[0]} & set(facts.targets)]
+
+
+def _may_go(test: str, facts: Facts) -> bool:
+    return test.partition("::")[0] in facts.tests_to_update
+
+
+def _success(facts: Facts) -> Verdict:
+    if not facts.changes:
+        return Verdict(status="unchecked", summary="The commands succeeded.", not_checked=["what they did"])
+    passing = {test for each in facts.checked for test in each.comparison.passing}
+    fixed = {test for each in facts.checked for test in each.comparison.fixed}
+    green = bool(facts.targets) and fixed >= set(facts.targets)
+    shown = green or bool(fixed & set(facts.related)) or any(each.reproducing for each in facts.checked)
+    gaps = _gaps(facts)
+    if doubt := _doubt(facts, passing, green=green, shown=shown):
+        return Verdict(status="unchecked", summary=f"Changed, but {doubt}.", not_checked=gaps)
+    summary = (
+        "The failure is gone, and no test broke." if shown else "The tests that passed before still pass."
+    )
+    return Verdict(status="passed", summary=summary, turned_green=shown, not_checked=gaps)
+
+
+def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
+    still = [
+        test for each in facts.checked for test in each.comparison.still_failing if test in facts.related
+    ]
+    if unable := [
+        each.result
+        for each in facts.checked
+        if each.result.could_not_run and each.result.check.kind == "test"
+    ]:
+        return f"{unable[0].check.label()} {unable[0].summary()}"
+    if facts.must_reproduce and not shown:
+        return "the fault could not be reproduced, so nothing shows that it is gone"
+    if not passing:
+        return "no test vouches for the change"
+    if facts.targets and not green:
+        return "the tests that failed do not pass reliably"
+    if gone := [test for each in facts.checked for test in each.comparison.vanished]:
+        return f"these tests no longer run: {_listed(gone)}"
+    return f"related tests still fail: {_listed(still)}" if still else ""
+
+
+def _gaps(facts: Facts) -> list[str]:
+    gaps = []
+    for each in facts.checked:
+        if each.result.partial:
+            gaps.append(f"the rest of {each.result.check.label()}")
+        if old := each.comparison.still_failing:
+            gaps.append(f"failing before too: {_listed(old)}")
+        if flaky := each.comparison.flaky:
+            gaps.append(f"flaky, so not counted: {_listed(flaky)}")
+    return gaps
+
+
+def _listed(tests: Sequence[str]) -> str:
+    return ", ".join(tests[:3]) + (f" and {len(tests) - 3} more" if len(tests) > 3 else "")

@@ -1,0 +1,27 @@
+"""The project's own instructions for agents. They guide the model and grant nothing."""
+
+from ..core.errors import ToolError
+from ..core.llm import current_model
+from ..core.scope import notify
+from ..core.tokens import shorten
+from .ignore import is_secret
+from .workspace import current_workspace
+
+FILE = "AGENTS.md"
+
+
+def project_instructions() -> str:
+    workspace = current_workspace()
+    if not (workspace.root / FILE).is_file():
+        return ""
+    try:
+        if is_secret(workspace.relative(FILE)):
+            raise ToolError("It links to a file that may hold secrets.")
+        text = workspace.read_text(FILE)
+    except ToolError as error:
+        notify(f"{FILE} is not used. {error}", once=True)
+        return ""
+    fitted = shorten(text, current_model().window // 8)
+    if fitted != text:
+        notify(f"{FILE} is too long for this model's window, so its middle is left out.", once=True)
+    return fitted

@@ -1,0 +1,149 @@
+"""Asks the model for a plan, then checks and repairs it, so that the user sees only one that can be done."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from pydantic import Field
+
+from ..core.chat import Request, structured
+from ..core.errors import ModelError, ToolError
+from ..core.llm import current_model
+from ..prompts import planner as prompts
+from ..prompts.brief import Brief
+from ..schemas.plan import ExecutionPlan
+from . import intent
+from .ignore import is_test_path, walk
+from .instructions import project_instructions
+from .supervisor import require_task
+from .syntax import language_of
+from .workspace import current_workspace
+
+_OFFERED_PATHS = 6
+_TEXT_FILE = re.compile(r"\.(sh|md|rst|txt|json|toml|ya?ml|ini|cfg|html|css|sql)$")
+_TEST_RUN = re.compile(
+    r"\b(pytest|unittest|jest|vitest|(npm|yarn|pnpm|go|cargo|mvn|gradlew?|make)( run)? test)\b"
+)
+
+
+@dataclass(frozen=True)
+class Leads:
+    """What code has already found out about where the work lies."""
+
+    paths: Sequence[str]
+    """Existing files, the likeliest first."""
+    culprit: str = ""
+    """The file that a failure points at."""
+    tests_may_change: bool = True
+
+
+class _Draft(ExecutionPlan):
+    new_files: list[str] = Field(default_factory=list)
+
+
+def create_plan(task: str, retrieved_context: str) -> ExecutionPlan:
+    workspace = current_workspace()
+    shown = existing(intent.paths_in(retrieved_context))
+    brief = Brief(require_task(task), project_instructions(), code=retrieved_context)
+    return make_plan(brief, Leads(shown or list(islice(walk(workspace.root), _OFFERED_PATHS))))
+
+
+def make_plan(brief: Brief, leads: Leads, rejected: ExecutionPlan | None = None) -> ExecutionPlan:
+    wishes = "\n".join([brief.task, *brief.notes])
+    named = [] if intent.has_traceback(wishes) else named_files(wishes, leads.paths)
+    sources = [path for path in leads.paths if not is_test_path(path) or _wants_tests(wishes)]
+    tests = [path for path in leads.paths if is_test_path(path)][:3] if leads.tests_may_change else []
+    paths = list(dict.fromkeys([*existing(named), *sources]))[:_OFFERED_PATHS]
+    fields = _fields(wishes, paths, tests, creates=len(existing(named)) < len(named))
+    tight = current_model().small
+    request = Request(
+        400 if tight else 1200, schema=prompts.schema(fields, paths=paths, tests=tests, tight=tight)
+    )
+    last, problem = rejected.model_dump_json(exclude_defaults=True) if rejected else "", ""
+    for _ in range(2):
+        draft = structured(prompts.plan(brief, fields, last, problem), _Draft, request)
+        try:
+            return _repaired(draft, leads, named, guided=tight and not brief.notes)
+        except ToolError as error:
+            last, problem = draft.model_dump_json(exclude_defaults=True) if draft else "", str(error)
+    raise ModelError(f"The model made no usable plan. {problem} Name the file in the task, and try again.")
+
+
+def named_files(text: str, known: Sequence[str]) -> list[str]:
+    """The files that a text names: existing ones, and new ones whose ending is that of a real file type."""
+    found = []
+    for word in intent.paths_in(text):
+        try:
+            path = _resolved(word, known)
+        except ToolError:
+            continue
+        if existing([path]) or language_of(path) or _TEXT_FILE.search(path):
+            found.append(path)
+    return list(dict.fromkeys(found))
+
+
+def existing(paths: Iterable[str]) -> list[str]:
+    root = current_workspace().root
+    return [path for path in paths if ".." not in path and len(path) < 250 and (root / path).is_file()]
+
+
+def _wants_tests(wishes: str) -> bool:
+    return "test" in wishes.lower() and not intent.is_about_failing_tests(wishes)
+
+
+def _fields(wishes: str, paths: Sequence[str], tests: Sequence[str], *, creates: bool) -> list[str]:
+    """A weak model fills whatever it is offered, so it is offered only what the task can need."""
+    if not current_model().small:
+        return [field for field in prompts.MEANINGS if field != "tests_to_update" or tests]
+    if intent.is_command_only(wishes):
+        return ["objective", "commands"]
+    needed = {
+        "files_to_change": paths,
+        "new_files": creates or not paths or intent.asks_for_new_file(wishes),
+        "tests_to_update": tests
+        and (intent.states_new_behaviour(wishes) or intent.asks_to_change_tests(wishes)),
+    }
+    return ["objective", *(field for field, need in needed.items() if need), "steps"]
+
+
+def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guided: bool) -> ExecutionPlan:
+    if draft is None:
+        raise ToolError("Its reply was not the JSON that was asked for.")
+    changed = [_resolved(path, leads.paths) for path in draft.files_to_change]
+    changed += [_resolved(path, ()) for path in draft.new_files]
+    tests = existing(_resolved(path, leads.paths) for path in draft.tests_to_update if leads.tests_may_change)
+    if guided and not draft.commands:
+        # The user's own words and the traceback are better evidence than a weak model's pick.
+        certain = [path for path in named if not (leads.culprit and is_test_path(path))]
+        changed = certain or [*filter(None, [leads.culprit]), *changed]
+    files = list(dict.fromkeys([*changed, *tests]))
+    commands = [
+        command for command in draft.commands if command.strip() and not (files and _TEST_RUN.search(command))
+    ]
+    if not files and not commands:
+        raise ToolError("It names no file to change and no command.")
+    return ExecutionPlan(
+        objective=draft.objective.strip(),
+        files_to_inspect=existing(dict.fromkeys(draft.files_to_inspect)),
+        files_to_change=files,
+        steps=list(dict.fromkeys(draft.steps)),
+        risks=draft.risks,
+        commands=list(dict.fromkeys(commands)),
+        tests_to_update=list(dict.fromkeys(tests)),
+    )
+
+
+def _resolved(word: str, known: Sequence[str]) -> str:
+    """A path in the workspace. A line or symbol after it is dropped, and a bare name is looked up."""
+    workspace = current_workspace()
+    path = workspace.relative(re.sub(r"(::[\w.:]+|:\d+(-\d+)?)$", "", word.strip().strip("`")))
+    if (workspace.root / path).is_dir():
+        raise ToolError(f"{word} is a folder; name the files.")
+    if workspace.exists(path):
+        return path
+    if len(alike := [each for each in known if each.endswith(f"/{path}")]) == 1:
+        return alike[0]
+    if not re.fullmatch(r"[^\n()]*(\.\w+|/[\w-]+|[A-Z]\w*file|LICENSE|README)", path):
+        raise ToolError(f"{word} is not a file's path.")
+    return path

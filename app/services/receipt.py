@@ -1,0 +1,37 @@
+"""How a run ends: a failed one's files are restored, and what stands changed is read from the journal."""
+
+from ..core.errors import StorageError
+from ..core.scope import current_scope
+from ..core.tokens import shorten
+from ..schemas.events import Done
+from ..schemas.task import Status
+from .workspace import current_workspace
+
+_DIFF_TOKENS = 400
+
+
+def receipt(status: Status, summary: str, *, restore: bool) -> Done:
+    parts = [summary, *(_restore() if restore else ())]
+    try:
+        changes = current_workspace().changes()
+    except StorageError as error:
+        changes = []
+        parts.append(f"The changed files cannot be listed. {error}")
+    return Done(
+        status=status,
+        changed_files=[change.path for change in changes],
+        usage=current_scope().usage,
+        summary=" ".join(filter(None, parts)),
+        diff=shorten("".join(change.diff for change in changes), _DIFF_TOKENS),
+    )
+
+
+def _restore() -> list[str]:
+    try:
+        reverted = current_workspace().restore()
+    except StorageError as error:
+        return [f"The files could not be restored; try `mini-cursor undo`. {error}"]
+    said = ["The files were restored; `mini-cursor redo` applies the best attempt."] if reverted.files else []
+    if reverted.conflicts:
+        said.append(f"Left as they are, since you edited them too: {', '.join(reverted.conflicts)}.")
+    return said

@@ -1,0 +1,77 @@
+"""Code in and out of Markdown fences."""
+
+import ast
+import re
+import textwrap
+
+from ...core.errors import ToolError
+from ..syntax import definitions, language_of
+
+_OPENING = re.compile(r"^[ \t]*(`{3,})[\w+#.-]*[ \t]*\n", re.MULTILINE)
+
+
+def opening(path: str, code: str) -> str:
+    """A fence longer than any in the code, with the language's name."""
+    longest = max(map(len, re.findall(r"`{3,}", code)), default=2)
+    return "`" * (longest + 1) + (language_of(path) or "")
+
+
+def fenced(path: str, code: str) -> str:
+    fence = opening(path, code)
+    return f"{fence}\n{code.rstrip()}\n{re.sub('[^`]', '', fence)}"
+
+
+def code_in(reply: str, path: str) -> str:
+    """The first block. It may be left open, because the closing fence is our stop word."""
+    start = _OPENING.search(reply)
+    if not start:
+        raise ToolError("The reply held no code block.")
+    body = reply[start.end() :]
+    closings = list(re.finditer(rf"^[ \t]*{start[1]}`*[ \t]*$", body, re.MULTILINE))
+    if closings:
+        # A document may hold fences of its own, so there the last one closes it.
+        body = body[: closings[0 if language_of(path) else -1].start()]
+    if not body.strip():
+        raise ToolError("The reply's code block was empty.")
+    return body.strip("\n").rstrip() + "\n"
+
+
+def without_extras(code: str, path: str, name: str, taken: set[str]) -> str:
+    """Drop what weak models add after a function: examples, tests, and copies of its neighbours."""
+    top = [each for each in definitions(path, code) if not each.depth]
+    if not any(each.short_name == name for each in top):
+        return code
+    lines = code.split("\n")
+    own = "\n".join(
+        "\n".join(lines[each.start_line - 1 : each.end_line]) for each in top if each.short_name == name
+    )
+    helpers = {
+        each.short_name for each in top if re.search(rf"\b{re.escape(each.short_name)}\b", own)
+    } - taken
+    kept = [each for each in top if each.short_name == name or each.short_name in helpers]
+    imports = [
+        line for line in lines[: top[0].start_line - 1] if re.match(r"(import|from|use|#include)\b", line)
+    ]
+    blocks = ["\n".join(lines[each.start_line - 1 : each.end_line]) for each in kept]
+    return "\n".join([*imports, "\n\n\n".join(blocks)]) + "\n"
+
+
+def dedented(code: str) -> str:
+    """Move code to the margin, unless that would change the text of a string in it."""
+    moved = textwrap.dedent(code)
+    return (
+        code if re.search(r"""[=(,]\s*\w?(\"\"\"|'''|`)[^"'`]*\n|return\s+\w?(\"\"\"|''')""", code) else moved
+    )
+
+
+def documented_head(path: str, code: str) -> str:
+    """A Python function's signature and docstring; empty if it has no docstring."""
+    if language_of(path) != "python":
+        return ""
+    try:
+        node = ast.parse(code).body[0]
+    except (SyntaxError, ValueError, IndexError):
+        return ""
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or not ast.get_docstring(node):
+        return ""
+    return "\n".join(code.split("\n")[: node.body[0].end_lineno])

@@ -1,0 +1,145 @@
+"""Decides which piece of which file the model is shown."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from ...core.errors import ToolError
+from ...core.llm import current_model
+from ...core.tokens import estimate_tokens
+from .. import intent
+from ..ignore import is_test_path
+from ..retrieval import Excerpt
+from ..syntax import Definition, definitions, language_of, syntax_error
+from ..workspace import current_workspace
+
+SMALL_FILE_TOKENS = 1000
+_AROUND_LINES = 12
+_SUSPECT_ORDER = (0, 0, 1, 0, 0, 2, 1, 0, 3, 0, 1, 2)
+"""The likeliest suspect gets half of the tries."""
+
+
+class Region(TypedDict):
+    kind: Literal["symbol", "file", "lines", "append", "new"]
+    path: str
+    name: str
+    start_line: int
+    end_line: int
+
+
+def regions_to_edit(path: str, task: str, leads: Sequence[Excerpt], *, again: bool = False) -> list[Region]:
+    """The parts of a planned file that a task touches; `again` if it was edited already.
+
+    Raises ToolError if none can be shown.
+    """
+    if not current_workspace().exists(path):
+        return [_region("new", path)]
+    text = current_workspace().read_text(path)
+    found = definitions(path, text)
+    small = estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens())
+    named = _named(found, task)
+    if language_of(path) and text.strip() and intent.asks_for_new_definition(task):
+        if not again:
+            return [_region("append", path)]
+        named = [each for each in found if not each.depth][-1:]
+    if named and all(_fits(text, each.start_line, each.end_line) for each in named):
+        return [_symbol(path, each) for each in named]
+    if small:
+        return [_region("file", path)]
+    for lead in leads:
+        if lead.path == path and (region := _around(lead, text, found)):
+            return [region]
+    if _fits(text, 1, text.count("\n") + 1):
+        return [_region("file", path)]
+    raise ToolError(f"{path} is too large to rewrite whole. Name the function to change.")
+
+
+def suspects(paths: Sequence[str], leads: Sequence[Excerpt]) -> list[Region]:
+    """Where in the planned files a bug may be, the likeliest first. Tests judge, so they are no suspects."""
+    workspace = current_workspace()
+    texts = {
+        path: workspace.read_text(path) for path in paths if workspace.exists(path) and not is_test_path(path)
+    }
+    found = {path: definitions(path, text) for path, text in texts.items()}
+    whole = [
+        path
+        for path, text in texts.items()
+        if estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens())
+    ]
+    regions = [_region("file", path) for path in whole if syntax_error(path, texts[path])]
+    pointed = (_around(lead, texts[lead.path], found[lead.path]) for lead in leads if lead.path in texts)
+    regions += [
+        region for region in pointed if region and (region["kind"] == "symbol" or region["path"] not in whole)
+    ]
+    regions += [
+        _symbol(path, each) for path in whole for each in found[path] if _is_function(each, found[path])
+    ]
+    regions += [_region("file", path) for path in whole]
+    regions += [
+        _region("new", path) for path in paths if not workspace.exists(path) and not is_test_path(path)
+    ]
+    return [region for index, region in enumerate(regions) if region not in regions[:index]]
+
+
+def variant(attempt: int, count: int) -> tuple[int, int]:
+    """Which of `count` suspects a try goes to, and how many tries that suspect has had before."""
+    order = [_SUSPECT_ORDER[index % len(_SUSPECT_ORDER)] for index in range(attempt + 1)]
+    order = [suspect if suspect < count else 0 for suspect in order]
+    return order[-1], order[:-1].count(order[-1])
+
+
+def _named(found: Sequence[Definition], task: str) -> list[Definition]:
+    """The definitions that the task's first line names; a follow-up's other lines quote the task before."""
+    line = task.partition("\n(The task before")[0]
+    for words in (intent.code_names_in(line), intent.names_in(line)):
+        matches = [each for each in found if each.short_name in words]
+        inner = [
+            each for each in matches if not any(other.name.startswith(f"{each.name}.") for other in matches)
+        ]
+        owned = [each for each in inner if each.name.rpartition(".")[0] in intent.names_in(line)]
+        if inner:
+            return (owned or inner)[:3]
+    return []
+
+
+def _is_function(definition: Definition, found: Sequence[Definition]) -> bool:
+    """Not a class, and not nested in another function, where it could not be understood alone."""
+    callables = {each.name for each in found if each.kind in ("function", "method")}
+    return definition.name in callables and definition.name.rpartition(".")[0] not in callables
+
+
+def _around(lead: Excerpt, text: str, found: Sequence[Definition]) -> Region | None:
+    """A lead's function. Its lines are trusted only if it names none, as edits may have moved them."""
+    for each in found:
+        inside = f"{lead.symbol}.".startswith(f"{each.name}.")
+        inside = inside or (
+            not lead.symbol and each.start_line <= lead.start_line <= lead.end_line <= each.end_line
+        )
+        if inside and _is_function(each, found) and _fits(text, each.start_line, each.end_line):
+            return _symbol(lead.path, each)
+    margin = _AROUND_LINES if lead.start_line == lead.end_line else 0
+    first, last = max(1, lead.start_line - margin), min(lead.end_line + margin, text.count("\n") + 1)
+    is_class = any(each.name == lead.symbol and each.kind not in ("function", "method") for each in found)
+    return _region("lines", lead.path, "", first, last) if not is_class and _fits(text, first, last) else None
+
+
+def _most_tokens() -> int:
+    # The code must fit twice, once shown and once written, beside the rest of the prompt.
+    return current_model().window // 4
+
+
+def _fits(text: str, first: int, last: int) -> bool:
+    return estimate_tokens("\n".join(text.split("\n")[first - 1 : last])) <= _most_tokens()
+
+
+def _symbol(path: str, definition: Definition) -> Region:
+    return _region("symbol", path, definition.name, definition.start_line, definition.end_line)
+
+
+def _region(
+    kind: Literal["symbol", "file", "lines", "append", "new"],
+    path: str,
+    name: str = "",
+    first: int = 0,
+    last: int = 0,
+) -> Region:
+    return Region(kind=kind, path=path, name=name, start_line=first, end_line=last)

@@ -1,0 +1,79 @@
+"""Chooses a task's route. Code settles the plain cases, and what is unclear goes where nothing is written."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from pydantic import BaseModel
+
+from ..core.chat import Request, structured
+from ..core.errors import SetupError
+from ..core.llm import current_model
+from ..core.tokens import shorten
+from ..prompts import supervisor as prompts
+from ..schemas.task import TaskClassification, TaskType
+from . import intent
+
+MAX_TASK_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class Routing:
+    task_type: TaskType
+    reasoning: str
+    task: str
+    """The request as a task that stands alone."""
+    needs_code: bool = True
+
+
+class _Reply(BaseModel):
+    task_type: str
+    task: str = ""
+
+
+def classify_task(request: str) -> TaskClassification:
+    routing = route(require_task(request))
+    return TaskClassification(task_type=routing.task_type, reasoning=routing.reasoning)
+
+
+def require_task(request: str) -> str:
+    if not request.strip():
+        raise SetupError("The task is empty. Say what you want to know or to have changed.")
+    if len(request) > MAX_TASK_CHARACTERS:
+        raise SetupError(f"The task is over {MAX_TASK_CHARACTERS:,} characters. Put long text in a file.")
+    return request.strip().encode(errors="replace").decode()
+
+
+def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> Routing:
+    follows = bool(last_task) and intent.is_follow_up(request)
+    settled = (chosen, "you chose it") if chosen else intent.plain_route(request)
+    restate = follows and not current_model().small
+    task = f"{request}\n(The task before was: {shorten(last_task, 150)})" if follows else request
+    if follows and not settled and not restate and (before := intent.plain_route(last_task)):
+        settled = before[0], "it follows the task before"
+    if settled and not restate:
+        return _routing(*settled, task)
+    labels = [settled[0]] if settled else _possible_labels(request, follows)
+    messages = prompts.classify(shorten(request, 400), shorten(last_task, 150), labels, restate=restate)
+    reply = structured(messages, _Reply, Request(200, schema=prompts.schema(labels, restate=restate)))
+    if reply is None or reply.task_type not in labels:
+        return _routing(
+            *(settled or ("analysis", "the request is unclear, so nothing will be changed")), task
+        )
+    reasoning = settled[1] if settled else "the model chose it"
+    return _routing(
+        reply.task_type, reasoning, reply.task.strip() if restate and reply.task.strip() else task
+    )
+
+
+def _possible_labels(request: str, follows: bool) -> list[str]:
+    if intent.is_question(request):
+        return ["analysis", "chat"]
+    # Answering without the code is the costly mistake, so a weak model is not offered it here.
+    may_chat = not (follows or intent.points_at_project(request) or current_model().small)
+    return [label for label in prompts.MEANINGS if may_chat or label != "chat"]
+
+
+def _routing(label: str, reasoning: str, task: str) -> Routing:
+    if label == "chat":
+        return Routing("analysis", reasoning, task, needs_code=False)
+    return Routing(cast("TaskType", label), reasoning, task)

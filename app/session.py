@@ -1,0 +1,184 @@
+"""The one door for front ends: send a task, answer its questions, cancel it, resume it, undo it."""
+
+import threading
+import uuid
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from .core.errors import Cancelled, SetupError, describe_error
+from .core.scope import Scope, entered, spent_before
+from .schemas.events import Approval, Done, Error, Event
+from .schemas.task import TaskType
+from .services.conversation import Conversation, Recorder
+from .services.runs import Run
+
+if TYPE_CHECKING:
+    from .services.workspace import Reverted
+
+Outcome = Done | Approval
+"""A run has ended, or waits for `answer`."""
+_REMEMBERED_TASKS = 5
+
+
+class Session:
+    def __init__(
+        self,
+        conversation: Conversation,
+        listener: Callable[[Event], None],
+        *,
+        flags: dict[str, Any] | None = None,
+        yes: bool = False,
+        attended: bool = True,
+    ) -> None:
+        """`yes` approves in advance. With `attended` false, a question that is left is answered no."""
+        self.conversation = conversation
+        self.root = conversation.root
+        self._listener = listener
+        self._flags = flags or {}
+        self._permission = {"attended": attended} | ({"approve": True} if yes else {})
+        self._recorder = Recorder(conversation)
+        self._cancel = threading.Event()
+        self._emitting = threading.Lock()
+        self._said: set[str] = set()
+        self._rules = [record["rule"] for record in conversation.records("rule")]
+        self._outcome: Outcome | None = None
+
+    def send(self, task: str, task_type: TaskType | None = None) -> Outcome:
+        """Start a task. One that was left unfinished can no longer be resumed, but can still be undone."""
+        from .services.supervisor import require_task
+
+        task = require_task(task)
+        for earlier in self.conversation.run_ids()[-1:]:
+            with (left := Run(self.root, earlier)).claimed():
+                left.discard()
+        history = self.conversation.exchanges()[-_REMEMBERED_TASKS:]
+        messages = [message for asked, said in history for message in (("user", asked), ("assistant", said))]
+        run = Run(self.root, uuid.uuid4().hex)
+        return self._drive(run, {"messages": [*messages, ("user", task)]}, task_type)
+
+    def answer(self, question: Approval, reply: str) -> Outcome:
+        from langgraph.types import Command
+
+        run = self._resumable()
+        self.conversation.append({"type": "answer", "id": question.id, "content": reply})
+        return self._drive(run, Command(resume=reply))
+
+    def unfinished_task(self) -> str | None:
+        """The last task, if it was killed, cancelled or left at a question, and has not been undone."""
+        start = self.conversation.open_run()
+        return start["task"] if start and Run(self.root, start["run_id"]).has_checkpoints() else None
+
+    def resume(self) -> Outcome:
+        from .core.llm import require_server
+        from .services.setup import ensure_server
+
+        run = self._resumable()
+        # Found missing inside the run, the server would fail it and its edits would be taken back.
+        with entered(self._scope()) as scope:
+            ensure_server(scope.settings)
+            require_server(scope.settings)
+        return self._drive(run, None)
+
+    def leave(self) -> Done:
+        """Stop at an open question without answering it. The task can be resumed."""
+        return self._end(self._resumable(), Cancelled())
+
+    def cancel(self) -> None:
+        """Safe to call from another thread."""
+        self._cancel.set()
+
+    def undo(self) -> "Reverted | None":
+        from .services import workspace
+
+        with entered(self._scope()):
+            last = workspace.last_run(self.root)
+            if last is None:
+                return None
+            with (run := Run(self.root, last)).claimed():
+                # If it went on from here, it would build on edits that are gone.
+                run.discard()
+                return workspace.Workspace(self.root, last).restore()
+
+    def redo(self) -> "Reverted | None":
+        from .services import workspace
+
+        with entered(self._scope()):
+            return workspace.redo(self.root)
+
+    def _scope(self) -> Scope:
+        return Scope(self.root, self._flags, emit=self._listener)
+
+    def _resumable(self) -> Run:
+        if not self.unfinished_task():
+            raise SetupError("This conversation has no unfinished task. It has ended, or was undone.")
+        run = Run(self.root, self.conversation.run_ids()[-1])
+        if not run.checkpoints.exists():
+            raise SetupError(
+                "Another release of Mini Cursor began this task, so it cannot be resumed. "
+                "`mini-cursor undo` takes its changes back."
+            )
+        return run
+
+    def _drive(self, run: Run, graph_input: Any, task_type: TaskType | None = None) -> Outcome:
+        self._cancel.clear()
+        self._outcome, known_rules = None, len(self._rules)
+        with run.claimed():
+            try:
+                self._invoke(run, graph_input, task_type)
+            except (Cancelled, KeyboardInterrupt) as stop:
+                self._end(run, stop)
+            except Exception as error:
+                self._emit(Error(content=describe_error(error)))
+                self._end(run, error)
+                raise
+            finally:
+                if isinstance(self._outcome, Done) and self._outcome.status != "cancelled":
+                    run.discard()
+        for rule in self._rules[known_rules:]:
+            self.conversation.append({"type": "rule", "rule": rule})
+        assert self._outcome is not None
+        return self._outcome
+
+    def _invoke(self, run: Run, graph_input: Any, task_type: TaskType | None) -> None:
+        from .graph.agent import graph
+        from .graph.checkpoints import run_checkpoints
+
+        context: Any = self._permission | {
+            "workspace": self.root,
+            "run_id": run.id,
+            "task_type": task_type,
+            "flags": self._flags,
+            "emit": self._emit,
+            "cancel": self._cancel,
+            "said": self._said,
+            "command_rules": self._rules,
+            "earlier_runs": [earlier for earlier in self.conversation.run_ids() if earlier != run.id],
+        }
+        with run_checkpoints(run.checkpoints) as saver:
+            result = graph.copy({"checkpointer": saver}).invoke(
+                graph_input, {"configurable": {"thread_id": run.id}}, context=context, durability="sync"
+            )
+        for question in result.get("__interrupt__", ()):
+            self._emit(Approval(**question.value))
+        if self._outcome is None:
+            raise SetupError("This task had ended already.")
+
+    def _end(self, run: Run, cause: BaseException) -> Done:
+        """The receipt of a run that was stopped, or failed, outside the graph's own error handling."""
+        from .services.receipt import receipt
+
+        if isinstance(self._outcome, Done):
+            return self._outcome
+        failed = isinstance(cause, Exception)
+        summary = describe_error(cause) if failed else "Stopped. `--continue` resumes it."
+        with entered(Scope(self.root, run_id=run.id, usage=spent_before(cause))):
+            done = receipt("failed" if failed else "cancelled", summary, restore=failed)
+        self._emit(done)
+        return done
+
+    def _emit(self, event: Event) -> None:
+        with self._emitting:
+            if isinstance(event, Done) or (isinstance(event, Approval) and self._permission["attended"]):
+                self._outcome = event
+            self._recorder.add(event)
+            self._listener(event)

@@ -1,0 +1,58 @@
+"""A tool call inside a run: which tools a stage offers, checking the arguments, and previewing a write."""
+
+import json
+import uuid
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, cast
+
+from langchain_core.tools import StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel, ValidationError
+
+from .. import tools
+from ..core.errors import ToolError
+from ..services.transcript import Call
+from ..services.workspace import Change
+from .files import PROPOSALS
+
+SHELL = "run_terminal_command"
+READING = ("read_file", "list_files", "find_files", "grep", "search_code")
+EDITING = (*READING, *PROPOSALS, SHELL)
+
+
+def tool_named(name: str) -> StructuredTool:
+    return cast("StructuredTool", getattr(tools, name))
+
+
+@cache
+def schemas(names: tuple[str, ...]) -> list[dict[str, Any]]:
+    return [convert_to_openai_tool(tool_named(name)) for name in names]
+
+
+def new_call(name: str, args: dict[str, Any]) -> Call:
+    return Call(id=f"call_{uuid.uuid4().hex[:12]}", name=name, args=args)
+
+
+def checked(call: Call, offered: Sequence[str]) -> Call:
+    """The call with its arguments in the tool's own types. Raises ToolError if the tool would not take it."""
+    if call["name"] not in offered:
+        raise ToolError(f"There is no tool {call['name'][:60]} here. The tools are: {', '.join(offered)}.")
+    shape = cast("type[BaseModel]", tool_named(call["name"]).args_schema)
+    given = {
+        name: value
+        for name, value in call["args"].items()
+        if name in shape.model_fields and value is not None
+    }
+    for name, value in given.items():
+        if shape.model_fields[name].annotation is str and not isinstance(value, str):
+            given[name] = json.dumps(value, indent=2, ensure_ascii=False)
+    try:
+        return {**call, "args": shape.model_validate(given).model_dump(exclude_unset=True)}
+    except ValidationError as error:
+        problems = "; ".join(f"{each['loc'][0]}: {each['msg'].lower()}" for each in error.errors())
+        raise ToolError(f"Wrong arguments for {call['name']}: {problems}.") from None
+
+
+def preview(call: Call) -> list[Change]:
+    return PROPOSALS[call["name"]](**call["args"])

@@ -1,0 +1,54 @@
+"""The tool that runs shell commands."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from ..core.errors import ToolError
+from ..core.scope import current_scope
+from ..services.shell import blocked_by_sandbox, end_orphan, judge, run_command
+from ..services.workspace import current_workspace
+from .define import agent_tool
+
+MAX_TIMEOUT_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class CommandOutcome:
+    text: str
+    ok: bool
+    blocked: bool = False
+    """It seems to have failed only for want of the network or a service."""
+    unknown: bool = False
+
+
+@agent_tool
+def run_terminal_command(command: str, timeout: float = 0) -> str:
+    """Run a shell command in the project's folder. The timeout, in seconds, is optional."""
+    verdict = judge(command, current_scope().root)
+    if verdict.kind in ("destructive", "denied"):
+        raise ToolError(f"The command was not run: {verdict.reason}.")
+    return run_permitted(command, timeout).text
+
+
+def run_permitted(
+    command: str, timeout: float, *, step: str | None = None, sandbox: bool = True
+) -> CommandOutcome:
+    """Run a command at most once for `step`, however often the process dies and the step is taken again."""
+    scope, workspace = current_scope(), current_workspace()
+    if step:
+        for pid, created in workspace.orphans(step):
+            end_orphan(pid, created)
+        if (earlier := workspace.outcome(step)) == "unknown":
+            text = "This command was interrupted, so its outcome is unknown. It was not run again."
+            return CommandOutcome(text, ok=False, unknown=True)
+        if earlier:
+            return CommandOutcome(**json.loads(earlier))
+    seconds = min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else scope.settings.command_timeout
+    with workspace.command_step(step) as record:
+        result = run_command(command, scope.root, timeout=seconds, sandbox=sandbox, on_start=record.started)
+        ok = result.exit_code == 0
+        outcome = CommandOutcome(
+            result.text(), ok, not ok and result.sandboxed and blocked_by_sandbox(result.output)
+        )
+        record.finished(json.dumps(asdict(outcome)))
+    return outcome
