@@ -13,7 +13,7 @@ def run(workspace):
 
 @pytest.fixture
 def in_memory(monkeypatch):
-    """A folder, with a state folder beside it, where thousands of syncs cost nothing if the system has one."""
+    """A folder that holds the state folder too, in memory if possible, where syncs cost nothing."""
     with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as folder:
         monkeypatch.setenv("MINI_CURSOR_HOME", f"{folder}/home")
         yield Path(folder).resolve()

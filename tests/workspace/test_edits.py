@@ -244,6 +244,13 @@ def test_e15_broken_syntax_is_refused_unless_it_was_broken_before(run):
     assert replaced(run, "x = (\ny = [\n", "(", "1", "b.py") == b"x = 1\ny = [\n"
 
 
+def test_e15_a_new_c_file_may_use_macros_that_the_grammar_cannot_read(run):
+    code = "API_EXPORT STATIC_INLINE int CALL f(void) { EACH(int, x) { use(x) } }\n"
+    assert written(run, "a.c", code) == code.encode()
+    with pytest.raises(ToolError, match="break the syntax"):
+        edits.write(run, "b.c", code[:-3])
+
+
 @posix
 @pytest.mark.parametrize(
     "path",

@@ -57,6 +57,11 @@ def test_a_function_named_like_its_module_leaves_the_module_name(run):
     check(run, files, "area.py", "area")
 
 
+def test_quoted_python_types_follow_their_class(run):
+    text = 'class §:\n    "A Box."\n    def f(self, kind: Literal["Box"]) -> "list[§] | §": ...\n'
+    assert check(run, {"a.py": text}, "a.py", "Box") == ["a.py:3"]
+
+
 def test_a_constant_is_renamed(run):
     files = {"a.py": "§ = 3\ndef f():\n    global §\n    § = 4\n", "b.py": "from a import §\nprint(§)\n"}
     assert check(run, files, "a.py", "LIMIT") == []

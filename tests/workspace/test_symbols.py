@@ -72,6 +72,11 @@ def test_indentation_inside_a_string_is_data_but_a_docstring_moves(run):
     )
 
 
+def test_spaces_that_align_a_tab_indented_line_stay(run):
+    text = "int f(void)\n{\n\treturn g(1,\n\t         0);\n}\n"
+    assert replaced(run, "a.c", text, "f", text.replace("1", "2")) == text.replace("1", "2")
+
+
 def test_a_definition_that_shares_its_line(run):
     text = "const o = { é: 0, f() { return 1; }, g: 2 };\n"
     assert replaced(run, "a.js", text, "f", "f() { return 3; },") == text.replace("1", "3")

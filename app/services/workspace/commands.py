@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
+from ...core.storage import write_private
 from ..ignore import scan
 from . import disk
 from .disk import MAX_FILE_BYTES, Transition, Version
@@ -145,7 +146,7 @@ def _take_snapshot(journal: Journal) -> None:
         # A file that changed a moment ago can change again and keep its times.
         stamp = "" if content and _changed_at(info) > recent else _stamp(info)
         files[path] = (stamp, journal.store(content).digest, content.mode) if content else (stamp, None, None)
-    _heartbeat(root).touch()
+    write_private(_heartbeat(root), b"")
     journal.keep_snapshot({"files": files, "folders": _folders(root, now), "started": _last_beat(root)})
 
 

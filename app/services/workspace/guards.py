@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from ...core.errors import ToolError
-from ..syntax import syntax_error
+from ..syntax import language_of, syntax_error
 from .disk import require_size
 
 _OPENER = r"(?:\#+|//+|/\*+|\{/\*|<!--|--|;+|%+|\(\*|\{\#|'|REM\b)"
@@ -51,6 +51,9 @@ def require_complete(path: str, old: str, new: str) -> None:
 
 def require_syntax(path: str, before: str | None, after: str) -> None:
     """A file that did not parse before may be edited freely: it may take several edits to mend."""
+    # Macros put much valid C beyond the grammar, so a new file need only close its braces.
+    if not before and language_of(path) in ("c", "cpp") and after.count("{") == after.count("}"):
+        return
     error = syntax_error(path, after) if after.strip() else None
     if error and not (before and before.strip() and syntax_error(path, before)):
         raise ToolError(

@@ -46,6 +46,8 @@ class Units:
         """Indent `line` relative to `new_base` as it is relative to `old_base`."""
         if not line.strip():
             return ""
+        if self.given == self.wanted and (line.startswith(old_base) or old_base == new_base):
+            return line.replace(old_base, new_base, 1)
         size = 4 if self.given == "\t" else len(self.given)
         columns = len(indent_of(line).expandtabs(size)) - len(old_base.expandtabs(size))
         steps, spaces = divmod(abs(columns), size)

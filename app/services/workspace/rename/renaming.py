@@ -52,13 +52,15 @@ def plan_renaming(workspace: Workspace, path: str, name: str, new_name: str) -> 
         ours = [node for node, verdict in verdicts if verdict is Verdict.OURS]
         if isinstance(judge, Names):
             _require_free(source, ours, new_name)
-        strings = list(_strings(source))
+        places = {node.start_byte: _spelling(node, new_name) for node in ours}
+        strings = dict(_strings(source))
         if any(qualifier(node) is None for node in ours):
-            ours += filter(_is_in_all, strings)
-        if ours:
-            renaming.splices.append((source, list(_splices(source, ours, new_name))))
+            places |= {byte: new_name for byte, node in strings.items() if _is_code(node)}
+        if places:
+            renaming.splices.append((source, list(_splices(source, places))))
         unsure = [node for node, verdict in verdicts if verdict is Verdict.DOUBTFUL]
-        renaming.doubtful += _places(source, unsure + [node for node in strings if node not in ours])
+        unsure += [node for byte, node in strings.items() if byte not in places]
+        renaming.doubtful += _lines(source, unsure)
     renaming.doubtful += [f"{path}: could not be read" for path in project.unreadable]
     return renaming
 
@@ -102,33 +104,41 @@ def _require_free(source: Source, ours: list["Node"], new_name: str) -> None:
             )
 
 
-def _strings(source: Source) -> Iterator["Node"]:
-    """Strings and symbols that spell the name, as `getattr` and `mock.patch` take it."""
-    spelled = rb"""(?<=["'`.:])%s(?=["'`])|(?<=[ (]:)%s\b""" % ((re.escape(source_bytes(source.name)),) * 2)
-    for match in re.finditer(spelled, source_bytes(source.text)):
+def _strings(source: Source) -> Iterator[tuple[int, "Node"]]:
+    """Strings and symbols that spell the name, as `getattr`, `mock.patch` and quoted types do."""
+    name = re.escape(source.name)
+    for match in re.finditer(source_bytes(rf"(?<!\w){name}(?!\w)"), source_bytes(source.text)):
         node = source.root.named_descendant_for_byte_range(*match.span())
-        if node and ("string" in node.type or "symbol" in node.type):
-            yield node
+        is_string = node and ("string" in node.type or "symbol" in node.type)
+        if node and is_string and (_is_code(node) or re.fullmatch(rf"([\w.]*[.:])?{name}", text_of(node))):
+            yield match.start(), node
 
 
-def _is_in_all(node: "Node") -> bool:
-    assignments = (each for each in ancestors(node) if each.type.endswith("assignment"))
-    is_listed = any(text_of(each.child_by_field_name("left")) == "__all__" for each in assignments)
-    return is_listed and text_of(node).isidentifier()
+def _is_code(string: "Node") -> bool:
+    """Whether a Python string means a name of its own module: in a quoted type, or in `__all__`."""
+    if string.type != "string_content" or "." in text_of(string):
+        return False
+    around = list(ancestors(string))
+    types = [text_of(node) for node in around if node.type == "type"]
+    targets = [node.child_by_field_name("left") for node in around if node.type.endswith("assignment")]
+    is_type = bool(types) and not re.search(r"Literal|Annotated", types[-1])
+    return is_type or "__all__" in map(text_of, targets)
 
 
-def _splices(source: Source, nodes: list["Node"], new_name: str) -> Iterator[Splice]:
-    data, byte, position = source_bytes(source.text), 0, 0
-    for node in sorted(nodes, key=lambda node: node.start_byte):
-        position += len(data[byte : node.start_byte].decode())
-        byte = node.start_byte
-        # In `{ area }` the name is a key too, which other code relies on.
-        is_key = node.type in _SHORTHANDS or (node.parent is not None and node.parent.type in _SHORTHANDS)
-        new = f"{source.name}: {new_name}" if is_key and not is_export(node) else new_name
+def _spelling(node: "Node", new_name: str) -> str:
+    """In `{ area }` the name is a key too, which other code relies on."""
+    is_key = node.type in _SHORTHANDS or (node.parent is not None and node.parent.type in _SHORTHANDS)
+    return f"{text_of(node)}: {new_name}" if is_key and not is_export(node) else new_name
+
+
+def _splices(source: Source, places: dict[int, str]) -> Iterator[Splice]:
+    data, done, position = source_bytes(source.text), 0, 0
+    for byte, new in sorted(places.items()):
+        position, done = position + len(data[done:byte].decode()), byte
         yield Splice(position, position + len(source.name), new)
 
 
-def _places(source: Source, nodes: list["Node"]) -> list[str]:
+def _lines(source: Source, nodes: list["Node"]) -> list[str]:
     lines = source.text.split("\n")
     rows = sorted({node.start_point[0] for node in nodes})
     return [f"{source.path}:{row + 1}: {lines[row].strip()[:100]}" for row in rows]
