@@ -213,6 +213,14 @@ def test_e13_a_file_that_was_not_read_in_full_is_not_overwritten(run):
         assert written(run, path, "z") == b"z\n"
 
 
+def test_e13_a_file_that_was_cut_from_the_prompt_counts_as_unread(run):
+    write(run.root, {"a.txt": "x\n"})
+    run.mark_seen("a.txt", whole=True)
+    run.mark_unread("a.txt")
+    with pytest.raises(ToolError, match="not been read in full"):
+        edits.write(run, "a.txt", "y\n")
+
+
 def test_e14_an_edit_made_while_approval_waits_survives(run):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
     changes = [*edits.write(run, "a.txt", "2\n"), *edits.write(run, "b.txt", "2\n")]

@@ -62,6 +62,13 @@ class Workspace:
                 unread = 0 if whole else lines.stop if unread in lines else unread
                 journal.remember(self._run, path, Seen(version.digest, unread))
 
+    def mark_unread(self, path: str) -> None:
+        """What was to be shown of this file was cut, so the model must read it before overwriting it."""
+        path = self.relative(path)
+        if earlier := self.seen(path):
+            with opened(self.root) as journal:
+                journal.remember(self._run, path, Seen(earlier.digest, unread=1))
+
     def seen(self, path: str) -> Seen | None:
         with opened(self.root, create=False) as journal:
             return journal.seen(self._run, path)
