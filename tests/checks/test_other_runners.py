@@ -127,16 +127,16 @@ fn keeps_zero() { assert_eq!(add(0, 0), 0); }
 
 
 JAVA_TEST = """package p;
-import org.junit.*;
+import org.junit.jupiter.api.*;
 public class SumTest {
-    @Test public void adds() { Assert.assertEquals(5, Sum.add(2, 3)); }
-    @Test public void keepsZero() { Assert.assertEquals(0, Sum.add(0, 0)); }
+    @Test public void adds() { Assertions.assertEquals(5, Sum.add(2, 3)); }
+    @Test public void keepsZero() { Assertions.assertEquals(0, Sum.add(0, 0)); }
 }
 """
 POM = """<project><modelVersion>4.0.0</modelVersion>
 <groupId>p</groupId><artifactId>sum</artifactId><version>1</version>
 <dependencies><dependency>
-  <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version>
+  <groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.10.2</version>
 </dependency></dependencies>
 <build><plugins>
   <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
@@ -146,11 +146,17 @@ POM = """<project><modelVersion>4.0.0</modelVersion>
 """
 GRADLE = """plugins { id "java" }
 repositories { mavenLocal() }
-dependencies { testImplementation "junit:junit:4.13.2" }
+dependencies {
+  testImplementation "org.junit.jupiter:junit-jupiter:5.10.2"
+  testRuntimeOnly "org.junit.platform:junit-platform-launcher:1.10.2"
+}
+test { useJUnitPlatform() }
 """
 
 
-@pytest.mark.skipif(not (Path.home() / ".m2/repository/junit/junit/4.13.2").is_dir(), reason="needs JUnit")
+@pytest.mark.skipif(
+    not (Path.home() / ".m2/repository/org/junit/junit-bom/5.10.2").is_dir(), reason="needs JUnit"
+)
 @pytest.mark.parametrize(
     "build",
     [
@@ -162,6 +168,6 @@ def test_java(project, build):
     test = "src/test/java/p/SumTest.java"
     template = "package p;\npublic class Sum { public static int add(int a, int b) { %s } }\n"
     bodies = ("return a - b;", "return a + b;", "System.exit(0); return 0;")
-    words = [f"{test}:4: in adds", "expected:<5> but was:<-1>"]
+    words = [f"{test}:4: in adds", "expected: <5> but was: <-1>"]
     files = {**build, test: JAVA_TEST}
     walk_through(project, files, "src/main/java/p/Sum.java", template, bodies, words=words, only=[test])

@@ -126,8 +126,8 @@ def _run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckR
             ran = _execute(job, command, limits)
         report = runner.read(job, ran)
     _account_for_exit(job, report, ran)
-    if baseline and not report.tests and (baseline.passed or (baseline.itemised and baseline.tests)):
-        report.add(job.check.command, "error", "It exited before any test ran, although tests ran before.")
+    if baseline and _ran_nothing(job, report, baseline):
+        report.add(job.check.command, "error", "No test ran to its end, although tests ran before.")
     result = _result(job, ran, ok=not report.failures)
     result.tests, result.itemised = report.tests, report.itemised
     result.failures = {test: message[-MAX_KEPT_MESSAGE:] for test, message in report.failures.items()}
@@ -151,6 +151,13 @@ def _account_for_exit(job: Job, report: Report, ran: CommandResult) -> None:
         plain = f"It exited with code {ran.exit_code} and printed nothing."
         message = explained or (plain if report.finished and not ran.stopped else ending(ran))
         report.add(job.check.command, "error" if report.itemised and not ran.stopped else "failed", message)
+
+
+def _ran_nothing(job: Job, report: Report, baseline: CheckResult) -> bool:
+    """Some runners take an early exit for a file without tests, or for a skip."""
+    ran = baseline.passed + (baseline.failing if baseline.itemised else [])
+    asked = [test for test in ran if not job.narrowed or not report.tests or test in report.tests]
+    return bool(asked) and set(report.tests.values()) <= {"skipped"}
 
 
 def _run_linter(job: Job, limits: Limits, ran_before: bool) -> CheckResult:

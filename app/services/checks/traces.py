@@ -32,7 +32,8 @@ _PLAIN = re.compile(
 )
 _INNERMOST_FIRST = re.compile(r"\s*(at |\u276f )|\t\S+\.go:\d+")
 _NOISE = re.compile(
-    r"\s*(at \S.*|Use -v to get (more|the full) diff|Traceback \(most.*|[\^~]+|\.\.\. \d+ more|note: run with .*"
+    r"\s*(at \S.*|Use -v to get (more|the full) diff|Traceback \(most.*|[\^~]+|\.\.\. \d+ more"
+    r"|note: run with .*"
     r"|\.\.\.Full output truncated.*|Node\.js v.*|node:internal.*|throw err;|\||)\s*"
 )
 _ERROR = re.compile(r"(?i)error|fail|panic|exception|assert|expected")

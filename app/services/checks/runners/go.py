@@ -12,7 +12,7 @@ from ...shell import CommandResult
 from .job import Job, Report, Runner, ending
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
-_CHATTER = re.compile(r"(?m)^\s*(=== [A-Z]+|--- [A-Z]+:|FAIL\b|exit status|# ).*\n")
+_CHATTER = re.compile(r"(?m)^\s*(=== [A-Z]+|--- [A-Z]+:|FAIL\b|ok  \t|exit status|# ).*\n")
 
 
 def _prepare(job: Job) -> str:
@@ -44,7 +44,9 @@ def _read(job: Job, result: CommandResult) -> Report:
         if action in ("output", "build-output"):
             printed[test].append(event["Output"])
         elif action == "run" or action in _OUTCOMES:
-            outcomes[test] = _OUTCOMES.get(action)
+            # When a test exits the process with code 0, Go credits it with the package's "ok".
+            exited = action == "pass" and "::" in test and "--- PASS" not in "".join(printed[test])
+            outcomes[test] = None if exited else _OUTCOMES.get(action)
     failing = [test for test, outcome in outcomes.items() if outcome in ("failed", None)]
     for test, outcome in outcomes.items():
         package = test.partition("::")[0]

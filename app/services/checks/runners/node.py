@@ -31,7 +31,7 @@ export default async function* (events) {
 }
 """
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
-_LITTER = ("coverage", "node_modules/.vite", "node_modules/.vite-temp")
+_LITTER = ("coverage", "node_modules/.vite-temp")
 
 
 def package_script(job: Job) -> list[str]:
@@ -118,7 +118,7 @@ def _prepare_vitest(job: Job) -> str:
     # Under CI, Vitest neither watches nor writes new snapshots.
     job.variables["CI"] = "true"
     report = f"--outputFile.json={job.scratch / 'report.json'}"
-    return job.command(*chosen, "--run", "--reporter=default", "--reporter=json", report)
+    return job.command(*chosen, "--run", "--no-cache", "--reporter=default", "--reporter=json", report)
 
 
 def _read_jest(job: Job, result: CommandResult) -> Report:
