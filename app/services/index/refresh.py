@@ -99,17 +99,18 @@ def _update(store: Store, path: str, stamp: str, result: Refreshed) -> None:
 
 def _add(store: Store, file: int | None, path: str, text: str) -> None:
     db, found = store.db, definitions(path, text)
-    rows = [(file, each.short_name, each.name, each.start_line, each.end_line) for each in found]
-    db.executemany("INSERT INTO definitions VALUES (?, ?, ?, ?, ?)", rows)
-    all_parts = []
-    for chunk in chunks.split(split_lines(text), found):
+    names = [(file, each.short_name, each.name, each.start_line, each.end_line) for each in found]
+    db.executemany("INSERT INTO definitions VALUES (?, ?, ?, ?, ?)", names)
+    (last,) = db.execute("SELECT ifnull(max(id), 0) FROM chunks").fetchone()
+    places, words = [], []
+    for number, chunk in enumerate(chunks.split(split_lines(text), found), last + 1):
         digest = chunks.digest(chunks.embedded_text(path, chunk.symbol, chunk.text))
-        row = (file, chunk.symbol, chunk.start_line, chunk.end_line, digest)
-        number = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
-        all_parts.append(parts(chunk.text))
-        words = (number, with_parts(chunk.symbol), chunk.text, all_parts[-1])
-        db.execute("INSERT INTO chunk_words (rowid, symbol, text, parts) VALUES (?, ?, ?, ?)", words)
-    db.execute("INSERT INTO file_words (rowid, text) VALUES (?, ?)", (file, " ".join([text, *all_parts])))
+        places.append((number, file, chunk.symbol, chunk.start_line, chunk.end_line, digest))
+        words.append((number, with_parts(chunk.symbol), chunk.text, parts(chunk.text)))
+    db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)", places)
+    db.executemany("INSERT INTO chunk_words (rowid, symbol, text, parts) VALUES (?, ?, ?, ?)", words)
+    whole = " ".join([text, *(row[-1] for row in words)])
+    db.execute("INSERT INTO file_words (rowid, text) VALUES (?, ?)", (file, whole))
     name = with_parts(posixpath.splitext(path)[0])
     db.execute("INSERT INTO path_words (rowid, text) VALUES (?, ?)", (file, name))
 

@@ -24,21 +24,23 @@ _FILLER = frozenset(
 
 
 def parts(text: str) -> str:
-    """What FTS5 would miss: `QuerySet` as `query set`, and `get_item` as `getitem`."""
-    return "".join(map(_parts_of, text.encode(errors="replace").translate(_SEPARATORS).split()))
+    """What FTS5 would miss: `QuerySet` as `query set`, and `get_item` as `getitem`, once for each name."""
+    names = dict.fromkeys(text.encode(errors="replace").translate(_SEPARATORS).split())
+    return "".join(map(_parts_of, names))
 
 
 def with_parts(text: str) -> str:
     return f"{text} {parts(text)}"
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def _parts_of(token: bytes) -> str:
+    if token.islower() and token.isascii():  # Most are, and this way is several times quicker.
+        return f"{token.replace(b'_', b'').decode()} " if b"_" in token.strip(b"_") else ""
     name = token.decode(errors="replace")
     pieces = name.strip("_").split("_")
     found = ["".join(pieces)] if len(pieces) > 1 else []
-    if not name.islower():
-        found += [word for piece in pieces if len(words := _HUMP.split(piece)) > 1 for word in words]
+    found += [word for piece in pieces if len(words := _HUMP.split(piece)) > 1 for word in words]
     if not name.isascii():
         found += [first + second for run in _UNSPACED.findall(name) for first, second in pairwise(run)]
     return "".join(f"{word} " for word in found)
