@@ -141,7 +141,7 @@ POM = """<project><modelVersion>4.0.0</modelVersion>
 <build><plugins>
   <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
   <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
-  <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin>
+  <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.2</version></plugin>
 </plugins></build></project>
 """
 GRADLE = """plugins { id "java" }
