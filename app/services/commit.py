@@ -13,7 +13,7 @@ from ..core.tokens import shorten
 from ..prompts import planner as prompts
 from ..schemas.plan import ExecutionPlan
 from .shell import CommandResult, run_command
-from .workspace import FileChange, Workspace, current_workspace
+from .workspace import FileChange, Workspace, current_workspace, diff_for_model
 from .workspace.disk import MAX_FILE_BYTES
 
 
@@ -39,7 +39,7 @@ def plan_commit(runs: Sequence[str], wish: str) -> ExecutionPlan | None:
     ours = {path: changes for path, changes in pending.items() if changes}
     if not ours:
         return None
-    diff = "".join(change.diff for changes in ours.values() for change in changes)
+    diff = diff_for_model(change for changes in ours.values() for change in changes)
     messages = prompts.commit_message(shorten(diff, current_model().window // 4), wish)
     reply = structured(messages, _Reply, Request(100, schema=prompts.COMMIT_SCHEMA))
     message = (

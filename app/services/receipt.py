@@ -5,7 +5,7 @@ from ..core.scope import current_scope
 from ..core.tokens import shorten
 from ..schemas.events import Done
 from ..schemas.task import Status
-from .workspace import current_workspace
+from .workspace import current_workspace, diff_for_model
 
 _DIFF_TOKENS = 400
 
@@ -22,7 +22,7 @@ def receipt(status: Status, summary: str, *, restore: bool) -> Done:
         changed_files=[change.path for change in changes],
         usage=current_scope().usage,
         summary=" ".join(filter(None, parts)),
-        diff=shorten("".join(change.diff for change in changes), _DIFF_TOKENS),
+        diff=shorten(diff_for_model(changes), _DIFF_TOKENS),
     )
 
 

@@ -2,7 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, cast
 
@@ -11,7 +12,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
 from .. import tools
-from ..core.errors import ToolError
+from ..core.errors import ToolError, describe_error
+from ..core.scope import emit
+from ..schemas.events import ToolCall, ToolFailure, ToolResult
 from ..services.transcript import Call
 from ..services.workspace import Change
 from .files import PROPOSALS
@@ -56,3 +59,15 @@ def checked(call: Call, offered: Sequence[str]) -> Call:
 
 def preview(call: Call) -> list[Change]:
     return PROPOSALS[call["name"]](**call["args"])
+
+
+@contextmanager
+def announced(call: Call) -> Iterator[Callable[[str], None]]:
+    """Gives a call its events. Whatever ends it, it has one result: pass that to the yielded function."""
+    emit(ToolCall(id=call["id"], name=call["name"], arguments=call["args"]))
+    try:
+        yield lambda result: emit(ToolResult(id=call["id"], name=call["name"], content=result))
+    except BaseException as error:
+        reason = describe_error(error) if isinstance(error, Exception) else "The task was stopped."
+        emit(ToolFailure(id=call["id"], name=call["name"], content=reason))
+        raise

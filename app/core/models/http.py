@@ -25,7 +25,8 @@ def no_server(url: str) -> SetupError:
 
 
 def lost_server(url: str, cause: Exception) -> ModelError:
-    return ModelError(f"The model server at {without_login(url)} was lost: {cause or type(cause).__name__}.")
+    reason = str(cause).rstrip(".") or type(cause).__name__
+    return ModelError(f"The model server at {without_login(url)} was lost: {reason}.")
 
 
 def refusal(status: int, body: str) -> MiniCursorError:

@@ -86,7 +86,7 @@ class Renderer:
             case events.ToolResult() if event.name == "run_terminal_command":
                 self.say(_last_lines(event.content), "magenta")
             case events.ToolFailure():
-                self.say(f"  refused: {event.content}", "red")
+                self.say(f"  {event.content}", "red")
             case events.Diff() if event.diff not in self._shown_diff:
                 self._diff(event.diff)
             case events.CheckRun():

@@ -1,11 +1,9 @@
 """Runs the tool call that the gate let through. Taken again after a crash, it repeats no edit or command."""
 
 from ...core.errors import ToolError
-from ...core.scope import emit
-from ...schemas.events import ToolCall, ToolFailure, ToolResult
 from ...services.transcript import Call, signature, tool_turn
 from ...services.workspace import current_workspace, describe
-from ...tools.calls import READING, SHELL, new_call, preview, tool_named
+from ...tools.calls import READING, SHELL, announced, new_call, preview, tool_named
 from ...tools.shell import run_permitted
 from ..state import AgentState, Update
 
@@ -14,17 +12,16 @@ _REMEMBERED_CALLS = 12
 
 def act_node(state: AgentState) -> Update:
     call, *rest = state["calls"]
-    emit(ToolCall(id=call["id"], name=call["name"], arguments=call["args"]))
     update: Update = {"calls": rest}
     try:
-        if state["refusal"]:
-            raise ToolError(state["refusal"])
-        result, effects = _run(state, call)
-        emit(ToolResult(id=call["id"], name=call["name"], content=result))
+        with announced(call) as finished:
+            if state["refusal"]:
+                raise ToolError(state["refusal"])
+            result, effects = _run(state, call)
+            finished(result)
         update |= effects
     except ToolError as error:
         result = f"Refused: {error}"
-        emit(ToolFailure(id=call["id"], name=call["name"], content=str(error)))
         update |= _after_refusal(state, call, str(error))
     if state["stage"] == "tools" and not any(each.get("unsandboxed") for each in update["calls"]):
         asked = Call(id=call["id"].removesuffix("-unsandboxed"), name=call["name"], args=call["args"])

@@ -73,7 +73,7 @@ def consent_node(state: AgentState) -> Update:
 def late_consent_node(state: AgentState) -> Update:
     """The change may have created tests, or reached a folder with checks of its own."""
     workspace = current_workspace()
-    changed = [change.path for change in workspace.changes()]
+    changed = [change.path for change in workspace.changes()] if plan_of(state).files_to_change else []
     return (_consent(state, changed) if changed else {}) | {"position": workspace.position()}
 
 

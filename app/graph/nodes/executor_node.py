@@ -4,7 +4,7 @@ from functools import partial
 
 from ...core.errors import PromptTooLong, ToolsUnsupported
 from ...core.llm import current_model
-from ...core.scope import notify
+from ...core.scope import current_scope, notify
 from ...prompts import executor as prompts
 from ...services.transcript import Turn
 from ...services.workspace import current_workspace
@@ -65,9 +65,13 @@ def hand_over(state: AgentState, reason: str) -> Update:
 
 def commands_node(state: AgentState) -> Update:
     """Queues those of the plan's commands that have not succeeded yet, unless the edits were left undone."""
-    cut_short = state["stage"] != "commands"
-    waiting = [command for command in plan_of(state).commands if state["commands"].get(command) != ""]
-    calls = (
-        [] if cut_short or state["exhausted"] else [new_call(SHELL, {"command": each}) for each in waiting]
-    )
+    plan, cut_short = plan_of(state), state["stage"] != "commands"
+    is_unmade = bool(plan.files_to_change) and not current_workspace().changes() and state["refusal"]
+    waiting = [] if cut_short or state["exhausted"] or is_unmade else plan.commands
+    timeout = current_scope().settings.check_timeout
+    calls = [
+        new_call(SHELL, {"command": command, "timeout": timeout})
+        for command in waiting
+        if state["commands"].get(command) != ""
+    ]
     return {"stage": "done", "calls": calls, "cut_short": cut_short}

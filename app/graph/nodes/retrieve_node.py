@@ -1,17 +1,16 @@
 """Finds the code that the model is shown."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 
 from ...core.llm import current_model
 from ...core.scope import current_scope
 from ...core.tokens import shorten
 from ...services import intent
-from ...services.checks import frames, related_tests
-from ...services.ignore import is_test_path
+from ...services.checks import related_tests
 from ...services.instructions import project_instructions
+from ...services.locate import locate, places_in
 from ...services.planner import existing
-from ...services.retrieval import Excerpt, defined, gather, references
+from ...services.retrieval import defined, gather, references
 from ...services.workspace import current_workspace
 from ..state import AgentState, Update
 from ..views import wishes_of
@@ -28,14 +27,12 @@ def retrieve_node(state: AgentState) -> Update:
     root, model = current_scope().root, current_model()
     request = state["request"] if len(state["request"]) > len(state["task"]) else state["task"]
     query = "\n".join(filter(None, [request, *state["notes"], state["failure"]]))
-    places = [
-        (frame.path, frame.line) for text in (state["failure"], request) for frame in frames(text, root)
-    ]
+    places = places_in(request, state["failure"])
     tokens = min(model.window // 4, _SMALL_MODEL_TOKENS if model.small else _MOST_TOKENS)
     found = gather(query, root, tokens=tokens, frames=places)
     for excerpt in found.excerpts:
         current_workspace().mark_seen(excerpt.path, whole=excerpt.whole_file)
-    leads = _leads(state, places, [*found.ranked, *found.excerpts])
+    leads = locate(request, state["failure"], [*found.ranked, *found.excerpts])
     recalled = existing(intent.paths_in(state["earlier"])) if intent.is_follow_up(state["request"]) else []
     paths = list(dict.fromkeys([*(lead.path for lead in leads[:3]), *recalled, *found.paths]))
     if state["task_type"] == "editing":
@@ -47,23 +44,6 @@ def retrieve_node(state: AgentState) -> Update:
         "paths": paths,
         "leads": [asdict(lead) for lead in leads],
     }
-
-
-def _leads(state: AgentState, places: Sequence[tuple[str, int]], ranked: Sequence[Excerpt]) -> list[Excerpt]:
-    """The innermost frames, then what the task names or the failing test calls, then what search ranks."""
-    pointed = [Excerpt(path, "", line, line) for path, line in reversed(places)]
-    names = [*intent.code_names_in(state["request"]), *intent.called_in(state["failure"])]
-    named = defined(current_scope().root, names[:20]) if names else []
-    order = {(each.path, each.symbol): index for index, each in reversed(list(enumerate(ranked)))}
-    # A name that many files define, such as `get`, says little unless search agrees.
-    telling = [
-        each
-        for each in sorted(named, key=lambda each: order.get((each.path, each.symbol), len(order)))
-        if (each.path, each.symbol) in order
-        or sum(other.symbol.endswith(each.symbol.rpartition(".")[2]) for other in named) == 1
-    ]
-    leads = dict.fromkeys([*pointed, *telling, *ranked])
-    return sorted(leads, key=lambda lead: is_test_path(lead.path))[:20]
 
 
 def references_node(state: AgentState) -> Update:

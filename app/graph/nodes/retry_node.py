@@ -56,9 +56,9 @@ def stuck_node(state: AgentState) -> Update:
     assert state["verdict"] is not None
     summary = state["verdict"]["summary"]
     failed: Update = {"status": "failed", "summary": summary}
-    if run_context().get("approve") is True or not plan_of(state).files_to_change:
-        return failed
     changes = current_workspace().changes()
+    if run_context().get("approve") is True or not (changes or plan_of(state).files_to_change):
+        return failed
     detail = state["review_feedback"] if state["review_feedback"] not in summary else ""
     choice = (
         f"Keep this attempt at {', '.join(each.path for each in changes)}, restore"

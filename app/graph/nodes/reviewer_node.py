@@ -7,7 +7,7 @@ from ...schemas.review import ReviewResult
 from ...services import intent
 from ...services.evidence import Facts, Verdict, check_after, related_failures, report, weigh
 from ...services.reviewer import review_change
-from ...services.workspace import current_workspace
+from ...services.workspace import current_workspace, diff_for_model
 from ..runtime import ask
 from ..state import AgentState, Update
 from ..views import baseline_of, brief_of, checked_of, checks_of, plan_of
@@ -48,8 +48,8 @@ def reviewer_node(state: AgentState) -> Update:
     verdict.not_checked += [f"{label}, which was not allowed to run" for label in _refused_checks(state)]
     if verdict.status != "failed" and not verdict.turned_green and (unfinished := _unfinished(state)):
         verdict = Verdict(status="failed", summary=unfinished, feedback=unfinished)
-    if verdict.status != "failed" and facts.changes:
-        diff = "".join(change.diff for change in facts.changes)
+    if verdict.status != "failed" and facts.expects_changes:
+        diff = diff_for_model(facts.changes)
         evidence = "\n".join([verdict.summary, *state["receipt"]])
         verdict = _with_opinion(state, verdict, review_change(brief_of(state), diff, evidence))
     failed = verdict.status == "failed"
@@ -60,7 +60,13 @@ def reviewer_node(state: AgentState) -> Update:
         "review_feedback": verdict.feedback,
     }
     if failed:
-        return update | {"goal": verdict.failing} | closest(state, verdict, state["receipt"])
+        # A command that failed is not run again in the hope of another result.
+        exhausted = state["exhausted"] or not facts.expects_changes
+        return (
+            update
+            | {"goal": verdict.failing, "exhausted": exhausted}
+            | closest(state, verdict, state["receipt"])
+        )
     return update | {"status": verdict.status, "summary": verdict.summary}
 
 
@@ -117,8 +123,12 @@ def _facts(state: AgentState) -> Facts:
     plan, baseline = plan_of(state), baseline_of(state)
     static = intent.is_about_static_checks(state["task"])
     is_traced = intent.has_traceback(state["request"])
+    changes = current_workspace().changes()
+    is_own_command = not plan.files_to_change and (
+        state["seen_by_person"] or intent.quoted_command(state["request"])
+    )
     return Facts(
-        changes=current_workspace().changes(),
+        changes=changes,
         checked=checked_of(state),
         targets=state["targets"],
         related=[]
@@ -130,7 +140,7 @@ def _facts(state: AgentState) -> Facts:
         must_reproduce=_must_reproduce(state),
         expects_changes=bool(plan.files_to_change),
         commands={command: state["commands"].get(command, "It was not run.") for command in plan.commands},
-        writable=state["writable"],
+        writable=[change.path for change in changes] if is_own_command else state["writable"],
         tests_to_update=state["tests_to_update"],
         renames=state["renames"],
     )

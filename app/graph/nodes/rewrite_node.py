@@ -1,21 +1,21 @@
 """The focused rewrite. When failing tests can judge, candidates are tried until one passes."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from ...core.errors import ToolError
 from ...core.llm import current_model
-from ...core.scope import current_scope, emit, notify
+from ...core.scope import current_scope, notify
 from ...prompts.brief import Brief
 from ...schemas.checks import CheckResult
-from ...schemas.events import ToolCall, ToolFailure, ToolResult
 from ...services import rewrite
 from ...services.checks import compare, run_check
 from ...services.evidence import Checked, Facts, report, weigh
 from ...services.ignore import is_test_path
+from ...services.locate import locate
 from ...services.transcript import Call
-from ...services.workspace import Change, current_workspace, describe
-from ...tools.calls import new_call, preview
+from ...services.workspace import Change, current_workspace, describe, diff_for_model
+from ...tools.calls import announced, new_call, preview
 from ..state import AgentState, Update
 from ..views import baseline_of, brief_of, leads_of, plan_of, wishes_of
 from .gate_node import weakenings
@@ -38,7 +38,7 @@ def _brief(state: AgentState, *, alone: bool) -> Brief:
         brief = replace(brief, failure=state["review_feedback"])
     if alone and current_model().small:
         return replace(brief, code="", findings="")
-    diff = "".join(change.diff for change in current_workspace().changes())
+    diff = diff_for_model(current_workspace().changes())
     fits = len(diff) < current_model().window // 2
     return (
         replace(brief, findings=f"{brief.findings}\nChanged so far:\n{diff}".strip())
@@ -82,13 +82,11 @@ def _is_changed(path: str) -> bool:
 def _next_candidate(state: AgentState, suspects: list[rewrite.Region]) -> Update:
     if state["attempts"] >= current_scope().settings.max_candidates:
         return {"stage": "commands", "exhausted": True}
-    index, tries = rewrite.variant(state["attempts"], len(suspects))
+    suspect, tries = rewrite.variant(state["attempts"], suspects)
     update: Update = {"attempts": state["attempts"] + 1, "position": current_workspace().position()}
-    label = f"Candidate {state['attempts'] + 1}, for {suspects[index]['name'] or suspects[index]['path']}"
+    label = f"Candidate {state['attempts'] + 1}, for {suspect['name'] or suspect['path']}"
     try:
-        call = new_call(
-            *rewrite.draft(_brief(state, alone=True), suspects[index], tries=tries, repairing=True)
-        )
+        call = new_call(*rewrite.draft(_brief(state, alone=True), suspect, tries=tries, repairing=True))
         changes = _permitted(state, call)
     except ToolError as error:
         notify(f"{label}, is of no use. {error}")
@@ -113,17 +111,16 @@ def trial_node(state: AgentState) -> Update:
     assert call is not None
     with workspace.lock():
         workspace.rewind(state["position"])
-        emit(ToolCall(id=call["id"], name=call["name"], arguments=call["args"]))
         try:
-            changes = _permitted(state, call)
-            workspace.apply(changes)
-            emit(ToolResult(id=call["id"], name=call["name"], content=describe(changes)))
+            with announced(call) as finished:
+                changes = _permitted(state, call)
+                workspace.apply(changes)
+                finished(describe(changes))
             update = _judged(state)
         except BaseException as error:
             workspace.rewind(state["position"])
             if not isinstance(error, ToolError):
                 raise
-            emit(ToolFailure(id=call["id"], name=call["name"], content=str(error)))
             return {"candidate": None}
         if "goal" not in update and (edited := workspace.rewind(state["position"])):
             notify(f"You edited {', '.join(edited)} during a trial. It stays, with the candidate in it.")
@@ -148,7 +145,8 @@ def _judged(state: AgentState) -> Update:
     helps = verdict.failing and len(verdict.failing) < len(state["goal"])
     if helps and not any(each.comparison.broken for each in checked):
         progress = {"goal": verdict.failing, "review_feedback": verdict.feedback, "attempts": 0}
-        return closest(state, verdict, receipt) | progress
+        leads = locate(state["request"], verdict.feedback, leads_of(state))
+        return closest(state, verdict, receipt) | progress | {"leads": [asdict(lead) for lead in leads]}
     return closest(state, verdict, receipt)
 
 

@@ -27,6 +27,7 @@ class Facts:
     must_reproduce: bool = False
     """A fault was reported that no test showed."""
     expects_changes: bool = True
+    """False for a plan of commands only. What those change is the user's wish, and is never `passed`."""
     commands: Mapping[str, str] = field(default_factory=dict)
     """Each of the plan's commands, with why it failed, or nothing."""
     writable: Sequence[str] = ()
@@ -64,6 +65,7 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
     for change in facts.changes:
         if is_protected(change.path) and change.path not in facts.writable:
             return _failed(f"{change.path} was changed without permission.")
+    for change in facts.changes if facts.expects_changes else ():
         error = change.after and syntax_error(change.path, change.after)
         if error and not (change.before and syntax_error(change.path, change.before)):
             return _failed(f"{change.path} no longer parses: {error}")
@@ -106,7 +108,7 @@ def _may_go(test: str, facts: Facts) -> bool:
 
 
 def _success(facts: Facts) -> Verdict:
-    if not facts.changes:
+    if not facts.expects_changes:
         return Verdict(status="unchecked", summary="The commands succeeded.", not_checked=["what they did"])
     passing = {test for each in facts.checked for test in each.comparison.passing}
     fixed = {test for each in facts.checked for test in each.comparison.fixed}

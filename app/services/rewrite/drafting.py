@@ -10,6 +10,7 @@ from ...core.llm import current_model
 from ...core.tokens import estimate_tokens, shorten
 from ...prompts import rewrite as prompts
 from ...prompts.brief import Brief
+from ..ignore import is_secret
 from ..syntax import Definition, definitions, language_of
 from ..workspace import current_workspace
 from .code_blocks import code_in, dedented, documented_head, fenced, opening, without_extras
@@ -31,6 +32,8 @@ def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
     workspace, path = current_workspace(), region["path"]
     text = ""
     if region["kind"] != "new":
+        if is_secret(path):
+            raise ToolError(f"{path} may hold secrets, so it is not shown to the model.")
         # Marked before it is read, so that an edit of the user's from here on refuses the write.
         workspace.mark_seen(path, whole=region["kind"] in ("file", "append"))
         text = workspace.read_text(path)

@@ -14,8 +14,8 @@ from ..workspace import current_workspace
 
 SMALL_FILE_TOKENS = 1000
 _AROUND_LINES = 12
-_SUSPECT_ORDER = (0, 0, 1, 0, 0, 2, 1, 0, 3, 0, 1, 2)
-"""The likeliest suspect gets half of the tries."""
+_SUSPECT_ORDER = (0, 0, 1, 0, 0, 2, 1, 0, None, 0, 3, 2)
+"""The likeliest suspect gets half of the tries. None is the last in the list: the whole file."""
 
 
 class Region(TypedDict):
@@ -80,10 +80,12 @@ def suspects(paths: Sequence[str], leads: Sequence[Excerpt]) -> list[Region]:
     return [region for index, region in enumerate(regions) if region not in regions[:index]]
 
 
-def variant(attempt: int, count: int) -> tuple[int, int]:
-    """Which of `count` suspects a try goes to, and how many tries that suspect has had before."""
-    order = [_SUSPECT_ORDER[index % len(_SUSPECT_ORDER)] for index in range(attempt + 1)]
-    order = [suspect if suspect < count else 0 for suspect in order]
+def variant(attempt: int, regions: Sequence[Region]) -> tuple[Region, int]:
+    """The suspect that a try goes to, and how many tries it has had before."""
+    # A whole file is slow to write and gives the model the most to spoil, so it is a late resort.
+    narrow = [regions[0], *(region for region in regions[1:] if region["kind"] != "file")]
+    ranks = [_SUSPECT_ORDER[index % len(_SUSPECT_ORDER)] for index in range(attempt + 1)]
+    order = [regions[-1] if rank is None else narrow[rank if rank < len(narrow) else 0] for rank in ranks]
     return order[-1], order[:-1].count(order[-1])
 
 

@@ -1,7 +1,7 @@
 """The user's files: edits that are exact, writes that are journalled, and undo."""
 
 from . import edits
-from .change import Change, FileChange, describe
+from .change import Change, FileChange, describe, diff_for_model
 from .history import Reverted, last_run, redo, undo
 from .paths import is_protected
 from .workspace import Workspace, current_workspace
@@ -13,6 +13,7 @@ __all__ = [
     "Workspace",
     "current_workspace",
     "describe",
+    "diff_for_model",
     "edits",
     "is_protected",
     "last_run",

@@ -1,9 +1,10 @@
 """A change to one file: as a person reads it, and as it is to be written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ...core.errors import ToolError
+from ..ignore import is_secret
 from .diffs import unified_diff
 from .disk import Content
 from .text import decode
@@ -37,6 +38,14 @@ def compare(path: str, old: bytes | None, new: bytes | None) -> FileChange:
         before, after = (None if data is None else "" for data in (old, new))
         return FileChange(path, before, after, f"Binary file {path} differs\n")
     return FileChange(path, before, after, unified_diff(path, before, after))
+
+
+def diff_for_model(changes: Iterable[FileChange]) -> str:
+    """The lines around an edit to a file of secrets are secrets too."""
+    return "".join(
+        f"{change.path} changed; it may hold secrets.\n" if is_secret(change.path) else change.diff
+        for change in changes
+    )
 
 
 def describe(changes: Sequence[Change]) -> str:

@@ -1,6 +1,6 @@
 """Taking a run's changes back and applying them again, without touching what anyone else has changed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,8 +54,9 @@ def restore(journal: Journal, run: str) -> Reverted:
     return _take_back(journal, Entry(run, "undo"), _work(entries))
 
 
-def rewind(journal: Journal, run: str, position: int) -> Reverted:
-    return _take_back(journal, Entry(run, "rewind"), chains(journal.entries(run, after=position)))
+def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> Reverted:
+    work = chains(journal.entries(run, after=position))
+    return _take_back(journal, Entry(run, "rewind"), {path: work[path] for path in work if path not in keep})
 
 
 def chains(entries: Iterable[Entry]) -> Chains:

@@ -157,10 +157,13 @@ class Workspace:
         with settled(self.root, self._run) as journal:
             return journal.position(self._run)
 
-    def rewind(self, position: int) -> list[str]:
-        """Take back this run's changes since `position`. Returns the files that others have changed too."""
+    def rewind(self, position: int, keep: Sequence[str] = ()) -> list[str]:
+        """Put the files, but those in `keep`, as they were at `position`. Returns those that others changed.
+
+        A rewind is a change like any other, so a later rewind to a position before it takes it back.
+        """
         with locked(self.root) as journal:
-            return history.rewind(journal, self._run, position).conflicts
+            return history.rewind(journal, self._run, position, keep).conflicts
 
     def changes(self) -> list[FileChange]:
         """This run's net effect."""
