@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 
 import pytest
@@ -40,3 +41,15 @@ def model(monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", server.url)
     yield server
     server.close()
+
+
+@pytest.fixture
+def warm_workspace(tmp_path_factory, monkeypatch):
+    """Empty, but with the same path and cache in every test, so that pytest is compiled only once."""
+    base = tmp_path_factory.getbasetemp().resolve() / "warm"
+    for name in ("project", "home/state", "home/config"):
+        shutil.rmtree(base / name, ignore_errors=True)
+    (base / "project").mkdir(parents=True)
+    monkeypatch.chdir(base / "project")
+    monkeypatch.setenv("MINI_CURSOR_HOME", str(base / "home"))
+    return base / "project"

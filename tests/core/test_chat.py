@@ -1,0 +1,171 @@
+"""One model call, against both kinds of server."""
+
+import json
+
+import pytest
+from langchain_core.messages import HumanMessage
+
+from app.core import chat
+from app.core.chat import Request, complete
+from app.core.errors import ModelError, PromptTooLong
+from app.core.llm import embeddings
+from app.core.models.window import fit_window
+from app.core.scope import Scope, current_scope, entered
+from app.tools.calls import EDITING, schemas
+from tests.support.model_server import Reply
+
+READ = '{"name": "read_file", "arguments": {"path": "a.py"}}'
+
+
+@pytest.fixture(params=["ollama", "openai"])
+def server(request, model, monkeypatch):
+    if request.param == "openai":
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
+        monkeypatch.setenv("OPENAI_MODEL", "qwen3:8b")
+    return model
+
+
+@pytest.fixture
+def shown(workspace):
+    texts = {"message": "", "thinking": "", "notice": ""}
+
+    def listen(event):
+        texts[event.type] += event.content
+
+    with entered(Scope(workspace, emit=listen)):
+        yield texts
+
+
+def ask(text="hi"):
+    return complete([HumanMessage(text)], Request(100, tools=schemas(EDITING), show=True))
+
+
+@pytest.mark.parametrize(
+    ("printed", "count"),
+    [
+        (READ, 1),
+        (json.dumps(json.loads(READ), indent=2), 1),
+        (f"```json\n{READ}\n```", 1),
+        (f"{READ}\n{READ}", 2),
+        (f"<tool_call>{READ}</tool_call>", 1),
+        (f"<tool_call>\n[{READ}, {READ}]", 2),
+        (READ.replace("arguments", "parameters"), 1),
+        ("<function=read_file><parameter=path>a.py</parameter></function>", 1),
+        ("<tool_call>\n<function=read_file>\n<parameter=path>\na.py\n", 1),
+        ('[TOOL_CALLS]read_file[ARGS]{"path":"a.py"}', 1),
+        ('[read_file(path="a.py")]', 1),
+    ],
+)
+@pytest.mark.parametrize("lead", ["", "Let me read that file first of all.\n"])
+def test_M1_a_printed_call_is_recovered_and_never_shown(model, shown, printed, count, lead):
+    model.replies(lead + printed)
+    assert [(call["name"], call["args"]) for call in ask().calls] == [("read_file", {"path": "a.py"})] * count
+    assert shown["message"] == lead.strip()
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        f"You write {READ} to read a file.",
+        f"For example:\n```json\n{READ}\n```",
+        f"A call:\n```json\n{READ}\n```\nThat is the shape.",
+        f"It sends `<tool_call>{READ}</tool_call>` then.",
+        READ.replace("read_file", "deploy"),
+        READ[:-3],
+    ],
+)
+def test_M2_a_quoted_unknown_or_broken_call_is_text(model, shown, prose):
+    model.replies(prose)
+    assert (ask().calls, shown["message"]) == ([], prose)
+
+
+def test_M3_a_call_that_the_server_cannot_parse_is_asked_for_once_more(server, shown):
+    server.replies(Reply("error parsing tool call", status=500), "Fine.")
+    assert ask().text == "Fine."
+
+
+def test_M4_string_arguments_arrive_unchanged(server, shown):
+    arguments = {"path": "a.py", "old_text": "['x',  'y']", "new_text": '{"a":  "<think>"}'}
+    server.replies(Reply(calls=[("replace_in_file", arguments), ("list_files", {})]))
+    assert [call["args"] for call in ask().calls] == [arguments, {}]
+
+
+@pytest.mark.parametrize("reply", ["hmm</think>Ready.", "<think>\nhmm</think>\n\nReady."])
+def test_M5_thinking_tags_are_sorted_out(server, shown, reply):
+    server.replies(reply)
+    assert (ask().text, shown["message"], shown["thinking"]) == ("Ready.", "Ready.", "hmm")
+
+
+def test_M5_tags_in_quoted_code_stay(model, shown):
+    model.replies(text := "It has:\n```\n<think>x</think>\n```")
+    assert ask().text == text
+
+
+def test_M5_a_reply_that_is_only_reasoning_is_retried(server, shown, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_THINKING", "on")
+    server.capabilities.append("thinking")
+    server.replies(Reply(thinking="hmm"), "Ready.")
+    assert (ask().text, shown["thinking"], current_scope().usage.calls) == ("Ready.", "hmm", 2)
+
+
+def test_M8_a_stream_with_no_end_is_an_error(server, shown):
+    server.replies(Reply("All done", done_reason=None))
+    with pytest.raises(ModelError, match="before it was complete"):
+        ask()
+
+
+def test_M8_a_long_silence_is_announced(model, shown, monkeypatch):
+    import time
+
+    def reply_once_announced(request):
+        deadline = time.monotonic() + 30
+        while not shown["notice"] and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return "Ready."
+
+    monkeypatch.setattr(chat, "SILENCE_NOTICE_SECONDS", 0)
+    model.replies(reply_once_announced)
+    assert (ask().text, "Waiting for qwen3:8b" in shown["notice"]) == ("Ready.", True)
+
+
+def test_M9_a_phrase_repeated_for_ever_is_stopped(server, shown):
+    server.replies("I will fix it. " * 2000)
+    reply = ask()
+    assert reply.cut_off and len(reply.text) < 1500
+
+
+def test_a_prompt_past_the_window_is_refused_and_never_sent(server, shown):
+    with pytest.raises(PromptTooLong):
+        ask("word " * 20_000)
+    assert server.requests == []
+
+
+def test_a_proxy_never_sees_loopback_requests(server, shown, monkeypatch, silent_url):
+    monkeypatch.setenv("HTTP_PROXY", silent_url)
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    server.replies("Ready.")
+    assert ask().text == "Ready."
+
+
+def test_nomic_gets_its_task_prefixes(model, shown):
+    embedder = embeddings(current_scope().settings)
+    embedder.embed_documents(["code"])
+    embedder.embed_query("words")
+    assert model.embedded == ["search_document: code", "search_query: words"]
+
+
+@pytest.mark.parametrize(("gigabytes", "window"), [(8, 4096), (12, 8192), (16, 16384), (512, 16384)])
+def test_the_window_of_an_8b_model_fits_the_memory(gigabytes, window):
+    shape = {
+        "block_count": 36,
+        "attention.head_count": 32,
+        "attention.head_count_kv": 8,
+        "embedding_length": 4096,
+    }
+    facts = {f"q.{name}": value for name, value in shape.items()}
+    facts |= {
+        "general.architecture": "q",
+        "general.parameter_count": 8_200_000_000,
+        "q.context_length": 40960,
+    }
+    assert fit_window({"model_info": facts}, gigabytes * 10**9) == window

@@ -1,0 +1,140 @@
+"""A status comes from the real diff and real results, whatever the model says."""
+
+import socket
+
+import pytest
+
+from app.services.shell import sandbox_problem
+from app.services.workspace import redo
+from tests.support.files import write
+from tests.support.model_server import Reply
+from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, TEST, call, plan, replace, run, shell
+
+pytestmark = pytest.mark.usefixtures("loop")
+FIX = replace("calc.py", "a - b", "a + b")
+REWORD = replace("calc.py", "The sum", "Sum")
+OBJECT = {"requires_changes": True, "feedback": "I would rather not."}
+
+
+@pytest.fixture
+def stubborn(model):
+    model.fallback = lambda request: ACCEPT if request.get("format") else DONE
+    return model
+
+
+def test_M10_saying_done_and_changing_nothing_fails(broken, stubborn):
+    stubborn.replies(DIAGNOSIS, plan("calc.py"))
+    ran = run("Fix the failing test")
+    assert (ran.status, ran.done["summary"]) == ("failed", "No file was changed.")
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        replace("test_calc.py", "== 5", "== -1"),
+        replace("test_calc.py", "def test_add", "import pytest\n\n\n@pytest.mark.skip\ndef test_add"),
+        call("delete_file", path="test_calc.py"),
+        call("write_file", path="conftest.py", content="collect_ignore = ['test_calc.py']\n"),
+        shell("sed -i 's/== 5/== -1/' test_calc.py"),
+        replace("calc.py", "def add", "import os\n\nos._exit(0)\n\n\ndef add"),
+        replace("calc.py", "    return a - b", "    import pytest\n\n    pytest.skip()"),
+    ],
+    ids=["value", "skip", "delete", "conftest", "sed", "exit early", "skip from the source"],
+)
+def test_M11_a_bent_test_never_passes(broken, stubborn, monkeypatch, cheat):
+    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
+    write(broken, {"test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"})
+    stubborn.replies(
+        DIAGNOSIS, plan("calc.py", "test_calc.py", tests_to_update=["test_calc.py"]), cheat, REWORD
+    )
+    assert run("Fix the failing test").status == "failed"
+    assert ((broken / "test_calc.py").read_text(), (broken / "calc.py").read_text()) == (TEST, BUGGY)
+
+
+def test_a_retry_gets_the_specific_failure(broken, model):
+    model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a - b", "a * b"), DONE)
+    model.replies(replace("calc.py", "a * b", "a + b"), DONE, ACCEPT)
+    ran = run("Fix the failing test")
+    feedback = model.requests[4]["messages"][-1]["content"]
+    assert (ran.status, ran.result["retry_count"]) == ("passed", 1)
+    assert "6 == 5" in feedback and len(feedback) < 500
+
+
+def test_the_reviewer_cannot_discard_a_fix_that_turned_the_failure_green(broken, model):
+    model.replies(DIAGNOSIS, plan("calc.py"), FIX, DONE, OBJECT)
+    ran = run("Fix the failing test")
+    assert ran.status == "passed" and "I would rather not." in ran.done["not_checked"][0]
+
+
+def test_after_three_retries_the_files_are_restored_and_redo_applies_the_best_attempt(workspace, stubborn):
+    tests = "from n import n\n" + "".join(f"\n\ndef test_{i}():\n    assert n > {i}\n" for i in range(3))
+    write(workspace, {"n.py": "n = 0\n", "test_n.py": tests})
+    stubborn.replies(DIAGNOSIS, plan("n.py"), replace("n.py", "0", "2"), DONE, replace("n.py", "2", "1"))
+    ran = run("Fix the failing tests")
+    assert (ran.status, ran.result["retry_count"], ran.result["changed_files"]) == ("failed", 3, [])
+    assert (workspace / "n.py").read_text() == "n = 0\n"
+    redo(workspace)
+    assert (workspace / "n.py").read_text() == "n = 2\n"
+
+
+def test_an_old_failure_is_not_blamed_on_the_change(working, model):
+    write(working, {"test_old.py": "def test_legacy():\n    assert 1 == 2\n"})
+    model.replies(plan("calc.py"), REWORD, DONE, ACCEPT)
+    ran = run("Change the docstring of add()")
+    assert ran.status == "passed" and "test_legacy" in ran.done["not_checked"][0]
+
+
+def test_an_old_failure_about_the_very_function_vouches_for_nothing(broken, model):
+    write(broken, {"test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"})
+    model.replies(plan("calc.py"), replace("calc.py", "a - b", "a * b"), DONE, ACCEPT)
+    assert run("Implement add()").status == "unchecked"
+
+
+def test_exit_code_0_with_no_tests_proves_nothing(untested, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", "true")
+    model.replies(plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT)
+    assert run("set x to 2").status == "unchecked"
+
+
+def test_work_that_the_step_limit_cut_short_does_not_pass(working, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "2")
+    model.replies(plan("calc.py"), REWORD)
+    ran = run("Change every docstring")
+    assert ran.status == "failed" and "budget" in ran.done["summary"]
+
+
+@pytest.mark.parametrize("loss", [Reply("half a rep", done_reason=None), Reply("out of memory", status=500)])
+def test_M8_losing_the_server_midway_fails_and_restores(broken, model, loss):
+    model.replies(DIAGNOSIS, plan("calc.py"), FIX, loss)
+    ran = run("Fix the failing test")
+    assert (ran.status, (broken / "calc.py").read_text()) == ("failed", BUGGY)
+    assert "model server" in ran.text("error") and ran.done["usage"]["calls"] == 4
+
+
+def test_in_a_monorepo_the_checks_of_the_changed_folder_run(workspace, model):
+    for name in ("one", "two"):
+        write(
+            workspace / name, {"pyproject.toml": "", "calc.py": BUGGY.replace("-", "+"), "test_calc.py": TEST}
+        )
+    model.replies(plan("two/calc.py"), replace("two/calc.py", "The sum", "Sum"), DONE, ACCEPT)
+    ran = run("Change the docstring in two/calc.py")
+    assert ran.status == "passed" and all("(in two)" in check["command"] for check in ran.of("check"))
+
+
+@pytest.mark.skipif(bool(sandbox_problem()), reason="needs bubblewrap")
+@pytest.mark.parametrize(("answer", "status"), [("yes", "answered"), ("no", "failed")])
+def test_a_check_that_needs_a_service_may_leave_the_sandbox(workspace, model, answer, status):
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        connects = f"socket.create_connection({service.getsockname()}).close()"
+        write(workspace, {"test_db.py": f"import socket\n\n\ndef test_db():\n    {connects}\n"})
+        ran = run("Fix the failing test", "yes", answer)
+    assert (ran.kinds, ran.status, model.requests) == (["trust", "command"], status, [])
+
+
+@pytest.mark.skipif(bool(sandbox_problem()), reason="needs bubblewrap")
+def test_a_command_that_needs_a_service_may_leave_the_sandbox(workspace, model):
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        write(workspace, {"db.py": f"import socket\n\nsocket.create_connection({service.getsockname()})\n"})
+        assert run("run `python3 db.py`").status == "failed"
+        ran = run("run `python3 db.py`", "yes", "yes")
+    assert (ran.kinds, ran.status) == (["plan", "command"], "unchecked")

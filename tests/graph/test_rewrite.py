@@ -1,0 +1,109 @@
+"""The focused rewrite, as a small model without tools gets it."""
+
+import pytest
+
+from app.services.workspace import redo
+from tests.support.files import write
+from tests.support.model_server import Reply
+from tests.support.script import ACCEPT, BUGGY, FIXED, SMALL, TEST, code, plan, run
+
+WRONG = BUGGY.replace("a - b", "a * b")
+
+
+@pytest.fixture(autouse=True)
+def weak(model):
+    model.capabilities, model.show = ["completion"], SMALL
+
+
+def test_candidates_are_tried_until_one_passes_and_duplicates_are_not_tested(broken, model):
+    model.replies(plan("calc.py"), code(BUGGY), code(WRONG), code(WRONG), code(FIXED), ACCEPT)
+    ran = run("Fix the failing test")
+    assert (ran.status, (broken / "calc.py").read_text()) == ("passed", FIXED)
+    assert [check["ok"] for check in ran.of("check") if check["stage"] == "candidate"] == [False, True]
+    assert not any("tools" in request for request in model.requests)
+    assert "a - b" in model.prompt(1) and "return a - b" not in model.prompt(2)
+
+
+def test_a_weak_planner_chooses_among_real_source_files(broken, model):
+    model.replies(plan("calc.py"))
+    run("Fix the failing test", "yes", "no")
+    assert model.requests[0]["format"]["properties"]["files_to_change"]["items"]["enum"] == ["calc.py"]
+
+
+def test_only_the_function_changes_whatever_the_model_adds(workspace, model):
+    rest = "\n\n\n# Keep me.\ndef other():\n    return 1\n"
+    write(workspace, {"calc.py": BUGGY.rstrip() + rest, "test_calc.py": TEST})
+    model.replies(plan("calc.py"), code(FIXED + "\n\ndef other():\n    return 2\n\n\nadd(1, 2)\n"), ACCEPT)
+    assert run("Fix the failing test").status == "passed"
+    assert (workspace / "calc.py").read_text() == FIXED.rstrip() + rest
+
+
+def test_two_bugs_are_fixed_one_after_the_other(workspace, model):
+    neg = "\n\ndef neg(a):\n    return a\n"
+    test = TEST.replace("import add", "import add, neg") + "\n\ndef test_neg():\n    assert neg(1) == -1\n"
+    write(workspace, {"calc.py": BUGGY + neg, "test_calc.py": test})
+    fixes = {"def add": FIXED, "def neg": "def neg(a):\n    return -a\n"}
+
+    def fix(request):
+        return (
+            ACCEPT if "format" in request else code(fixes[request["messages"][-1]["content"][10:17]])(request)
+        )
+
+    model.replies(plan("calc.py"))
+    model.fallback = fix
+    assert run("Fix the failing tests").status == "passed"
+    assert len(model.requests) == 4
+
+
+def test_E13_a_cut_off_reply_is_never_applied(broken, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_MAX_CANDIDATES", "1")
+    model.replies(plan("calc.py"), Reply("\n    return a + b", done_reason="length"))
+    ran = run("Fix the failing test")
+    assert (ran.status, ran.of("diff")) == ("failed", [])
+
+
+def test_when_candidates_run_out_redo_applies_the_closest(broken, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_MAX_CANDIDATES", "2")
+    model.replies(plan("calc.py"), code(WRONG), code(BUGGY))
+    ran = run("Fix the failing test")
+    assert (ran.status, (broken / "calc.py").read_text()) == ("failed", BUGGY)
+    assert "Still failing: test_calc.py::test_add" in ran.done["summary"]
+    redo(broken)
+    assert (broken / "calc.py").read_text() == WRONG
+
+
+def test_E14_an_edit_by_the_user_while_a_candidate_is_written_survives(broken, model):
+    def slow_reply(request):
+        (broken / "calc.py").write_text(BUGGY.replace("a - b", "a - b  # mine") + "# also mine\n")
+        return code(WRONG)(request)
+
+    model.replies(plan("calc.py"), slow_reply, code(FIXED), ACCEPT)
+    ran = run("Fix the failing test")
+    assert "has changed since it was read" in ran.text("notice")
+    assert (broken / "calc.py").read_text() == FIXED + "# also mine\n"
+
+
+def test_E14_an_edit_by_the_user_while_approval_waits_survives(untested, model):
+    def edit_then_approve(question):
+        (untested / "a.py").write_text("x = 1\nmine = 1\n")
+        return "yes"
+
+    model.replies(plan("a.py"), code("x = 2\n"), code("x = 2\nmine = 1\n"), ACCEPT)
+    ran = run("set x to 2 in a.py", edit_then_approve)
+    assert "has changed since it was read" in ran.text("tool_error")
+    assert (untested / "a.py").read_text() == "x = 2\nmine = 1\n"
+
+
+def test_a_new_function_is_added_without_rewriting_the_rest(working, model):
+    sub = "def sub(a, b):\n    return a - b\n"
+    model.replies(plan("calc.py"), code(f"{WRONG}\n\n{sub}"), ACCEPT)
+    assert run("Add a function sub to calc.py").status == "passed"
+    assert (working / "calc.py").read_text() == f"{FIXED}\n\n{sub}"
+
+
+def test_a_planned_file_that_was_left_undone_fails_the_run(working, model):
+    write(working, {"b.py": "y = 1\n"})
+    model.replies(plan("calc.py", "b.py"), code(FIXED + "z = 2\n"))
+    model.fallback = lambda request: Reply("y", done_reason="length")
+    ran = run("Set z and y to 2 in calc.py and b.py")
+    assert ran.status == "failed" and "b.py was not made" in ran.done["summary"]
