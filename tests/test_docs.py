@@ -1,0 +1,33 @@
+"""The manual lists what the code has."""
+
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from app import tools
+from app.core.config import VARIABLES
+from app.frontends.cli.main import cli
+from app.schemas.events import Event
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/settings.md").read_text()
+    assert [name for name in (*VARIABLES, *VARIABLES.values()) if f"`{name}`" not in page] == []
+
+
+def test_every_tool_command_and_event_is_in_the_reference():
+    events = [kind.model_fields["type"].default for kind in get_args(get_args(Event)[0])]
+    names = [*tools.__all__, *(command.callback.__name__ for command in cli.registered_commands), *events]
+    page = (ROOT / "docs/reference.md").read_text()
+    assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
