@@ -6,7 +6,8 @@ COMMIT = "/commit"
 
 _POLITE = re.compile(
     r"^(?:(?:please|now|also|then|and|ok|okay|(?:can|could|would|will) you|let's|i (?:want|need) (?:you )?to)"
-    r"\b[\s,]*)+"
+    r"\b[\s,]*)+",
+    re.I,
 )
 _SMALL_TALK = re.compile(
     r"(?:(?:thanks?|thank you|thx|cheers|hi|hello|hey|bye|great|nice|cool|perfect|ok|okay|yes|no|a lot"
@@ -43,6 +44,11 @@ _RENAME = re.compile(
     r"to `?([A-Za-z_]\w*)(?:\(\))?`?(?: in \S+| everywhere| across the \w+| throughout)?\.?",
     re.I,
 )
+_FILE_OPERATION = re.compile(
+    r"(?:(?:delete|remove) (?:the )?(?:file )?[@`]?(?P<path>[\w./-]+\.\w+)"
+    r"|(?:move|rename) (?:the )?(?:file )?[@`]?(?P<old_path>[\w./-]+\.\w+)`? to `?(?P<new_path>[\w./-]*[\w/]))`?\.?",
+    re.I,
+)
 _FOLLOW_UP = re.compile(
     r"\b(the same|same (?:for|in|with|to|thing)|likewise|again|as well|too)\b|^(?:\w+ ){1,2}(it|that)\b"
 )
@@ -65,8 +71,12 @@ _PATH = re.compile(
 )
 
 
+def _unpolite(request: str) -> str:
+    return _POLITE.sub("", request.strip())
+
+
 def _bare(request: str) -> str:
-    return _POLITE.sub("", request.strip().lower())
+    return _unpolite(request).lower()
 
 
 def is_small_talk(request: str) -> bool:
@@ -126,7 +136,7 @@ def quoted_command(request: str) -> str | None:
 
 def rename_in(request: str) -> tuple[str, str] | None:
     """The old and the new name, if a rename is all that is asked."""
-    match = _RENAME.fullmatch(request.strip()[-len(_bare(request)) :])
+    match = _RENAME.fullmatch(_unpolite(request))
     return (match[1], match[2]) if match else None
 
 
@@ -181,10 +191,11 @@ def called_in(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"([A-Za-z_]\w*)\(", text)))
 
 
-def removes_file(request: str) -> bool:
-    """Deleting or moving a whole file, which no rewrite of its text can do."""
-    return bool(
-        re.match(
-            r"(delete|remove|move|rename) (the )?(file )?[@`]?[\w./-]+\.\w+`?( to \S+)?\.?$", _bare(request)
-        )
+def file_operation(request: str) -> dict[str, str] | None:
+    """`path`, and `new_path` for a move, if deleting or moving one whole file is all that is asked."""
+    match = _FILE_OPERATION.fullmatch(_unpolite(request))
+    return (
+        {name.removeprefix("old_"): path for name, path in match.groupdict().items() if path}
+        if match
+        else None
     )

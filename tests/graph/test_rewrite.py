@@ -107,3 +107,12 @@ def test_a_planned_file_that_was_left_undone_fails_the_run(working, model):
     model.fallback = lambda request: Reply("y", done_reason="length")
     ran = run("Set z and y to 2 in calc.py and b.py")
     assert ran.status == "failed" and "b.py was not made" in ran.done["summary"]
+
+
+@pytest.mark.parametrize(
+    ("task", "left"), [("Please delete b.py", set()), ("Move b.py to lib/B.py.", {"lib/B.py"})]
+)
+def test_a_file_is_deleted_or_moved_without_a_rewrite(untested, model, task, left):
+    model.replies(ACCEPT)
+    assert run(task).status == "unchecked"
+    assert {path.relative_to(untested).as_posix() for path in untested.rglob("*.py")} == {"a.py", *left}

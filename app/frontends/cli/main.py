@@ -171,11 +171,14 @@ def redo(common: Common) -> int:
 
 @cli.command()
 @_with_common
-def index(common: Common) -> int:
+def index(
+    common: Common,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Index even a huge folder.")] = False,
+) -> int:
     """Bring the index up to date, embeddings included."""
     from .index import index
 
-    return index(common.root, common.flags)
+    return index(common.root, common.flags, yes=yes)
 
 
 @cli.command()

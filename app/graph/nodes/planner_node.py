@@ -18,6 +18,7 @@ from ...tools.calls import new_call, preview
 from ..runtime import run_context
 from ..state import AgentState, Update
 from ..views import brief_of, leads_of, plan_of, wishes_of
+from .tool_loop import can_use_tools
 
 
 def planner_node(state: AgentState) -> Update:
@@ -32,8 +33,8 @@ def planner_node(state: AgentState) -> Update:
     if not state["notes"]:
         if command := intent.quoted_command(state["request"]):
             return _offered(ExecutionPlan(objective=state["request"], commands=[command]))
-        if renaming := _rename(state):
-            return renaming
+        if call := _rename(state) or _file_operation(state):
+            return _offered(_plan_for(call, state["request"]), call)
     plan = make_plan(brief_of(state), _leads(state), plan_of(state) if state["plan_feedback"] else None)
     for path in existing(plan.files_to_change):
         if not current_workspace().seen(path):
@@ -55,7 +56,7 @@ def _leads(state: AgentState) -> Leads:
     return Leads(state["paths"], culprit=sources[0] if sources else "", tests_may_change=may_change)
 
 
-def _rename(state: AgentState) -> Update | None:
+def _rename(state: AgentState) -> Call | None:
     """A plain rename needs no model, if just one definition fits."""
     names = intent.rename_in(state["request"])
     if not names:
@@ -64,21 +65,34 @@ def _rename(state: AgentState) -> Update | None:
     homes = [each for each in defined(current_scope().root, names[:1]) if not named or each.path in named]
     if len({(each.path, each.symbol) for each in homes}) != 1:
         return None
-    call = new_call("rename_symbol", {"path": homes[0].path, "name": homes[0].symbol, "new_name": names[1]})
+    return new_call("rename_symbol", {"path": homes[0].path, "name": homes[0].symbol, "new_name": names[1]})
+
+
+def _file_operation(state: AgentState) -> Call | None:
+    """The rewrite cannot delete or move a file. A model with tools plans it, and can mend the imports too."""
+    paths = intent.file_operation(state["request"])
+    if not paths or not existing([paths["path"]]) or can_use_tools():
+        return None
+    return new_call("move_file" if "new_path" in paths else "delete_file", paths)
+
+
+def _plan_for(call: Call, objective: str) -> ExecutionPlan:
     changes = preview(call)
-    plan = ExecutionPlan(
-        objective=f"Rename {homes[0].symbol} to {names[1]}, with its imports and references.",
-        files_to_change=[change.path for change in changes],
-        risks=[change.note for change in changes if change.note],
+    risks = [change.note for change in changes if change.note]
+    return ExecutionPlan(
+        objective=objective, files_to_change=[change.path for change in changes], risks=risks
     )
-    return _offered(plan, call)
 
 
 def _small_edit(state: AgentState, plan: ExecutionPlan) -> Call | None:
     """The edit itself, if the task names the one file to change, and one small part of it will do."""
     named = existing(named_files(wishes_of(state), state["paths"]))
     is_small = state["task_type"] == "editing" and len(named) == 1 and plan.files_to_change == named
-    if not is_small or current_scope().settings.strategy == "tools" or intent.removes_file(state["request"]):
+    if (
+        not is_small
+        or current_scope().settings.strategy == "tools"
+        or intent.file_operation(state["request"])
+    ):
         return None
     regions = rewrite.regions_to_edit(named[0], wishes_of(state), leads_of(state))
     if len(regions) != 1:
