@@ -65,6 +65,14 @@ def test_a_file_that_is_not_embedded_keeps_its_rank():
         assert all(before.index(file) == after.index(file) for file in waiting & lexical.keys())
 
 
+def test_vectors_overrule_a_small_lexical_lead_for_a_short_query_and_not_for_a_long_one(workspace, model):
+    write(workspace, {"a.py": "# retry retry\n", "b.py": "# retry basket\n"})
+    model.embed = lambda name, text: [1, 0] if "a.py" in text else [0, 1]
+    index_codebase(".")
+    assert found("retry")[0] == "b.py"
+    assert found("retry\n" + " ".join(f"word{number}" for number in range(60)))[0] == "a.py"
+
+
 def test_a_new_file_beats_embedded_ones_that_match_less(workspace, model):
     write(workspace, {f"old{number}.py": "# retry later\n" for number in range(5)})
     index_codebase(".")

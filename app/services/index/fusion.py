@@ -4,11 +4,14 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from .lexical import Lexical, Scores, best_by_owner, chunk_owners, with_priors
+from .lexical import MAX_TERMS, Lexical, Scores, best_by_owner, chunk_owners, with_priors
 from .store import Store
+from .words import query_terms
 
 VECTOR_WEIGHT = 0.5
 """What the closest chunk adds, as a share of the best lexical score."""
+FEW_WORDS = 10
+"""Beyond this the weight falls: a long query has words enough, and one vector cannot stand for them all."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,15 @@ class Ranking:
 
 def fuse(store: Store, query: str, lexical: Lexical, nearest: dict[str, float], count: int) -> Ranking:
     """`nearest` gives the similarity of the closest chunks, by digest."""
-    close, owners = _close_chunks(store, nearest)
+    words = min(max(len(query_terms(query)), FEW_WORDS), MAX_TERMS)
+    close, owners = _close_chunks(store, nearest, VECTOR_WEIGHT * FEW_WORDS / words)
     owners |= chunk_owners(store, lexical.files)
     close_files = with_priors(store, query, best_by_owner(close, owners))
     files = reorder(lexical.files, close_files, _waiting(store, owners))
     evidence: dict[int, Scores] = defaultdict(dict)
     for chunk, file in owners.items():
         if file in files:
-            evidence[file][chunk] = lexical.chunks.get(chunk, 0) + VECTOR_WEIGHT * close.get(chunk, 0)
+            evidence[file][chunk] = lexical.chunks.get(chunk, 0) + close.get(chunk, 0)
     scores = {
         chunk: value for file in evidence for chunk, value in _shares(evidence[file], files[file]).items()
     }
@@ -52,9 +56,7 @@ def reorder(lexical: Scores, close: Scores, waiting: set[int]) -> Scores:
     """The embedded files trade places among themselves, so one that waits keeps its lexical rank."""
     top = max(lexical.values(), default=1)
     fused = lexical | {
-        file: lexical.get(file, 0) + VECTOR_WEIGHT * top * value
-        for file, value in close.items()
-        if file not in waiting
+        file: lexical.get(file, 0) + top * value for file, value in close.items() if file not in waiting
     }
     places = sorted(fused, key=lambda file: (-lexical.get(file, 0), file))
     embedded = iter(sorted(fused.keys() - waiting, key=lambda file: (-fused[file], file)))
@@ -64,13 +66,13 @@ def reorder(lexical: Scores, close: Scores, waiting: set[int]) -> Scores:
     return dict(zip(order, scores, strict=True))
 
 
-def _close_chunks(store: Store, nearest: dict[str, float]) -> tuple[Scores, dict[int, int]]:
-    """Similarity from 0 to 1 between the furthest and the closest, since each model has its own range."""
+def _close_chunks(store: Store, nearest: dict[str, float], weight: float) -> tuple[Scores, dict[int, int]]:
+    """From 0 for the furthest to `weight` for the closest, since each model has its own range."""
     select = "SELECT id, file, digest FROM chunks WHERE digest IN (SELECT value FROM json_each(?))"
     rows = store.db.execute(select, (json.dumps(list(nearest)),)).fetchall()
     values = [nearest[digest] for _, _, digest in rows]
     low, high = min(values, default=0) - 1e-3, max(values, default=0)
-    close = {chunk: (nearest[digest] - low) / (high - low) for chunk, _, digest in rows}
+    close = {chunk: weight * (nearest[digest] - low) / (high - low) for chunk, _, digest in rows}
     return close, {chunk: file for chunk, file, _ in rows}
 
 

@@ -11,6 +11,7 @@ from .chunks import MAX_EMBEDDED_CHARACTERS
 from .embedder import Embedder
 from .refresh import refresh
 from .store import open_store, rebuilding
+from .words import title_of
 
 NEIGHBOURS = 200
 SMALL_BACKLOG = 32
@@ -72,7 +73,7 @@ def _nearest(root: Path, query: str, count: int, first: list[int], for_task: boo
     with open_store(root) as store:
         if not store.count("(SELECT 1 FROM vectors WHERE refused IS NULL LIMIT 1)"):
             return {}
-    vector = embedder.query(" ".join(query.split())[:MAX_EMBEDDED_CHARACTERS])
+    vector = embedder.query(title_of(query)[:MAX_EMBEDDED_CHARACTERS])
     chroma.load_chroma()
     with open_store(root) as store:
         if store.get("model") != embedder.identity:

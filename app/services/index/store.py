@@ -17,6 +17,7 @@ from .location import claim_folder
 FORMAT = 1
 DATABASE = "lexical.sqlite3"
 _QUIET_WAIT_SECONDS = 2
+_CACHE_KILOBYTES = 32_000
 _WORDS = "tokenize = 'porter unicode61'"
 _SCHEMA = f"""
 BEGIN;
@@ -100,6 +101,7 @@ def rebuilding(action: Callable[[], T]) -> T:
 def _prepare(db: sqlite3.Connection) -> None:
     # The rollback journal covers a kill. What a power cut damages can be rebuilt.
     db.execute("PRAGMA synchronous = OFF")
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
     found = db.execute("PRAGMA user_version").fetchone()[0]
     if found == 0:
         db.executescript(_SCHEMA)
