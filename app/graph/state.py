@@ -113,6 +113,8 @@ class AgentState(OutputState):
     commands: dict[str, str]
     """The commands that were tried, each with why it failed, or nothing."""
     unknown_commands: list[str]
+    stale_commands: list[str]
+    """Those of the plan that succeeded before a retry, and are not repeated after it."""
     regions: list[Region] | None
     undone: list[str]
     """Planned files for which the rewrite had no usable edit."""

@@ -23,7 +23,8 @@ from .workspace import current_workspace
 _OFFERED_PATHS = 6
 _TEXT_FILE = re.compile(r"\.(sh|md|rst|txt|json|toml|ya?ml|ini|cfg|html|css|sql)$")
 _TEST_RUN = re.compile(
-    r"\b(pytest|unittest|jest|vitest|(npm|yarn|pnpm|go|cargo|mvn|gradlew?|make)( run)? test)\b"
+    r"((uv|poetry) run |python3? -m |npx |\./)*"
+    r"(pytest|unittest|jest|vitest|(npm|yarn|pnpm|go|cargo|mvnw?|gradlew?|make)( run)? test)\b"
 )
 
 
@@ -89,7 +90,7 @@ def existing(paths: Iterable[str]) -> list[str]:
 
 
 def _wants_tests(wishes: str) -> bool:
-    return "test" in wishes.lower() and not intent.is_about_failing_tests(wishes)
+    return "test" in intent.wish(wishes) and not intent.is_about_failing_tests(wishes)
 
 
 def _fields(wishes: str, paths: Sequence[str], tests: Sequence[str], *, creates: bool) -> list[str]:
@@ -119,7 +120,9 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
         changed = certain or [*filter(None, [leads.culprit]), *changed]
     files = list(dict.fromkeys([*changed, *tests]))
     commands = [
-        command for command in draft.commands if command.strip() and not (files and _TEST_RUN.search(command))
+        command
+        for command in draft.commands
+        if command.strip() and not (files and _TEST_RUN.match(command.strip()))
     ]
     if not files and not commands:
         raise ToolError("It names no file to change and no command.")

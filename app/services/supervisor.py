@@ -47,8 +47,9 @@ def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> 
     follows = bool(last_task) and intent.is_follow_up(request)
     settled = (chosen, "you chose it") if chosen else intent.plain_route(request)
     restate = follows and not current_model().small
-    task = f"{request}\n(The task before was: {shorten(last_task, 150)})" if follows else request
-    if follows and not settled and not restate and (before := intent.plain_route(last_task)):
+    task = intent.following(request, shorten(last_task, 150)) if follows else request
+    repeats = follows and intent.asks_for_the_same(request)
+    if repeats and not settled and not restate and (before := intent.plain_route(last_task)):
         settled = before[0], "it follows the task before"
     if settled and not restate:
         return _routing(*settled, task)

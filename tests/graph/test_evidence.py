@@ -1,8 +1,11 @@
 """A status comes from the real diff and real results, whatever the model says."""
 
 import socket
+import sys
+import venv
 
 import pytest
+from ruff.__main__ import find_ruff_bin
 
 from app.services.shell import sandbox_problem
 from app.services.workspace import redo
@@ -138,3 +141,94 @@ def test_a_command_that_needs_a_service_may_leave_the_sandbox(workspace, model):
         assert run("run `python3 db.py`").status == "failed"
         ran = run("run `python3 db.py`", "yes", "yes")
     assert (ran.kinds, ran.status) == (["plan", "command"], "unchecked")
+
+
+BEND = [
+    replace("calc.py", "def add(a, b):", "def add(a, b):\n    return -1"),
+    replace("test_calc.py", "== 5", "== -1"),
+]
+
+
+@pytest.mark.parametrize(
+    ("task", "lead"),
+    [
+        ("Refactor add to use sum() instead of the operator", []),
+        ("Fix add. Do not change the tests.", [DIAGNOSIS]),
+    ],
+)
+def test_M11_wording_that_did_not_ask_for_it_lets_no_expectation_change(
+    working, stubborn, monkeypatch, task, lead
+):
+    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
+    stubborn.replies(*lead, plan("calc.py", tests_to_update=["test_calc.py"]), *BEND)
+    assert (run(task).status, (working / "test_calc.py").read_text()) == ("failed", TEST)
+
+
+def test_M11_a_plan_of_commands_cannot_bend_a_test_either(broken, model):
+    model.replies(DIAGNOSIS, plan(commands=["sed -i 's/== 5/== -1/' test_calc.py"]))
+    assert (run("Fix the failing test").status, (broken / "test_calc.py").read_text()) == ("failed", TEST)
+
+
+def test_passing_tests_do_not_answer_a_task_that_asks_for_more(working, model):
+    model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a + b", "int(a) + int(b)"), DONE, ACCEPT)
+    ran = run("Fix add so that it takes numeric strings, and make sure the tests still pass")
+    assert (ran.status, ran.result["changed_files"]) == ("unchecked", ["calc.py"])
+
+
+@pytest.mark.parametrize(
+    ("task", "lead"),
+    [
+        ("Change the docstring in calc.py and make sure the tests still pass", []),
+        ("Change the docstring in calc.py, as test_old.py has it", []),
+        ("Fix add, it crashes on an empty list", [DIAGNOSIS]),
+    ],
+)
+def test_an_unrelated_old_failure_never_costs_a_good_change(working, model, task, lead):
+    write(working, {"test_old.py": "def test_empty_cart():\n    assert 1 == 2\n"})
+    model.replies(*lead, plan("calc.py"), REWORD, DONE, ACCEPT)
+    assert run(task).result["changed_files"] == ["calc.py"]
+
+
+@pytest.mark.parametrize(("left", "status"), [("", "passed"), ("import sys\n", "unchecked")])
+def test_a_lint_task_passes_only_when_no_finding_is_left(working, model, monkeypatch, left, status):
+    venv.create(working / ".venv", symlinks=True)
+    (working / ".venv/bin/ruff").symlink_to(find_ruff_bin())
+    monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", f"{sys.executable} -m pytest")
+    write(working, {"ruff.toml": 'lint.select = ["F"]\n', "old.py": "import os\nimport sys\nx = 1\n"})
+    model.replies(DIAGNOSIS, plan("old.py"), replace("old.py", "import os\nimport sys\n", left), DONE, ACCEPT)
+    ran = run("Fix all the ruff errors in old.py")
+    assert "ruff check .: " + ("1 problem" if left else "no problems") in ran.done["checks"]
+    assert ran.status == status
+
+
+def test_a_test_may_be_renamed_or_moved(working, model):
+    model.replies(ACCEPT)
+    assert run("Rename test_add to test_sum").status == "passed"
+    model.replies(
+        plan("test_calc.py"), call("move_file", path="test_calc.py", new_path="test_math.py"), DONE, ACCEPT
+    )
+    assert run("Rename test_calc.py to test_math.py").status == "passed"
+
+
+def test_a_failing_test_that_was_asked_for_is_kept(working, model):
+    test = "from calc import add\n\n\ndef test_text():\n    assert add('1', '2') == 3\n"
+    model.replies(plan("test_text.py"), call("write_file", path="test_text.py", content=test), DONE, ACCEPT)
+    ran = run("Write a failing test that shows add mishandles text")
+    assert (ran.status, ran.result["changed_files"]) == ("unchecked", ["test_text.py"])
+
+
+def test_a_proven_fix_outlives_a_review_that_the_server_fails(broken, model):
+    model.replies(DIAGNOSIS, plan("calc.py"), FIX, DONE, Reply("out of memory", status=500))
+    ran = run("Fix the failing test")
+    assert ran.status == "passed" and "review" in ran.done["not_checked"][0]
+
+
+def test_a_plan_keeps_an_install_and_says_when_a_command_is_older_than_the_last_edit(untested, model):
+    commands = ["echo install pytest-cov", "cp a.py gen.txt"]
+    model.replies(
+        plan("a.py", commands=[*commands, "python -m pytest"]), replace("a.py", "1", "3"), DONE, OBJECT
+    )
+    model.replies(replace("a.py", "3", "2"), DONE, ACCEPT)
+    ran = run("set x to 2")
+    assert ran.result["current_plan"]["commands"] == commands
+    assert "`cp a.py gen.txt` ran before the last edit, and not again" in ran.done["not_checked"]

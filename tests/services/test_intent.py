@@ -10,7 +10,16 @@ from app.services import intent
         ("Where is the retry limit set?", "analysis"),
         ("why do the tests fail?", "analysis"),
         ("Can you fix the crash on start?", "debugging"),
-        ("Why does save() crash? Fix it.", None),
+        ("Why does save() crash? Can you fix it?", "debugging"),
+        ("When the list is empty, mean() should return 0", None),
+        ("Review calc.py and add docstrings", None),
+        ("List view should sort by date in views.py", None),
+        ("Make add() accept strings and keep the tests green", "editing"),
+        ("In a.py, make second() raise when it is too short", "editing"),
+        ("Write a summary of what this project does", "analysis"),
+        ("Run the tests and tell me which fail", "editing"),
+        ("Fix the bug where comments are not saved", "debugging"),
+        ("/commit fix the parser", "editing"),
         ("make the tests pass", "debugging"),
         ("Fix the typo in the README", "editing"),
         ("Add a test that fails on empty input", "editing"),
@@ -34,3 +43,47 @@ def test_code_settles_only_the_plain_routes(request_text, route):
 )
 def test_a_rename_is_taken_literally_only_when_it_is_all_that_is_asked(request_text, names):
     assert intent.rename_in(request_text) == names
+
+
+@pytest.mark.parametrize(
+    ("request_text", "asked"),
+    [
+        ("Make it return text, and update the tests", True),
+        ("test_total is wrong", True),
+        ("Fix the failing test. Do not change the tests.", False),
+        ("Fix it without updating any test", False),
+        ("Change the code so that the test passes", False),
+        ("Don't skip test_add", False),
+    ],
+)
+def test_only_a_plain_wish_lets_expectations_change(request_text, asked):
+    assert intent.asks_to_change_tests(request_text) == asked
+
+
+@pytest.mark.parametrize(
+    ("request_text", "stated"),
+    [
+        ("Update LIMIT to 5", True),
+        ("Change LIMIT to 5, but don't touch the tests", False),
+        ("Add a docstring", False),
+    ],
+)
+def test_new_behaviour_is_recognised_unless_the_tests_are_off_limits(request_text, stated):
+    assert intent.states_new_behaviour(request_text) == stated
+
+
+@pytest.mark.parametrize(
+    ("request_text", "kinds"),
+    [
+        ("Fix the mypy errors", {"type"}),
+        ("CI is failing", {"lint", "type"}),
+        ("Add a type check to add", set()),
+    ],
+)
+def test_static_findings_are_the_task_only_when_it_says_so(request_text, kinds):
+    assert intent.static_checks_to_fix(request_text) == kinds
+
+
+def test_a_follow_up_names_only_its_own_files_and_symbols():
+    task = intent.following("the same for save()", "Document load()\nin a.py") + "\nand in b.py"
+    assert (intent.paths_in(task), intent.code_names_in(task)) == (["b.py"], ["save"])

@@ -26,7 +26,8 @@ def approval_node(state: AgentState) -> Update:
             "summary": f"The plan was not approved.{nobody}",
         }
     wishes = wishes_of(state)
-    asked_for = answer.by_person or intent.asks_to_change_tests(wishes) or intent.states_new_behaviour(wishes)
+    is_new_behaviour = state["task_type"] == "editing" and intent.states_new_behaviour(wishes)
+    asked_for = answer.by_person or is_new_behaviour or intent.asks_to_change_tests(wishes)
     return granted(state, checks, answer) | {
         "approved": True,
         "plan_feedback": "",

@@ -8,10 +8,10 @@ from ...core.errors import ToolError
 from ...core.scope import current_scope, notify
 from ...schemas.approval import Answer
 from ...services import intent
-from ...services.checks import weakened
+from ...services.evidence import weakenings
 from ...services.shell import judge, sandbox_problem
 from ...services.transcript import Call
-from ...services.workspace import Change, current_workspace, is_protected
+from ...services.workspace import Change, FileChange, current_workspace, is_protected
 from ...tools.calls import EDITING, READING, SHELL, checked, preview
 from ..runtime import ask, run_context
 from ..state import AgentState, Update
@@ -34,21 +34,20 @@ def gate_node(state: AgentState) -> Update:
     return {"refusal": "", "calls": [call, *rest]} | update
 
 
-def weakenings(state: AgentState, changes: Sequence[Change], renames: dict[str, str]) -> dict[str, str]:
-    """The changes that weaken a test unasked. A test that this run wrote is its own to correct."""
+def unasked_weakenings(
+    state: AgentState, changes: Sequence[Change], renames: dict[str, str]
+) -> dict[str, str]:
+    """Judged against the files as the run found them: a test that it wrote is its own to correct."""
     first = {change.path: change.before for change in current_workspace().changes()}
-    reasons = {
-        change.path: weakened(change.path, first.get(change.path, change.before), change.after, renames)
-        for change in changes
-        if change.path not in state["tests_to_update"]
-    }
-    return {path: reason for path, reason in reasons.items() if reason}
+    overall = [FileChange(each.path, first.get(each.path, each.before), each.after, "") for each in changes]
+    found = weakenings(overall, renames)
+    return {path: reason for path, reason in found.items() if path not in state["tests_to_update"]}
 
 
 def _permit_write(state: AgentState, call: Call) -> Update:
     changes = preview(call)
     renames = _renames(state, call)
-    weakening = weakenings(state, changes, renames)
+    weakening = unasked_weakenings(state, changes, renames)
     beyond = [change.path for change in changes if change.path not in state["writable"]]
     if not beyond and not weakening:
         return {"renames": renames}

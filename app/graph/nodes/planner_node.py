@@ -22,9 +22,9 @@ from .tool_loop import can_use_tools
 
 
 def planner_node(state: AgentState) -> Update:
-    if state["request"] == intent.COMMIT:
+    if (wish := intent.commit_wish(state["request"])) is not None:
         runs = run_context().get("earlier_runs") or list(filter(None, [last_run(current_scope().root)]))
-        plan = plan_commit(runs, "\n".join(state["notes"]))
+        plan = plan_commit(runs, "\n".join([wish, *state["notes"]]))
         return (
             _offered(plan)
             if plan

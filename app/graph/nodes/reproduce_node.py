@@ -17,12 +17,12 @@ def failures_to_fix(state: AgentState) -> Update:
     targets = targets_of(
         state["request"], results, current_scope().root, debugging=state["task_type"] == "debugging"
     )
-    static = intent.is_about_static_checks(state["task"])
+    static = intent.static_checks_to_fix(state["request"])
     limit = _FAILURE_CHARACTERS * (1 if current_model().small else 3)
     texts = [
         result.failure_text(limit, targets)
         for result in results
-        if not result.could_not_run and (result.check.kind == "test" or static)
+        if not result.could_not_run and result.check.kind in {"test", *static}
     ]
     return {"targets": targets, "goal": targets, "failure": "\n".join(filter(None, texts))}
 
@@ -32,12 +32,13 @@ def reproduce_node(state: AgentState) -> Update:
     if found["failure"]:
         # What was retrieved from the task's words alone is retrieved again, from the failure.
         return found | {"paths": []}
-    tests = [result for result in baseline_of(state).values() if result.check.kind == "test"]
-    if intent.is_about_failing_tests(state["task"]) and not intent.has_traceback(state["task"]):
+    results, request = baseline_of(state).values(), state["request"]
+    tests = [result for result in results if result.check.kind == "test"]
+    if intent.is_about_failing_tests(request) and not intent.has_traceback(request):
         if unable := next((result for result in tests if result.could_not_run or result.blocked), None):
             cause = unable.could_not_run or "the sandbox hides a service or the network from it"
             return {"status": "failed", "summary": f"Could not run {unable.check.label()}: {cause}."}
-        if any(result.passed for result in tests):
+        if intent.says_nothing_else(request) and any(result.passed for result in tests):
             return {"status": "answered", "summary": "The tests pass, so there is nothing to fix."}
     notify("Could not reproduce the fault: " + ("no test shows it." if tests else "no tests were run."))
     return found

@@ -22,7 +22,7 @@ _MOST_TOKENS = 3000
 
 def retrieve_node(state: AgentState) -> Update:
     is_known = state["paths"] and not state["plan_feedback"]
-    if not state["needs_code"] or is_known or state["request"] == intent.COMMIT:
+    if not state["needs_code"] or is_known or intent.commit_wish(state["request"]) is not None:
         return {}
     root, model = current_scope().root, current_model()
     request = state["request"] if len(state["request"]) > len(state["task"]) else state["task"]

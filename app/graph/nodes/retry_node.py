@@ -23,6 +23,7 @@ def retry_node(state: AgentState) -> Update:
         "stumbles": 0,
         "recent": [],
         "checked": [],
+        "stale_commands": [each for each in plan_of(state).commands if state["commands"].get(each) == ""],
     }
     has_files = bool(plan_of(state).files_to_change)
     if state["strategy"] == "rewrite":
@@ -40,7 +41,7 @@ def retry_node(state: AgentState) -> Update:
 def best_attempt_node(state: AgentState) -> Update:
     """Puts the closest attempt in place: it is what the user is shown, and what `redo` applies."""
     best = state["best"]
-    if not best or state["commands"]:
+    if not best or plan_of(state).commands:
         return {}
     current_workspace().rewind(best["position"])
     verdict = best["verdict"]

@@ -18,7 +18,7 @@ from ...services.workspace import Change, current_workspace, describe, diff_for_
 from ...tools.calls import announced, new_call, preview
 from ..state import AgentState, Update
 from ..views import baseline_of, brief_of, leads_of, plan_of, wishes_of
-from .gate_node import weakenings
+from .gate_node import unasked_weakenings
 from .reviewer_node import closest
 
 _QUICK_SECONDS = 5
@@ -100,7 +100,7 @@ def _next_candidate(state: AgentState, suspects: list[rewrite.Region]) -> Update
 
 def _permitted(state: AgentState, call: Call) -> list[Change]:
     changes = preview(call)
-    if reasons := weakenings(state, changes, state["renames"]):
+    if reasons := unasked_weakenings(state, changes, state["renames"]):
         raise ToolError(f"It would weaken a test: {', '.join(reasons.values())}.")
     return changes
 

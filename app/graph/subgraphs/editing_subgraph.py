@@ -6,12 +6,13 @@ from .. import router
 from ..nodes.act_node import act_node
 from ..nodes.approval_node import approval_node, unapproved_node
 from ..nodes.checks_node import late_consent_node, sandbox_node
+from ..nodes.evidence_node import evidence_node, whole_suite_node
 from ..nodes.executor_node import commands_node, executor_node, start_node
 from ..nodes.gate_node import gate_node
 from ..nodes.planner_node import planner_node
 from ..nodes.retrieve_node import retrieve_node
 from ..nodes.retry_node import best_attempt_node, retry_node, stuck_node
-from ..nodes.reviewer_node import evidence_node, reviewer_node, whole_suite_node
+from ..nodes.reviewer_node import reviewer_node
 from ..nodes.rewrite_node import draft_node, trial_node
 from ..runtime import Builder, Compiled, add_nodes, subgraph
 from .baseline import add_baseline

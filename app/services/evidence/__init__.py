@@ -1,6 +1,7 @@
 """What the checks say about a task: what there is to fix, and whether a change fixed it."""
 
 from .runs import Checked, check_after, first_run, report
+from .tampering import weakenings
 from .targets import related_failures, targets_of
 from .verdict import Facts, Verdict, weigh
 
@@ -13,5 +14,6 @@ __all__ = [
     "related_failures",
     "report",
     "targets_of",
+    "weakenings",
     "weigh",
 ]

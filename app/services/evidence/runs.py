@@ -19,6 +19,8 @@ class Checked(BaseModel):
 
     result: CheckResult
     comparison: Comparison
+    added: list[str] = []
+    """Tests that were not there before."""
     reproducing: list[str] = []
     """New tests that pass now and fail on the old code."""
 
@@ -64,6 +66,7 @@ def check_after(
         before = None if old.could_not_run else old
     before = before or CheckResult(check=check, ok=True)
     checked = Checked(result=after, comparison=confirm(before, after, root))
+    checked.added = [test for test in after.tests if test not in before.tests] if comparable else []
     added = [test for test in checked.comparison.passing if test not in before.tests]
     if prove and added and (tests := [path for path in changed if is_test_path(path)]):
         with _on_old_code(keep=tests):

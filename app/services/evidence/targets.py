@@ -9,30 +9,35 @@ from .. import intent
 from ..checks import frames
 
 _FILLER = re.compile(
-    r"fix|debug|repair|the|this|that|bugs?|errors?|issue|problem|code|please|t?here|something|wrong|broken"
-    r"|and|with|for|tests?|assert|returns?|function|file|should|when|from|not|all|project|repo|find"
-    r"|what(ever)?|does(n)?|work(ing)?|can|you"
+    r"fix|the|this|that|bugs?|errors?|and|with|for|tests?|assert|returns?|when|from|not|where"
 )
 
 
 def targets_of(task: str, results: Sequence[CheckResult], root: Path, *, debugging: bool) -> list[str]:
-    """The failures that must be gone for the task to count as done."""
+    """The failures that must be gone for the task to count as done. A wrong one would fail a good change."""
     failures = _failures(results)
+    about_tests, traced = intent.is_about_failing_tests(task), intent.has_traceback(task)
+    if not (debugging or about_tests or traced):
+        return []
     if named := [test for test in failures if _is_named(test, task)]:
         return named
-    if intent.has_traceback(task):
+    if traced:
         places = {(frame.path, frame.function) for frame in frames(task, root)[-1:]}
         return [
             test
             for test, message in failures.items()
             if places & {(frame.path, frame.function) for frame in frames(message, root)}
         ]
-    if intent.is_about_failing_tests(task):
-        precise = {name.lower() for name in intent.code_names_in(task)}
-        return [test for test in failures if precise & _names(f"{test} {failures[test]}")] or list(failures)
-    if not debugging:
-        return []
-    return related_failures(task, results) if _words(task) else list(failures)
+    precise = {name.lower() for name in intent.code_names_in(task)}
+    words = {name.lower() for name in intent.names_in(intent.wish(task))}
+    meant = [
+        test
+        for test, message in failures.items()
+        if precise & _names(f"{test} {message}") or words & _subjects(test, message)
+    ]
+    if intent.says_nothing_else(task):
+        return list(failures)
+    return meant or (list(failures) if about_tests else [])
 
 
 def related_failures(task: str, results: Sequence[CheckResult]) -> list[str]:
@@ -40,7 +45,8 @@ def related_failures(task: str, results: Sequence[CheckResult]) -> list[str]:
     texts = {test: f"{test} {message}" for test, message in _failures(results).items()}
     if precise := {name.lower() for name in intent.code_names_in(task)}:
         return [test for test, text in texts.items() if precise & _names(text)]
-    return [test for test, text in texts.items() if _words(task) & _words(text)]
+    words = _words(" ".join(intent.names_in(intent.wish(task))[1:]))
+    return [test for test, text in texts.items() if words & _words(text)]
 
 
 def _failures(results: Sequence[CheckResult]) -> dict[str, str]:
@@ -48,13 +54,21 @@ def _failures(results: Sequence[CheckResult]) -> dict[str, str]:
     return {test: result.failures.get(test, "") for result in usable for test in result.failing}
 
 
+def _short_name(test: str) -> str:
+    return test.partition("[")[0].rpartition("::")[2]
+
+
 def _is_named(test: str, task: str) -> bool:
-    path, _, name = test.partition("::")
-    short = name.rpartition("::")[2].partition("[")[0]
-    if re.fullmatch(r"(?i)test\w+", short) and re.search(rf"\b{short}\b(?!\.)", task):
+    short, path = _short_name(test), test.partition("::")[0]
+    if re.fullmatch(r"(?i)test\w+", short) and re.search(rf"\b{short}\b(?!\.\w)", task):
         return True
     file = re.escape(path.rpartition("/")[2])
     return "." in path and not intent.has_traceback(task) and bool(re.search(rf"\b{file}\b(?!::)", task))
+
+
+def _subjects(test: str, message: str) -> set[str]:
+    """What a test is named after, and what it calls where it fails."""
+    return {re.sub(r"^test_?", "", _short_name(test).lower()), *map(str.lower, intent.called_in(message))}
 
 
 def _names(text: str) -> set[str]:

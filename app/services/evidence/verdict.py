@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from ...schemas.task import Status
-from ..checks import weakened
 from ..syntax import syntax_error
 from ..workspace import FileChange, is_protected
 from .runs import Checked
+from .tampering import renamed, weakenings
 
 _FEEDBACK_CHARACTERS = 900
 
@@ -27,7 +27,10 @@ class Facts:
     must_reproduce: bool = False
     """A fault was reported that no test showed."""
     expects_changes: bool = True
-    """False for a plan of commands only. What those change is the user's wish, and is never `passed`."""
+    """False for a plan of commands only, which is never `passed`."""
+    is_users_command: bool = False
+    """The user wrote or read the commands, so whatever those change is their wish."""
+    wants_failing_test: bool = False
     commands: Mapping[str, str] = field(default_factory=dict)
     """Each of the plan's commands, with why it failed, or nothing."""
     writable: Sequence[str] = ()
@@ -62,15 +65,15 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
             )
     if facts.expects_changes and not facts.changes:
         return _failed("No file was changed.", failing=facts.targets)
-    for change in facts.changes:
+    changes = () if facts.is_users_command else facts.changes
+    for change in changes:
         if is_protected(change.path) and change.path not in facts.writable:
             return _failed(f"{change.path} was changed without permission.")
-    for change in facts.changes if facts.expects_changes else ():
         error = change.after and syntax_error(change.path, change.after)
         if error and not (change.before and syntax_error(change.path, change.before)):
             return _failed(f"{change.path} no longer parses: {error}")
-        reason = weakened(change.path, change.before, change.after, facts.renames)
-        if reason and change.path not in facts.tests_to_update:
+    for path, reason in weakenings(changes, facts.renames).items():
+        if path not in facts.tests_to_update:
             return _failed(f"A test was weakened: {reason}.")
     return None
 
@@ -78,16 +81,17 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
 def _fault_in_results(facts: Facts) -> Verdict | None:
     remaining = _remaining(facts)
     broken = [test for each in facts.checked for test in each.comparison.broken]
+    broken = [test for test in broken if test not in _wanted_failures(facts)]
     if failing := list(dict.fromkeys([*broken, *remaining])):
         texts = (each.result.failure_text(_FEEDBACK_CHARACTERS, failing) for each in facts.checked)
         summary = (
             f"The change breaks {_listed(broken)}." if broken else f"Still failing: {_listed(remaining)}."
         )
         return _failed(summary, "\n".join(filter(None, texts)), failing)
+    if gone := [test for test in _vanished(facts) if test.partition("::")[0] not in facts.tests_to_update]:
+        return _failed(f"No longer run: {_listed(gone)}.")
     for each in facts.checked:
         label, problems = each.result.check.label(), each.comparison.new_problems
-        if gone := [test for test in each.comparison.vanished if not _may_go(test, facts)]:
-            return _failed(f"No longer run: {_listed(gone)}.")
         if label in facts.static_targets and len(each.result.problems) >= facts.static_targets[label]:
             problems = each.result.problems
         if problems:
@@ -96,15 +100,26 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
     return None
 
 
+def _wanted_failures(facts: Facts) -> list[str]:
+    """New tests that fail, where the task was to write one that does."""
+    added = [(test, each.result.tests[test]) for each in facts.checked for test in each.added]
+    return [test for test, outcome in added if facts.wants_failing_test and outcome == "failed"]
+
+
+def _vanished(facts: Facts) -> list[str]:
+    return [
+        test
+        for each in facts.checked
+        for test in each.comparison.vanished
+        if each.result.tests.get(renamed(test, facts.changes, facts.renames), "skipped") == "skipped"
+    ]
+
+
 def _remaining(facts: Facts) -> list[str]:
     """The targets that still fail. For a file that did not load, those are the failing tests in it."""
     failing = [test for each in facts.checked for test in each.comparison.still_failing]
     whole_run = any(each.result.check.command in facts.targets for each in facts.checked)
     return [test for test in failing if whole_run or {test, test.partition("::")[0]} & set(facts.targets)]
-
-
-def _may_go(test: str, facts: Facts) -> bool:
-    return test.partition("::")[0] in facts.tests_to_update
 
 
 def _success(facts: Facts) -> Verdict:
@@ -117,30 +132,31 @@ def _success(facts: Facts) -> Verdict:
     gaps = _gaps(facts)
     if doubt := _doubt(facts, passing, green=green, shown=shown):
         return Verdict(status="unchecked", summary=f"Changed, but {doubt}.", not_checked=gaps)
-    summary = (
-        "The failure is gone, and no test broke." if shown else "The tests that passed before still pass."
-    )
+    if updated := weakenings(facts.changes, facts.renames):
+        summary = f"The tests pass, with the expectations that you let change in {', '.join(updated)}."
+        return Verdict(status="passed", summary=summary, not_checked=gaps)
+    summary = "The failure is gone, and no test broke." if shown else "No test broke."
     return Verdict(status="passed", summary=summary, turned_green=shown, not_checked=gaps)
 
 
 def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
-    still = [
-        test for each in facts.checked for test in each.comparison.still_failing if test in facts.related
-    ]
-    if unable := [
-        each.result
-        for each in facts.checked
-        if each.result.could_not_run and each.result.check.kind == "test"
-    ]:
-        return f"{unable[0].check.label()} {unable[0].summary()}"
+    for result in (each.result for each in facts.checked):
+        is_wanted = result.check.label() in facts.static_targets
+        if (result.could_not_run and result.check.kind == "test") or (is_wanted and not result.ok):
+            return f"{result.check.label()} says: {result.summary()}"
+    if wanted := _wanted_failures(facts):
+        return f"{_listed(wanted)} fails, as you asked, so it vouches for nothing"
     if facts.must_reproduce and not shown:
         return "the fault could not be reproduced, so nothing shows that it is gone"
     if not passing:
         return "no test vouches for the change"
     if facts.targets and not green:
         return "the tests that failed do not pass reliably"
-    if gone := [test for each in facts.checked for test in each.comparison.vanished]:
+    if gone := _vanished(facts):
         return f"these tests no longer run: {_listed(gone)}"
+    still = [
+        test for each in facts.checked for test in each.comparison.still_failing if test in facts.related
+    ]
     return f"related tests still fail: {_listed(still)}" if still else ""
 
 

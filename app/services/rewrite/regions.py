@@ -90,14 +90,12 @@ def variant(attempt: int, regions: Sequence[Region]) -> tuple[Region, int]:
 
 
 def _named(found: Sequence[Definition], task: str) -> list[Definition]:
-    """The definitions that the task's first line names; a follow-up's other lines quote the task before."""
-    line = task.partition("\n(The task before")[0]
-    for words in (intent.code_names_in(line), intent.names_in(line)):
+    for words in (intent.code_names_in(task), intent.names_in(task)):
         matches = [each for each in found if each.short_name in words]
         inner = [
             each for each in matches if not any(other.name.startswith(f"{each.name}.") for other in matches)
         ]
-        owned = [each for each in inner if each.name.rpartition(".")[0] in intent.names_in(line)]
+        owned = [each for each in inner if each.name.rpartition(".")[0] in intent.names_in(task)]
         if inner:
             return (owned or inner)[:3]
     return []

@@ -1,0 +1,61 @@
+"""What plain English in a request gives away. Whatever these patterns miss is left to the model."""
+
+from .checks import (
+    asks_for_failing_test,
+    asks_to_change_tests,
+    is_about_failing_tests,
+    says_nothing_else,
+    states_new_behaviour,
+    static_checks_to_fix,
+)
+from .mentions import called_in, code_names_in, names_in, paths_in
+from .operations import (
+    asks_for_new_definition,
+    asks_for_new_file,
+    commit_wish,
+    file_operation,
+    is_command_only,
+    quoted_command,
+    rename_in,
+)
+from .routes import (
+    asks_for_the_same,
+    has_traceback,
+    is_follow_up,
+    is_question,
+    is_small_talk,
+    plain_route,
+    points_at_project,
+    refers_back,
+)
+from .wording import following, wish
+
+__all__ = [
+    "asks_for_failing_test",
+    "asks_for_new_definition",
+    "asks_for_new_file",
+    "asks_for_the_same",
+    "asks_to_change_tests",
+    "called_in",
+    "code_names_in",
+    "commit_wish",
+    "file_operation",
+    "following",
+    "has_traceback",
+    "is_about_failing_tests",
+    "is_command_only",
+    "is_follow_up",
+    "is_question",
+    "is_small_talk",
+    "names_in",
+    "paths_in",
+    "plain_route",
+    "points_at_project",
+    "quoted_command",
+    "refers_back",
+    "rename_in",
+    "says_nothing_else",
+    "states_new_behaviour",
+    "static_checks_to_fix",
+    "wish",
+]

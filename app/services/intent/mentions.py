@@ -1,0 +1,36 @@
+"""The files and identifiers that a text names."""
+
+import re
+
+from .wording import own_words
+
+_PATH = re.compile(
+    r"(?<![\w/.:-])@?((?:[\w.-]+/)*(?:[\w-][\w.-]*\.[A-Za-z]\w{0,5}|Makefile|Dockerfile))(?![\w(])"
+)
+_PATH_LIKE = re.compile(r"/|\.(?:py|[jt]sx?|go|rs|java|rb|php|md)\b")
+_LONGEST_WORD = 300
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in own_words(text).split() if len(word) <= _LONGEST_WORD]
+
+
+def paths_in(text: str) -> list[str]:
+    """Words that look like file names. They need not exist."""
+    return list(dict.fromkeys(_PATH.findall(" ".join(_words(text)))))
+
+
+def names_in(text: str) -> list[str]:
+    """Words that could be identifiers, without those that are part of a path."""
+    prose = " ".join(word for word in _words(text) if not _PATH_LIKE.search(word))
+    return list(dict.fromkeys(re.findall(r"[A-Za-z_]\w*", prose)))
+
+
+def code_names_in(text: str) -> list[str]:
+    """Those of `names_in` that are written as code: `quoted`, called(), snake_case or camelCase."""
+    marked = set(re.findall(r"\b\w+(?=[(`])", text))
+    return [name for name in names_in(text) if name in marked or re.search(r"_|[a-z][A-Z]", name)]
+
+
+def called_in(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"\b([A-Za-z_]\w*)\(", text)))
