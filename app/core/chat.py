@@ -36,27 +36,27 @@ class Completion:
     calls: list[ToolCall]
     cut_off: bool
     """It hit the token cap or was stopped for repeating itself. It has no calls, and its code is unsafe."""
+    thought: bool
 
 
 def complete(messages: Sequence[BaseMessage], request: Request) -> Completion:
     """Ask the model. An empty reply, or a tool call that the server could not read, gets one more try."""
-    model = current_model()
-    request = _fitted(request, model, prompt_tokens(messages, request.tools))
+    model, prompt = current_model(), prompt_tokens(messages, request.tools)
+    request = _fitted(request, model, prompt)
     with suppress(ToolsUnsupported):
         reply = _attempt(messages, request, model)
-        if reply.text.strip() or reply.calls:
+        if reply.cut_off and reply.thought and not request.think:
+            # Some models think whatever we ask, and the cap must then cover that too.
+            most = min(model.window - prompt, request.max_tokens + THINKING_TOKENS)
+            request = replace(request, max_tokens=most)
+        elif reply.text.strip() or reply.calls:
             return reply
-        # Thinking may have used up the reply.
-        request = replace(request, think=False)
-    return _attempt(messages, replace(request, temperature=max(request.temperature, 0.5)), model)
+    return _attempt(messages, replace(request, think=False, temperature=max(request.temperature, 0.5)), model)
 
 
 def structured(messages: Sequence[BaseMessage], shape: type[Shape], request: Request) -> Shape | None:
     """A reply that fills `shape`, or None. It is validated, since some servers ignore the schema."""
     reply = complete(messages, request)
-    if reply.cut_off:
-        # Some servers think whatever we ask, and the cap must then cover that too.
-        reply = complete(messages, replace(request, max_tokens=request.max_tokens + THINKING_TOKENS))
     try:
         return shape.model_validate_json(reply.text[reply.text.find("{") : reply.text.rfind("}") + 1])
     except ValidationError:
@@ -81,7 +81,8 @@ def _fitted(request: Request, model: ModelInfo, prompt: int) -> Request:
     request = replace(
         request, think=think, max_tokens=min(room, request.max_tokens + think * THINKING_TOKENS)
     )
-    return request if model.prefill and not think else replace(request, prefill="", stop=())
+    # Only a weak model needs its reply begun for it, and not every model's template allows that.
+    return request if model.prefill and model.small and not think else replace(request, prefill="", stop=())
 
 
 def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelInfo) -> Completion:
@@ -110,7 +111,7 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelInfo
     stream.end(text)
     cut_off = reason in ("length", None)
     made = [ToolCall(name=name, args=args, id=f"call_{uuid.uuid4().hex[:12]}") for name, args in calls]
-    return Completion(text, [] if cut_off else made, cut_off)
+    return Completion(text, [] if cut_off else made, cut_off, stream.has_thought)
 
 
 def _ends_in_a_stutter(text: str) -> bool:

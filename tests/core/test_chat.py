@@ -1,6 +1,7 @@
 """One model call, against both kinds of server."""
 
 import json
+import time
 
 import pytest
 from langchain_core.messages import HumanMessage
@@ -101,11 +102,16 @@ def test_M5_tags_in_quoted_code_stay(model, shown):
     assert ask().text == text
 
 
-def test_M5_a_reply_that_is_only_reasoning_is_retried(server, shown, monkeypatch):
-    monkeypatch.setenv("MINI_CURSOR_THINKING", "on")
-    server.capabilities.append("thinking")
+def test_M5_a_reply_that_is_only_reasoning_is_retried(server, shown):
     server.replies(Reply(thinking="hmm"), "Ready.")
     assert (ask().text, shown["thinking"], current_scope().usage.calls) == ("Ready.", "hmm", 2)
+
+
+def test_a_model_that_thinks_unasked_is_given_room_for_it(server, shown):
+    server.replies(Reply(thinking="hmm", done_reason="length"), "Ready.")
+    assert (ask().text, shown["thinking"]) == ("Ready.", "hmm")
+    first, second = (each.get("max_tokens") or each["options"]["num_predict"] for each in server.requests)
+    assert (first, second > 1000) == (100, True)
 
 
 def test_M8_a_stream_with_no_end_is_an_error(server, shown):
@@ -115,8 +121,6 @@ def test_M8_a_stream_with_no_end_is_an_error(server, shown):
 
 
 def test_M8_a_long_silence_is_announced(model, shown, monkeypatch):
-    import time
-
     def reply_once_announced(request):
         deadline = time.monotonic() + 30
         while not shown["notice"] and time.monotonic() < deadline:

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from langchain_core.messages import HumanMessage
 
+from app.services.checks import detect_checks
+from app.services.checks.durations import record_duration
 from tests.support.files import write
 from tests.support.script import (
     ACCEPT,
@@ -177,9 +179,6 @@ def test_a_follow_up_knows_the_earlier_task_files_and_diff(untested, model, loop
 def test_of_a_slow_suite_the_related_tests_run_first_and_the_rest_is_offered_once(
     working, model, loop, monkeypatch, whole
 ):
-    from app.services.checks import detect_checks
-    from app.services.checks.durations import record_duration
-
     write(
         working,
         {"test_far.py": "def test_far():\n    assert 1 + 1 == 2\n\n\ndef test_old():\n    assert 0\n"},
@@ -191,6 +190,7 @@ def test_of_a_slow_suite_the_related_tests_run_first_and_the_rest_is_offered_onc
     assert ran.done["checks"][0].endswith("2 passed, 1 failed" if whole == "yes" else "(related tests only)")
     assert (ran.status, ran.kinds) == ("passed", ["plan", "command"])
     assert "The sum" not in (working / "calc.py").read_text()
+    assert {request["keep_alive"] for request in model.requests} == {"45m"}
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,8 @@ def test_a_deny_rule_beats_the_plan(untested, model, monkeypatch):
 
 
 def test_a_dotenv_cannot_redirect_code_until_its_values_are_trusted(untested, model, monkeypatch):
-    other = ServerInDotenv(untested)
+    other = ModelServer()
+    write(untested, {".env": f"OPENAI_BASE_URL={other.url}/v1\nOPENAI_MODEL=qwen3:8b\n"})
     model.replies("ours")
     ran = run("Where is x set?")
     assert (other.requests, "OPENAI_BASE_URL" in ran.text("notice")) == ([], True)
@@ -133,12 +134,6 @@ def test_a_dotenv_cannot_redirect_code_until_its_values_are_trusted(untested, mo
     assert other.url in run("Where is x set?", "yes").questions[0]["summary"]
     assert run("Where is x set?").text("message").startswith("theirs")
     other.close()
-
-
-class ServerInDotenv(ModelServer):
-    def __init__(self, folder):
-        super().__init__()
-        write(folder, {".env": f"OPENAI_BASE_URL={self.url}/v1\nOPENAI_MODEL=qwen3:8b\n"})
 
 
 def test_a_dotenv_cannot_choose_a_cloud_model_by_an_innocent_name(untested, model):

@@ -46,7 +46,7 @@ def _loop_reply(request):
 def _rewrite_reply(request):
     if "format" in request:
         return ACCEPT if "requires_changes" in request["format"]["properties"] else plan("calc.py")
-    if request["messages"][-1]["role"] != "assistant":
+    if "Find the cause" in request["messages"][0]["content"]:
         return "It subtracts."
     is_first_try = "return a - b" in request["messages"][1]["content"]
     return code(BUGGY.replace("a - b", "a * b") if is_first_try else FIXED)(request)

@@ -26,7 +26,8 @@ class OllamaChat(ChatOllama):
         sampling = {"temperature": temperature, "top_p": 0.95, "repeat_penalty": 1.0}
         return {
             "options": options | sampling | ({"stop": list(request.stop)} if request.stop else {}),
-            "reasoning": request.think,
+            "reasoning": True,  # Otherwise the stock client drops the thinking of a model that always thinks.
+            "think": request.think,
             "format": request.schema,
             "tools": list(request.tools) or None,
         }

@@ -19,6 +19,7 @@ class ReplyStream:
         self._thinking = ""
         self._answer = ""
         self._recent = ""
+        self.has_thought = False
 
     @property
     def text(self) -> str:
@@ -37,6 +38,7 @@ class ReplyStream:
             self._on_thinking(thinking)
         self._raw += content
         inline, answer = _split(self._raw)
+        self.has_thought |= bool(thinking or inline)
         call = CALL_START.search(answer) if self._hide_calls else None
         safe = answer[: min(call.start() if call else len(answer), max(0, len(answer) - _LAG))]
         self._show(inline if _CLOSE in self._raw else inline[:-_LAG], safe.rstrip())
