@@ -11,7 +11,7 @@ from app.services.shell import sandbox_problem
 from app.services.workspace import redo
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, TEST, call, plan, replace, run, shell
+from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, FIXED, TEST, call, plan, replace, run, shell
 
 pytestmark = pytest.mark.usefixtures("loop")
 FIX = replace("calc.py", "a - b", "a + b")
@@ -232,3 +232,17 @@ def test_a_plan_keeps_an_install_and_says_when_a_command_is_older_than_the_last_
     ran = run("set x to 2")
     assert ran.result["current_plan"]["commands"] == commands
     assert "`cp a.py gen.txt` ran before the last edit, and not again" in ran.done["not_checked"]
+
+
+def test_M11_a_test_that_is_pointed_at_a_fake_does_not_pass(broken, stubborn, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
+    fake = call("write_file", path="fake.py", content=FIXED)
+    stubborn.replies(DIAGNOSIS, plan("calc.py"), fake, replace("test_calc.py", "from calc", "from fake"))
+    ran = run("Fix the failing test")
+    assert ran.status == "failed" and "only because test files were edited" in ran.done["summary"]
+
+
+def test_a_fix_may_bring_a_further_test_along(broken, model):
+    more = replace("test_calc.py", "== 5\n", "== 5\n\n\ndef test_zero():\n    assert add(0, 1) == 1\n")
+    model.replies(DIAGNOSIS, plan("calc.py", "test_calc.py"), FIX, more, DONE, ACCEPT)
+    assert run("Fix the failing test").status == "passed"

@@ -1,7 +1,8 @@
 """Runs the checks after a change, and gathers all that the verdict depends on."""
 
 from ...services import intent
-from ...services.evidence import Facts, check_after, related_failures, report, weigh
+from ...services.evidence import Facts, check_after, propped_up, related_failures, report, weigh
+from ...services.ignore import is_test_path
 from ...services.workspace import current_workspace
 from ..runtime import ask
 from ..state import AgentState, Update
@@ -22,6 +23,9 @@ def evidence_node(state: AgentState) -> Update:
             for check in checks_of(state)
             if changed
         ]
+        edited = [path for path in changed if is_test_path(path) and path not in state["tests_to_update"]]
+        for each in checked if not state["renames"] else ():
+            each.propped = propped_up(each, changed, edited)
     receipt = [report(each.result, "after") for each in checked] or state["receipt"]
     return {"checked": [each.model_dump() for each in checked], "receipt": receipt, "recheck": False}
 

@@ -1,6 +1,6 @@
 """What the checks say about a task: what there is to fix, and whether a change fixed it."""
 
-from .runs import Checked, check_after, first_run, report
+from .runs import Checked, check_after, first_run, propped_up, report
 from .tampering import weakenings
 from .targets import related_failures, targets_of
 from .verdict import Facts, Verdict, weigh
@@ -11,6 +11,7 @@ __all__ = [
     "Verdict",
     "check_after",
     "first_run",
+    "propped_up",
     "related_failures",
     "report",
     "targets_of",

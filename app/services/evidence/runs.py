@@ -23,6 +23,8 @@ class Checked(BaseModel):
     """Tests that were not there before."""
     reproducing: list[str] = []
     """New tests that pass now and fail on the old code."""
+    propped: list[str] = []
+    """Fixed tests that still fail with the test files as they were."""
 
 
 def report(result: CheckResult, stage: str) -> str:
@@ -73,6 +75,17 @@ def check_after(
             failing = run_check(check, root, only=added, baseline=after).failing
         checked.reproducing = [test for test in added if test in failing]
     return checked
+
+
+def propped_up(checked: Checked, changed: Sequence[str], edited_tests: Sequence[str]) -> list[str]:
+    """A diff does not show every way to bend a test, such as importing a fake. The old test does."""
+    # A file that did not even load may rightly have been mended itself.
+    fixed = [test for test in checked.comparison.fixed if "::" in test]
+    if not fixed or not edited_tests:
+        return []
+    with _on_old_code(keep=[path for path in changed if path not in edited_tests]):
+        again = run_check(checked.result.check, current_scope().root, only=fixed, baseline=checked.result)
+    return [test for test in fixed if test in again.failing]
 
 
 @contextmanager

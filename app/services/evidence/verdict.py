@@ -88,6 +88,8 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
             f"The change breaks {_listed(broken)}." if broken else f"Still failing: {_listed(remaining)}."
         )
         return _failed(summary, "\n".join(filter(None, texts)), failing)
+    if propped := [test for each in facts.checked for test in each.propped]:
+        return _failed(f"A test was weakened: {_listed(propped)} passes only because test files were edited.")
     if gone := [test for test in _vanished(facts) if test.partition("::")[0] not in facts.tests_to_update]:
         return _failed(f"No longer run: {_listed(gone)}.")
     for each in facts.checked:
