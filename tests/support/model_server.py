@@ -80,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self):
         try:
             super().handle()
-        except ConnectionError:
+        except (ConnectionError, json.JSONDecodeError):  # the client was killed while it talked to us
             return
 
     def _send(self, body, status=200, kind="application/json"):
