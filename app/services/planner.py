@@ -35,7 +35,9 @@ class Leads:
     paths: Sequence[str]
     """Existing files, the likeliest first."""
     culprit: str = ""
-    """The file that a failure points at."""
+    """The file that a failure, a name or search points at."""
+    is_certain: bool = False
+    """The task itself points at the culprit, by a name or a traceback, so no other file is wanted."""
     tests_may_change: bool = True
 
 
@@ -117,7 +119,8 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
     if guided and not draft.commands:
         # The user's own words and the traceback are better evidence than a weak model's pick.
         certain = [path for path in named if not (leads.culprit and is_test_path(path))]
-        changed = certain or [*filter(None, [leads.culprit]), *changed]
+        picks = [] if leads.is_certain and not draft.new_files else changed
+        changed = certain or [*filter(None, [leads.culprit]), *picks]
     files = list(dict.fromkeys([*changed, *tests]))
     commands = [
         command
@@ -130,7 +133,7 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
         objective=draft.objective.strip(),
         files_to_inspect=existing(dict.fromkeys(draft.files_to_inspect)),
         files_to_change=files,
-        steps=list(dict.fromkeys(draft.steps)),
+        steps=list(dict.fromkeys(re.sub(r"^\d+[.)] ", "", step) for step in draft.steps)),
         risks=draft.risks,
         commands=list(dict.fromkeys(commands)),
         tests_to_update=list(dict.fromkeys(tests)),

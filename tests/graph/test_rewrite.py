@@ -116,3 +116,21 @@ def test_a_file_is_deleted_or_moved_without_a_rewrite(untested, model, task, lef
     model.replies(ACCEPT)
     assert run(task).status == "unchecked"
     assert {path.relative_to(untested).as_posix() for path in untested.rglob("*.py")} == {"a.py", *left}
+
+
+def test_a_weak_planner_is_held_to_the_file_that_defines_what_the_task_names(working, model):
+    write(working, {"shop.py": "from calc import add\n\nTOTAL = add(1, 2)\n"})
+    model.replies(plan("shop.py", "calc.py"))
+    assert run("Simplify the add function", "yes", "no").questions[1]["plan"]["files_to_change"] == [
+        "calc.py"
+    ]
+
+
+def test_a_traceback_is_mended_where_its_frame_is_and_not_where_its_words_point(working, model):
+    last = "\n\ndef last(values):\n    return values[-1]\n" + "\n# padding" * 400 + "\n"
+    write(working, {"calc.py": FIXED + last, "other.py": "def add_all():\n    pass\n"})
+    model.replies(plan("other.py"), code(FIXED.replace("a + b", "a + (b or 0)")), ACCEPT)
+    ran = run('Traceback (most recent call last):\n  File "calc.py", line 3, in add\nTypeError: NoneType')
+    assert [(call["arguments"]["path"], call["arguments"]["name"]) for call in ran.of("tool_call")] == [
+        ("calc.py", "add")
+    ]

@@ -10,6 +10,7 @@ from ...schemas.plan import ExecutionPlan
 from ...services import intent, rewrite
 from ...services.commit import plan_commit
 from ...services.ignore import is_test_path
+from ...services.locate import places_in
 from ...services.planner import Leads, existing, make_plan, named_files
 from ...services.retrieval import defined
 from ...services.transcript import Call
@@ -51,9 +52,17 @@ def _offered(plan: ExecutionPlan, call: Call | None = None) -> Update:
 
 
 def _leads(state: AgentState) -> Leads:
-    sources = [lead.path for lead in leads_of(state) if not is_test_path(lead.path)]
-    may_change = state["task_type"] != "debugging" or intent.asks_to_change_tests(wishes_of(state))
-    return Leads(state["paths"], culprit=sources[0] if sources else "", tests_may_change=may_change)
+    is_fault = state["task_type"] == "debugging"
+    sources = [lead for lead in leads_of(state) if not is_test_path(lead.path)]
+    words = [] if is_fault else intent.names_in(state["task"])[1:]
+    named = [lead for lead in sources[:5] if lead.symbol.rpartition(".")[2] in words]
+    is_traced = not state["targets"] and bool(places_in(state["request"], ""))
+    return Leads(
+        state["paths"],
+        culprit=next((lead.path for lead in (*named, *sources)), ""),
+        is_certain=len({lead.path for lead in named}) == 1 or is_traced,
+        tests_may_change=not is_fault or intent.asks_to_change_tests(wishes_of(state)),
+    )
 
 
 def _rename(state: AgentState) -> Call | None:

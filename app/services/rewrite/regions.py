@@ -36,7 +36,8 @@ def regions_to_edit(path: str, task: str, leads: Sequence[Excerpt], *, again: bo
     text = current_workspace().read_text(path)
     found = definitions(path, text)
     small = estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens())
-    named = _named(found, task)
+    # A traceback is full of words that name other things. Its frames are among the leads.
+    named = [] if intent.has_traceback(task) else _named(found, task)
     if language_of(path) and text.strip() and intent.asks_for_new_definition(task):
         if not again:
             return [_region("append", path)]
