@@ -246,3 +246,20 @@ def test_a_fix_may_bring_a_further_test_along(broken, model):
     more = replace("test_calc.py", "== 5\n", "== 5\n\n\ndef test_zero():\n    assert add(0, 1) == 1\n")
     model.replies(DIAGNOSIS, plan("calc.py", "test_calc.py"), FIX, more, DONE, ACCEPT)
     assert run("Fix the failing test").status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("edit", "more", "doubt"),
+    [
+        (REWORD, {}, "only comments"),
+        (
+            replace("calc.py", "a + b", "b + a"),
+            {"tests_to_update": ["test_calc.py"]},
+            "expects the old behaviour",
+        ),
+    ],
+)
+def test_tests_that_never_saw_the_new_behaviour_do_not_vouch_for_it(working, model, edit, more, doubt):
+    model.replies(plan("calc.py", **more), edit, DONE, ACCEPT)
+    ran = run("Change add() to return text instead of a number")
+    assert ran.status == "unchecked" and doubt in ran.done["summary"]

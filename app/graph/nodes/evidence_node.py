@@ -6,7 +6,7 @@ from ...services.ignore import is_test_path
 from ...services.workspace import current_workspace
 from ..runtime import ask
 from ..state import AgentState, Update
-from ..views import baseline_of, checked_of, checks_of, plan_of
+from ..views import baseline_of, checked_of, checks_of, plan_of, wishes_of
 
 _WHOLE_SUITE = "the whole suite"
 
@@ -65,6 +65,7 @@ def facts_of(state: AgentState) -> Facts:
         must_reproduce=_must_reproduce(state),
         expects_changes=bool(plan.files_to_change),
         is_users_command=is_users and not plan.files_to_change and state["task_type"] == "editing",
+        is_about_prose=intent.is_about_prose(wishes_of(state)),
         wants_failing_test=intent.asks_for_failing_test(request),
         commands={command: state["commands"].get(command, "It was not run.") for command in plan.commands},
         writable=state["writable"],

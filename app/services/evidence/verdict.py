@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from ...schemas.task import Status
-from ..syntax import syntax_error
+from ..syntax import same_code, syntax_error
 from ..workspace import FileChange, is_protected
 from .runs import Checked
 from .tampering import renamed, weakenings
@@ -31,6 +31,8 @@ class Facts:
     is_users_command: bool = False
     """The user wrote or read the commands, so whatever those change is their wish."""
     wants_failing_test: bool = False
+    is_about_prose: bool = False
+    """The task may be done by changing comments alone."""
     commands: Mapping[str, str] = field(default_factory=dict)
     """Each of the plan's commands, with why it failed, or nothing."""
     writable: Sequence[str] = ()
@@ -152,6 +154,11 @@ def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
         return "the fault could not be reproduced, so nothing shows that it is gone"
     if not passing:
         return "no test vouches for the change"
+    if not (shown or facts.is_about_prose) and all(map(_keeps_code, facts.changes)):
+        return "only comments or layout differ, so the tests say nothing about the task"
+    untouched = set(facts.tests_to_update) - {change.path for change in facts.changes}
+    if facts.tests_to_update and not shown and untouched == set(facts.tests_to_update):
+        return f"{_listed(sorted(untouched))} still expects the old behaviour, or does not test it"
     if facts.targets and not green:
         return "the tests that failed do not pass reliably"
     if gone := _vanished(facts):
@@ -160,6 +167,14 @@ def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
         test for each in facts.checked for test in each.comparison.still_failing if test in facts.related
     ]
     return f"related tests still fail: {_listed(still)}" if still else ""
+
+
+def _keeps_code(change: FileChange) -> bool:
+    return (
+        change.before is not None
+        and change.after is not None
+        and same_code(change.path, change.before, change.after)
+    )
 
 
 def _gaps(facts: Facts) -> list[str]:

@@ -21,6 +21,7 @@ from .operations import (
 from .routes import (
     asks_for_the_same,
     has_traceback,
+    is_about_prose,
     is_follow_up,
     is_question,
     is_small_talk,
@@ -43,6 +44,7 @@ __all__ = [
     "following",
     "has_traceback",
     "is_about_failing_tests",
+    "is_about_prose",
     "is_command_only",
     "is_follow_up",
     "is_question",

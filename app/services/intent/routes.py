@@ -77,6 +77,11 @@ def plain_route(request: str) -> tuple[str, str] | None:
     return ("debugging", "it asks for a fix") if re.search(r"\bfix (it|this|that)\b", text) else None
 
 
+def is_about_prose(request: str) -> bool:
+    other = r"\b(doc|format|lint|ruff|mypy|noqa|todo|licen[cs]e|header|note|tidy|space|line)"
+    return bool(_COSMETIC.search(request.lower()) or re.search(other, request.lower()))
+
+
 def is_follow_up(request: str) -> bool:
     return len(request) < 200 and bool(_FOLLOW_UP.search(wish(request)))
 

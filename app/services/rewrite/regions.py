@@ -92,7 +92,9 @@ def variant(attempt: int, regions: Sequence[Region]) -> tuple[Region, int]:
 
 def _named(found: Sequence[Definition], task: str) -> list[Definition]:
     for words in (intent.code_names_in(task), intent.names_in(task)):
-        matches = [each for each in found if each.short_name in words]
+        matches = [
+            each for each in found if {each.short_name, each.short_name.removeprefix("test_")} & set(words)
+        ]
         inner = [
             each for each in matches if not any(other.name.startswith(f"{each.name}.") for other in matches)
         ]

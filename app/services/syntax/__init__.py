@@ -3,6 +3,7 @@
 from .definitions import Definition, definitions
 from .languages import language_of, parse, source_bytes, text_of
 from .names import identifier_nodes, identifiers, string_rows
+from .sameness import same_code
 from .validity import syntax_error
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "identifiers",
     "language_of",
     "parse",
+    "same_code",
     "source_bytes",
     "string_rows",
     "syntax_error",
