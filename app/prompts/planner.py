@@ -38,7 +38,9 @@ def schema(
     def one_of(choices: Sequence[str]) -> dict[str, Any]:
         return {"type": "string"} | ({"enum": list(choices)} if tight else {})
 
-    new_path = {"type": "string"} | ({"pattern": r"^[a-zA-Z0-9_/-]{1,40}\.[a-z]{1,4}$"} if tight else {})
+    new_path = {"type": "string"} | (
+        {"pattern": r"^[a-zA-Z0-9_][a-zA-Z0-9_/-]{0,40}\.[a-z]{1,4}$"} if tight else {}
+    )
     shapes = {
         "objective": text(160),
         "files_to_inspect": listing(one_of(paths), 3),

@@ -113,14 +113,8 @@ def _fields(wishes: str, paths: Sequence[str], tests: Sequence[str], *, creates:
 def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guided: bool) -> ExecutionPlan:
     if draft is None:
         raise ToolError("Its reply was not the JSON that was asked for.")
-    changed = [_resolved(path, leads.paths) for path in draft.files_to_change]
-    changed += [_resolved(path, ()) for path in draft.new_files]
+    changed = _changed_files(draft, leads, named, guided=guided and not draft.commands)
     tests = existing(_resolved(path, leads.paths) for path in draft.tests_to_update if leads.tests_may_change)
-    if guided and not draft.commands:
-        # The user's own words and the traceback are better evidence than a weak model's pick.
-        certain = [path for path in named if not (leads.culprit and is_test_path(path))]
-        picks = [] if leads.is_certain and not draft.new_files else changed
-        changed = certain or [*filter(None, [leads.culprit]), *picks]
     files = list(dict.fromkeys([*changed, *tests]))
     commands = [
         command
@@ -138,6 +132,18 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
         commands=list(dict.fromkeys(commands)),
         tests_to_update=list(dict.fromkeys(tests)),
     )
+
+
+def _changed_files(draft: _Draft, leads: Leads, named: Sequence[str], *, guided: bool) -> list[str]:
+    """When `guided`, the user's own words and the traceback count for more than a weak model's pick."""
+    certain = [path for path in named if not (leads.culprit and is_test_path(path) and existing([path]))]
+    if guided and certain:
+        return certain
+    picks = [_resolved(path, leads.paths) for path in draft.files_to_change]
+    new = [_resolved(path, ()) for path in draft.new_files]
+    if guided and leads.culprit:
+        return [leads.culprit, *([] if leads.is_certain and not new else picks), *new]
+    return picks + new
 
 
 def _resolved(word: str, known: Sequence[str]) -> str:

@@ -134,3 +134,9 @@ def test_a_traceback_is_mended_where_its_frame_is_and_not_where_its_words_point(
     assert [(call["arguments"]["path"], call["arguments"]["name"]) for call in ran.of("tool_call")] == [
         ("calc.py", "add")
     ]
+
+
+def test_the_files_that_the_task_names_stand_whatever_a_weak_planner_invents(workspace, model):
+    model.replies(plan(new_files=["/elsewhere/slug.py"]))
+    ran = run("Create slug.py and test_slug.py", "no")
+    assert ran.questions[0]["plan"]["files_to_change"] == ["slug.py", "test_slug.py"]
