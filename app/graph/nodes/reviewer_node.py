@@ -30,8 +30,12 @@ def reviewer_node(state: AgentState) -> Update:
     }
     if not failed:
         return update | {"status": verdict.status, "summary": verdict.summary}
-    # A command that failed is not run again in the hope of another result.
-    update |= {"goal": verdict.failing, "exhausted": state["exhausted"] or not facts.expects_changes}
+    # A failed command is not run again in hope, and rewriting one function cannot mend a rename or a move.
+    is_operation = any(
+        call["name"] in ("rename_symbol", "move_file", "delete_file") for call in state["proposal"]
+    )
+    is_final = not facts.expects_changes or (is_operation and state["strategy"] == "rewrite")
+    update |= {"goal": verdict.failing, "exhausted": state["exhausted"] or is_final}
     return update | closest(state, verdict, state["receipt"])
 
 

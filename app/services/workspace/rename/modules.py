@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _SCRIPT_SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
+_STARRED = re.compile(r"""export\s+(?:type\s+)?\*\s+from\s+["']([^"']+)""")
 _REQUIRE = r"""\(?(?:require|await\s+import)\(\s*["']([^"']+)["']\s*\)\)?"""
 
 
@@ -117,7 +118,7 @@ class ScriptModules(Modules):
     """ES modules and CommonJS."""
 
     def _passes_on(self, source: Source) -> bool:
-        starred = re.findall(r"""export\s+(?:type\s+)?\*\s+from\s+["']([^"']+)""", source.text)
+        starred = _STARRED.findall(source.text)
         starred += re.findall(rf"(?:module\.exports\s*=\s*|\.\.\.){_REQUIRE}", source.text)
         if any(self.provides(self._resolve(source.path, module)) for module in starred):
             return True
@@ -173,6 +174,26 @@ class ScriptModules(Modules):
             or re.search(rf"(?:const|let|var|import)\s+{name}\s*=\s*{_REQUIRE}(?![.(])", source.text)
         )
         return self._resolve(source.path, found[1]) if found else None
+
+    def is_namespace(self, source: Source, expression: str, namespace: str) -> bool:
+        """Whether an expression stands for this TypeScript namespace of the symbol's file."""
+        owner, _, last = expression.rpartition(".")
+        if owner:
+            return last == namespace and self._reaches_home(self.module_named(source, owner), set())
+        if source.path == self.project.home:
+            return last == namespace
+        taken = re.escape(namespace) + ("" if last == namespace else rf"\s+as\s+{re.escape(last)}")
+        listed = rf"""import\b[^;"']*[{{,]\s*(?:type\s+)?{taken}\s*(?:,[^}}]*)?\}}\s*from\s+["']([^"']+)"""
+        found = re.search(listed, source.text)
+        return found is not None and self._reaches_home(self._resolve(source.path, found[1]), set())
+
+    def _reaches_home(self, path: str | None, visited: set[str]) -> bool:
+        """Directly, or through `export *`."""
+        if path is None or path in visited or path in self.project.unreadable:
+            return False
+        visited.add(path)
+        starred = (self._resolve(path, module) for module in _STARRED.findall(self.project.source(path).text))
+        return path == self.project.home or any(self._reaches_home(each, visited) for each in starred)
 
     def _resolve(self, importer: str, module: str) -> str | None:
         module = _SCRIPT_SUFFIX.sub("", module)

@@ -109,12 +109,23 @@ class Names:
         return _sure(bindings.get(None))
 
     def _is_home(self, source: Source, expression: str) -> bool:
+        if isinstance(self._modules, ScriptModules) and self._namespace:
+            return self._modules.is_namespace(source, expression, self._namespace)
         if self._modules:
             return not scopes(self.definition) and self._modules.provides(
                 self._modules.module_named(source, expression)
             )
         last = re.split(r"\W+", expression)[-1]
         return self._is_unique and (last in self._home_names or (self.is_type and last == source.name))
+
+    @cached_property
+    def _namespace(self) -> str | None:
+        """The top-level namespace that holds the symbol directly."""
+        start, found = self.definition.start_byte, self.project.source(self.project.home).definitions
+        around = [
+            each for each in found if each.start_byte < start < each.end_byte and each.name_byte != start
+        ]
+        return around[0].name if [each.kind for each in around] == ["module"] else None
 
     def _is_visible(self, source: Source) -> bool:
         """Whether another file can use the bare name without importing it."""
