@@ -47,7 +47,7 @@ def schema(
         "files_to_change": listing(one_of(paths), 3, least=int("new_files" not in fields)),
         "new_files": listing(new_path, 3, least=int("files_to_change" not in fields)),
         "tests_to_update": listing(one_of(tests), 2),
-        "commands": listing(text(120), 1, least=1),
+        "commands": listing(text(120), 1, least=int("steps" not in fields)),
         "steps": listing(text(140), 2, least=1),
         "risks": listing(text(100), 1),
     }

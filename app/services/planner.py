@@ -59,15 +59,15 @@ def make_plan(brief: Brief, leads: Leads, rejected: ExecutionPlan | None = None)
     tests = [path for path in leads.paths if is_test_path(path)][:3] if leads.tests_may_change else []
     paths = list(dict.fromkeys([*existing(named), *sources]))[:_OFFERED_PATHS]
     fields = _fields(wishes, paths, tests, creates=len(existing(named)) < len(named))
-    tight = current_model().small
-    request = Request(
-        400 if tight else 1200, schema=prompts.schema(fields, paths=paths, tests=tests, tight=tight)
-    )
+    small = current_model().small
     last, problem = rejected.model_dump_json(exclude_defaults=True) if rejected else "", ""
-    for _ in range(2):
+    # A model that got its paths wrong once picks from a list the second time, whatever its size.
+    for tight in (small, small or bool(paths)):
+        schema = prompts.schema(fields, paths=paths, tests=tests, tight=tight)
+        request = Request(400 if small else 1200, schema=schema)
         draft = structured(prompts.plan(brief, fields, last, problem), _Draft, request)
         try:
-            return _repaired(draft, leads, named, guided=tight and not brief.notes)
+            return _repaired(draft, leads, named, guided=small and not brief.notes)
         except ToolError as error:
             last, problem = draft.model_dump_json(exclude_defaults=True) if draft else "", str(error)
     raise ModelError(f"The model made no usable plan. {problem} Name the file in the task, and try again.")

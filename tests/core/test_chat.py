@@ -9,9 +9,10 @@ from langchain_core.messages import HumanMessage
 from app.core import chat
 from app.core.chat import Request, complete
 from app.core.errors import ModelError, PromptTooLong
-from app.core.llm import embeddings
+from app.core.llm import embeddings, model_info
 from app.core.models.window import fit_window
 from app.core.scope import Scope, current_scope, entered
+from app.core.settings import Settings
 from app.tools.calls import EDITING, schemas
 from tests.support.model_server import Reply
 
@@ -173,3 +174,12 @@ def test_the_window_of_an_8b_model_fits_the_memory(gigabytes, window):
         "q.context_length": 40960,
     }
     assert fit_window({"model_info": facts}, gigabytes * 10**9) == window
+
+
+@pytest.mark.parametrize(
+    ("name", "small"),
+    [("SmolLM2-1.7B-Instruct", True), ("qwen3:8b", False), ("qwen3-30b-a3b", False), ("m", False)],
+)
+def test_on_a_compatible_server_the_name_tells_a_small_model(model, workspace, name, small):
+    model.models = [name]
+    assert model_info(Settings(openai_base_url=f"{model.url}/v1", openai_model=name)).small == small

@@ -38,6 +38,7 @@ def test_a_plan_with_an_unusable_path_is_asked_for_again(untested, model, bad):
     ran = run("set x to 2", "no")
     assert ran.questions[0]["plan"]["files_to_change"] == ["a.py"]
     assert "What was wrong" in model.prompt(1)
+    assert "a.py" in model.requests[1]["format"]["properties"]["files_to_change"]["items"]["enum"]
 
 
 def test_the_plan_names_its_checks_and_none_runs_before_the_yes(working, model):

@@ -1,5 +1,6 @@
 """What a server says of its model. Strategy, thinking and sampling are chosen from this."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,9 +71,16 @@ def openai_info(settings: Settings) -> ModelInfo:
         raise SetupError(f"{without_login(settings.chat_url)} has no model {name}. It has: {some}.")
     stated = (entry or {}).get("max_model_len") or (entry or {}).get("context_length")
     window = settings.context_window or min(int(stated or UNKNOWN_WINDOW), 32768)
+    remote = not is_loopback(settings.chat_url)
     return ModelInfo(
-        name, tools=True, thinking=False, window=window, remote=not is_loopback(settings.chat_url)
+        name, tools=True, thinking=False, window=window, remote=remote, parameters=_size_in(name)
     )
+
+
+def _size_in(name: str) -> int | None:
+    """Most names state it, as `qwen3-8b` does. `a3b` is only the active part of a larger model."""
+    size = re.search(r"(?<![\w.])(\d+(?:\.\d+)?)b\b", name.lower().replace("_", "-"))
+    return int(float(size[1]) * 1e9) if size else None
 
 
 def _listed_models(settings: Settings) -> dict[str, dict[str, Any]]:
