@@ -81,6 +81,8 @@ def _fitted(request: Request, model: ModelInfo, prompt: int) -> Request:
     request = replace(
         request, think=think, max_tokens=min(room, request.max_tokens + think * THINKING_TOKENS)
     )
+    if think:  # Greedy decoding makes a thinking model loop.
+        request = replace(request, temperature=model.temperature)
     # Only a weak model needs its reply begun for it, and not every model's template allows that.
     return request if model.prefill and model.small and not think else replace(request, prefill="", stop=())
 

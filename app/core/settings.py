@@ -7,6 +7,7 @@ from pydantic import (
     BaseModel,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     SecretStr,
@@ -36,12 +37,18 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """How changes are made. `auto` uses the tool loop if the model can call tools."""
     thinking: Literal["auto", "on", "off"] = "auto"
     """`auto` lets a thinking model think only for diagnosis and retries."""
-    max_steps: PositiveInt = 40
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    """For replies that should vary. Unset, it is the model's own if the server states one, else 0.8."""
+    model_size: Literal["auto", "small", "large"] = "auto"
+    """A small model gets less to read and narrower questions. `auto` means one of under 4B parameters."""
+    max_steps: PositiveInt = 60
     """Model calls allowed for one task."""
     max_model_seconds: PositiveFloat = 1800
     """Model time allowed for one task."""
     max_candidates: PositiveInt = 12
     """Rewrites tried for one task when a failing test can judge them."""
+    max_line_guesses: NonNegativeInt = 20
+    """One-line repairs that a small model tries before those rewrites."""
     model_timeout: PositiveFloat = 900
     """Seconds of silence from the model server before a request is given up."""
     test_command: str | None = None
@@ -92,7 +99,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     def _openai_address(cls, value: str | None) -> str | None:
         return value and _http_url(value)
 
-    @field_validator("strategy", "thinking", "sandbox", mode="before")
+    @field_validator("strategy", "thinking", "model_size", "sandbox", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value

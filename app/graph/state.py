@@ -78,6 +78,8 @@ class AgentState(OutputState):
     paths: list[str]
     leads: list[Json]
     """Excerpts, the likeliest place of the work first."""
+    hot_lines: list[list[Any]]
+    """The lines that the failing tests ran, as path, line and score."""
     findings: str
     failure: str
     # Checks

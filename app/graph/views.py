@@ -3,6 +3,7 @@
 from ..prompts.brief import Brief
 from ..schemas.checks import Check, CheckResult
 from ..schemas.plan import ExecutionPlan
+from ..services.checks import HotLine
 from ..services.evidence import Checked
 from ..services.retrieval import Excerpt
 from .state import AgentState
@@ -39,6 +40,10 @@ def baseline_of(state: AgentState) -> dict[str, CheckResult]:
 
 def checked_of(state: AgentState) -> list[Checked]:
     return [Checked.model_validate(each) for each in state["checked"]]
+
+
+def hot_of(state: AgentState) -> list[HotLine]:
+    return [HotLine(*line) for line in state["hot_lines"]]
 
 
 def leads_of(state: AgentState) -> list[Excerpt]:

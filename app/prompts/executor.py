@@ -18,6 +18,7 @@ def work(brief: Brief, plan: ExecutionPlan) -> list[BaseMessage]:
         ("Plan", "\n".join([plan.objective, *(f"- {step}" for step in plan.steps)])),
         ("Files to read", ", ".join(plan.files_to_inspect)),
         ("Files to change", ", ".join(plan.files_to_change)),
+        ("The evidence points at", ", ".join(plan.suspects)),
         ("Tests whose expectations may change", ", ".join(plan.tests_to_update)),
     )
     return prompt(_SYSTEM, brief.background(), brief.request(), outline)

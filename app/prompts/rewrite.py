@@ -11,7 +11,7 @@ ASKS = {
     "append": "Write only the new code to add at the end of {path}.",
     "new": "Write the new file {path}.",
     "repair": "{name} has a bug. Write it again, whole, with the bug fixed.",
-    "afresh": "Complete {name}, so that it does what its documentation says.",
+    "afresh": "Write {name} correctly, so that it does what its name and documentation say.",
 }
 
 

@@ -82,9 +82,10 @@ class CheckRun(BaseModel):
     type: Literal["check"] = "check"
     command: str
     stage: str
-    """When it ran: `before` the change, on a `candidate`, or `after` the change."""
+    """When it ran: `before` the change, `traced` to locate a fault, on a `candidate`, or `after`."""
     ok: bool
     summary: str
+    seconds: float = 0
 
 
 class Review(BaseModel):

@@ -12,3 +12,5 @@ class ExecutionPlan(BaseModel):
     """Commands that the task asks for. They run after the edits."""
     tests_to_update: list[str] = []
     """Test files whose expectations may change, because the task changes behaviour on purpose."""
+    suspects: list[str] = []
+    """Where the evidence puts a fault, as `path::function`, the likeliest first. No model fills this."""

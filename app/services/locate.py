@@ -1,15 +1,22 @@
 """Where the work lies, from evidence that needs no model."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
+from ..core.errors import ToolError
 from ..core.scope import current_scope
 from . import intent
-from .checks import frames
+from .checks import HotLine, frames
 from .ignore import is_test_path
 from .retrieval import Excerpt, defined
+from .syntax import Definition, definitions
+from .workspace import current_workspace
 
 _MOST = 20
+_MOST_TRACED = 6
+_NAMED_BONUS, _CLUE_BONUS = 0.25, 0.1
+"""Added to a function's score, which is at most 1, if the task names it and if other clues agree."""
 
 
 def places_in(request: str, failure: str) -> list[tuple[str, int]]:
@@ -18,8 +25,13 @@ def places_in(request: str, failure: str) -> list[tuple[str, int]]:
     return [(frame.path, frame.line) for text in (failure, request) for frame in frames(text, root)]
 
 
-def locate(request: str, failure: str, ranked: Sequence[Excerpt]) -> list[Excerpt]:
-    """The innermost frames, then what the task names or the failing test calls, then what search ranked."""
+def locate(
+    request: str, failure: str, ranked: Sequence[Excerpt], hot: Sequence[HotLine] = ()
+) -> list[Excerpt]:
+    """The innermost frames, then what the task names or the failing test calls, then what search ranked.
+
+    Where the tests were traced, the functions that the failing ones ran come before all of these.
+    """
     pointed = [Excerpt(path, "", line, line) for path, line in reversed(places_in(request, failure))]
     names = [*intent.code_names_in(request), *intent.called_in(failure)][:_MOST]
     named = defined(current_scope().root, names) if names else []
@@ -31,5 +43,33 @@ def locate(request: str, failure: str, ranked: Sequence[Excerpt]) -> list[Excerp
         key=lambda each: known.index((each.path, each.symbol)),
     )
     unique = [each for each in named if homes[each.symbol.rpartition(".")[2]] == 1]
-    leads = dict.fromkeys([*pointed, *agreed, *unique, *ranked])
+    clues = [*pointed, *agreed, *unique, *ranked]
+    leads = dict.fromkeys([*_hot_functions(hot, clues, intent.code_names_in(request)), *clues])
     return sorted(leads, key=lambda lead: is_test_path(lead.path))[:_MOST]
+
+
+def _hot_functions(hot: Sequence[HotLine], clues: Sequence[Excerpt], named: Sequence[str]) -> list[Excerpt]:
+    """By their hottest line. Many are run by just the same tests, and then the other clues decide."""
+    functions = {path: _functions_in(path) for path in {each.path for each in hot}}
+    scores: dict[Excerpt, float] = {}
+    for path, line, score in hot:
+        owner = next((each for each in functions[path] if each.start_line <= line <= each.end_line), None)
+        if owner and (lead := Excerpt(path, owner.name, owner.start_line, owner.end_line)) not in scores:
+            rank = next((rank for rank, clue in enumerate(clues, 1) if _lies_in(clue, lead)), math.inf)
+            scores[lead] = score + _NAMED_BONUS * (owner.short_name in named) + _CLUE_BONUS / rank
+    return sorted(scores, key=lambda lead: -scores[lead])[:_MOST_TRACED]
+
+
+def _functions_in(path: str) -> list[Definition]:
+    """Outer ones first."""
+    try:
+        found = definitions(path, current_workspace().read_text(path))
+    except ToolError:
+        return []
+    return sorted(
+        (each for each in found if each.kind in ("function", "method")), key=lambda each: each.depth
+    )
+
+
+def _lies_in(clue: Excerpt, lead: Excerpt) -> bool:
+    return clue.path == lead.path and lead.start_line <= clue.start_line <= lead.end_line

@@ -1,6 +1,7 @@
 """Asks the model for a plan, then checks and repairs it, so that the user sees only one that can be done."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -39,6 +40,8 @@ class Leads:
     is_certain: bool = False
     """The task itself points at the culprit, by a name or a traceback, so no other file is wanted."""
     tests_may_change: bool = True
+    suspect_files: Sequence[str] = ()
+    """Where failing tests point, when they will also judge the change."""
 
 
 class _Draft(ExecutionPlan):
@@ -60,6 +63,8 @@ def make_plan(brief: Brief, leads: Leads, rejected: ExecutionPlan | None = None)
     paths = list(dict.fromkeys([*existing(named), *sources]))[:_OFFERED_PATHS]
     fields = _fields(wishes, paths, tests, creates=len(existing(named)) < len(named))
     small = current_model().small
+    if small and not brief.notes and (files := _settled_files(leads, named, paths, fields)):
+        return ExecutionPlan(objective=_first_sentence(brief.task), files_to_change=files)
     last, problem = rejected.model_dump_json(exclude_defaults=True) if rejected else "", ""
     # A model that got its paths wrong once picks from a list the second time, whatever its size.
     for tight in (small, small or bool(paths)):
@@ -89,6 +94,32 @@ def named_files(text: str, known: Sequence[str]) -> list[str]:
 def existing(paths: Iterable[str]) -> list[str]:
     root = current_workspace().root
     return [path for path in paths if ".." not in path and len(path) < 250 and (root / path).is_file()]
+
+
+def _settled_files(
+    leads: Leads, named: Sequence[str], paths: Sequence[str], fields: Sequence[str]
+) -> list[str]:
+    """The plan's files, where a weak model's pick could add nothing and so it is not asked."""
+    if {"commands", "tests_to_update"} & set(fields):
+        return []
+    if certain := _certain(leads, named):
+        return certain
+    if "new_files" in fields:
+        return []
+    if leads.suspect_files:
+        return list(leads.suspect_files)
+    return [leads.culprit] if leads.culprit and (leads.is_certain or list(paths) == [leads.culprit]) else []
+
+
+def _certain(leads: Leads, named: Sequence[str]) -> list[str]:
+    """The named files, but for tests that are named only to say what fails."""
+    return [path for path in named if not (leads.culprit and is_test_path(path) and existing([path]))]
+
+
+def _first_sentence(task: str) -> str:
+    if intent.has_traceback(task):
+        return "Fix the fault in the traceback."
+    return textwrap.shorten(task.strip().partition("\n")[0], 160, placeholder=" ...")
 
 
 def _wants_tests(wishes: str) -> bool:
@@ -136,8 +167,7 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
 
 def _changed_files(draft: _Draft, leads: Leads, named: Sequence[str], *, guided: bool) -> list[str]:
     """When `guided`, the user's own words and the traceback count for more than a weak model's pick."""
-    certain = [path for path in named if not (leads.culprit and is_test_path(path) and existing([path]))]
-    if guided and certain:
+    if guided and (certain := _certain(leads, named)):
         return certain
     picks = [_resolved(path, leads.paths) for path in draft.files_to_change]
     new = [_resolved(path, ()) for path in draft.new_files]

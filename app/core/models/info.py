@@ -16,6 +16,7 @@ from .window import fit_window, parameter_count, trained_window
 UNKNOWN_WINDOW = 4096
 """Ollama's own default, past which its OpenAI-compatible address cuts prompts silently."""
 SMALL_PARAMETERS = 4_000_000_000
+USUAL_TEMPERATURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,15 @@ class ModelInfo:
     parameters: int | None = None
     prefill: bool = False
     """The server continues a reply that we have begun."""
+    size: str = "auto"
+    """The `model_size` setting."""
+    temperature: float = USUAL_TEMPERATURE
+    """For replies that should vary."""
 
     @property
     def small(self) -> bool:
+        if self.size != "auto":
+            return self.size == "small"
         return self.parameters is not None and self.parameters < SMALL_PARAMETERS
 
 
@@ -54,7 +61,17 @@ def ollama_info(settings: Settings) -> ModelInfo:
         remote=is_forwarded(name, show) or not is_loopback(settings.base_url),
         parameters=parameter_count(show) or None,
         prefill=True,
+        size=settings.model_size,
+        temperature=_temperature(settings, show.get("parameters") or ""),
     )
+
+
+def _temperature(settings: Settings, parameters: str) -> float:
+    """A model's own value is passed over if it is too low to make two candidates differ."""
+    if settings.temperature is not None:
+        return settings.temperature
+    stated = re.search(r"^temperature\s+(\d+(?:\.\d+)?)\s*$", parameters, re.MULTILINE)
+    return float(stated[1]) if stated and float(stated[1]) >= 0.5 else USUAL_TEMPERATURE
 
 
 def is_forwarded(name: str, show: dict[str, Any]) -> bool:
@@ -73,7 +90,14 @@ def openai_info(settings: Settings) -> ModelInfo:
     window = settings.context_window or min(int(stated or UNKNOWN_WINDOW), 32768)
     remote = not is_loopback(settings.chat_url)
     return ModelInfo(
-        name, tools=True, thinking=False, window=window, remote=remote, parameters=_size_in(name)
+        name,
+        tools=True,
+        thinking=False,
+        window=window,
+        remote=remote,
+        parameters=_size_in(name),
+        size=settings.model_size,
+        temperature=_temperature(settings, ""),
     )
 
 

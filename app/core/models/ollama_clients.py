@@ -21,9 +21,8 @@ class OllamaChat(ChatOllama):
 
     def call_options(self, request: Request) -> dict[str, Any]:
         options = {"num_ctx": self.num_ctx, "num_predict": request.max_tokens}
-        # Greedy decoding makes a thinking model loop; Ollama's default penalty spoils code, which repeats.
-        temperature = max(request.temperature, 0.6) if request.think else request.temperature
-        sampling = {"temperature": temperature, "top_p": 0.95, "repeat_penalty": 1.0}
+        # Ollama's default penalty spoils code, which repeats. top_k and top_p stay the model's own.
+        sampling = {"temperature": request.temperature, "repeat_penalty": 1.0}
         return {
             "options": options | sampling | ({"stop": list(request.stop)} if request.stop else {}),
             "reasoning": True,  # Otherwise the stock client drops the thinking of a model that always thinks.

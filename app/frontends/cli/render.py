@@ -105,6 +105,8 @@ class Renderer:
         self.say(f"\nPlan: {plan.objective}", "bold")
         for number, step in enumerate(plan.steps, 1):
             self.say(f"  {number}. {step}")
+        if plan.suspects:
+            self.say(f"  Suspects: {', '.join(plan.suspects)}")
         for risk in plan.risks:
             self.say(f"  Risk: {risk}", "yellow")
 

@@ -18,7 +18,8 @@ from ...services.workspace import current_workspace, last_run
 from ...tools.calls import new_call, preview
 from ..runtime import run_context
 from ..state import AgentState, Update
-from ..views import brief_of, leads_of, plan_of, wishes_of
+from ..views import brief_of, hot_of, leads_of, plan_of, wishes_of
+from .drafts import best_draft
 from .tool_loop import can_use_tools
 
 
@@ -37,6 +38,7 @@ def planner_node(state: AgentState) -> Update:
         if call := _rename(state) or _file_operation(state):
             return _offered(_plan_for(call, state["request"]), call)
     plan = make_plan(brief_of(state), _leads(state), plan_of(state) if state["plan_feedback"] else None)
+    plan.suspects = [f"{each['path']}::{each['name']}" for each in _suspects(state, plan.files_to_change)]
     for path in existing(plan.files_to_change):
         if not current_workspace().seen(path):
             current_workspace().mark_seen(path, whole=False)
@@ -62,7 +64,22 @@ def _leads(state: AgentState) -> Leads:
         culprit=next((lead.path for lead in (*named, *sources)), ""),
         is_certain=len({lead.path for lead in named}) == 1 or is_traced,
         tests_may_change=not is_fault or intent.asks_to_change_tests(wishes_of(state)),
+        suspect_files=list(dict.fromkeys(each["path"] for each in _suspects(state, _likely_files(state)))),
     )
+
+
+def _likely_files(state: AgentState) -> list[str]:
+    """The files of the first suspects. With a trace, those that no failing test ran are left out."""
+    ran = {each.path for each in hot_of(state)}
+    paths = [lead.path for lead in leads_of(state) if not is_test_path(lead.path)]
+    return list(dict.fromkeys(path for path in paths if path in ran or not ran))[:3]
+
+
+def _suspects(state: AgentState, paths: list[str]) -> list[rewrite.Region]:
+    found: list[rewrite.Region] = []
+    with suppress(ToolError):  # Such as a file that is not text.
+        found = rewrite.suspects(paths, leads_of(state)) if state["targets"] else []
+    return [each for each in found if each["kind"] == "symbol"][: rewrite.SUSPECTS]
 
 
 def _rename(state: AgentState) -> Call | None:
@@ -106,4 +123,4 @@ def _small_edit(state: AgentState, plan: ExecutionPlan) -> Call | None:
     regions = rewrite.regions_to_edit(named[0], wishes_of(state), leads_of(state))
     if len(regions) != 1:
         return None
-    return new_call(*rewrite.draft(replace(brief_of(state), code=""), regions[0], tries=0, repairing=False))
+    return best_draft(replace(brief_of(state), code=""), regions[0], tries=0, is_whole_task=True)

@@ -1,11 +1,16 @@
 """Debugging's first steps: see the failure, and find its cause."""
 
+from typing import Any
+
 from ...core.chat import Request, complete
 from ...core.llm import current_model
-from ...core.scope import current_scope, notify
+from ...core.scope import current_scope, emit, notify
 from ...prompts import analysis as prompts
+from ...schemas.events import CheckRun
 from ...services import intent
+from ...services.checks import HotLine, hot_lines
 from ...services.evidence import targets_of
+from ...services.workspace import current_workspace
 from ..state import AgentState, Update
 from ..views import baseline_of, brief_of
 
@@ -31,7 +36,7 @@ def reproduce_node(state: AgentState) -> Update:
     found = failures_to_fix(state)
     if found["failure"]:
         # What was retrieved from the task's words alone is retrieved again, from the failure.
-        return found | {"paths": []}
+        return found | {"paths": [], "hot_lines": _trace(state, found["targets"])}
     results, request = baseline_of(state).values(), state["request"]
     tests = [result for result in results if result.check.kind == "test"]
     if intent.is_about_failing_tests(request) and not intent.has_traceback(request):
@@ -42,6 +47,26 @@ def reproduce_node(state: AgentState) -> Update:
             return {"status": "answered", "summary": "The tests pass, so there is nothing to fix."}
     notify("Could not reproduce the fault: " + ("no test shows it." if tests else "no tests were run."))
     return found
+
+
+def _trace(state: AgentState, targets: list[str]) -> list[list[Any]]:
+    lines: list[HotLine] = []
+    for before in baseline_of(state).values():
+        with current_workspace().lock():
+            found, seconds = hot_lines(before, targets, current_scope().root)
+        if seconds:
+            summary = f"the failing tests run code in {len({each.path for each in found})} source file(s)"
+            emit(
+                CheckRun(
+                    command=before.check.label(),
+                    stage="traced",
+                    ok=True,
+                    summary=summary,
+                    seconds=round(seconds, 2),
+                )
+            )
+        lines += found
+    return [list(line) for line in lines]
 
 
 def diagnose_node(state: AgentState) -> Update:

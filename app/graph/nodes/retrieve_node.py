@@ -13,7 +13,7 @@ from ...services.planner import existing
 from ...services.retrieval import defined, gather, references
 from ...services.workspace import current_workspace
 from ..state import AgentState, Update
-from ..views import wishes_of
+from ..views import hot_of, wishes_of
 
 _SMALL_MODEL_TOKENS = 900
 """A small model is slow to read, and does worse with more."""
@@ -27,12 +27,13 @@ def retrieve_node(state: AgentState) -> Update:
     root, model = current_scope().root, current_model()
     request = state["request"] if len(state["request"]) > len(state["task"]) else state["task"]
     query = "\n".join(filter(None, [request, *state["notes"], state["failure"]]))
-    places = places_in(request, state["failure"])
+    hot = hot_of(state)
+    places = [*((each.path, each.line) for each in hot[:1]), *places_in(request, state["failure"])]
     tokens = min(model.window // 4, _SMALL_MODEL_TOKENS if model.small else _MOST_TOKENS)
     found = gather(query, root, tokens=tokens, frames=places)
     for excerpt in found.excerpts:
         current_workspace().mark_seen(excerpt.path, whole=excerpt.whole_file)
-    leads = locate(request, state["failure"], [*found.ranked, *found.excerpts])
+    leads = locate(request, state["failure"], [*found.ranked, *found.excerpts], hot)
     recalled = existing(intent.paths_in(state["earlier"])) if intent.is_follow_up(state["request"]) else []
     paths = list(dict.fromkeys([*(lead.path for lead in leads[:3]), *recalled, *found.paths]))
     if state["task_type"] == "editing":

@@ -19,7 +19,9 @@ def reviewer_node(state: AgentState) -> Update:
     verdict.not_checked += left_unchecked(state)
     if verdict.status != "failed" and not verdict.turned_green and (unfinished := _unfinished(state)):
         verdict = Verdict(status="failed", summary=unfinished, feedback=unfinished)
-    if verdict.status != "failed" and facts.expects_changes:
+    # A weak model's opinion could neither discard a fix that the tests have shown, nor be worth reading.
+    is_proved = verdict.turned_green and current_model().small
+    if verdict.status != "failed" and facts.expects_changes and not is_proved:
         verdict = _with_opinion(state, verdict, _opinion(state, verdict, diff_for_model(facts.changes)))
     failed = verdict.status == "failed"
     emit(Review(requires_changes=failed, feedback=verdict.summary if failed else verdict.feedback))

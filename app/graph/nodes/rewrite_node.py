@@ -17,7 +17,8 @@ from ...services.transcript import Call
 from ...services.workspace import Change, current_workspace, describe, diff_for_model
 from ...tools.calls import announced, new_call, preview
 from ..state import AgentState, Update
-from ..views import baseline_of, brief_of, leads_of, plan_of, wishes_of
+from ..views import baseline_of, brief_of, hot_of, leads_of, plan_of, wishes_of
+from .drafts import best_draft
 from .gate_node import unasked_weakenings
 from .reviewer_node import closest
 
@@ -55,8 +56,8 @@ def _next_region(state: AgentState) -> Update:
     update: Update = {"regions": rest, "stage": "rewrite" if rest else "commands"}
     try:
         brief = _brief(state, alone=region["kind"] != "new" and not is_test_path(region["path"]))
-        call = new_call(*rewrite.draft(brief, region, tries=state["retry_count"], repairing=False))
-        preview(call)
+        is_whole_task = state["regions"] is None and not rest
+        call = best_draft(brief, region, tries=state["retry_count"], is_whole_task=is_whole_task)
     except ToolError as error:
         notify(f"No usable edit for {region['name'] or region['path']}. {error}")
         return update | {"undone": [*state["undone"], region["path"]]}
@@ -80,22 +81,33 @@ def _is_changed(path: str) -> bool:
 
 
 def _next_candidate(state: AgentState, suspects: list[rewrite.Region]) -> Update:
-    if state["attempts"] >= current_scope().settings.max_candidates:
+    moves, attempt = rewrite.moves(suspects, hot_of(state)), state["attempts"]
+    if attempt >= len(moves):
         return {"stage": "commands", "exhausted": True}
-    suspect, tries = rewrite.variant(state["attempts"], suspects)
-    update: Update = {"attempts": state["attempts"] + 1, "position": current_workspace().position()}
-    label = f"Candidate {state['attempts'] + 1}, for {suspect['name'] or suspect['path']}"
+    move = moves[attempt]
+    update: Update = {"attempts": attempt + 1, "position": current_workspace().position()}
     try:
-        call = new_call(*rewrite.draft(_brief(state, alone=True), suspect, tries=tries, repairing=True))
-        changes = _permitted(state, call)
+        return update | _candidate(state, move)
     except ToolError as error:
-        notify(f"{label}, is of no use. {error}")
+        if not move.statement:  # Most guesses at a line come to nothing, which is not worth a notice.
+            notify(f"A rewrite of {move.region['name'] or move.region['path']} is of no use. {error}")
         return update
+
+
+def _candidate(state: AgentState, move: rewrite.Move) -> Update:
+    brief = _brief(state, alone=True)
+    if move.statement:
+        edit = rewrite.guess_line(brief, move.region, move.statement)
+    else:
+        edit = rewrite.draft(brief, move.region, tries=move.tries, repairing=True)
+    if edit is None:
+        return {}
+    call = new_call(*edit)
+    changes = _permitted(state, call)
     mark = hashlib.sha256(repr([(change.path, change.after) for change in changes]).encode()).hexdigest()
     if mark in state["tried"]:
-        notify(f"{label}, was tried already.")
-        return update
-    return update | {"candidate": call, "tried": [*state["tried"], mark]}
+        raise ToolError("It was tried already.")
+    return {"candidate": call, "tried": [*state["tried"], mark]}
 
 
 def _permitted(state: AgentState, call: Call) -> list[Change]:

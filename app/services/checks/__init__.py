@@ -6,6 +6,7 @@ from .detect import detect_checks
 from .durations import last_duration
 from .related import related_tests
 from .running import run_check
+from .spectrum import HotLine, hot_lines
 from .traces import Frame, frames
 from .weakening import weakened
 
@@ -14,11 +15,13 @@ __all__ = [
     "CheckResult",
     "Comparison",
     "Frame",
+    "HotLine",
     "Problem",
     "compare",
     "confirm",
     "detect_checks",
     "frames",
+    "hot_lines",
     "last_duration",
     "related_tests",
     "run_check",

@@ -35,9 +35,9 @@ def run_check(
     limits = limits_after(baseline if check.kind == "test" else None, chosen, settings)
     ran_before = baseline is not None and not baseline.could_not_run
     try:
-        with _job(check, root, chosen, limits) as job:
+        with job_for(check, root, chosen, limits) as job:
             result = (
-                _run_tests(job, limits, baseline if ran_before else None)
+                run_tests(job, limits, baseline if ran_before else None)
                 if check.kind == "test"
                 else _run_linter(job, limits, ran_before)
             )
@@ -49,7 +49,7 @@ def run_check(
 
 
 @contextmanager
-def _job(check: Check, root: Path, only: list[str], limits: Limits) -> Iterator[Job]:
+def job_for(check: Check, root: Path, only: list[str], limits: Limits) -> Iterator[Job]:
     require_runnable(check.command)
     words = simple_words(check.command, root / check.folder) or []
     variables = {}
@@ -110,7 +110,7 @@ def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
     )
 
 
-def _run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckResult:
+def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckResult:
     runner = runner_for(job)
     generous = replace(first_run_limits(current_scope().settings), silence=None)
     limits = replace(

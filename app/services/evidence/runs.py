@@ -30,7 +30,15 @@ class Checked(BaseModel):
 def report(result: CheckResult, stage: str) -> str:
     """Tell the user how a check went. Returns its line for the receipt."""
     summary = result.summary() + (" (related tests only)" if result.partial else "")
-    emit(CheckRun(command=result.check.label(), stage=stage, ok=result.ok, summary=summary))
+    emit(
+        CheckRun(
+            command=result.check.label(),
+            stage=stage,
+            ok=result.ok,
+            summary=summary,
+            seconds=round(result.seconds, 2),
+        )
+    )
     return f"{result.check.label()}: {summary}"
 
 

@@ -16,6 +16,9 @@ _NEW_DEFINITION = re.compile(
     r"\b(?:add|create|write|implement) (?:an? |another |the )?(?:new |unit )?(?:\w+(?:\(.*?\))? )?"
     r"(?:function|class|helper|tests?)\b"
 )
+_NEW_MEMBER = re.compile(
+    r"\b(?:add|create|write|implement|introduce|define|new)\b[^.\n]{0,60}\b(?:method|field|attribute|propert)"
+)
 _NEW_FILE = re.compile(
     r"\b(?:create|new|add an?|write an?|scaffold)\b[^.\n]{0,30}\b(?:file|module|script|package)\b"
 )
@@ -53,6 +56,16 @@ def file_operation(request: str) -> dict[str, str] | None:
 
 def asks_for_new_definition(request: str) -> bool:
     return bool(_NEW_DEFINITION.search(wish(request)))
+
+
+def asks_for_new_member(request: str) -> bool:
+    return bool(_NEW_MEMBER.search(wish(request)))
+
+
+def asks_to_remove(request: str) -> bool:
+    """Whether a definition may rightly be gone afterwards."""
+    verbs = r"\b(remov|delet|drop|renam|replac|merg|combin|inlin|mov|split|refactor|instead|get rid)"
+    return bool(re.search(verbs, wish(request)))
 
 
 def asks_for_new_file(request: str) -> bool:

@@ -64,14 +64,25 @@ def dedented(code: str) -> str:
     )
 
 
-def documented_head(path: str, code: str) -> str:
-    """A Python function's signature and docstring; empty if it has no docstring."""
+def docstring_rows(path: str, code: str) -> range | None:
+    """The rows of a Python function's docstring, or the empty range where one would go. Else None."""
     if language_of(path) != "python":
-        return ""
+        return None
     try:
         node = ast.parse(code).body[0]
-    except (SyntaxError, ValueError, IndexError):
-        return ""
-    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or not ast.get_docstring(node):
-        return ""
-    return "\n".join(code.split("\n")[: node.body[0].end_lineno])
+    except (SyntaxError, ValueError, IndexError, RecursionError):
+        return None
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return None
+    first = node.body[0]
+    if code.split("\n")[first.lineno - 1].encode()[: first.col_offset].strip() or getattr(
+        first, "decorator_list", None
+    ):
+        return None  # The body begins on the signature's line, or above its first statement's own line.
+    return range(first.lineno - 1, (first.end_lineno or 0) if ast.get_docstring(node) else first.lineno - 1)
+
+
+def documented_head(path: str, code: str) -> str:
+    """A Python function's signature and docstring; empty if it has no docstring."""
+    rows = docstring_rows(path, code)
+    return "\n".join(code.split("\n")[: rows.stop]) if rows else ""

@@ -4,20 +4,25 @@ import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from langchain_core.messages import BaseMessage
+
 from ...core.chat import Request, complete
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.tokens import estimate_tokens, shorten
 from ...prompts import rewrite as prompts
 from ...prompts.brief import Brief
+from .. import intent
 from ..ignore import is_secret
-from ..syntax import Definition, definitions, language_of
-from ..workspace import current_workspace
+from ..syntax import Definition, definitions, language_of, same_code
+from ..workspace import current_workspace, with_imports
 from .code_blocks import code_in, dedented, documented_head, fenced, opening, without_extras
-from .regions import Region
+from .mending import missing_imports, with_old_comments
+from .regions import Region, nearest_definition
+from .statements import Statement
 
 _PYTHON_TRAILERS = ("\nif __name__", "\nprint(", "\nassert ", "\n# Test", "\n# Example")
-_SAMPLING_TEMPERATURE = 0.8
+_LINE_TOKENS = 60
 
 
 class Edit(NamedTuple):
@@ -29,14 +34,7 @@ class Edit(NamedTuple):
 
 def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
     """Each further try at a region is asked differently. Raises ToolError if the reply is of no use."""
-    workspace, path = current_workspace(), region["path"]
-    text = ""
-    if region["kind"] != "new":
-        if is_secret(path):
-            raise ToolError(f"{path} may hold secrets, so it is not shown to the model.")
-        # Marked before it is read, so that an edit of the user's from here on refuses the write.
-        workspace.mark_seen(path, whole=region["kind"] in ("file", "append"))
-        text = workspace.read_text(path)
+    path, text = region["path"], _text_of(region)
     if region["kind"] == "symbol":
         return _draft_symbol(brief, region, text, tries, repairing)
     ask = "repair" if repairing and region["kind"] == "file" else region["kind"]
@@ -46,32 +44,82 @@ def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
         return Edit("replace_in_file", {"path": path, "old_text": old, "new_text": new})
     if region["kind"] == "append":
         added = _ask(brief, region, ask, shorten(text, current_model().window // 8), "", tries)
-        return Edit("write_file", {"path": path, "content": _appended(path, text, added)})
-    return Edit("write_file", {"path": path, "content": _ask(brief, region, ask, text, "", tries)})
+        content = _appended(path, text, added)
+    else:
+        content = _ask(brief, region, ask, text, "", tries)
+        if _is_only_additions(path, text, content) and not intent.asks_to_remove(brief.task):
+            content = _appended(path, text, content)
+    return Edit(
+        "write_file",
+        {"path": path, "content": with_imports(path, content, missing_imports(path, text, content))},
+    )
+
+
+def guess_line(brief: Brief, region: Region, statement: Statement) -> Edit | None:
+    """The model writes one line from those above it, and never sees the old one. None if it agrees."""
+    path, text = region["path"], _text_of(region)
+    target, code = _definition(region, text)
+    rows = code.split("\n")
+    begun = "\n".join([*rows[: statement.row], statement.opening])
+    request = Request(_LINE_TOKENS, prefill=f"{opening(path, code)}\n{begun}", stop=["\n"])
+    reply = complete(_prompt(brief, region, "afresh", ""), request)
+    if reply.cut_off or not reply.text.startswith(request.prefill):
+        return None
+    old, rows[statement.row] = (
+        rows[statement.row],
+        statement.opening + reply.text.removeprefix(request.prefill).partition("\n")[0],
+    )
+    new = with_old_comments(path, code, "\n".join(rows))
+    is_same = old in new.split("\n")[statement.row :][:1] or same_code(path, code, new)
+    return None if is_same else _replacement(path, text, target, new)
+
+
+def _text_of(region: Region) -> str:
+    workspace, path = current_workspace(), region["path"]
+    if region["kind"] == "new":
+        return ""
+    if is_secret(path):
+        raise ToolError(f"{path} may hold secrets, so it is not shown to the model.")
+    # Marked before it is read, so that an edit of the user's from here on refuses the write.
+    workspace.mark_seen(path, whole=region["kind"] in ("file", "append"))
+    return workspace.read_text(path)
+
+
+def _definition(region: Region, text: str) -> tuple[Definition, str]:
+    target = nearest_definition(region, definitions(region["path"], text))
+    if target is None:
+        raise ToolError(f"{region['path']} no longer defines {region['name']}.")
+    return target, dedented("\n".join(text.split("\n")[target.start_line - 1 : target.end_line]))
 
 
 def _draft_symbol(brief: Brief, region: Region, text: str, tries: int, repairing: bool) -> Edit:
     path = region["path"]
-    found = definitions(path, text)
-    same = [each for each in found if each.name == region["name"]]
-    if not same:
-        raise ToolError(f"{path} no longer defines {region['name']}.")
-    target = min(same, key=lambda each: abs(each.start_line - region["start_line"]))
-    lines = text.split("\n")[target.start_line - 1 : target.end_line]
-    code = dedented("\n".join(lines))
+    target, code = _definition(region, text)
     head = documented_head(path, code) if repairing else ""
-    if head and tries % 2:
+    if head and tries % 3 != 1 and current_model().small:
         # Shown its own bug, a weak model tends to copy it.
-        reply = _ask(replace(brief, code="", findings=""), region, "afresh", head, head, tries // 2)
+        reply = _ask(replace(brief, code="", findings=""), region, "afresh", code, head, tries)
     else:
-        # Every third repair may change the signature too.
-        begun = head if head and tries % 6 != 4 else _up_to_name(code, target)
+        # Every other repair may change the signature too.
+        begun = head if head and tries % 2 else _up_to_name(code, target)
         reply = _ask(
-            brief, region, "repair" if repairing else "symbol", code, begun, tries // (2 if head else 1)
+            brief,
+            region,
+            "repair" if repairing else "symbol",
+            code,
+            begun,
+            0 if head and tries == 1 else tries,
         )
-    taken = {each.short_name for each in found}
-    new_code = without_extras(reply, path, target.short_name, taken)
-    name = f"{target.name}:{target.start_line}" if len(same) > 1 else target.name
+    new = without_extras(
+        reply, path, target.short_name, {each.short_name for each in definitions(path, text)}
+    )
+    return _replacement(path, text, target, with_old_comments(path, code, new) if repairing else new)
+
+
+def _replacement(path: str, text: str, target: Definition, new: str) -> Edit:
+    is_shared = sum(each.name == target.name for each in definitions(path, text)) > 1
+    name = f"{target.name}:{target.start_line}" if is_shared else target.name
+    new_code = "\n".join([*missing_imports(path, text, f"{text}\n{new}"), new])
     return Edit("replace_symbol", {"path": path, "name": name, "new_code": new_code})
 
 
@@ -91,16 +139,29 @@ def _ask(brief: Brief, region: Region, ask: str, shown: str, begun: str, tries: 
         max_tokens=(700 if current_model().small else 3000)
         if grows
         else estimate_tokens(shown) * 3 // 2 + 300,
-        temperature=_SAMPLING_TEMPERATURE if tries else 0,
+        temperature=current_model().temperature if tries else 0,
         think=tries > 0,
         prefill=f"{fence}\n{begun}".rstrip(),
         stop=stop,
     )
-    block = fenced(path, shown) if shown.strip() else ""
-    reply = complete(prompts.rewrite(brief, ask, path=path, name=region["name"], block=block), request)
+    if ask == "afresh":
+        # The head is read once, in the reply, unless the reply cannot be begun for the model.
+        shown = "" if current_model().prefill else begun
+    reply = complete(_prompt(brief, region, ask, shown), request)
     if reply.cut_off:
         raise ToolError("The reply was cut off before the code ended.")
     return code_in(reply.text, path)
+
+
+def _prompt(brief: Brief, region: Region, ask: str, shown: str) -> list[BaseMessage]:
+    block = fenced(region["path"], shown) if shown.strip() else ""
+    return prompts.rewrite(brief, ask, path=region["path"], name=region["name"], block=block)
+
+
+def _is_only_additions(path: str, text: str, reply: str) -> bool:
+    """Asked for a whole file, a weak model may give only what is new."""
+    old, new = ({each.name for each in definitions(path, code) if not each.depth} for code in (text, reply))
+    return bool(old and new) and old.isdisjoint(new)
 
 
 def _appended(path: str, text: str, added: str) -> str:

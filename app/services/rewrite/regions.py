@@ -14,8 +14,6 @@ from ..workspace import current_workspace
 
 SMALL_FILE_TOKENS = 1000
 _AROUND_LINES = 12
-_SUSPECT_ORDER = (0, 0, 1, 0, 0, 2, 1, 0, None, 0, 3, 2)
-"""The likeliest suspect gets half of the tries. None is the last in the list: the whole file."""
 
 
 class Region(TypedDict):
@@ -38,7 +36,12 @@ def regions_to_edit(path: str, task: str, leads: Sequence[Excerpt], *, again: bo
     small = estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens())
     # A traceback is full of words that name other things. Its frames are among the leads.
     named = [] if intent.has_traceback(task) else _named(found, task)
-    if language_of(path) and text.strip() and intent.asks_for_new_definition(task):
+    adds_member = intent.asks_for_new_member(task)
+    adds = bool(language_of(path) and text.strip()) and intent.asks_for_new_definition(task)
+    # Parts that must fit together are best written in one reply.
+    if small and (adds_member or len(named) > 1 or (adds and named and not is_test_path(path))):
+        return [_region("file", path)]
+    if adds and not adds_member:
         if not again:
             return [_region("append", path)]
         named = [each for each in found if not each.depth][-1:]
@@ -81,13 +84,10 @@ def suspects(paths: Sequence[str], leads: Sequence[Excerpt]) -> list[Region]:
     return [region for index, region in enumerate(regions) if region not in regions[:index]]
 
 
-def variant(attempt: int, regions: Sequence[Region]) -> tuple[Region, int]:
-    """The suspect that a try goes to, and how many tries it has had before."""
-    # A whole file is slow to write and gives the model the most to spoil, so it is a late resort.
-    narrow = [regions[0], *(region for region in regions[1:] if region["kind"] != "file")]
-    ranks = [_SUSPECT_ORDER[index % len(_SUSPECT_ORDER)] for index in range(attempt + 1)]
-    order = [regions[-1] if rank is None else narrow[rank if rank < len(narrow) else 0] for rank in ranks]
-    return order[-1], order[:-1].count(order[-1])
+def nearest_definition(region: Region, found: Sequence[Definition]) -> Definition | None:
+    """Edits may have moved a region's definition, and overloads share its name."""
+    same = (each for each in found if each.name == region["name"])
+    return min(same, key=lambda each: abs(each.start_line - region["start_line"]), default=None)
 
 
 def _named(found: Sequence[Definition], task: str) -> list[Definition]:

@@ -3,6 +3,7 @@
 from . import edits
 from .change import Change, FileChange, describe, diff_for_model
 from .history import Reverted, last_run, redo, undo
+from .imports import with_imports
 from .paths import is_protected
 from .workspace import Workspace, current_workspace
 
@@ -19,4 +20,5 @@ __all__ = [
     "last_run",
     "redo",
     "undo",
+    "with_imports",
 ]

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from ..syntax import language_of, parse, source_bytes, text_of
-from .text import Splice
+from .text import Splice, spliced
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -61,6 +61,10 @@ def import_splices(path: str, text: str, imports: list[str], limit: int) -> list
     line_end = source.find(b"\n", anchors[-1].end_byte - 1) + 1 if anchors else 0
     position = min(len(source[:line_end].decode()), limit)
     return [Splice(position, position, lines)]
+
+
+def with_imports(path: str, text: str, imports: list[str]) -> str:
+    return spliced(text, import_splices(path, text, imports, len(text))) if imports else text
 
 
 def _top_level(root: "Node") -> list["Node"]:

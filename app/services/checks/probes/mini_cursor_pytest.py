@@ -67,6 +67,17 @@ class _Reporter:
         in_charge = not any(map(self.config.pluginmanager.hasplugin, ("dsession", "timeout")))
         self.report.start(self._id(nodeid), in_charge)
 
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self) -> Generator[None, Any, None]:
+        self.report.trace()
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
+        if call.when == "call" or call.excinfo is not None:
+            self.report.end_trace(self._id(item.nodeid))
+        yield
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
@@ -75,7 +86,8 @@ class _Reporter:
         elif report.skipped or (report.when == "call" and report.passed and not hasattr(report, "context")):
             self._result(report, report.outcome, None)
 
-    def pytest_runtest_logfinish(self) -> None:
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self.report.end_trace(self._id(nodeid))
         self.report.stop()
 
     def pytest_internalerror(self, excinfo: Any) -> None:

@@ -6,6 +6,7 @@ import faulthandler
 import json
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -15,6 +16,8 @@ from typing import Any
 
 REPEAT_SECONDS = 2.0
 """How long a test may stay in a function in which an earlier test hung."""
+TRACED_EVENTS = 200_000
+"""Tracing is slow, so in each test it stops after this many calls and lines."""
 
 
 class Hung(BaseException):
@@ -41,6 +44,29 @@ def _text(error: BaseException) -> str:
         return f"(its __str__ raised {type(failure).__name__})"
 
 
+class Tracer:
+    """Notes which lines of the files in one folder run."""
+
+    def __init__(self, folder: str) -> None:
+        self.lines: dict[str, set[int]] = {}
+        self._folder, self._left, self._earlier = folder, TRACED_EVENTS, sys.gettrace()
+        sys.settrace(self._step)
+
+    def stop(self) -> None:
+        sys.settrace(self._earlier)
+
+    def _step(self, frame: FrameType, event: str, argument: Any) -> Any:
+        self._left -= 1
+        if self._left < 0:
+            sys.settrace(None)
+        file = frame.f_code.co_filename
+        if self._left < 0 or not file.startswith(self._folder) or "site-packages" in file:
+            return None
+        if event == "line":
+            self.lines.setdefault(file, set()).add(frame.f_lineno)
+        return self._step
+
+
 class Report:
     def __init__(self, folder: Path, test_seconds: float) -> None:
         self.folder = folder
@@ -49,6 +75,8 @@ class Report:
         self._test_seconds = test_seconds
         self._began = time.monotonic()
         self._hung_in: set[CodeType] = set()
+        self._traced_folder = os.environ.pop("IN_MINI_CURSOR_TRACE", None)
+        self._tracer: Tracer | None = None
         if hasattr(faulthandler, "register"):
             faulthandler.register(signal.SIGTERM, self._stack, all_threads=False, chain=True)
         self.write("open")
@@ -74,6 +102,16 @@ class Report:
             signal.signal(signal.SIGALRM, self._alarm)
             first = min(REPEAT_SECONDS, self._test_seconds) if self._hung_in else self._test_seconds
             signal.setitimer(signal.ITIMER_REAL, first)
+
+    def trace(self) -> None:
+        if self._traced_folder:
+            self._tracer = Tracer(self._traced_folder)
+
+    def end_trace(self, test: str) -> None:
+        tracer, self._tracer = self._tracer, None
+        if tracer:
+            tracer.stop()
+            self.write("ran", id=test, lines={file: sorted(lines) for file, lines in tracer.lines.items()})
 
     def stop(self) -> None:
         if hasattr(signal, "SIGALRM") and signal.getsignal(signal.SIGALRM) == self._alarm:

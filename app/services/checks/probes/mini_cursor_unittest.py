@@ -35,8 +35,10 @@ class _Result(unittest.TextTestResult):
     def startTest(self, test: Any) -> None:
         super().startTest(test)
         self.report.start(_id(test))
+        self.report.trace()
 
     def stopTest(self, test: Any) -> None:
+        self.report.end_trace(_id(test))
         self.report.stop()
         super().stopTest(test)
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,19 @@ def read_events(job: Job, result: CommandResult) -> Report:
     if not report.finished and running and running not in report.tests:
         report.add(running, "failed", job.locator.explain(ending(result), _last_stack(job)))
     return report
+
+
+def read_lines_run(job: Job) -> dict[str, set[tuple[str, int]]]:
+    """After a traced run: for each test, the workspace's lines that it ran."""
+    events = read_records(job.scratch / "events.jsonl") if has_events(job) else ()
+    find = cache(job.locator.find)
+    return {
+        _id(job, event["id"]): {
+            (path, line) for file, lines in event["lines"].items() if (path := find(file)) for line in lines
+        }
+        for event in events
+        if event.get("event") == "ran"
+    }
 
 
 def _id(job: Job, test: str) -> str:

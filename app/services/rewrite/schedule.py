@@ -1,0 +1,58 @@
+"""The order in which candidates are tried: single lines first, since they are quick and change least."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...core.llm import current_model
+from ...core.scope import current_scope
+from ..checks import HotLine
+from ..syntax import definitions
+from ..workspace import current_workspace
+from .code_blocks import dedented
+from .regions import Region, nearest_definition
+from .statements import Statement, statements
+
+SUSPECTS = 4
+_SUSPECT_ORDER = (0, 0, 1, 0, 0, 2, 1, 0, None, 0, 3, 2)
+"""The likeliest suspect gets half of the rewrites. None is the last in the list: the whole file."""
+_LINES_OF_A_SUSPECT = 8
+
+
+class Move(NamedTuple):
+    region: Region
+    statement: Statement | None = None
+    """The one line to write again; without it, the whole region is."""
+    tries: int = 0
+    """How many whole rewrites the region has had."""
+
+
+def moves(suspects: Sequence[Region], hot: Sequence[HotLine]) -> list[Move]:
+    settings, model = current_scope().settings, current_model()
+    lines = [
+        Move(region, statement)
+        for region in suspects[:SUSPECTS]
+        if region["kind"] == "symbol" and model.small and model.prefill
+        for statement in _hottest(region, hot)
+    ]
+    return [*lines[: settings.max_line_guesses], *_rewrites(suspects, settings.max_candidates)]
+
+
+def _rewrites(regions: Sequence[Region], count: int) -> list[Move]:
+    # A whole file is slow to write and gives the model the most to spoil, so it is a late resort.
+    narrow = [regions[0], *(region for region in regions[1:] if region["kind"] != "file")]
+    ranks = [_SUSPECT_ORDER[index % len(_SUSPECT_ORDER)] for index in range(count)]
+    order = [regions[-1] if rank is None else narrow[rank if rank < len(narrow) else 0] for rank in ranks]
+    return [Move(region, tries=order[:index].count(region)) for index, region in enumerate(order)]
+
+
+def _hottest(region: Region, hot: Sequence[HotLine]) -> list[Statement]:
+    """In the order of the text, so that the server has read all but the last line of each prompt before."""
+    path = region["path"]
+    text = current_workspace().read_text(path)
+    target = nearest_definition(region, definitions(path, text))
+    if target is None:
+        return []
+    found = statements(path, dedented("\n".join(text.split("\n")[target.start_line - 1 : target.end_line])))
+    scores = {each.line - target.start_line: each.score for each in hot if each.path == path}
+    ran = [each for each in found if each.row in scores] or found
+    return sorted(sorted(ran, key=lambda each: -scores.get(each.row, 0))[:_LINES_OF_A_SUSPECT])

@@ -1,0 +1,141 @@
+"""How a weak model is led to a fault, and what is done with its candidates."""
+
+import pytest
+
+from tests.support.files import write
+from tests.support.script import ACCEPT, BUGGY, FIXED, SMALL, TEST, code, run
+
+SHOP = '''\
+from rates import discount, tax
+
+
+def total(prices, member):
+    """What the basket costs."""
+    amount = sum(prices)  # before any discount
+    if member:
+        amount -= discount(amount)
+    return amount + tax(amount)
+'''
+RATES = """\
+def tax(amount):
+    return amount // 10
+
+
+def discount(amount):
+    # Members pay half.
+    saved = amount // 4  # rounded down
+    return saved
+"""
+PYTEST = """\
+from shop import total
+
+
+def test_total():
+    assert total([60, 40], False) == 110
+
+
+def test_total_of_a_member():
+    assert total([60, 40], True) == 55
+"""
+UNITTEST = """\
+import unittest
+
+from shop import total
+
+
+class Totals(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(total([60, 40], False), 110)
+
+    def test_total_of_a_member(self):
+        self.assertEqual(total([60, 40], True), 55)
+"""
+
+
+@pytest.fixture(autouse=True)
+def weak(model):
+    model.capabilities, model.show = ["completion"], SMALL
+
+
+@pytest.fixture
+def shop(workspace):
+    write(workspace, {"shop.py": SHOP, "rates.py": RATES, "test_shop.py": PYTEST})
+    return workspace
+
+
+def line_from(*sources):
+    """A model that ends the line which it is given the start of, as it stands in these texts."""
+
+    def reply(request):
+        assert request["options"]["stop"] == ["\n"]
+        begun = request["messages"][-1]["content"].rpartition("\n")[2]
+        lines = [line for text in sources for line in text.split("\n")]
+        return next(line.removeprefix(begun) for line in lines if line.startswith(f"{begun} "))
+
+    return reply
+
+
+@pytest.mark.parametrize(("tests", "command"), [(PYTEST, None), (UNITTEST, "python -m unittest")])
+def test_the_trace_finds_a_helper_that_no_traceback_shows(shop, model, monkeypatch, tests, command):
+    write(shop, {"test_shop.py": tests})
+    monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", command or "python -m pytest")
+    plan = run("The tests fail. Fix the bug.", "no").questions[0]["plan"]
+    assert set(plan["suspects"][:2]) == {"rates.py::discount", "shop.py::total"}
+    assert plan["suspects"][2] == "rates.py::tax"
+    assert model.requests == []
+
+
+def test_one_line_is_repaired_and_the_model_never_sees_the_faulty_one(shop, model):
+    model.fallback = line_from("    saved = amount // 2", SHOP, RATES)
+    ran = run("The tests fail. Fix the bug.")
+    assert (ran.status, (shop / "rates.py").read_text()) == ("passed", RATES.replace("// 4", "// 2"))
+    assert [check["ok"] for check in ran.of("check") if check["stage"] == "candidate"] == [True]
+    assert not any("// 4" in model.prompt(index) for index in range(len(model.requests)))
+
+
+def test_whole_rewrites_follow_when_no_line_helps(broken, model):
+    model.replies(line_from(BUGGY), code(FIXED))
+    assert run("Fix the failing test").status == "passed"
+    assert len(model.requests) == 2
+
+
+def test_a_rewrite_keeps_the_comments_and_gets_the_import_that_it_forgot(workspace, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_MAX_LINE_GUESSES", "0")
+    old = "def add(a, b):\n    # Either may be negative.\n    total = a - b  # exact\n\n    return total\n"
+    write(workspace, {"calc.py": old, "test_calc.py": TEST})
+    model.replies(code("def add(a, b):\n    total = operator.add(a, b)  # fixed!\n    return total\n"))
+    assert run("Fix the failing test").status == "passed"
+    assert (workspace / "calc.py").read_text() == "import operator\n\n" + old.replace(
+        "a - b", "operator.add(a, b)"
+    )
+
+
+def test_a_draft_with_a_plain_flaw_is_asked_for_again(workspace, model):
+    old = "class Box:\n    def size(self):\n        return 1\n"
+    good = f"{old}\n    def double(self):\n        return 2 * self.size()\n"
+    write(workspace, {"box.py": old})
+    model.replies(code(old), code(good.replace("double", "twice")), code(good), ACCEPT)
+    ran = run("Add a method `double` that gives twice the size")
+    assert (ran.status, (workspace / "box.py").read_text()) == ("unchecked", good)
+    assert "double is missing" in ran.text("notice")
+
+
+@pytest.mark.parametrize(
+    ("stated", "setting", "used"),
+    [("", "", 0.8), ("top_k 20\ntemperature 0.6", "", 0.6), ("temperature 0.1", "", 0.8), ("", "1.2", 1.2)],
+)
+def test_candidates_vary_at_the_temperature_of_the_user_or_the_model(
+    broken, model, monkeypatch, stated, setting, used
+):
+    model.show = SMALL | {"parameters": stated}
+    monkeypatch.setenv("MINI_CURSOR_TEMPERATURE", setting)
+    model.replies(line_from(BUGGY), code(BUGGY), code(BUGGY), code(FIXED))
+    assert run("Fix the failing test").status == "passed"
+    assert [request["options"]["temperature"] for request in model.requests] == [0, 0, 0, used]
+
+
+def test_a_small_model_can_be_treated_as_a_capable_one(broken, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_MODEL_SIZE", "large")
+    model.replies("add subtracts.", {"objective": "Mend add.", "files_to_change": ["calc.py"]})
+    plan = run("Fix the failing test", "yes", "no").questions[1]["plan"]
+    assert (plan["objective"], plan["suspects"]) == ("Mend add.", ["calc.py::add"])
