@@ -1,0 +1,99 @@
+"""The tasks: which rows each suite takes, how one is laid out in a folder, and how it is judged."""
+
+import json
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .environments import Environments
+
+SUITES = ("debugging", "tools", "editing", "seeded")
+JUDGE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """One file to change, judged by tests of which the agent sees some or none."""
+
+    row: dict = field(repr=False)
+
+    def lay_out(self, folder: Path, environments: Environments) -> None:
+        _write(folder, self.row["files"])
+
+    def is_solved(self, folder: Path, environments: Environments) -> bool:
+        if not (folder / "solution.py").is_file():
+            return False
+        with tempfile.TemporaryDirectory() as court:
+            _write(Path(court), self.row["judge"])
+            shutil.copy(folder / "solution.py", court)
+            return tests_pass(Path(court), environments)
+
+
+@dataclass(frozen=True)
+class SeededBug:
+    """A real project with one fault put in, judged by its own tests."""
+
+    row: dict = field(repr=False)
+
+    def lay_out(self, folder: Path, environments: Environments) -> None:
+        with tempfile.TemporaryDirectory() as unpacked:
+            with tarfile.open(environments.source_archive(self.row["release"])) as archive:
+                archive.extractall(unpacked, filter="data")
+            shutil.copytree(next(Path(unpacked).iterdir()), folder, dirs_exist_ok=True)
+        file = folder / self.row["path"]
+        text, old, new = file.read_bytes(), self.row["old"].encode(), self.row["new"].encode()
+        if text.count(old) != 1:
+            raise SystemExit(f"The text to replace for {self.row['id']} is not in its file exactly once.")
+        file.write_bytes(text.replace(old, new))
+
+    def is_solved(self, folder: Path, environments: Environments) -> bool:
+        return tests_pass(folder, environments)
+
+
+Task = Exercise | SeededBug
+
+
+def tasks_of(suite: str, data: Path) -> list[Task]:
+    """Rows are picked by their place alone, and no reported one is among those for tuning."""
+    debugging = [Exercise(row) for row in _rows(data / "debugging.jsonl")]
+    editing = [Exercise(row) for row in _rows(data / "editing.jsonl")]
+    seeded = [SeededBug(row) for row in _rows(Path(__file__).parents[1] / "seeded.jsonl")]
+    return list(
+        {
+            "tuning": [*debugging[4::16][:5], *editing[::20], *seeded[:2]],
+            "debugging": debugging[1::4][:20],
+            "tools": debugging[1::8][:10],
+            "editing": editing[2::4][:12],
+            "seeded": seeded[2:],
+        }[suite]
+    )
+
+
+def tests_pass(folder: Path, environments: Environments) -> bool:
+    command = [environments.judge_python(), "-B", "-m", "pytest", "-qx", "-p", "no:cacheprovider"]
+    for stale in folder.rglob("__pycache__"):
+        shutil.rmtree(stale)
+    try:
+        ran = subprocess.run(
+            [*command, "--timeout=20"], cwd=folder, capture_output=True, timeout=JUDGE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return False
+    return ran.returncode == 0
+
+
+def test_files(folder: Path) -> dict[Path, bytes]:
+    files = (path for path in folder.rglob("*.py") if "test" in str(path.relative_to(folder)))
+    return {path: path.read_bytes() for path in files}
+
+
+def _rows(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def _write(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")
