@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from .core.errors import Cancelled, SetupError, describe_error
 from .core.scope import Scope, entered, spent_before
+from .schemas.approval import Answer
 from .schemas.events import Approval, Done, Error, Event
 from .schemas.task import TaskType
 from .services.conversation import Conversation, Recorder
 from .services.runs import Run
 
 if TYPE_CHECKING:
-    from .services.workspace import Reverted
+    from .services.workspace import FileChange, Reverted
 
 Outcome = Done | Approval
 """A run has ended, or waits for `answer`."""
@@ -29,12 +30,18 @@ class Session:
         flags: dict[str, Any] | None = None,
         yes: bool = False,
         attended: bool = True,
+        progress: bool = False,
     ) -> None:
-        """`yes` approves in advance. With `attended` false, a question that is left is answered no."""
+        """`yes` approves in advance. With `attended` false, a question that is left is answered no.
+
+        With `progress`, the listener also gets `Progress` events.
+        """
         self.conversation = conversation
         self.root = conversation.root
         self._listener = listener
-        self._flags = flags or {}
+        self.flags = dict(flags or {})
+        """Settings that outrank all others. They may be changed between tasks."""
+        self._progress = listener if progress else None
         self._permission = {"attended": attended} | ({"approve": True} if yes else {})
         self._recorder = Recorder(conversation)
         self._cancel = threading.Event()
@@ -54,7 +61,7 @@ class Session:
         history = self.conversation.exchanges()[-_REMEMBERED_TASKS:]
         messages = [message for asked, said in history for message in (("user", asked), ("assistant", said))]
         run = Run(self.root, uuid.uuid4().hex)
-        return self._drive(run, {"messages": [*messages, ("user", task)]}, task_type)
+        return self._drive(run, {"messages": [*messages, ("user", task)]}, {"task_type": task_type})
 
     def answer(self, question: Approval, reply: str) -> Outcome:
         from langgraph.types import Command
@@ -68,7 +75,13 @@ class Session:
         start = self.conversation.open_run()
         return start["task"] if start and Run(self.root, start["run_id"]).has_checkpoints() else None
 
-    def resume(self) -> Outcome:
+    def open_question(self) -> Approval | None:
+        """The question that the unfinished task waits at, even if another process put it."""
+        record = self.conversation.open_question() if self.unfinished_task() else None
+        return Approval.model_validate(record) if record else None
+
+    def resume(self, correction: str = "") -> Outcome:
+        """Go on with the unfinished task. A `correction` reaches the model, and approves nothing."""
         from .core.llm import require_server
         from .services.setup import ensure_server
 
@@ -77,7 +90,10 @@ class Session:
         with entered(self._scope()) as scope:
             ensure_server(scope.settings)
             require_server(scope.settings)
-        return self._drive(run, None)
+        question = self.open_question() if correction else None
+        if question and question.kind != "trust" and Answer.parse(correction, question).note:
+            return self.answer(question, correction)
+        return self._drive(run, None, {"correction": correction.strip()})
 
     def leave(self) -> Done:
         """Stop at an open question without answering it. The task can be resumed."""
@@ -105,8 +121,16 @@ class Session:
         with entered(self._scope()):
             return workspace.redo(self.root)
 
+    def last_changes(self) -> "list[FileChange]":
+        """What `undo` would take back."""
+        from .services import workspace
+
+        with entered(self._scope()):
+            last = workspace.last_run(self.root)
+            return list(workspace.Workspace(self.root, last).changes()) if last else []
+
     def _scope(self) -> Scope:
-        return Scope(self.root, self._flags, emit=self._listener)
+        return Scope(self.root, self.flags, emit=self._listener)
 
     def _resumable(self) -> Run:
         if not self.unfinished_task():
@@ -119,12 +143,12 @@ class Session:
             )
         return run
 
-    def _drive(self, run: Run, graph_input: Any, task_type: TaskType | None = None) -> Outcome:
+    def _drive(self, run: Run, graph_input: Any, more: dict[str, Any] | None = None) -> Outcome:
         self._cancel.clear()
         self._outcome, known_rules = None, len(self._rules)
         with run.claimed():
             try:
-                self._invoke(run, graph_input, task_type)
+                self._invoke(run, graph_input, more or {})
             except (Cancelled, KeyboardInterrupt) as stop:
                 self._end(run, stop)
             except Exception as error:
@@ -139,21 +163,25 @@ class Session:
         assert self._outcome is not None
         return self._outcome
 
-    def _invoke(self, run: Run, graph_input: Any, task_type: TaskType | None) -> None:
+    def _invoke(self, run: Run, graph_input: Any, more: dict[str, Any]) -> None:
         from .graph.agent import graph
         from .graph.checkpoints import run_checkpoints
 
-        context: Any = self._permission | {
-            "workspace": self.root,
-            "run_id": run.id,
-            "task_type": task_type,
-            "flags": self._flags,
-            "emit": self._emit,
-            "cancel": self._cancel,
-            "said": self._said,
-            "command_rules": self._rules,
-            "earlier_runs": [earlier for earlier in self.conversation.run_ids() if earlier != run.id],
-        }
+        context: Any = (
+            self._permission
+            | more
+            | {
+                "workspace": self.root,
+                "run_id": run.id,
+                "flags": self.flags,
+                "progress": self._progress,
+                "emit": self._emit,
+                "cancel": self._cancel,
+                "said": self._said,
+                "command_rules": self._rules,
+                "earlier_runs": [earlier for earlier in self.conversation.run_ids() if earlier != run.id],
+            }
+        )
         with run_checkpoints(run.checkpoints) as saver:
             result = graph.copy({"checkpointer": saver}).invoke(
                 graph_input, {"configurable": {"thread_id": run.id}}, context=context, durability="sync"

@@ -10,13 +10,14 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolCall
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, SystemMessage, ToolCall
 from pydantic import BaseModel, ValidationError
 
 from ..schemas.events import Message, Thinking
 from .errors import ModelError, PromptTooLong, ToolsUnsupported
 from .llm import chat_model, current_model
 from .models.info import ModelInfo
+from .models.meter import Meter
 from .models.reply_stream import ReplyStream
 from .models.request import Request as Request
 from .models.text_calls import Call, recover_calls
@@ -41,6 +42,7 @@ class Completion:
 
 def complete(messages: Sequence[BaseMessage], request: Request) -> Completion:
     """Ask the model. An empty reply, or a tool call that the server could not read, gets one more try."""
+    messages = _with_system_prompt(messages, request)
     model, prompt = current_model(), prompt_tokens(messages, request.tools)
     request = _fitted(request, model, prompt)
     with suppress(ToolsUnsupported):
@@ -67,6 +69,16 @@ def prompt_tokens(messages: Sequence[BaseMessage], tools: Sequence[dict[str, Any
     calls = [call for message in messages if isinstance(message, AIMessage) for call in message.tool_calls]
     texts = [message.text for message in messages] + [json.dumps(item) for item in (*tools, *calls)]
     return sum(estimate_tokens(text) + 5 for text in texts)
+
+
+def _with_system_prompt(messages: Sequence[BaseMessage], request: Request) -> Sequence[BaseMessage]:
+    """A reply in JSON is for our code to read, so the user's instructions on style do not apply to it."""
+    own = current_scope().settings.system_prompt
+    if not own or request.schema:
+        return messages
+    if isinstance(messages[0], SystemMessage):
+        return [SystemMessage(f"{messages[0].text}\n\n{own}"), *messages[1:]]
+    return [SystemMessage(own), *messages]
 
 
 def _fitted(request: Request, model: ModelInfo, prompt: int) -> Request:
@@ -139,13 +151,14 @@ def _chunks(messages: Sequence[BaseMessage], request: Request, model: ModelInfo)
     sent = [*messages, AIMessage(request.prefill)] if request.prefill else list(messages)
     stream = cast("Generator[AIMessageChunk]", client.stream(sent, **client.call_options(request)))
     started, read, written = time.monotonic(), prompt_tokens(sent, request.tools), 0
-    counted = None
+    counted, meter = None, Meter(scope, read, model.window)
     try:
         with closing(stream), _silence_notice(model.name) as heard:
             for chunk in stream:
                 heard.cancel()
                 check_cancelled()
                 counted, written = chunk.usage_metadata or counted, written + 1
+                meter.wrote(written)
                 yield chunk
     finally:
         # A stream that we broke off has no counts from the server, so ours stand in.

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..schemas.events import Event, Notice, Usage
+from ..schemas.events import Event, Notice, Progress, Stage, Usage
 from .config import load_settings
 from .errors import Cancelled, SetupError
 from .settings import Settings
@@ -27,6 +27,8 @@ class Scope:
     usage: Usage = field(default_factory=Usage)
     said: set[str] = field(default_factory=set)
     """Notices that were already given."""
+    progress: Callable[[Progress], None] = lambda event: None
+    stage: Stage = "routing"
 
     @cached_property
     def settings(self) -> Settings:

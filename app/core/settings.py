@@ -41,6 +41,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """For replies that should vary. Unset, it is the model's own if the server states one, else 0.8."""
     model_size: Literal["auto", "small", "large"] = "auto"
     """A small model gets less to read and narrower questions. `auto` means one of under 4B parameters."""
+    system_prompt: str = ""
+    """Your standing instructions. They join ours whenever the model answers or writes code."""
     max_steps: PositiveInt = 60
     """Model calls allowed for one task."""
     max_model_seconds: PositiveFloat = 1800

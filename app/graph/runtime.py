@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event as Flag
-from typing import Any
+from typing import Any, cast
 
 from langgraph.errors import NodeError
 from langgraph.graph import END, StateGraph
@@ -16,8 +16,9 @@ from langgraph.types import Command, interrupt
 from ..core.errors import describe_error
 from ..core.scope import Scope, check_cancelled, current_scope, emit, entered, spent_before
 from ..schemas.approval import Answer, Question, QuestionKind
-from ..schemas.events import Approval, Error, Usage
+from ..schemas.events import Approval, Error, Progress, Usage
 from ..schemas.plan import ExecutionPlan
+from .stages import stage_of
 from .state import AgentState, RunContext, Update
 
 Node = Callable[[AgentState], Update]
@@ -39,16 +40,24 @@ def scope_of(state: AgentState) -> Scope:
         cancel=context.get("cancel") or Flag(),
         usage=Usage(**state["usage"]),
         said=context.get("said", set(state["said"])),
+        progress=context.get("progress") or (lambda event: None),
     )
 
 
 def scoped(function: Node) -> Any:
     """A node that runs inside its run's scope, and saves what it spent."""
+    stage = stage_of(function.__name__)
 
     def node(state: AgentState) -> Update:
         with entered(scope_of(state)) as scope:
             check_cancelled()
-            return function(state) | {"usage": scope.usage.model_dump(), "said": sorted(scope.said)}
+            if stage:
+                scope.stage = stage
+                scope.progress(Progress(stage=stage))
+            note = run_context().get("correction")
+            added = {"notes": [*state["notes"], note]} if note and note not in state["notes"] else {}
+            update = function(cast("AgentState", state | added))
+            return added | update | {"usage": scope.usage.model_dump(), "said": sorted(scope.said)}
 
     return node
 

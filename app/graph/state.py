@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
 
-from ..schemas.events import Event, Usage
+from ..schemas.events import Event, Progress, Usage
 from ..schemas.task import Status, TaskType
 from ..services.rewrite import Region
 from ..services.transcript import Call, Turn
@@ -30,6 +30,9 @@ class RunContext(TypedDict, total=False):
     task_type: TaskType | None
     flags: Json
     emit: Callable[[Event], None]
+    progress: Callable[[Progress], None]
+    correction: str
+    """What the user adds to a task that was stopped, as it is resumed."""
     cancel: Flag
     said: set[str]
     command_rules: list[str]
@@ -100,6 +103,8 @@ class AgentState(OutputState):
     """The edit whose diff is shown with the plan."""
     proposal_diff: str
     seen_by_person: bool
+    each_edit: bool
+    """The user wants to see each edit before it is made."""
     writable: list[str]
     tests_to_update: list[str]
     renames: dict[str, str]

@@ -7,6 +7,7 @@ from .plan import ExecutionPlan
 QuestionKind = Literal["plan", "trust", "command", "write", "stuck"]
 
 _YES = {"y", "yes", "ok", "okay", "approve", "sure", "go ahead"}
+_EACH = {"e", "show each edit", "yes show each edit"}
 _NO = {"", "n", "no", "reject", "cancel", "stop"}
 
 
@@ -34,6 +35,7 @@ class Answer(BaseModel):
             return cls(approved=bool(reply))
         text = str(reply).strip()
         word = text.lower().rstrip(".!")
+        word = "each" if word.replace(",", "") in _EACH and "each" in question.options else word
         if word in question.options:
             return cls(approved=word not in ("restore", "never"), option=word)
         if word in _YES or word in _NO:

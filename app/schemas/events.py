@@ -8,6 +8,8 @@ from .approval import Question
 from .plan import ExecutionPlan
 from .task import Status, TaskType
 
+Stage = Literal["routing", "searching", "testing", "planning", "editing", "reviewing", "answering"]
+
 
 class Usage(BaseModel):
     calls: int = 0
@@ -104,6 +106,18 @@ class Error(BaseModel):
     content: str
 
 
+class Progress(BaseModel):
+    """What a run is busy with. Only a front end that asks gets it, and it is never stored."""
+
+    type: Literal["progress"] = "progress"
+    stage: Stage
+    tokens_per_second: float | None = None
+    """Set while the model writes."""
+    context_tokens: int = 0
+    """How much of the window the model call in progress fills. Both are 0 between calls."""
+    context_window: int = 0
+
+
 class Done(BaseModel):
     """The receipt that ends every run."""
 
@@ -140,6 +154,7 @@ Event = Annotated[
     | Review
     | Notice
     | Error
+    | Progress
     | Done,
     Field(discriminator="type"),
 ]

@@ -4,6 +4,7 @@ import json
 import time
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -33,6 +34,16 @@ class Conversation:
         if not logs:
             raise SetupError(f"There is no conversation to continue in {root}.")
         return cls._of(max(logs, key=lambda log: log.stat().st_mtime_ns))
+
+    @classmethod
+    def all(cls, root: Path) -> list[Self]:
+        """This workspace's, the latest first. A log that cannot be read is left out."""
+        logs = (workspace_state_dir(root) / "conversations").glob("*.jsonl")
+        found = []
+        for log in sorted(logs, key=lambda log: -log.stat().st_mtime_ns):
+            with suppress(SetupError, StorageError):
+                found.append(cls._of(log))
+        return found
 
     @classmethod
     def find(cls, name: str) -> Self:
@@ -65,6 +76,18 @@ class Conversation:
 
     def run_ids(self) -> list[str]:
         return list(dict.fromkeys(record["run_id"] for record in self.records("start")))
+
+    def title(self) -> str:
+        """The first line of its first task."""
+        return str(next(self.records("start"), {}).get("task", "")).partition("\n")[0][:100]
+
+    def open_question(self) -> Record | None:
+        """The last `approval`, if nothing has come of it yet."""
+        question = None
+        for record in self.records("start", "approval", "answer", "tool_call", "check", "plan", "done"):
+            if record["type"] != "done" or record["status"] != "cancelled":
+                question = record if record["type"] == "approval" else None
+        return question
 
     def open_run(self) -> Record | None:
         """The `start` of the last run, unless it has ended for good."""

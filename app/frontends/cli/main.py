@@ -1,107 +1,18 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import functools
-import inspect
 import io
-import logging
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from importlib import import_module
+from typing import Annotated, Literal
 
 import typer
 
 from ... import __version__
-from ...core.errors import Cancelled, SetupError, StorageError, describe_error
-
-if TYPE_CHECKING:
-    from ...services.conversation import Conversation
-
-cli = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan, checks and ordinary commands.")]
-Continue = Annotated[bool, typer.Option("--continue", help="Go on with this folder's last conversation.")]
-Resume = Annotated[str | None, typer.Option("--resume", metavar="ID", help="Go on with that conversation.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
-
-@dataclass(frozen=True)
-class Common:
-    """The flags that every command takes."""
-
-    folder: Annotated[str | None, typer.Option("-C", metavar="FOLDER", help="Work in this folder.")] = None
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The chat model.")] = None
-    test_command: Annotated[str | None, typer.Option(metavar="CMD", help="How to run the tests.")] = None
-    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False
-
-    @property
-    def root(self) -> Path:
-        from ...core.scope import workspace_root
-
-        return workspace_root(self.folder or ".")
-
-    @property
-    def flags(self) -> dict[str, Any]:
-        given = {"model": self.model, "test_command": self.test_command}
-        return {name: value for name, value in given.items() if value is not None}
-
-    def conversation(self, latest: bool, name: str | None) -> "Conversation":
-        from ...services.conversation import Conversation
-
-        if name:
-            return Conversation.find(name)
-        return Conversation.latest(self.root) if latest else Conversation.new(self.root)
-
-
-def _with_common(function: Callable[..., int | None]) -> Callable[..., None]:
-    """Gives a command the common flags, as its first parameter, and turns its errors into one line."""
-    shared = list(inspect.signature(Common).parameters.values())
-    own = list(inspect.signature(function).parameters.values())[1:]
-    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
-
-    @functools.wraps(function)
-    def command(context: typer.Context, **given: Any) -> None:
-        if context.invoked_subcommand:
-            return
-        # Flags may stand before the command's name too.
-        before = context.parent.params if context.parent else {}
-        given |= {name: before[name] for name in given if before.get(name) and not given[name]}
-        common = Common(**{parameter.name: given.pop(parameter.name) for parameter in shared})
-        raise typer.Exit(_guarded(lambda: function(common, **given) or 0, debug=common.debug))
-
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (context, *own, *shared)]
-    vars(command)["__signature__"] = inspect.Signature(parameters)
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    return command
-
-
-def _guarded(action: Callable[[], int], *, debug: bool) -> int:
-    # With no handler, logging would print the libraries' warnings.
-    logging.basicConfig(handlers=[logging.StreamHandler() if debug else logging.NullHandler()])
-    logging.getLogger("mini_cursor").setLevel(logging.DEBUG)
-    try:
-        return action()
-    except (KeyboardInterrupt, Cancelled):
-        return 130
-    except BrokenPipeError:
-        raise  # Typer ends quietly on it.
-    except Exception as error:
-        if debug:
-            logging.getLogger("mini_cursor").exception("The command failed")
-        from .screen import plain
-
-        print(plain(describe_error(error)), file=sys.stderr)
-        return 2 if isinstance(error, SetupError | StorageError) else 1
+from .program import AsJson, Common, Continue, Resume, Yes, cli, with_common
 
 
 @cli.command()
-@_with_common
+@with_common
 def chat(common: Common, latest: Continue = False, resume: Resume = None, yes: Yes = False) -> int:
     """Talk about this folder's code, and have it changed. This is the default."""
     from .chat import chat
@@ -110,7 +21,7 @@ def chat(common: Common, latest: Continue = False, resume: Resume = None, yes: Y
 
 
 @cli.callback(invoke_without_command=True)
-@_with_common
+@with_common
 def default(
     common: Common,
     latest: Continue = False,
@@ -128,7 +39,7 @@ def default(
 
 
 @cli.command()
-@_with_common
+@with_common
 def run(
     common: Common,
     task: Annotated[
@@ -152,7 +63,7 @@ def run(
 
 
 @cli.command()
-@_with_common
+@with_common
 def undo(common: Common) -> int:
     """Take back the last run that changed files, finished or not."""
     from . import tasks
@@ -161,7 +72,7 @@ def undo(common: Common) -> int:
 
 
 @cli.command()
-@_with_common
+@with_common
 def redo(common: Common) -> int:
     """Apply what was last undone, or a failed run's best attempt."""
     from . import tasks
@@ -170,7 +81,7 @@ def redo(common: Common) -> int:
 
 
 @cli.command()
-@_with_common
+@with_common
 def index(
     common: Common,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Index even a huge folder.")] = False,
@@ -182,7 +93,7 @@ def index(
 
 
 @cli.command()
-@_with_common
+@with_common
 def search(
     common: Common,
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, names or a traceback.")],
@@ -196,7 +107,7 @@ def search(
 
 
 @cli.command()
-@_with_common
+@with_common
 def setup(
     common: Common,
     starter: Annotated[bool, typer.Option("--starter", help="Choose the small starter models.")] = False,
@@ -213,12 +124,17 @@ def setup(
 
 
 @cli.command()
-@_with_common
+@with_common
 def doctor(common: Common) -> int:
     """Say what is wrong, and what to do about it."""
     from .doctor import doctor
 
     return doctor(common.root, common.flags)
+
+
+# Each adds its commands as it loads, and `--help` lists them in this order.
+for _group in ("config", "web", "acp", "sharing"):
+    import_module(f".{_group}_commands", __package__)
 
 
 def main() -> None:

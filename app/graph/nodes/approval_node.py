@@ -16,7 +16,9 @@ def approval_node(state: AgentState) -> Update:
     plan = plan_of(state)
     checks = new_checks(state, plan.files_to_change) if plan.files_to_change else []
     summary = _summary(state, plan, [*checks_of(state), *checks])
-    answer = ask("plan", summary, grantable=True, plan=plan, diff=state["proposal_diff"] or None)
+    diff = state["proposal_diff"] or None
+    options = ["each"] if plan.files_to_change and not diff else []
+    answer = ask("plan", summary, grantable=True, plan=plan, diff=diff, options=options)
     if not answer.approved:
         notes = [*state["notes"], answer.note] if answer.note else state["notes"]
         nobody = "" if answer.by_person else " There was nobody to ask; --yes approves in advance."
@@ -32,6 +34,7 @@ def approval_node(state: AgentState) -> Update:
         "approved": True,
         "plan_feedback": "",
         "seen_by_person": answer.by_person,
+        "each_edit": answer.option == "each",
         "writable": plan.files_to_change,
         "tests_to_update": plan.tests_to_update if asked_for else [],
     }

@@ -49,13 +49,15 @@ def _permit_write(state: AgentState, call: Call) -> Update:
     renames = _renames(state, call)
     weakening = unasked_weakenings(state, changes, renames)
     beyond = [change.path for change in changes if change.path not in state["writable"]]
-    if not beyond and not weakening:
+    if not beyond and not weakening and not state["each_edit"]:
         return {"renames": renames}
     reasons = [f"Not in the plan: {', '.join(beyond)}."] if beyond else []
     reasons += [f"This changes what the tests check: {reason}." for reason in weakening.values()]
-    grantable = not weakening and not any(map(is_protected, beyond))
-    diff = "".join(change.diff for change in changes)
-    answer = ask("write", "\n".join([*reasons, "Allow this edit?"]), grantable=grantable, diff=diff)
+    grantable = not (weakening or state["each_edit"] or any(map(is_protected, beyond)))
+    diff, paths = "".join(change.diff for change in changes), ", ".join(change.path for change in changes)
+    answer = ask(
+        "write", "\n".join([*reasons, f"Allow this edit to {paths}?"]), grantable=grantable, diff=diff
+    )
     if not answer.approved:
         return _refused(state, answer, " ".join(reasons))
     if not answer.by_person:

@@ -16,6 +16,7 @@ from ...services.locate import locate
 from ...services.transcript import Call
 from ...services.workspace import Change, current_workspace, describe, diff_for_model
 from ...tools.calls import announced, new_call, preview
+from ..runtime import ask
 from ..state import AgentState, Update
 from ..views import baseline_of, brief_of, hot_of, leads_of, plan_of, wishes_of
 from .drafts import best_draft
@@ -121,6 +122,8 @@ def trial_node(state: AgentState) -> Update:
     """Applies the candidate and keeps it only if it helps. Whatever ends the trial early takes it back."""
     workspace, call = current_workspace(), state["candidate"]
     assert call is not None
+    if state["each_edit"] and (refusal := _refusal(state, call)):
+        return refusal
     with workspace.lock():
         workspace.rewind(state["position"])
         try:
@@ -137,6 +140,18 @@ def trial_node(state: AgentState) -> Update:
         if "goal" not in update and (edited := workspace.rewind(state["position"])):
             notify(f"You edited {', '.join(edited)} during a trial. It stays, with the candidate in it.")
     return update | {"candidate": None}
+
+
+def _refusal(state: AgentState, call: Call) -> Update:
+    """For a user who wants to see each edit. Empty if the candidate may be tried."""
+    try:
+        diff = "".join(change.diff for change in preview(call))
+    except ToolError:
+        return {"candidate": None}
+    answer = ask("write", f"Try this edit to {call['args']['path']}?", grantable=False, diff=diff)
+    if answer.approved:
+        return {}
+    return {"candidate": None, "notes": [*state["notes"], *filter(None, [answer.note])]}
 
 
 def _judged(state: AgentState) -> Update:

@@ -55,7 +55,7 @@ def take_turn(
     if last_word:
         turns.append(Turn(role="user", content=last_word))
     window = current_model().window
-    room = window - min(window // 4, 2048)
+    room = window - min(window // 4, 2048) - estimate_tokens(current_scope().settings.system_prompt)
     head = _head(state, opening, tools, room)
     turns, cut = fit(turns, room - prompt_tokens(head, schemas(tools)))
     for call in cut:

@@ -1,0 +1,1 @@
+"""`init`, `config`, `mcp-config` and `completion`."""

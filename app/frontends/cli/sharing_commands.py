@@ -1,0 +1,1 @@
+"""`mcp` and `export`."""

@@ -1,0 +1,1 @@
+"""`web` and `serve`."""
