@@ -1,20 +1,41 @@
 """The terminal itself: writing text that stays text, and reading a line."""
 
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(
+        stderr=stderr,
+        # Rich's own reading of NO_COLOR keeps bold, dim and italic.
+        color_system=None if os.environ.get("NO_COLOR") else "auto",
+        markup=False,
+        highlight=False,
+        emoji=False,
+        soft_wrap=True,
+    )
 
 
 def plain(text: str) -> str:
     """Spell out control codes, so that a file or a model cannot redraw what the user is about to approve."""
     return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def printable(text: str) -> str:
+    """`plain`, with what the terminal cannot encode spelled out too, so that its width is known."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return plain(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def is_interactive() -> bool:
@@ -24,7 +45,7 @@ def is_interactive() -> bool:
 def read_line(prompt: str) -> str | None:
     """The answer to a question, or None at the end of input. Text typed before it was asked is dropped."""
     if is_interactive():
-        _drop_typed_ahead()
+        drop_typed_ahead()
     try:
         line = input(prompt)
     except EOFError:
@@ -35,7 +56,7 @@ def read_line(prompt: str) -> str | None:
     return line
 
 
-def _drop_typed_ahead() -> None:
+def drop_typed_ahead() -> None:
     if sys.platform == "win32":
         import msvcrt
 
@@ -45,3 +66,28 @@ def _drop_typed_ahead() -> None:
         import termios
 
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+@contextmanager
+def keys_unechoed() -> Iterator[None]:
+    """Keys pressed during a task wait for the next prompt, and do not land in the middle of its output."""
+    if sys.platform == "win32" or not _owns_terminal():
+        yield
+        return
+    import termios
+
+    before = termios.tcgetattr(sys.stdin)
+    try:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]])
+        yield
+    finally:
+        with suppress(termios.error):  # The terminal was closed.
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
+
+
+def _owns_terminal() -> bool:
+    """A background job is suspended if it changes the terminal's modes."""
+    try:
+        return is_interactive() and os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:
+        return False

@@ -50,7 +50,7 @@ def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]
         outcome = begin()
         while isinstance(outcome, Approval):
             try:
-                reply = _read_answer(outcome)
+                reply = read_answer(outcome)
             except KeyboardInterrupt:
                 return session.leave()
             screen.wait()
@@ -60,7 +60,7 @@ def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]
         screen.rest()
 
 
-def _read_answer(question: Approval) -> str:
+def read_answer(question: Approval) -> str:
     choices = ["keep", "restore"] if question.kind == "stuck" else ["yes", "no", *question.options]
     other = {"stuck": ", or a hint", "trust": ""}.get(question.kind, ", or say what to change")
     while (reply := read_line(f"[{'/'.join(choices)}{other}] ")) is not None:
