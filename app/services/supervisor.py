@@ -51,6 +51,8 @@ def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> 
     repeats = follows and intent.asks_for_the_same(request)
     if repeats and not settled and not restate and (before := intent.plain_route(last_task)):
         settled = before[0], "it follows the task before"
+    if not settled and current_model().small:
+        settled = _for_a_weak_model(request)
     if settled and not restate:
         return _routing(*settled, task)
     labels = [settled[0]] if settled else _possible_labels(request, follows)
@@ -64,6 +66,11 @@ def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> 
     return _routing(
         reply.task_type, reasoning, reply.task.strip() if restate and reply.task.strip() else task
     )
+
+
+def _for_a_weak_model(request: str) -> tuple[str, str] | None:
+    """It is left only to tell a general question from one about the project, and what has no cue at all."""
+    return None if intent.is_question(request) else intent.likely_route(request)
 
 
 def _possible_labels(request: str, follows: bool) -> list[str]:

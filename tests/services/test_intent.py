@@ -26,6 +26,8 @@ from app.services import intent
         ("please rename load to read", "refactoring"),
         ('Traceback (most recent call last):\n  File "a.py", line 1', "debugging"),
         ("the totals look odd", None),
+        ("Replace the loop with a comprehension, same output", "refactoring"),
+        ("How about a flag for this?", None),
     ],
 )
 def test_code_settles_only_the_plain_routes(request_text, route):
@@ -87,3 +89,20 @@ def test_static_findings_are_the_task_only_when_it_says_so(request_text, kinds):
 def test_a_follow_up_names_only_its_own_files_and_symbols():
     task = intent.following("the same for save()", "Document load()\nin a.py") + "\nand in b.py"
     assert (intent.paths_in(task), intent.code_names_in(task)) == (["b.py"], ["save"])
+
+
+@pytest.mark.parametrize(
+    ("request_text", "route"),
+    [
+        ("I'd like to understand why the upload crashes", "analysis"),
+        ("the export button doesn't work", "debugging"),
+        ("the total is a day late when the month changes", "debugging"),
+        ("this handler is too long", "refactoring"),
+        ("uploads should accept PNG", "editing"),
+        ("could you give the page a footer?", "editing"),
+        ("any reason for the lock?", "analysis"),
+        ("bonjour", None),
+    ],
+)
+def test_cues_stand_in_for_a_weak_models_guess(request_text, route):
+    assert (intent.likely_route(request_text) or [None])[0] == route

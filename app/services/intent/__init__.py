@@ -8,6 +8,7 @@ from .checks import (
     states_new_behaviour,
     static_checks_to_fix,
 )
+from .cues import likely_route
 from .mentions import called_in, code_names_in, names_in, paths_in
 from .operations import (
     asks_for_new_definition,
@@ -53,6 +54,7 @@ __all__ = [
     "is_follow_up",
     "is_question",
     "is_small_talk",
+    "likely_route",
     "names_in",
     "paths_in",
     "plain_route",

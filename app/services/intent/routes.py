@@ -3,6 +3,7 @@
 import re
 
 from .checks import is_about_failing_tests
+from .cues import keeps_behaviour
 from .operations import commit_wish, is_command_only
 from .wording import wish
 
@@ -11,6 +12,7 @@ _SMALL_TALK = re.compile(
     r"|so much|very much|that (?:works|worked|helps)|good (?:job|morning|work)|there)\b[\s,.!]*)+"
 )
 _QUESTION = re.compile(
+    r"(?!(?:how|what) about|why (?:don't|not) )"
     r"(what|where|which|who|why|how|is|are|does|do (?:we|i|you)|explain|describe|summari[sz]e|review"
     r"|show me|tell me|when (?:is|are|do|does|did|was|will)|list (?:the|all|every)"
     r"|(?:write|give)(?: me)? an? (?:summary|overview|explanation)(?!.* (?:in|to|into) \S+\.\w))\b"
@@ -67,6 +69,8 @@ def plain_route(request: str) -> tuple[str, str] | None:
     if verb := re.match(r"(fix|debug|repair)\b", text):
         is_cosmetic = _COSMETIC.search(text) and not _FAULT.search(text)
         return ("editing" if is_cosmetic else "debugging"), f'it starts with "{verb[0]}"'
+    if keeps_behaviour(request) and not re.match(r"(add|create|write|implement)\b", text):
+        return "refactoring", "it asks to keep the behaviour"
     for route, verbs in (("refactoring", _REFACTOR), ("editing", _EDIT)):
         if verb := verbs.match(text):
             return route, f'it starts with "{verb[0]}"'

@@ -1,0 +1,59 @@
+"""How often a request is sent down the right route, with the model in your settings.
+
+python -m benchmarks.routing [--half tuning] [--bare]
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from app.core.chat import Request, structured
+from app.core.scope import Scope, entered
+from app.prompts import supervisor as prompts
+from app.services.setup import ensure_server
+from app.services.supervisor import classify_task
+
+HALVES = ("tuning", "unseen")
+ROUTES = ["analysis", "editing", "debugging", "refactoring"]
+
+
+class Label(BaseModel):
+    task_type: str
+
+
+def bare_route(request: str) -> str:
+    """The model alone, with the supervisor's prompt."""
+    schema = prompts.schema(ROUTES, restate=False)
+    reply = structured(
+        prompts.classify(request, "", ROUTES, restate=False), Label, Request(50, schema=schema)
+    )
+    return reply.task_type if reply else ""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--half", choices=HALVES, help="leave the other half unseen, as when tuning")
+    parser.add_argument("--bare", action="store_true", help="ask the model alone")
+    parser.add_argument("--misses", action="store_true", help="print each request that went wrong")
+    options = parser.parse_args()
+    rows = [json.loads(line) for line in Path(__file__).with_suffix(".jsonl").read_text("utf-8").splitlines()]
+    middle = len(rows) // 2
+    for half, cases in zip(HALVES, (rows[:middle], rows[middle:]), strict=True):
+        if options.half not in (None, half):
+            continue
+        with entered(Scope(Path.cwd())) as scope:
+            ensure_server(scope.settings)
+            chosen = [
+                bare_route(case["request"]) if options.bare else classify_task(case["request"]).task_type
+                for case in cases
+            ]
+        misses = [(case, route) for case, route in zip(cases, chosen, strict=True) if route != case["route"]]
+        print(f"{half}: {len(cases) - len(misses)} of {len(cases)} right, {scope.usage.calls} model calls")
+        for case, route in misses if options.misses else ():
+            print(f"  {case['route']} went to {route}: {case['request']!r}")
+
+
+if __name__ == "__main__":
+    main()
