@@ -176,6 +176,7 @@ class Session:
                 "flags": self.flags,
                 "progress": self._progress,
                 "emit": self._emit,
+                "record": self.conversation.append,
                 "cancel": self._cancel,
                 "said": self._said,
                 "command_rules": self._rules,

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
+from .errors import SetupError
+
 _NAME = "mini-cursor"
 
 
@@ -24,6 +26,13 @@ def state_dir() -> Path:
 
 def cache_dir() -> Path:
     return _folder("cache", platformdirs.user_cache_path(_NAME, appauthor=False))
+
+
+def workspace_root(folder: str | Path) -> Path:
+    root = Path(folder).expanduser().resolve()
+    if not root.is_dir():
+        raise SetupError(f"{folder} is not a folder.")
+    return root
 
 
 def workspace_state_dir(root: Path) -> Path:

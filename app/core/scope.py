@@ -11,7 +11,8 @@ from typing import Any
 
 from ..schemas.events import Event, Notice, Progress, Stage, Usage
 from .config import load_settings
-from .errors import Cancelled, SetupError
+from .errors import Cancelled
+from .paths import workspace_root as workspace_root
 from .settings import Settings
 
 
@@ -59,13 +60,6 @@ def spent_before(error: BaseException, otherwise: Usage | None = None) -> Usage:
     """The model time and tokens up to an error. The step that raised it could not save them."""
     usage: Usage = vars(error).get("usage_so_far") or otherwise or Usage()
     return usage
-
-
-def workspace_root(folder: str | Path) -> Path:
-    root = Path(folder).expanduser().resolve()
-    if not root.is_dir():
-        raise SetupError(f"{folder} is not a folder.")
-    return root
 
 
 def emit(event: Event) -> None:

@@ -49,8 +49,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Model time allowed for one task."""
     max_candidates: PositiveInt = 12
     """Rewrites tried for one task when a failing test can judge them."""
-    max_line_guesses: NonNegativeInt = 20
-    """One-line repairs that a small model tries before those rewrites."""
+    max_line_guesses: NonNegativeInt = 36
+    """One-line repairs that a small model tries beside those rewrites."""
     model_timeout: PositiveFloat = 900
     """Seconds of silence from the model server before a request is given up."""
     test_command: str | None = None

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 from threading import Event as Flag
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
+
+# Before Python 3.12, Pydantic makes a schema of no other TypedDict, and LangGraph's server needs one.
+from typing_extensions import TypedDict
 
 from ..schemas.events import Event, Progress, Usage
 from ..schemas.task import Status, TaskType
@@ -33,6 +36,8 @@ class RunContext(TypedDict, total=False):
     progress: Callable[[Progress], None]
     correction: str
     """What the user adds to a task that was stopped, as it is resumed."""
+    record: Callable[[Json], None]
+    """Stores what is no event in the conversation's log."""
     cancel: Flag
     said: set[str]
     command_rules: list[str]

@@ -130,6 +130,8 @@ class Done(BaseModel):
     """Each check that ran, with its last result."""
     not_checked: list[str] = []
     elapsed: float = 0
+    kept_calls: list[str] = []
+    """The ids of the tool calls whose changes stand."""
     diff: str = ""
     """The start and end of the change, for a follow-up to refer to."""
 

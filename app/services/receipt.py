@@ -6,6 +6,7 @@ from ..core.tokens import shorten
 from ..schemas.events import Done
 from ..schemas.task import Status
 from .workspace import current_workspace, diff_for_model
+from .workspace.standing import standing_steps
 
 _DIFF_TOKENS = 400
 
@@ -14,14 +15,16 @@ def receipt(status: Status, summary: str, *, restore: bool) -> Done:
     parts = [summary, *(_restore() if restore else ())]
     try:
         changes = current_workspace().changes()
+        kept = standing_steps(current_scope().root, current_scope().run_id)
     except StorageError as error:
-        changes = []
+        changes, kept = [], []
         parts.append(f"The changed files cannot be listed. {error}")
     return Done(
         status=status,
         changed_files=[change.path for change in changes],
         usage=current_scope().usage,
         summary=" ".join(filter(None, parts)),
+        kept_calls=kept,
         diff=shorten(diff_for_model(changes), _DIFF_TOKENS),
     )
 

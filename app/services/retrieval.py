@@ -38,13 +38,21 @@ def retrieve_context(
 
 
 def gather(
-    query: str, root: Path, *, tokens: int, k: int = 5, frames: Sequence[tuple[str, int]] = ()
+    query: str,
+    root: Path,
+    *,
+    tokens: int,
+    k: int = 5,
+    frames: Sequence[tuple[str, int]] = (),
+    by_meaning: bool = True,
 ) -> Retrieved:
-    """`frames` are the (path, line) pairs of a traceback, innermost last."""
+    """`frames` are the (path, line) pairs of a traceback, innermost last. `by_meaning` uses the vectors."""
     require_count(k)
     with in_workspace(root):
         visible = [(path, line) for path, line in frames if not is_ignored(root, path)]
-        ranking = search(root, query, max(_RANKED, 2 * k), frames=visible, for_task=True)
+        ranking = search(
+            root, query, max(_RANKED, 2 * k), frames=visible, for_task=True, by_meaning=by_meaning
+        )
         pins = rebuilding(lambda: _pins(root, query)) if "@" in query else []
         return assemble(root, query, ranking, pins, visible, tokens=tokens, k=k)
 

@@ -110,6 +110,14 @@ def test_a_rewrite_keeps_the_comments_and_gets_the_import_that_it_forgot(workspa
     )
 
 
+def test_white_space_on_empty_lines_is_not_part_of_a_repair(workspace, model):
+    old = "class Calc:\n    def add(self, a, b):\n        \n        return a - b\n\n\nadd = Calc().add\n"
+    write(workspace, {"calc.py": old, "test_calc.py": TEST})
+    model.replies(line_from("    return a + b"))
+    assert run("Fix the failing test").status == "passed"
+    assert (workspace / "calc.py").read_text() == old.replace("a - b", "a + b")
+
+
 def test_a_draft_with_a_plain_flaw_is_asked_for_again(workspace, model):
     old = "class Box:\n    def size(self):\n        return 1\n"
     good = f"{old}\n    def double(self):\n        return 2 * self.size()\n"
@@ -129,9 +137,9 @@ def test_candidates_vary_at_the_temperature_of_the_user_or_the_model(
 ):
     model.show = SMALL | {"parameters": stated}
     monkeypatch.setenv("MINI_CURSOR_TEMPERATURE", setting)
-    model.replies(line_from(BUGGY), code(BUGGY), code(BUGGY), code(FIXED))
+    model.replies(line_from(BUGGY), code(BUGGY), line_from(BUGGY), code(FIXED))
     assert run("Fix the failing test").status == "passed"
-    assert [request["options"]["temperature"] for request in model.requests] == [0, 0, 0, used]
+    assert [request["options"]["temperature"] for request in model.requests] == [0, 0, used, used]
 
 
 def test_a_small_model_can_be_treated_as_a_capable_one(broken, model, monkeypatch):

@@ -22,7 +22,7 @@ def test_candidates_are_tried_until_one_passes_and_duplicates_are_not_tested(bro
     assert (ran.status, (broken / "calc.py").read_text()) == ("passed", FIXED)
     assert [check["ok"] for check in ran.of("check") if check["stage"] == "candidate"] == [False, True]
     assert not any("tools" in request for request in model.requests)
-    assert "return a - b" not in model.prompt(0) and "return a - b" in model.prompt(1)
+    assert "return a - b" not in model.prompt(0) and "return a - b" in model.prompt(2)
 
 
 def test_a_weak_planner_chooses_among_real_source_files(untested, model):

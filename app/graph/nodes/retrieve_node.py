@@ -30,7 +30,9 @@ def retrieve_node(state: AgentState) -> Update:
     hot = hot_of(state)
     places = [*((each.path, each.line) for each in hot[:1]), *places_in(request, state["failure"])]
     tokens = min(model.window // 4, _SMALL_MODEL_TOKENS if model.small else _MOST_TOKENS)
-    found = gather(query, root, tokens=tokens, frames=places)
+    # Where the tests will say or have said where to look, the task's meaning adds nothing to wait for.
+    is_located = bool(hot) or (intent.is_about_failing_tests(request) and intent.says_nothing_else(request))
+    found = gather(query, root, tokens=tokens, frames=places, by_meaning=not is_located)
     for excerpt in found.excerpts:
         current_workspace().mark_seen(excerpt.path, whole=excerpt.whole_file)
     leads = locate(request, state["failure"], [*found.ranked, *found.excerpts], hot)

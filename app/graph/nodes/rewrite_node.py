@@ -98,7 +98,7 @@ def _next_candidate(state: AgentState, suspects: list[rewrite.Region]) -> Update
 def _candidate(state: AgentState, move: rewrite.Move) -> Update:
     brief = _brief(state, alone=True)
     if move.statement:
-        edit = rewrite.guess_line(brief, move.region, move.statement)
+        edit = rewrite.guess_line(brief, move.region, move.statement, tries=move.tries)
     else:
         edit = rewrite.draft(brief, move.region, tries=move.tries, repairing=True)
     if edit is None:
@@ -129,7 +129,7 @@ def trial_node(state: AgentState) -> Update:
         try:
             with announced(call) as finished:
                 changes = _permitted(state, call)
-                workspace.apply(changes)
+                workspace.apply(changes, step=call["id"])
                 finished(describe(changes))
             update = _judged(state)
         except BaseException as error:

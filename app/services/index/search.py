@@ -16,6 +16,7 @@ from .words import title_of
 NEIGHBOURS = 200
 SMALL_BACKLOG = 32
 """A plain search embeds only when so few chunks wait. A task always does."""
+_FEW_CHUNKS = 8
 _SILENCE_SECONDS = 30
 """How long a search waits for the embedding model, which may have to load."""
 
@@ -23,10 +24,16 @@ T = TypeVar("T")
 
 
 def search(
-    root: Path, query: str, count: int, *, frames: Sequence[tuple[str, int]] = (), for_task: bool = False
+    root: Path,
+    query: str,
+    count: int,
+    *,
+    frames: Sequence[tuple[str, int]] = (),
+    for_task: bool = False,
+    by_meaning: bool = True,
 ) -> fusion.Ranking:
     query = query.encode(errors="replace").decode().replace("\0", " ")
-    return rebuilding(lambda: _search(root, query, count, frames, for_task))
+    return rebuilding(lambda: _search(root, query, count, frames, for_task, by_meaning))
 
 
 def vector_work(action: Callable[[], T]) -> T | str:
@@ -43,14 +50,16 @@ def vector_work(action: Callable[[], T]) -> T | str:
 
 
 def _search(
-    root: Path, query: str, count: int, frames: Sequence[tuple[str, int]], for_task: bool
+    root: Path, query: str, count: int, frames: Sequence[tuple[str, int]], for_task: bool, by_meaning: bool
 ) -> fusion.Ranking:
     with open_store(root) as store:
         refresh(store)
         scores, version = lexical.score(store, query, frames, count), store.get("version")
-        has_chunks = store.count("(SELECT 1 FROM chunks LIMIT 1)")
+        chunks = store.count(f"(SELECT 1 FROM chunks LIMIT {_FEW_CHUNKS + 1})")
+        # In so little code, vectors could find no file that is not shown anyway, and they cost seconds.
+        is_all_shown = for_task and chunks <= _FEW_CHUNKS and len(scores.files) in (0, store.count("files"))
     first = sorted(scores.files, key=scores.files.__getitem__, reverse=True)
-    wanted = has_chunks and query.strip()
+    wanted = by_meaning and chunks and not is_all_shown and query.strip()
     nearest = vector_work(lambda: _nearest(root, query, count, first, for_task)) if wanted else {}
     with open_store(root) as store:
         if store.get("version") != version:  # Another process refreshed it, so the ids are others now.

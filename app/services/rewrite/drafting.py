@@ -55,23 +55,25 @@ def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
     )
 
 
-def guess_line(brief: Brief, region: Region, statement: Statement) -> Edit | None:
+def guess_line(brief: Brief, region: Region, statement: Statement, *, tries: int) -> Edit | None:
     """The model writes one line from those above it, and never sees the old one. None if it agrees."""
     path, text = region["path"], _text_of(region)
     target, code = _definition(region, text)
     rows = code.split("\n")
-    begun = "\n".join([*rows[: statement.row], statement.opening])
-    request = Request(_LINE_TOKENS, prefill=f"{opening(path, code)}\n{begun}", stop=["\n"])
+    above, below = rows[: statement.row], rows[statement.row + 1 :]
+    prefill = "\n".join([opening(path, code), *above, statement.opening])
+    request = Request(_LINE_TOKENS, _temperature(tries), prefill=prefill, stop=["\n"])
     reply = complete(_prompt(brief, region, "afresh", ""), request)
-    if reply.cut_off or not reply.text.startswith(request.prefill):
+    if reply.cut_off or not reply.text.startswith(prefill):
         return None
-    old, rows[statement.row] = (
-        rows[statement.row],
-        statement.opening + reply.text.removeprefix(request.prefill).partition("\n")[0],
-    )
-    new = with_old_comments(path, code, "\n".join(rows))
-    is_same = old in new.split("\n")[statement.row :][:1] or same_code(path, code, new)
+    line = statement.opening + reply.text.removeprefix(prefill).partition("\n")[0]
+    new = with_old_comments(path, code, "\n".join([*above, line, *below]))
+    is_same = new.strip() == code.strip() or same_code(path, code, new)
     return None if is_same else _replacement(path, text, target, new)
+
+
+def _temperature(tries: int) -> float:
+    return current_model().temperature if tries else 0
 
 
 def _text_of(region: Region) -> str:
@@ -96,20 +98,14 @@ def _draft_symbol(brief: Brief, region: Region, text: str, tries: int, repairing
     path = region["path"]
     target, code = _definition(region, text)
     head = documented_head(path, code) if repairing else ""
-    if head and tries % 3 != 1 and current_model().small:
+    # Two at a time are asked alike, because the server has to read each other prompt from its start.
+    if head and tries % 6 not in (2, 3) and current_model().small:
         # Shown its own bug, a weak model tends to copy it.
         reply = _ask(replace(brief, code="", findings=""), region, "afresh", code, head, tries)
     else:
         # Every other repair may change the signature too.
-        begun = head if head and tries % 2 else _up_to_name(code, target)
-        reply = _ask(
-            brief,
-            region,
-            "repair" if repairing else "symbol",
-            code,
-            begun,
-            0 if head and tries == 1 else tries,
-        )
+        begun = head if head and tries % 2 == 0 else _up_to_name(code, target)
+        reply = _ask(brief, region, "repair" if repairing else "symbol", code, begun, tries)
     new = without_extras(
         reply, path, target.short_name, {each.short_name for each in definitions(path, text)}
     )
@@ -139,7 +135,7 @@ def _ask(brief: Brief, region: Region, ask: str, shown: str, begun: str, tries: 
         max_tokens=(700 if current_model().small else 3000)
         if grows
         else estimate_tokens(shown) * 3 // 2 + 300,
-        temperature=current_model().temperature if tries else 0,
+        temperature=_temperature(tries),
         think=tries > 0,
         prefill=f"{fence}\n{begun}".rstrip(),
         stop=stop,

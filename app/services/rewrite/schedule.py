@@ -15,7 +15,7 @@ from .statements import Statement, statements
 SUSPECTS = 4
 _SUSPECT_ORDER = (0, 0, 1, 0, 0, 2, 1, 0, None, 0, 3, 2)
 """The likeliest suspect gets half of the rewrites. None is the last in the list: the whole file."""
-_LINES_OF_A_SUSPECT = 8
+_LINES_OF_THE_FIRST, _LINES_OF_OTHERS = 16, 8
 
 
 class Move(NamedTuple):
@@ -23,18 +23,21 @@ class Move(NamedTuple):
     statement: Statement | None = None
     """The one line to write again; without it, the whole region is."""
     tries: int = 0
-    """How many whole rewrites the region has had."""
+    """How often the same was asked before."""
 
 
 def moves(suspects: Sequence[Region], hot: Sequence[HotLine]) -> list[Move]:
     settings, model = current_scope().settings, current_model()
     lines = [
         Move(region, statement)
-        for region in suspects[:SUSPECTS]
+        for rank, region in enumerate(suspects[:SUSPECTS])
         if region["kind"] == "symbol" and model.small and model.prefill
-        for statement in _hottest(region, hot)
+        for statement in _hottest(region, hot, _LINES_OF_OTHERS if rank else _LINES_OF_THE_FIRST)
     ]
-    return [*lines[: settings.max_line_guesses], *_rewrites(suspects, settings.max_candidates)]
+    again = [move._replace(tries=1) for move in lines if move.region == suspects[0]]
+    guesses = [*lines, *again][: settings.max_line_guesses]
+    rewrites = _rewrites(suspects, settings.max_candidates)
+    return [*guesses[: len(lines)], *rewrites[:1], *guesses[len(lines) :], *rewrites[1:]]
 
 
 def _rewrites(regions: Sequence[Region], count: int) -> list[Move]:
@@ -45,7 +48,7 @@ def _rewrites(regions: Sequence[Region], count: int) -> list[Move]:
     return [Move(region, tries=order[:index].count(region)) for index, region in enumerate(order)]
 
 
-def _hottest(region: Region, hot: Sequence[HotLine]) -> list[Statement]:
+def _hottest(region: Region, hot: Sequence[HotLine], most: int) -> list[Statement]:
     """In the order of the text, so that the server has read all but the last line of each prompt before."""
     path = region["path"]
     text = current_workspace().read_text(path)
@@ -55,4 +58,4 @@ def _hottest(region: Region, hot: Sequence[HotLine]) -> list[Statement]:
     found = statements(path, dedented("\n".join(text.split("\n")[target.start_line - 1 : target.end_line])))
     scores = {each.line - target.start_line: each.score for each in hot if each.path == path}
     ran = [each for each in found if each.row in scores] or found
-    return sorted(sorted(ran, key=lambda each: -scores.get(each.row, 0))[:_LINES_OF_A_SUSPECT])
+    return sorted(sorted(ran, key=lambda each: -scores.get(each.row, 0))[:most])

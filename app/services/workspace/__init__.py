@@ -2,7 +2,7 @@
 
 from . import edits
 from .change import Change, FileChange, describe, diff_for_model
-from .history import Reverted, last_run, redo, undo
+from .history import Reverted, last_run, last_undone, redo, undo
 from .imports import with_imports
 from .paths import is_protected
 from .workspace import Workspace, current_workspace
@@ -18,6 +18,7 @@ __all__ = [
     "edits",
     "is_protected",
     "last_run",
+    "last_undone",
     "redo",
     "undo",
     "with_imports",

@@ -34,11 +34,17 @@ def redo(root: Path) -> Reverted | None:
     if not journal_file(root).exists():
         return None
     with locked(root) as journal:
-        for run in journal.runs():
-            entries = journal.entries(run)
-            if entries[-1].kind == "undo":
-                return _move(journal, Entry(run, "redo"), [chain[-1] for chain in _work(entries).values()])
-    return None
+        run = _last_undone(journal)
+        if run is None:
+            return None
+        work = _work(journal.entries(run))
+        return _move(journal, Entry(run, "redo"), [chain[-1] for chain in work.values()])
+
+
+def last_undone(root: Path) -> str | None:
+    """The run that `redo` would apply."""
+    with settled(root) as journal:
+        return _last_undone(journal)
 
 
 def last_run(root: Path) -> str | None:
@@ -75,6 +81,10 @@ def _work(entries: list[Entry]) -> Chains:
     """What the run had done when it last worked, whatever was undone and redone afterwards."""
     worked = [index for index, entry in enumerate(entries) if entry.kind not in ("undo", "redo")]
     return chains(entries[: worked[-1] + 1] if worked else [])
+
+
+def _last_undone(journal: Journal) -> str | None:
+    return next((run for run in journal.runs() if journal.entries(run)[-1].kind == "undo"), None)
 
 
 def _last_run(journal: Journal) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from ...core.errors import ToolError
 from ..syntax import Definition, definitions, language_of, source_bytes, string_rows, syntax_error
@@ -108,9 +109,22 @@ def _placements(path: str, text: str, target: Definition, code: str) -> Iterator
     for base in bases:
         whole = base + code.lstrip()
         new = Units.between(whole, text).move_all(whole, base, indent, verbatim).lstrip()
+        new = _with_old_blank_lines(text[start:end], new)
         yield Splice(
             start, end, new.removesuffix(text[end : end + 1]) if text[end : end + 1] in ",;" else new
         )
+
+
+def _with_old_blank_lines(old: str, new: str) -> str:
+    """White space on a line that is otherwise empty, and stays so, is not the edit's to tidy."""
+    before, after = old.split("\n"), new.split("\n")
+    if not any(line.isspace() for line in before):
+        return new
+    old_keys, new_keys = ([line if line.strip() else "" for line in lines] for lines in (before, after))
+    for first, new_first, size in SequenceMatcher(None, old_keys, new_keys).get_matching_blocks():
+        for offset in range(size):
+            after[new_first + offset] = after[new_first + offset] or before[first + offset]
+    return "\n".join(after)
 
 
 def _inner_indent(code: str) -> str:
