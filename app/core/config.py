@@ -12,16 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import SecretStr, ValidationError
 
 from . import trust
 from .errors import SetupError
 from .paths import config_file
-from .settings import Settings
+from .settings import Settings, without_login
 from .storage import require_format, write_private
 
 FORMAT = 1
 MAX_FILE_BYTES = 1_000_000
+HIDDEN = "(hidden)"
+SERVERS_FLAG = "mcp_servers"
+"""The one flag that is no setting: an `mcpServers` mapping, as JSON, for one conversation."""
 _TRUST_TOPIC = "settings"
 _OWN_NAMES = {
     "OLLAMA_MODEL": "model",
@@ -31,6 +34,8 @@ _OWN_NAMES = {
     "OPENAI_BASE_URL": "openai_base_url",
     "OPENAI_MODEL": "openai_model",
     "OPENAI_API_KEY": "openai_api_key",
+    "EXA_API_KEY": "exa_api_key",
+    "BOCHAAI_API_KEY": "bocha_api_key",
 }
 VARIABLES = _OWN_NAMES | {
     f"MINI_CURSOR_{name.upper()}": name for name in Settings.model_fields if name not in _OWN_NAMES.values()
@@ -56,25 +61,75 @@ class RepositorySettings:
         for key, value in self.guarded.items():
             if VARIABLES[key] in ("base_url", "openai_base_url"):
                 lines.append(f"  {key}: your code would be sent to {re.sub(r'//[^/]*@', '//', value)}")
+            elif VARIABLES[key].endswith("_base_url"):
+                address = re.sub(r"//[^/]*@", "//", value)
+                lines.append(f"  {key}: web searches, and your key for them, would be sent to {address}")
+            elif is_key(VARIABLES[key]):
+                lines.append(f"  {key}={HIDDEN}")
             elif is_cloud_name(value):
                 lines.append(f"  {key}={value}: your code would be sent to Ollama's cloud")
             else:
-                lines.append(f"  {key}={'(hidden)' if key.endswith('_KEY') else value}")
+                lines.append(f"  {key}={value}")
         return "\n".join([*lines, "Trust them?"])
 
     def ignored(self) -> str:
         return f"Ignoring {', '.join(self.guarded)} in this folder's .env: you have not trusted those values."
 
+    def fingerprint(self) -> str:
+        return _fingerprint(self.guarded)
+
 
 def load_settings(root: Path, flags: Mapping[str, Any] | None = None) -> Settings:
+    return _validate(_layers(root, flags))
+
+
+def shown_settings(root: Path, flags: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Every setting as plain JSON, with no key or login in it."""
+    return {name: _shown(name, value) for name, value in load_settings(root, flags)}
+
+
+def overrides(root: Path, flags: Mapping[str, Any] | None = None) -> dict[str, str]:
+    """The settings for which something outranks the config, each with the flag or variable that does."""
+    saved = _config_layer()
+    return {name: entry[1] for name, entry in _layers(root, flags).items() if entry != saved.get(name)}
+
+
+def is_key(setting: str) -> bool:
+    return setting.endswith("_api_key")
+
+
+def setting_named(word: str) -> str:
+    """A setting by its name in the config or by its variable, in either case."""
+    word = word.strip().replace("-", "_")
+    name = VARIABLES.get(word.upper(), word.lower())
+    if name not in Settings.model_fields:
+        # What follows an equals sign may be a key.
+        raise _unknown(word.partition("=")[0], word.partition("=")[0])
+    return name
+
+
+def saved_names() -> list[str]:
+    """What the config holds, valid or not."""
+    return list(_config_layer())
+
+
+def _shown(name: str, value: Any) -> Any:
+    if isinstance(value, SecretStr):
+        return HIDDEN
+    if isinstance(value, tuple):
+        return list(value)
+    return without_login(value) if value and name.endswith("base_url") else value
+
+
+def _layers(root: Path, flags: Mapping[str, Any] | None) -> Layer:
     repository = repository_settings(root)
     applied = repository.safe | (repository.guarded if repository.trusted else {})
     layer = _config_layer() | _variable_layer(applied, " in .env") | _variable_layer(os.environ, "")
     given = {name: (value, f"--{name.replace('_', '-')}") for name, value in (flags or {}).items()}
-    given = {name: entry for name, entry in given.items() if entry[0] is not None}
+    given = {name: entry for name, entry in given.items() if entry[0] is not None and name != SERVERS_FLAG}
     if "model" in given and "openai_base_url" in layer and "openai_model" in layer:
         given["openai_model"] = given.pop("model")
-    return _validate(layer | given)
+    return layer | given
 
 
 def repository_settings(root: Path) -> RepositorySettings:
@@ -108,15 +163,21 @@ def save_settings(values: Mapping[str, Any]) -> None:
 
     path = config_file()
     changed = _config_layer() | {name: (value, name) for name, value in values.items()}
-    _validate({name: entry for name, entry in changed.items() if entry[0] is not None})
-    document = tomlkit.parse(_read_text(path))
+    valid = _validate({name: entry for name, entry in changed.items() if entry[0] is not None})
+    document = tomlkit.parse(read_text(path))
     document.setdefault("format", FORMAT)
     for name, value in values.items():
-        if value is None:
+        if value is None or getattr(valid, name) is None:
             document.pop(name, None)
         else:
-            document[name] = value
+            document[name] = _stored(getattr(valid, name))
     write_private(path.resolve(), tomlkit.dumps(document).encode())
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _fingerprint(values: dict[str, str]) -> str:
@@ -131,7 +192,7 @@ def _variable_layer(variables: Mapping[str, str], place: str) -> Layer:
 def _config_layer() -> Layer:
     path = config_file()
     try:
-        values = tomllib.loads(_read_text(path))
+        values = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SetupError(f"{path} is not valid TOML: {error}. Correct it, or delete the file.") from error
     require_format(path, values.pop("format", FORMAT), FORMAT)
@@ -139,7 +200,7 @@ def _config_layer() -> Layer:
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:
-    text = _read_text(path)
+    text = read_text(path)
     if not any(key in text for key in VARIABLES):
         return {}
     from dotenv import dotenv_values
@@ -149,7 +210,7 @@ def _read_dotenv(path: Path) -> dict[str, str]:
     return {key: value for key, value in values.items() if key in VARIABLES and value}
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     """A settings file as editors and Windows shells save it. A missing one is empty."""
     try:
         if not path.is_file():
@@ -169,6 +230,11 @@ def _read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _unknown(name: str, place: str) -> SetupError:
+    close = difflib.get_close_matches(VARIABLES.get(name, name.lower()), Settings.model_fields, n=1)
+    return SetupError(f"Unknown setting {place}." + (f" Use {close[0]}." if close else ""))
+
+
 def _validate(layer: Layer) -> Settings:
     try:
         return Settings(**{name: value for name, (value, _) in layer.items()})
@@ -177,7 +243,6 @@ def _validate(layer: Layer) -> Settings:
         name = str(problem["loc"][0])
         place = layer[name][1]
         if problem["type"] == "extra_forbidden":
-            close = difflib.get_close_matches(VARIABLES.get(name, name.lower()), Settings.model_fields, n=1)
-            raise SetupError(f"Unknown setting {place}." + (f" Use {close[0]}." if close else "")) from None
+            raise _unknown(name, place) from None
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         raise SetupError(f"Bad setting {place}: {reason}.") from None

@@ -20,6 +20,14 @@ def config_file() -> Path:
     return _folder("config", platformdirs.user_config_path(_NAME, appauthor=False)) / "config.toml"
 
 
+def servers_file() -> Path:
+    return config_file().with_name("mcp.json")
+
+
+def tools_dir() -> Path:
+    return config_file().with_name("tools")
+
+
 def state_dir() -> Path:
     return _folder("state", platformdirs.user_state_path(_NAME, appauthor=False))
 

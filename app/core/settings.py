@@ -69,6 +69,26 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Commands that never run."""
     embed_seconds: NonNegativeFloat = 3
     """Seconds spent embedding before each task. `mini-cursor index` does the rest."""
+    exa_api_key: SecretStr | None = None
+    """With it, the model can search the web through Exa."""
+    exa_base_url: str = "https://api.exa.ai"
+    """Where Exa is reached."""
+    bocha_api_key: SecretStr | None = None
+    """With it, and no key for Exa, the model can search the web through Bocha."""
+    bocha_base_url: str = "https://api.bochaai.com"
+    """Where Bocha is reached."""
+    tool_mode: Literal["all", "selective"] = "all"
+    """`all` offers every tool but the disabled ones. `selective` offers only the enabled ones."""
+    enabled_tools: tuple[str, ...] = ()
+    """The tools that are offered in selective mode."""
+    disabled_tools: tuple[str, ...] = ()
+    """Tools that are never offered."""
+    read_only_tools: tuple[str, ...] = ()
+    """Added tools that you know to change nothing. They run unasked, for questions too."""
+    tool_timeout: PositiveFloat = 60
+    """Seconds allowed for a web search, or a call to an MCP server or to a tool of your own."""
+    mcp_start_timeout: PositiveFloat = 30
+    """Seconds that a task waits for an MCP server to start."""
 
     @property
     def uses_openai(self) -> bool:
@@ -82,6 +102,9 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     @property
     def chat_url(self) -> str:
         return self.openai_base_url if self.openai_base_url and self.uses_openai else self.base_url
+
+    def is_enabled(self, tool: str) -> bool:
+        return tool not in self.disabled_tools and (self.tool_mode == "all" or tool in self.enabled_tools)
 
     @field_validator("base_url")
     @classmethod
@@ -101,12 +124,28 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     def _openai_address(cls, value: str | None) -> str | None:
         return value and _http_url(value)
 
-    @field_validator("strategy", "thinking", "model_size", "sandbox", mode="before")
+    @field_validator("exa_base_url", "bocha_base_url")
+    @classmethod
+    def _search_address(cls, value: str) -> str:
+        return _http_url(value)
+
+    @field_validator("openai_api_key", "exa_api_key", "bocha_api_key")
+    @classmethod
+    def _fit_for_a_header(cls, value: SecretStr | None) -> SecretStr | None:
+        # An HTTP client would refuse it in words that quote it.
+        key = value.get_secret_value().strip() if value else ""
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("it should be one line of plain ASCII")
+        return SecretStr(key) if key else None
+
+    @field_validator("strategy", "thinking", "model_size", "sandbox", "tool_mode", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value
 
-    @field_validator("allow_commands", "deny_commands", mode="before")
+    @field_validator(
+        "allow_commands", "deny_commands", "enabled_tools", "disabled_tools", "read_only_tools", mode="before"
+    )
     @classmethod
     def _comma_list(cls, value: Any) -> Any:
         return [rule for rule in value.split(",") if rule.strip()] if isinstance(value, str) else value

@@ -11,6 +11,7 @@ from .files import (
 )
 from .search import find_files, grep, list_files, search_code
 from .shell import run_terminal_command
+from .web import web_search
 
 __all__ = [
     "delete_file",
@@ -24,5 +25,6 @@ __all__ = [
     "replace_symbol",
     "run_terminal_command",
     "search_code",
+    "web_search",
     "write_file",
 ]

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, cast
@@ -13,15 +13,23 @@ from pydantic import BaseModel, ValidationError
 
 from .. import tools
 from ..core.errors import ToolError, describe_error
-from ..core.scope import emit
+from ..core.scope import current_scope, emit, notify
 from ..schemas.events import ToolCall, ToolFailure, ToolResult
 from ..services.transcript import Call
+from ..services.web_search import can_search
 from ..services.workspace import Change
 from .files import PROPOSALS
 
 SHELL = "run_terminal_command"
 READING = ("read_file", "list_files", "find_files", "grep", "search_code")
 EDITING = (*READING, *PROPOSALS, SHELL)
+WEB = "web_search"
+REWRITING = ("replace_in_file", "replace_symbol", "write_file")
+"""The tools by which the focused rewrite makes its edits."""
+
+
+def built_in() -> tuple[str, ...]:
+    return (*EDITING, WEB) if can_search(current_scope().settings) else EDITING
 
 
 def tool_named(name: str) -> StructuredTool:
@@ -37,10 +45,8 @@ def new_call(name: str, args: dict[str, Any]) -> Call:
     return Call(id=f"call_{uuid.uuid4().hex[:12]}", name=name, args=args)
 
 
-def checked(call: Call, offered: Sequence[str]) -> Call:
+def checked(call: Call) -> Call:
     """The call with its arguments in the tool's own types. Raises ToolError if the tool would not take it."""
-    if call["name"] not in offered:
-        raise ToolError(f"There is no tool {call['name'][:60]} here. The tools are: {', '.join(offered)}.")
     shape = cast("type[BaseModel]", tool_named(call["name"]).args_schema)
     given = {
         name: value
@@ -58,6 +64,11 @@ def checked(call: Call, offered: Sequence[str]) -> Call:
 
 
 def preview(call: Call) -> list[Change]:
+    """Every edit of a run is previewed, so this is where the rewrite is held to the enabled tools."""
+    if not current_scope().settings.is_enabled(name := call["name"]):
+        reason = f"The edit needs {name}, which you have disabled. `enable {name}` allows it."
+        notify(reason, once=True)
+        raise ToolError(reason)
     return PROPOSALS[call["name"]](**call["args"])
 
 

@@ -1,5 +1,6 @@
 """Decides whether the next tool call may run, and asks if it must. It runs nothing itself."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -8,30 +9,73 @@ from ...core.errors import ToolError
 from ...core.scope import current_scope, notify
 from ...schemas.approval import Answer
 from ...services import intent
+from ...services.added_tool import AddedTool
 from ...services.evidence import weakenings
 from ...services.shell import judge, sandbox_problem
 from ...services.transcript import Call
 from ...services.workspace import Change, FileChange, current_workspace, is_protected
-from ...tools.calls import EDITING, READING, SHELL, checked, preview
+from ...tools.added import OTHER
+from ...tools.calls import READING, SHELL, WEB, preview
+from ...tools.offer import admitted, unwrapped
 from ..runtime import ask, run_context
 from ..state import AgentState, Update
 from ..views import checks_of, plan_of
 from .approval_node import UNTRACKED
 
+TOOL_RULE = "tool:"
+"""Before an added tool's name, where that is kept among commands."""
 _TOPIC = "command"
 
 
 def gate_node(state: AgentState) -> Update:
     first, *rest = state["calls"]
     try:
-        call = checked(first, EDITING if state["approved"] else READING)
-        if call["name"] in READING:
-            update: Update = {}
-        else:
-            update = _permit_command(state, call) if call["name"] == SHELL else _permit_write(state, call)
+        call = unwrapped(first, writing=state["approved"])
+        if call["name"] == OTHER:
+            return {"refusal": ""}
+        call, added = admitted(call, writing=state["approved"])
+        update = _permit(state, call, added)
     except ToolError as error:
         return {"refusal": str(error)}
     return {"refusal": "", "calls": [call, *rest]} | update
+
+
+def _permit(state: AgentState, call: Call, added: AddedTool | None) -> Update:
+    if added:
+        return {} if added.read_only else _permit_added(state, call, added)
+    if call["name"] in (*READING, WEB):
+        return {}
+    return _permit_command(state, call) if call["name"] == SHELL else _permit_write(state, call)
+
+
+def _permit_added(state: AgentState, call: Call, tool: AddedTool) -> Update:
+    root, rules = current_scope().root, run_context().get("command_rules", [])
+    rule, lasting = TOOL_RULE + tool.name, f"{tool.name} {tool.origin}"
+    shown = json.dumps(call["args"], ensure_ascii=False)
+    about = f"Tool {tool.name} from {tool.source}, with no sandbox: {shown}"
+    about += "" if current_workspace().tracks_commands() else f"\n{UNTRACKED}"
+    if rule in state["unknown_commands"]:
+        warning = "An earlier call to it was interrupted, and may have run in part or in full."
+    elif tool.destructive:
+        warning = "Its server marks it as destructive."
+    elif guarded := _protected_files(state, shown):
+        warning = f"It may change {', '.join(guarded)}."
+    elif state["each_edit"]:
+        warning = "It may change files."
+    elif rule in rules or trust.decision(root, "tool", lasting):
+        return {}
+    else:
+        summary = f"{about}\nRun it? `conversation` and `always` allow any call to {tool.name}."
+        answer = ask("command", summary, grantable=True, options=["once", "conversation", "always"])
+        if answer.option == "always":
+            trust.decide(root, "tool", lasting, trusted=True)
+        if answer.option == "conversation":
+            rules.append(rule)
+        return {} if answer.approved else _refused(state, answer, "")
+    answer = ask("command", f"{about}\n{warning}\nRun it?", grantable=False)
+    if not answer.approved:
+        return _refused(state, answer, warning)
+    return {"writable": [*state["writable"], *_protected_files(state, shown)]}
 
 
 def unasked_weakenings(

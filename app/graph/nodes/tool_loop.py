@@ -16,7 +16,7 @@ from ...prompts import executor as prompts
 from ...prompts.brief import Brief
 from ...services.transcript import Call, Turn, fit, to_messages
 from ...services.workspace import current_workspace
-from ...tools.calls import schemas
+from ...tools.offer import Schema, offer
 from ..state import AgentState, Update
 from ..views import brief_of
 
@@ -43,10 +43,17 @@ def _repeats(state: AgentState) -> int:
     return max(Counter(state["recent"]).values(), default=0)
 
 
+def offered(state: AgentState, opening: Callable[[Brief], list[BaseMessage]]) -> list[Schema]:
+    system = opening(Brief(""))[0].text
+    return offer(
+        system, state["task"], writing=state["approved"], code=state["approved"] or state["needs_code"]
+    )
+
+
 def take_turn(
     state: AgentState,
     opening: Callable[[Brief], list[BaseMessage]],
-    tools: tuple[str, ...],
+    tools: list[Schema],
     last_word: str = "",
 ) -> tuple[Completion, Update]:
     turns = list(state["transcript"])
@@ -57,12 +64,12 @@ def take_turn(
     window = current_model().window
     room = window - min(window // 4, 2048) - estimate_tokens(current_scope().settings.system_prompt)
     head = _head(state, opening, tools, room)
-    turns, cut = fit(turns, room - prompt_tokens(head, schemas(tools)))
+    turns, cut = fit(turns, room - prompt_tokens(head, tools))
     for call in cut:
         if call["name"] == "read_file":
             _forget(str(call["args"].get("path")))
     most = 600 if current_model().small else 4096
-    request = Request(most, temperature=0.2, think=state["retry_count"] > 0, tools=schemas(tools), show=True)
+    request = Request(most, temperature=0.2, think=state["retry_count"] > 0, tools=tools, show=True)
     reply = complete([*head, *to_messages(turns)], request)
     calls = [Call(id=str(call["id"]), name=call["name"], args=call["args"]) for call in reply.calls]
     calls = calls[:MAX_CALLS_IN_A_REPLY]
@@ -71,11 +78,11 @@ def take_turn(
 
 
 def _head(
-    state: AgentState, opening: Callable[[Brief], list[BaseMessage]], tools: tuple[str, ...], room: int
+    state: AgentState, opening: Callable[[Brief], list[BaseMessage]], tools: list[Schema], room: int
 ) -> list[BaseMessage]:
     """The task and plan are kept whole. The retrieved code gives way, to leave room for tool results."""
     brief = brief_of(state)
-    spare = room - prompt_tokens(opening(replace(brief, code="")), schemas(tools))
+    spare = room - prompt_tokens(opening(replace(brief, code="")), tools)
     share = spare * 2 // 3 if tools else spare
     if estimate_tokens(brief.code) > share:
         notify("The retrieved code was shortened to fit the model's window.", once=True)

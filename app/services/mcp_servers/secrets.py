@@ -1,0 +1,37 @@
+"""Finds the keys in a server's entry, so that they can be kept off the screen and out of the log."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+
+from ...core.config import HIDDEN
+
+_NAME = r"[\w-]*(?:key|token|secret|passw|passphrase|pwd|auth|credential|cookie|[_-]pat\b)[\w-]*"
+# A value with a space, a quote or a shell operator is shown, so that none can hide a command.
+_VALUE = r"([\w.~+/=%:@!*^#-]+)"
+_NAMED = re.compile(rf"(?<![\w-]){_NAME}[=:] ?(?:(?:bearer|basic|token) )?{_VALUE}", re.IGNORECASE)
+_FLAG = re.compile(rf"-{_NAME}", re.IGNORECASE)
+_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
+_LONG_PART_OF_URL = re.compile(r"[/=]([\w%+-]{24,})")
+_SHORTEST = 4
+
+
+def secrets_in(
+    url: str, words: Sequence[str], variables: Mapping[str, str], headers: Mapping[str, str]
+) -> list[str]:
+    found = [word for flag, word in pairwise(words) if _FLAG.fullmatch(flag) and re.fullmatch(_VALUE, word)]
+    found += [value for name, value in variables.items() if re.fullmatch(_NAME, name, re.IGNORECASE)]
+    found += [value.rpartition(" ")[2] for value in headers.values() if len(value) >= 12]
+    found += _LONG_PART_OF_URL.findall(url)
+    for text in (url, *words, *variables.values(), *(f"{name}: {value}" for name, value in headers.items())):
+        found += [*_NAMED.findall(text), *_PASSWORD.findall(text)]
+    return [each for each in found if len(each) >= _SHORTEST and not each.startswith(("-", "${"))]
+
+
+def hide(text: str, secrets: Iterable[str]) -> str:
+    """A short word, such as the password `postgres`, is hidden only where it is given as a secret."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        is_word = secret.isalpha() and len(secret) < 12
+        place = r"""(?:(?<=[=:"'])|(?<=[a-z] )){}(?=[@"'&]|$| -)""" if is_word else "{}"
+        text = re.sub(place.replace("{}", re.escape(secret)), HIDDEN, text, flags=re.MULTILINE)
+    return text

@@ -1,0 +1,89 @@
+"""The tools that the user added: finding them, checking a call, and making it at most once."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from .. import tools
+from ..core.errors import ToolError
+from ..core.scope import current_scope, notify
+from ..core.tokens import shorten
+from ..services.added_tool import AddedTool, OutcomeUnknown, Started
+from ..services.mcp_servers import server_tools
+from ..services.shell import end_orphan
+from ..services.transcript import Call
+from ..services.user_tools import user_tools
+from ..services.workspace import current_workspace
+
+OTHER = "other_tool"
+"""The tool through which the model reaches those whose schemas were left out."""
+RESULT_TOKENS = 4000
+_UNKNOWN = "Its outcome is unknown, and it was not run again."
+
+
+def added_tools() -> dict[str, AddedTool]:
+    """Enabled or not."""
+    marked = current_scope().settings.read_only_tools
+    found: dict[str, AddedTool] = {}
+    for tool in (*user_tools(), *server_tools()):
+        if tool.name in (*found, *tools.__all__, OTHER):
+            notify(f"{tool.name} from {tool.source} is left out: another tool has that name.", once=True)
+        else:
+            found[tool.name] = replace(tool, read_only=True) if tool.name in marked else tool
+    return found
+
+
+def typed_arguments(tool: AddedTool, given: dict[str, Any]) -> dict[str, Any]:
+    """A weak model gives every value as text. What is still wrong is for the tool itself to refuse."""
+    properties, required = tool.parameters.get("properties") or {}, tool.parameters.get("required") or []
+    arguments = {name: value for name, value in given.items() if value is not None or name in required}
+    if missing := [name for name in required if name not in arguments]:
+        raise ToolError(f"Wrong arguments for {tool.name}: it needs {', '.join(missing)}.")
+    return {name: _typed(value, properties.get(name)) for name, value in arguments.items()}
+
+
+def _typed(value: Any, schema: Any) -> Any:
+    kind = schema.get("type") if isinstance(schema, dict) else None
+    if isinstance(value, str) and kind in ("integer", "number", "boolean", "array", "object"):
+        with suppress(ValueError):
+            return json.loads(value.lower() if kind == "boolean" else value)
+    return json.dumps(value, ensure_ascii=False) if kind == "string" and not isinstance(value, str) else value
+
+
+def earlier_result(call: Call) -> str | None:
+    """What came of this call before a crash, or None if it never began. Raises as the call did."""
+    workspace = current_workspace()
+    for pid, created in workspace.orphans(call["id"]):
+        end_orphan(pid, created)
+    earlier = workspace.outcome(call["id"])
+    if earlier == "unknown":
+        raise OutcomeUnknown(f"This call was interrupted. {_UNKNOWN}")
+    return None if earlier is None else _result_of(json.loads(earlier))
+
+
+def run_added(tool: AddedTool, call: Call) -> str:
+    """One that may have effects is journalled: a crash does not repeat it, and undo covers its edits."""
+    if tool.read_only:
+        return _result_of(_outcome(tool, call, lambda pid: None))
+    with current_workspace().command_step(call["id"]) as record:
+        outcome = _outcome(tool, call, record.started)
+        record.finished(json.dumps(outcome))
+    return _result_of(outcome)
+
+
+def _outcome(tool: AddedTool, call: Call, started: Started) -> list[str]:
+    try:
+        kind, text = "ok", tool.run(call["args"], started) or "Done. It returned nothing."
+    except OutcomeUnknown as error:
+        kind, text = ("failed", str(error)) if tool.read_only else ("unknown", f"{error} {_UNKNOWN}")
+    except ToolError as error:
+        kind, text = "failed", str(error)
+    return [kind, shorten(text.encode(errors="replace").decode(), RESULT_TOKENS)]
+
+
+def _result_of(outcome: list[str]) -> str:
+    kind, text = outcome
+    if kind != "ok":
+        raise OutcomeUnknown(text) if kind == "unknown" else ToolError(text)
+    return text
