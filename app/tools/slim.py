@@ -16,7 +16,7 @@ def slim_schema(tool: AddedTool, *, whole: bool = False) -> dict[str, Any]:
     parameters = _slim(tool.parameters, tool.parameters, 0, _PARAMETER_WORDS * scale)
     parameters.pop("description", None)
     described = {"name": tool.name, "description": brief(tool.description, _TOOL_WORDS * scale)}
-    shape = {"properties": {}} | parameters | {"type": "object"}
+    shape: dict[str, Any] = {"properties": {}} | parameters | {"type": "object"}
     return {"type": "function", "function": described | {"parameters": shape}}
 
 

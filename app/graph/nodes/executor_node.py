@@ -30,8 +30,10 @@ def executor_node(state: AgentState) -> Update:
     if is_stalled(state):
         return hand_over(state, "The tool loop has stalled, so the focused rewrite takes over.")
     opening = partial(prompts.work, plan=plan_of(state))
+    if not (tools := offered(state, opening)):
+        return hand_over(state, "")
     try:
-        reply, update = take_turn(state, opening, offered(state, opening))
+        reply, update = take_turn(state, opening, tools)
     except ToolsUnsupported:
         notify(NO_TOOLS, once=True)
         return hand_over(state, "")

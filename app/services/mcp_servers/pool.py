@@ -43,6 +43,8 @@ class ServerState:
 @dataclass
 class _Held:
     connection: "Connection"
+    root: Path | None
+    """The folder for which it was started. None for an editor's, which belongs to a conversation."""
     occasions: set[str] = field(default_factory=set)
     """The tasks for which it was checked. It is started at most once for each."""
 
@@ -58,14 +60,14 @@ def server_states(root: Path, flags: Mapping[str, Any] | None = None) -> list[Se
     seconds = load_settings(root, flags).mcp_start_timeout
     return [
         ServerState(server.name, server.target, server.source, status, [tool.name for tool in tools])
-        for server, status, tools in _survey(configured(root, flags or {}), uuid.uuid4().hex, seconds)
+        for server, status, tools in _survey(root, flags or {}, uuid.uuid4().hex, seconds)
     ]
 
 
 def server_tools() -> list[AddedTool]:
     scope, found = current_scope(), []
-    servers = configured(scope.root, scope.flags)
-    for server, status, tools in _survey(servers, scope.run_id or "", scope.settings.mcp_start_timeout):
+    seconds = scope.settings.mcp_start_timeout
+    for server, status, tools in _survey(scope.root, scope.flags, scope.run_id or "", seconds):
         if status.startswith("failed"):
             notify(f"The MCP server {server.name} {status}. Its tools are left out.", once=True)
         found += tools
@@ -84,10 +86,12 @@ def close_servers() -> None:
 
 
 def _survey(
-    servers: list[Server], occasion: str, seconds: float
+    root: Path, flags: Mapping[str, Any], occasion: str, seconds: float
 ) -> list[tuple[Server, str, list[AddedTool]]]:
+    servers = configured(root, flags)
+    _stop_others(root, {server.identity for server in servers})
     # All are begun before any is waited for, so that slow ones share one wait.
-    begun = [(server, _connection(server, occasion, seconds)) for server in servers]
+    begun = [(server, _connection(server, root, occasion, seconds)) for server in servers]
     found: list[tuple[Server, str, list[AddedTool]]] = []
     for server, connection in begun:
         if connection is None:
@@ -105,7 +109,15 @@ def _survey(
     return found
 
 
-def _connection(server: Server, occasion: str, seconds: float) -> "Connection | None":
+def _stop_others(root: Path, wanted: set[str]) -> None:
+    """Those that were removed or changed, or are no longer trusted."""
+    with _lock:
+        for identity in [key for key, held in _held.items() if held.root == root and key not in wanted]:
+            _ending.append(_held.pop(identity).connection)
+            _ending[-1].close()
+
+
+def _connection(server: Server, root: Path, occasion: str, seconds: float) -> "Connection | None":
     if server.entry is None:
         return None
     from .connection import Connection
@@ -119,7 +131,8 @@ def _connection(server: Server, occasion: str, seconds: float) -> "Connection | 
             with suppress(OSError):  # The server will say that it has no folder to start in.
                 neutral_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
             _ending.extend([held.connection] if held else [])
-            held = _held[server.identity] = _Held(Connection(server.entry))
+            held = _Held(Connection(server.entry), None if server.source == "editor" else root)
+            _held[server.identity] = held
             atexit.unregister(close_servers)
             atexit.register(close_servers)
         held.occasions.add(occasion)

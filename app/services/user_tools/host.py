@@ -31,7 +31,7 @@ def load(path: Path) -> dict[str, Function]:
     }
 
 
-def describe(name: str, function: Function) -> dict[str, Any]:
+def describe(name: str, function: Any) -> dict[str, Any]:
     for each in inspect.signature(function).parameters.values():
         if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
             return {"name": name, "problem": f"its parameter {each.name} cannot be given by name"}
