@@ -1,27 +1,38 @@
 """The top graph: a supervisor that sends each task to one of four subgraphs."""
 
+from typing import Any
+
 import langsmith
 from langgraph.graph import START, StateGraph
 from langgraph.types import Checkpointer
+from typing_extensions import TypedDict
 
 from .nodes.begin_node import begin_node, connect_node, settings_node
 from .nodes.finish_node import finish_node
 from .nodes.supervisor_node import admit_node, supervisor_node
 from .router import to_route
 from .runtime import Builder, Compiled, on_error, scoped
-from .state import AgentState, InputState, OutputState, RunContext
+from .state import AgentState, InputState, OutputState
 from .subgraphs.analysis_subgraph import build_analysis
 from .subgraphs.debugging_subgraph import build_debugging
 from .subgraphs.editing_subgraph import build_editing
 from .subgraphs.refactoring_subgraph import build_refactoring
 
 
+class Context(TypedDict, total=False):
+    """The part of `RunContext` that JSON can carry. LangGraph's server lists it, and drops any other key."""
+
+    workspace: str
+    approve: bool
+
+
 def build_graph(checkpointer: Checkpointer = None) -> Compiled:
     """With a checkpointer, a run that stopped at a question goes on with `Command(resume=answer)`."""
     # An inherited LANGCHAIN_TRACING_V2 would upload the user's code.
     langsmith.configure(enabled=False)
+    context: Any = Context
     builder: Builder = StateGraph(
-        AgentState, context_schema=RunContext, input_schema=InputState, output_schema=OutputState
+        AgentState, context_schema=context, input_schema=InputState, output_schema=OutputState
     )
     builder.add_node("begin", begin_node, input_schema=AgentState)
     builder.add_node("settings", scoped(settings_node))

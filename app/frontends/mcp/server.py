@@ -1,0 +1,119 @@
+"""Serves our tools to an MCP client on stdio."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from ... import __version__
+from ...core.config import load_settings, repository_settings
+from ...core.errors import MiniCursorError, ToolError, describe_error
+from ...core.scope import Scope, entered
+from ...schemas.events import Event, Notice
+from ...tools import outside
+from ...tools.calls import READING, SHELL, checked, new_call, schemas
+from .consent import ask_person
+
+Result = TypeVar("Result")
+Context = ServerRequestContext[Any]
+_WEB = "web_search"
+
+
+def serve(root: Path, flags: dict[str, Any]) -> None:
+    load_settings(root, flags)  # A bad setting is reported at the start, not by every call.
+    if (found := repository_settings(root)).guarded and not found.trusted:
+        print(found.ignored(), file=sys.stderr)
+    asyncio.run(_on_stdio(build_server(root, flags)))
+
+
+async def _on_stdio(server: Server[Any]) -> None:
+    # The SDK points descriptor 1 at stderr, but would give it back with printed text still in the buffer.
+    async with stdio_server() as (reading, writing):
+        with redirect_stdout(sys.stderr):
+            await server.run(reading, writing, server.create_initialization_options())
+
+
+def build_server(root: Path, flags: dict[str, Any]) -> Server[Any]:
+    tools = _Tools(root, flags)
+    return Server(
+        "mini-cursor",
+        version=__version__,
+        title="Mini Cursor",
+        instructions=(
+            f"These tools search, edit and run the project in {_sendable(str(root))}. Paths are relative to "
+            "it. The user can take back each change with `mini-cursor undo`."
+        ),
+        on_list_tools=tools.on_list,
+        on_call_tool=tools.on_call,
+    )
+
+
+@dataclass
+class _Tools:
+    root: Path
+    flags: dict[str, Any]
+    said: set[str] = field(default_factory=set)
+
+    async def on_list(self, context: Context, params: object) -> types.ListToolsResult:
+        names = await self._in_thread(outside.offered, [])
+        return types.ListToolsResult(tools=[_listed(schema["function"]) for schema in schemas(names)])
+
+    async def on_call(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        events: list[Event] = []
+        try:
+            offered = await self._in_thread(outside.offered, events)
+            call = checked(new_call(params.name, params.arguments or {}), offered)
+            doubt = await self._in_thread(lambda: outside.doubt_about(call), events)
+            if doubt and (waiting := await ask_person(context, params, _sendable(doubt))):
+                return waiting
+            text = await self._in_thread(lambda: outside.carry_out(call), events)
+        except MiniCursorError as error:
+            refusal = f"Refused: {error}" if isinstance(error, ToolError) else describe_error(error)
+            return _result(refusal, events, is_error=True)
+        return _result(text, events, is_error=False)
+
+    async def _in_thread(self, work: Callable[[], Result], events: list[Event]) -> Result:
+        scope = Scope(self.root, self.flags, emit=events.append, said=self.said)
+
+        def scoped() -> Result:
+            with entered(scope):
+                return work()
+
+        try:
+            return await asyncio.to_thread(scoped)
+        finally:
+            # If the client cancelled or left, this is what stops a command that is still running.
+            scope.cancel.set()
+
+
+def _listed(function: dict[str, Any]) -> types.Tool:
+    name = function["name"]
+    reads = name in (*READING, _WEB)
+    hints = types.ToolAnnotations(
+        read_only_hint=reads, destructive_hint=not reads, open_world_hint=name in (SHELL, _WEB)
+    )
+    return types.Tool(
+        name=name, description=function["description"], input_schema=function["parameters"], annotations=hints
+    )
+
+
+def _result(text: str, events: list[Event], *, is_error: bool) -> types.CallToolResult:
+    texts = [text, *(f"Note: {event.content}" for event in events if isinstance(event, Notice))]
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=_sendable(each)) for each in texts], is_error=is_error
+    )
+
+
+def _sendable(text: str) -> str:
+    """A file name that is not valid Unicode could not be written as JSON, which would end the server."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,99 @@
+"""A run as one example in OpenAI's chat format, under the prompt that the tool loop would be given."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ...prompts import analysis, executor
+from ..conversation import Conversation
+from ..ignore import is_secret
+from .redaction import REMOVED, Redactor
+from .runs import LoggedRun, Objection, Step, finished_runs
+
+Json = dict[str, Any]
+_SUCCESSES = ("answered", "passed", "unchecked")
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    """The schemas of the tools that a question, and a change, is offered."""
+
+    reading: list[Json]
+    editing: list[Json]
+
+
+def examples(conversation: Conversation, toolbox: Toolbox, *, only_passed: bool) -> Iterator[Json]:
+    redact = Redactor.of_workspace(conversation.root)
+    for run in finished_runs(conversation):
+        if _shows_its_changes(run) and (run.done.status == "passed" or not only_passed):
+            tools = toolbox.editing if run.plan else toolbox.reading
+            yield {"messages": _messages(run, redact), "tools": [*tools, *_other_tools(run, tools)]}
+
+
+def _shows_its_changes(run: LoggedRun) -> bool:
+    """Else the example would teach a model to claim work that it has not done."""
+    shown = {item.id for item in run.work if isinstance(item, Step)}
+    return shown.issuperset(run.done.kept_calls) and bool(run.done.kept_calls or not run.done.changed_files)
+
+
+def _messages(run: LoggedRun, redact: Redactor) -> list[Json]:
+    system, user = (
+        executor.work(run.brief, run.plan) if run.plan else analysis.question(run.brief, tools=True)
+    )
+    messages = [_turn("system", redact(system.text)), _turn("user", redact(user.text))]
+    for item in run.work:
+        if isinstance(item, Objection):
+            _unweigh(messages)
+            messages.append(_turn("user", redact(executor.retry(item.feedback))))
+        else:
+            messages += _exchange(item, redact, is_planned=_is_planned(item, run))
+    messages.append(_turn("assistant", redact(_ending(run))))
+    if run.done.status not in _SUCCESSES:
+        _unweigh(messages)
+    return messages
+
+
+def _turn(role: str, content: str | None, **more: Any) -> Json:
+    return {"role": role, "content": content} | more
+
+
+def _is_planned(step: Step, run: LoggedRun) -> bool:
+    return run.plan is not None and step.arguments.get("command") in run.plan.commands
+
+
+def _exchange(step: Step, redact: Redactor, *, is_planned: bool) -> list[Json]:
+    arguments = step.arguments
+    if is_secret(str(arguments.get("path", ""))):
+        arguments = {name: value if name.endswith("path") else REMOVED for name, value in arguments.items()}
+    function = {"name": step.name, "arguments": json.dumps(redact.within(arguments), ensure_ascii=False)}
+    # The plan's commands run once the model has said that it is done.
+    said = None if is_planned else redact(step.said) or None
+    return [
+        _turn("assistant", said, tool_calls=[{"id": step.id, "type": "function", "function": function}]),
+        _turn("tool", redact(step.result or ""), tool_call_id=step.id),
+    ]
+
+
+def _unweigh(messages: list[Json]) -> None:
+    """A weight of 0 keeps a turn as context, and out of what is learnt."""
+    for message in messages:
+        if message["role"] == "assistant":
+            message["weight"] = 0
+
+
+def _ending(run: LoggedRun) -> str:
+    done = run.done
+    if done.status not in _SUCCESSES:
+        return f"{done.status}: {done.summary}"
+    changed = f"Changed {', '.join(done.changed_files)}." if done.changed_files else ""
+    return run.last_words or changed or done.summary or "Done."
+
+
+def _other_tools(run: LoggedRun, known: list[Json]) -> list[Json]:
+    """The schemas of another server's tools are not logged, so only their names can be declared."""
+    called = {item.name for item in run.work if isinstance(item, Step)}
+    return [
+        {"type": "function", "function": {"name": name, "parameters": {"type": "object", "properties": {}}}}
+        for name in sorted(called - {tool["function"]["name"] for tool in known})
+    ]

@@ -1,0 +1,49 @@
+"""A call from another program's model. It counts as approved as far as `--yes` would grant it."""
+
+import re
+
+from ..core.errors import ToolError
+from ..core.scope import current_scope
+from ..services.retrieval import scale_warning
+from ..services.shell import judge
+from ..services.transcript import Call
+from ..services.workspace import diff_for_model, is_protected
+from .calls import EDITING, SHELL, preview, tool_named
+from .files import PROPOSALS
+from .shell import run_permitted
+
+
+def offered() -> tuple[str, ...]:
+    return EDITING
+
+
+def doubt_about(call: Call) -> str | None:
+    """Why a person must agree to the call first. Raises ToolError if nobody could allow it."""
+    if call["name"] == SHELL:
+        return _doubt_about_command(call["args"]["command"])
+    if call["name"] in PROPOSALS:
+        changes = preview(call)
+        if protected := [change.path for change in changes if is_protected(change.path)]:
+            return f"This changes {', '.join(protected)}, which is protected.\n{diff_for_model(changes)}"
+    return scale_warning(current_scope().root) if call["name"] == "search_code" else None
+
+
+def _doubt_about_command(command: str) -> str | None:
+    verdict = judge(command, current_scope().root)
+    if verdict.kind == "denied":
+        raise ToolError(f"The command was not run: {verdict.reason}.")
+    if verdict.kind == "destructive":
+        return f"Command: {command}\nIt is destructive: {verdict.reason}."
+    protected = dict.fromkeys(filter(is_protected, re.findall(r"[\w./-]+", command)))
+    if protected and verdict.kind != "read_only":
+        return f"Command: {command}\nIt may change {', '.join(protected)}."
+    return None
+
+
+def carry_out(call: Call) -> str:
+    """Only after `doubt_about`, and a person's yes if it found one."""
+    if call["name"] == SHELL:
+        return run_permitted(call["args"]["command"], call["args"].get("timeout", 0)).text
+    function = tool_named(call["name"]).func
+    assert function is not None
+    return str(function(**call["args"]))
