@@ -8,13 +8,22 @@ from ..services.retrieval import scale_warning
 from ..services.shell import judge
 from ..services.transcript import Call
 from ..services.workspace import diff_for_model, is_protected
-from .calls import EDITING, SHELL, preview, tool_named
+from .calls import SHELL, built_in, checked, preview, tool_named
 from .files import PROPOSALS
 from .shell import run_permitted
 
 
 def offered() -> tuple[str, ...]:
-    return EDITING
+    """Only ours: the client can reach another server's tools itself."""
+    return tuple(filter(current_scope().settings.is_enabled, built_in()))
+
+
+def admitted(call: Call) -> Call:
+    if call["name"] in offered():
+        return checked(call)
+    if call["name"] in built_in():
+        raise ToolError(f"The user has disabled {call['name']}.")
+    raise ToolError(f"There is no tool {call['name'][:60]}. The tools are: {', '.join(offered())}.")
 
 
 def doubt_about(call: Call) -> str | None:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from app.core.config import save_settings
 from app.services.conversation import Conversation
 from app.services.export.redaction import Redactor
+from app.services.mcp_servers import save_server
 from app.session import Session
 from tests.support.files import write
 from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, TEST, call, code, plan, replace, shell
@@ -161,6 +162,13 @@ def test_keys_are_removed_wherever_they_stand(send, workspace, model, export, mo
 )
 def test_what_is_shaped_like_a_key_goes_and_code_stays(text, left):
     assert Redactor(())(text) == left
+
+
+def test_the_keys_of_the_users_mcp_servers_are_known(workspace):
+    save_server(
+        "any", {"command": "any", "args": ["--token", "from-a-flag"], "env": {"A_KEY": "from-its-env"}}
+    )
+    assert Redactor.of_workspace(workspace)("from-a-flag, from-its-env") == "[removed], [removed]"
 
 
 def test_it_writes_a_file_and_names_what_it_cannot_do(send, workspace, model, invoke, tmp_path):

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from mcp_types import ElicitResult
 
+from app.core.config import save_settings
 from app.frontends.mcp.server import build_server
 from app.tools.calls import EDITING, READING
 from tests.cli.conftest import MAIN
@@ -52,6 +53,17 @@ def test_each_tool_has_its_schema_and_hints(workspace):
     for name, tool in tools.items():
         hints = tool.annotations
         assert (hints.read_only_hint, hints.destructive_hint) == (name in READING, name not in READING)
+
+
+def test_a_disabled_tool_is_neither_listed_nor_run_and_web_search_needs_a_key(workspace, silent_url):
+    save_settings({"disabled_tools": ["delete_file"], "exa_api_key": "some-key", "exa_base_url": silent_url})
+    tools = listed(workspace)
+    assert set(tools) == {*EDITING, "web_search"} - {"delete_file"}
+    assert tools["web_search"].annotations.read_only_hint
+    assert use(workspace, "delete_file", {"path": "calc.py"}) == (
+        True,
+        "Refused: The user has disabled delete_file.",
+    )
 
 
 def test_search_works_in_the_named_folder_with_no_model(workspace, tmp_path, monkeypatch):

@@ -19,12 +19,11 @@ from ...core.errors import MiniCursorError, ToolError, describe_error
 from ...core.scope import Scope, entered
 from ...schemas.events import Event, Notice
 from ...tools import outside
-from ...tools.calls import READING, SHELL, checked, new_call, schemas
+from ...tools.calls import READING, SHELL, WEB, new_call, schemas
 from .consent import ask_person
 
 Result = TypeVar("Result")
 Context = ServerRequestContext[Any]
-_WEB = "web_search"
 
 
 def serve(root: Path, flags: dict[str, Any]) -> None:
@@ -70,9 +69,9 @@ class _Tools:
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         events: list[Event] = []
+        given = new_call(params.name, params.arguments or {})
         try:
-            offered = await self._in_thread(outside.offered, events)
-            call = checked(new_call(params.name, params.arguments or {}), offered)
+            call = await self._in_thread(lambda: outside.admitted(given), events)
             doubt = await self._in_thread(lambda: outside.doubt_about(call), events)
             if doubt and (waiting := await ask_person(context, params, _sendable(doubt))):
                 return waiting
@@ -98,9 +97,9 @@ class _Tools:
 
 def _listed(function: dict[str, Any]) -> types.Tool:
     name = function["name"]
-    reads = name in (*READING, _WEB)
+    reads = name in (*READING, WEB)
     hints = types.ToolAnnotations(
-        read_only_hint=reads, destructive_hint=not reads, open_world_hint=name in (SHELL, _WEB)
+        read_only_hint=reads, destructive_hint=not reads, open_world_hint=name in (SHELL, WEB)
     )
     return types.Tool(
         name=name, description=function["description"], input_schema=function["parameters"], annotations=hints

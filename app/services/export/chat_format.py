@@ -21,6 +21,8 @@ class Toolbox:
 
     reading: list[Json]
     editing: list[Json]
+    optional: list[Json]
+    """Listed only in an example that calls them."""
 
 
 def examples(conversation: Conversation, toolbox: Toolbox, *, only_passed: bool) -> Iterator[Json]:
@@ -28,7 +30,10 @@ def examples(conversation: Conversation, toolbox: Toolbox, *, only_passed: bool)
     for run in finished_runs(conversation):
         if _shows_its_changes(run) and (run.done.status == "passed" or not only_passed):
             tools = toolbox.editing if run.plan else toolbox.reading
-            yield {"messages": _messages(run, redact), "tools": [*tools, *_other_tools(run, tools)]}
+            yield {
+                "messages": _messages(run, redact),
+                "tools": [*tools, *_other_tools(run, tools, toolbox.optional)],
+            }
 
 
 def _shows_its_changes(run: LoggedRun) -> bool:
@@ -90,10 +95,12 @@ def _ending(run: LoggedRun) -> str:
     return run.last_words or changed or done.summary or "Done."
 
 
-def _other_tools(run: LoggedRun, known: list[Json]) -> list[Json]:
-    """The schemas of another server's tools are not logged, so only their names can be declared."""
+def _other_tools(run: LoggedRun, listed: list[Json], optional: list[Json]) -> list[Json]:
+    """The schemas of the user's added tools are not logged, so only their names can be declared."""
     called = {item.name for item in run.work if isinstance(item, Step)}
+    known = {tool["function"]["name"]: tool for tool in optional}
+    anything = {"type": "object", "properties": {}}
     return [
-        {"type": "function", "function": {"name": name, "parameters": {"type": "object", "properties": {}}}}
-        for name in sorted(called - {tool["function"]["name"] for tool in known})
+        known.get(name, {"type": "function", "function": {"name": name, "parameters": anything}})
+        for name in sorted(called - {tool["function"]["name"] for tool in listed})
     ]

@@ -12,10 +12,13 @@ from typing import Any, Self
 
 from dotenv import dotenv_values
 
-from ...core.config import _read_text as read_settings_file
+from ...core.config import read_text
 from ...core.errors import SetupError
 from ...core.paths import config_file
 from ..ignore import is_secret
+from ..mcp_servers.entries import parse_entry
+from ..mcp_servers.files import saved_servers
+from ..mcp_servers.secrets import secrets_in
 
 REMOVED = "[removed]"
 _MIN_CHARACTERS = 8
@@ -48,13 +51,13 @@ class Redactor:
 
     @classmethod
     def of_workspace(cls, root: Path) -> Self:
-        """Knows the keys in the environment, the user's config and the workspace's `.env` files."""
+        """Knows the keys in the environment, the user's config and MCP servers, and the workspace's `.env` files."""
         files = [file for file in root.glob(".env*") if is_secret(file.name)]
         sources: list[dict[str, Any]] = [dict(os.environ)]
         sources += [dotenv_values(stream=io.StringIO(_text(file)), interpolate=False) for file in files]
         with suppress(tomllib.TOMLDecodeError):
             sources.append(tomllib.loads(_text(config_file())))
-        values = {value for source in sources for value in _secrets_in(source)}
+        values = {value for source in sources for value in _keys_in(source)} | _server_keys()
         # The longest goes first, since one may hold another.
         return cls(tuple(sorted(values, key=len, reverse=True)))
 
@@ -82,16 +85,21 @@ def _is_key(name: str, value: object) -> bool:
     )
 
 
-def _secrets_in(table: dict[str, Any]) -> Iterator[str]:
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _secrets_in(value)
-        elif _is_key(name, value):
-            yield value.strip().removeprefix("Bearer ")
+def _keys_in(table: dict[str, Any]) -> Iterator[str]:
+    return (value.strip() for name, value in table.items() if _is_key(name, value))
+
+
+def _server_keys() -> set[str]:
+    found: list[str] = []
+    for given in saved_servers().values():
+        with suppress(SetupError):  # Such an entry never started.
+            entry = parse_entry(given)
+            found += secrets_in(entry.url, entry.args, entry.env, entry.headers)
+    return {value for value in found if len(value) >= _MIN_CHARACTERS}
 
 
 def _text(file: Path) -> str:
     try:
-        return read_settings_file(file)
+        return read_text(file)
     except SetupError:
         return ""
