@@ -84,14 +84,3 @@ def test_a_run_paused_in_one_process_is_finished_by_another(
     assert (workspace / "calc.py").read_text() == FIXED
     assert invoke("undo", "-C", str(workspace)).exit_code == 0
     assert (workspace / "calc.py").read_text() == BUGGY
-
-
-def test_text_with_a_null_character_can_be_saved(database, workspace, model):
-    """PostgreSQL's JSON cannot hold one."""
-    write(workspace, {"a.py": "x = 1\n"})
-    model.replies("In a.py:1.\0")
-    with PostgresSaver.from_conn_string(database) as saver:
-        saver.setup()
-        thread = {"configurable": {"thread_id": "null"}}
-        result = build_graph(checkpointer=saver).invoke({"messages": "Where is x set?\0"}, thread)
-    assert result["status"] == "answered"

@@ -51,7 +51,7 @@ class Redactor:
 
     @classmethod
     def of_workspace(cls, root: Path) -> Self:
-        """Knows the keys in the environment, the user's config and MCP servers, and the workspace's `.env` files."""
+        """Knows the keys in the environment, the config, the MCP servers and the `.env` files."""
         files = [file for file in root.glob(".env*") if is_secret(file.name)]
         sources: list[dict[str, Any]] = [dict(os.environ)]
         sources += [dotenv_values(stream=io.StringIO(_text(file)), interpolate=False) for file in files]
