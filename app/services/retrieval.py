@@ -46,7 +46,10 @@ def gather(
     frames: Sequence[tuple[str, int]] = (),
     by_meaning: bool = True,
 ) -> Retrieved:
-    """`frames` are the (path, line) pairs of a traceback, innermost last. `by_meaning` uses the vectors."""
+    """`frames` are the (path, line) pairs of a traceback, innermost last.
+
+    `by_meaning` uses the vectors too.
+    """
     require_count(k)
     with in_workspace(root):
         visible = [(path, line) for path, line in frames if not is_ignored(root, path)]

@@ -13,7 +13,8 @@ _DRAFTS = 3
 
 def best_draft(brief: Brief, region: rewrite.Region, *, tries: int, is_whole_task: bool) -> Call:
     """A weak model is asked again while its draft has a plain flaw. Raises ToolError if none is of use."""
-    wishes, drafts = "\n".join([brief.task, *brief.notes]), []
+    wishes = "\n".join([brief.task, *brief.notes])
+    drafts: list[tuple[int, Call]] = []
     most = _DRAFTS if current_model().small else 1
     for number in range(most):
         try:

@@ -56,7 +56,8 @@ def missing_imports(path: str, before: str, after: str) -> list[str]:
 
 
 def _lines(path: str, text: str) -> list[_Line]:
-    lines, above = [], []
+    lines: list[_Line] = []
+    above: list[str] = []
     for code, whole in zip(without_comments(path, text), text.split("\n"), strict=True):
         if code:
             lines.append(_Line(above, code, whole))
