@@ -9,6 +9,7 @@ ASKS = {
     "file": "Write {path} again, whole, with the task done. Keep everything else as it is.",
     "lines": "Write these lines of {path} again, with the task done. Keep everything else as it is.",
     "append": "Write only the new code to add at the end of {path}.",
+    "methods": "Write {path}, with the task done by new methods at the end of {name}.",
     "new": "Write the new file {path}.",
     "repair": "{name} has a bug. Write it again, whole, with the bug fixed.",
     "afresh": "Write {name} correctly, so that it does what its name and documentation say.",

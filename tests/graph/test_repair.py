@@ -122,10 +122,13 @@ def test_a_draft_with_a_plain_flaw_is_asked_for_again(workspace, model):
     old = "class Box:\n    def size(self):\n        return 1\n"
     good = f"{old}\n    def double(self):\n        return 2 * self.size()\n"
     write(workspace, {"box.py": old})
-    model.replies(code(old), code(good.replace("double", "twice")), code(good), ACCEPT)
+    model.replies(
+        code(good.replace("double", "size")), code(good.replace("double", "twice")), code(good), ACCEPT
+    )
     ran = run("Add a method `double` that gives twice the size")
     assert (ran.status, (workspace / "box.py").read_text()) == ("unchecked", good)
     assert "double is missing" in ran.text("notice")
+    assert model.requests[0]["messages"][-1]["content"].endswith("return 1\n\n    def")
 
 
 @pytest.mark.parametrize(

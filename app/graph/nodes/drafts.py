@@ -1,38 +1,45 @@
 """An edit that no test is waiting to judge."""
 
+from itertools import count
+
 from ...core.errors import ToolError
 from ...core.llm import current_model
-from ...core.scope import notify
+from ...core.scope import current_scope, notify
 from ...prompts.brief import Brief
 from ...services import rewrite
 from ...services.transcript import Call
 from ...tools.calls import new_call, preview
 
 _DRAFTS = 3
+_PATIENCE_TOKENS = 600
+"""Once the drafts have taken this many, the best so far will do."""
 
 
 def best_draft(brief: Brief, region: rewrite.Region, *, tries: int, is_whole_task: bool) -> Call:
     """A weak model is asked again while its draft has a plain flaw. Raises ToolError if none is of use."""
-    wishes = "\n".join([brief.task, *brief.notes])
-    drafts: list[tuple[int, Call]] = []
-    most = _DRAFTS if current_model().small else 1
-    for number in range(most):
+    usage = current_scope().usage
+    enough, drafts = usage.output_tokens + _PATIENCE_TOKENS, list[tuple[int, Call]]()
+    for number in count(1):
         try:
-            call = new_call(*rewrite.draft(brief, region, tries=tries + number, repairing=False))
-            flaws = [
-                flaw
-                for each in preview(call)
-                for flaw in rewrite.flaws(
-                    each.path, each.before or "", each.after or "", wishes, is_whole_task=is_whole_task
-                )
-            ]
+            call = new_call(*rewrite.draft(brief, region, tries=tries + number - 1, repairing=False))
+            flaws = _flaws(call, brief, is_whole_task)
+            drafts.append((len(flaws), call))
         except ToolError as error:
-            if number == most - 1 and not drafts:
-                raise
-            notify(f"Draft {number + 1} is of no use. {error}")
-            continue
-        drafts.append((len(flaws), call))
-        if not flaws or number == most - 1:
+            flaws = [str(error)]
+        if not flaws or not current_model().small or number == _DRAFTS or usage.output_tokens >= enough:
             break
-        notify(f"Draft {number + 1} falls short. {flaws[0]}")
+        notify(f"Draft {number} falls short, so another is written. {flaws[0]}")
+    if not drafts:
+        raise ToolError(flaws[0])
     return min(drafts, key=lambda draft: draft[0])[1]
+
+
+def _flaws(call: Call, brief: Brief, is_whole_task: bool) -> list[str]:
+    wishes = "\n".join([brief.task, *brief.notes])
+    return [
+        flaw
+        for change in preview(call)
+        for flaw in rewrite.flaws(
+            change.path, change.before or "", change.after or "", wishes, is_whole_task=is_whole_task
+        )
+    ]

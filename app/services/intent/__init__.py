@@ -18,6 +18,7 @@ from .operations import (
     commit_wish,
     file_operation,
     is_command_only,
+    only_adds_methods,
     quoted_command,
     rename_in,
 )
@@ -56,6 +57,7 @@ __all__ = [
     "is_small_talk",
     "likely_route",
     "names_in",
+    "only_adds_methods",
     "paths_in",
     "plain_route",
     "points_at_project",

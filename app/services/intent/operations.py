@@ -62,6 +62,15 @@ def asks_for_new_member(request: str) -> bool:
     return bool(_NEW_MEMBER.search(wish(request)))
 
 
+def only_adds_methods(request: str) -> bool:
+    text = wish(request)
+    more = r"\b(chang|modif|updat|edit|refactor|remov|renam|replac|fix"
+    more += r"|field|attribute|__init__|constructor|subclass)"
+    return bool(
+        re.match(r"(add|create|write|implement|define)\b[^.\n]{0,60}\bmethod", text)
+    ) and not re.search(more, text)
+
+
 def asks_to_remove(request: str) -> bool:
     """Whether a definition may rightly be gone afterwards."""
     verbs = r"\b(remov|delet|drop|renam|replac|merg|combin|inlin|mov|split|refactor|instead|get rid)"

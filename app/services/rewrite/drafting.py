@@ -16,6 +16,7 @@ from .. import intent
 from ..ignore import is_secret
 from ..syntax import Definition, definitions, language_of, same_code
 from ..workspace import current_workspace, with_imports
+from .additions import appended, is_only_additions, with_methods
 from .code_blocks import code_in, dedented, documented_head, fenced, opening, without_extras
 from .mending import missing_imports, with_old_comments
 from .regions import Region, nearest_definition
@@ -44,11 +45,13 @@ def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
         return Edit("replace_in_file", {"path": path, "old_text": old, "new_text": new})
     if region["kind"] == "append":
         added = _ask(brief, region, ask, shorten(text, current_model().window // 8), "", tries)
-        content = _appended(path, text, added)
+        content = appended(path, text, added)
+    elif region["kind"] == "methods":
+        content = _draft_methods(brief, region, text, tries)
     else:
         content = _ask(brief, region, ask, text, "", tries)
-        if _is_only_additions(path, text, content) and not intent.asks_to_remove(brief.task):
-            content = _appended(path, text, content)
+        if is_only_additions(path, text, content) and not intent.asks_to_remove(brief.task):
+            content = appended(path, text, content)
     return Edit(
         "write_file",
         {"path": path, "content": with_imports(path, content, missing_imports(path, text, content))},
@@ -83,7 +86,7 @@ def _text_of(region: Region) -> str:
     if is_secret(path):
         raise ToolError(f"{path} may hold secrets, so it is not shown to the model.")
     # Marked before it is read, so that an edit of the user's from here on refuses the write.
-    workspace.mark_seen(path, whole=region["kind"] in ("file", "append"))
+    workspace.mark_seen(path, whole=region["kind"] in ("file", "append", "methods"))
     return workspace.read_text(path)
 
 
@@ -112,6 +115,15 @@ def _draft_symbol(brief: Brief, region: Region, text: str, tries: int, repairing
     return _replacement(path, text, target, with_old_comments(path, code, new) if repairing else new)
 
 
+def _draft_methods(brief: Brief, region: Region, text: str, tries: int) -> str:
+    """The reply is begun with the file as it is, since a model reads much faster than it copies."""
+    owner, _ = _definition(region, text)
+    lines = text.split("\n")[: owner.end_line]
+    indent = re.findall(r"^([ \t]+)\S", "\n".join(lines[owner.start_line :]), re.MULTILINE) or ["    "]
+    begun = "\n".join([*lines, "", f"{indent[0]}def"])
+    return with_methods(region["path"], text, owner, _ask(brief, region, "methods", "", begun, tries))
+
+
 def _replacement(path: str, text: str, target: Definition, new: str) -> Edit:
     is_shared = sum(each.name == target.name for each in definitions(path, text)) > 1
     name = f"{target.name}:{target.start_line}" if is_shared else target.name
@@ -128,9 +140,9 @@ def _ask(brief: Brief, region: Region, ask: str, shown: str, begun: str, tries: 
     path = region["path"]
     fence = opening(path, shown)
     stop = [f"\n{fence.rstrip('abcdefghijklmnopqrstuvwxyz')}"] if language_of(path) else []
-    if language_of(path) == "python" and region["kind"] in ("symbol", "append"):
+    if language_of(path) == "python" and region["kind"] in ("symbol", "append", "methods"):
         stop += _PYTHON_TRAILERS
-    grows = region["kind"] in ("new", "append")
+    grows = region["kind"] in ("new", "append", "methods")
     request = Request(
         max_tokens=(700 if current_model().small else 3000)
         if grows
@@ -152,25 +164,3 @@ def _ask(brief: Brief, region: Region, ask: str, shown: str, begun: str, tries: 
 def _prompt(brief: Brief, region: Region, ask: str, shown: str) -> list[BaseMessage]:
     block = fenced(region["path"], shown) if shown.strip() else ""
     return prompts.rewrite(brief, ask, path=region["path"], name=region["name"], block=block)
-
-
-def _is_only_additions(path: str, text: str, reply: str) -> bool:
-    """Asked for a whole file, a weak model may give only what is new."""
-    old, new = ({each.name for each in definitions(path, code) if not each.depth} for code in (text, reply))
-    return bool(old and new) and old.isdisjoint(new)
-
-
-def _appended(path: str, text: str, added: str) -> str:
-    """The file with the new definitions after it. Those that the model merely repeated are left out."""
-    taken = {each.name for each in definitions(path, text)}
-    top = [each for each in definitions(path, added) if not each.depth]
-    lines = added.split("\n")
-    fresh = ["\n".join(lines[each.start_line - 1 : each.end_line]) for each in top if each.name not in taken]
-    if top and not fresh:
-        raise ToolError(f"The reply defines nothing that {path} does not have already.")
-    gap = "\n\n\n" if language_of(path) == "python" else "\n\n"
-    lead = (
-        [line for line in lines[: top[0].start_line - 1] if line.strip() and line not in text] if top else []
-    )
-    blocks = [text.rstrip("\n"), "\n".join(lead), *(fresh or [added.rstrip("\n")])]
-    return gap.join(filter(None, blocks)) + "\n"

@@ -14,10 +14,11 @@ from ..workspace import current_workspace
 
 SMALL_FILE_TOKENS = 1000
 _AROUND_LINES = 12
+Kind = Literal["symbol", "file", "lines", "append", "methods", "new"]
 
 
 class Region(TypedDict):
-    kind: Literal["symbol", "file", "lines", "append", "new"]
+    kind: Kind
     path: str
     name: str
     start_line: int
@@ -38,6 +39,8 @@ def regions_to_edit(path: str, task: str, leads: Sequence[Excerpt], *, again: bo
     named = [] if intent.has_traceback(task) else _named(found, task)
     adds_member = intent.asks_for_new_member(task)
     adds = bool(language_of(path) and text.strip()) and intent.asks_for_new_definition(task)
+    if small and not again and (owner := _class_to_extend(path, task, found)):
+        return [_region("methods", path, owner.name, owner.start_line, owner.end_line)]
     # Parts that must fit together are best written in one reply.
     if small and (adds_member or len(named) > 1 or (adds and named and not is_test_path(path))):
         return [_region("file", path)]
@@ -90,6 +93,18 @@ def nearest_definition(region: Region, found: Sequence[Definition]) -> Definitio
     return min(same, key=lambda each: abs(each.start_line - region["start_line"]), default=None)
 
 
+def _class_to_extend(path: str, task: str, found: Sequence[Definition]) -> Definition | None:
+    """The one Python class that gains methods, if nothing else is asked and the reply can be begun."""
+    model, names = current_model(), intent.names_in(task)
+    if not (
+        language_of(path) == "python" and model.small and model.prefill and intent.only_adds_methods(task)
+    ):
+        return None
+    classes = [each for each in found if each.kind == "class" and not each.depth]
+    meant = [each for each in classes if each.name in names] or classes
+    return meant[0] if len(meant) == 1 else None
+
+
 def _named(found: Sequence[Definition], task: str) -> list[Definition]:
     for words in (intent.code_names_in(task), intent.names_in(task)):
         matches = [
@@ -139,7 +154,7 @@ def _symbol(path: str, definition: Definition) -> Region:
 
 
 def _region(
-    kind: Literal["symbol", "file", "lines", "append", "new"],
+    kind: Kind,
     path: str,
     name: str = "",
     first: int = 0,
