@@ -6,11 +6,12 @@ from typing import cast
 
 from langchain_core.messages import HumanMessage
 
-from ...core.config import repository_settings, trust_repository_settings
+from ...core.config import SERVERS_FLAG
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify, workspace_root
 from ...core.settings import without_login
 from ...schemas.events import Start
+from ...services.repository_wishes import wishes
 from ...services.setup import ensure_server
 from ...services.supervisor import require_task
 from ..runtime import ask, run_context, scope_of
@@ -24,29 +25,35 @@ def begin_node(state: AgentState) -> Update:
     update: Update = fresh_run() | {
         "workspace": str(workspace_root(context.get("workspace") or ".")),
         "run_id": context.get("run_id") or uuid.uuid4().hex,
-        "flags": context.get("flags", {}),
+        # An editor's servers come with their keys, which must not be written to a checkpoint.
+        "flags": {name: value for name, value in context.get("flags", {}).items() if name != SERVERS_FLAG},
         "started": time.time(),
         "request": request,
     }
     start = Start(run_id=update["run_id"], task=request, workspace=update["workspace"])
-    scope_of(cast("AgentState", update)).emit(start)
-    return update
+    scope = scope_of(cast("AgentState", update))
+    scope.emit(start)
+    undecided = [
+        wish for wish in wishes(scope.root) if wish.trusted is None and wish.ignored not in scope.said
+    ]
+    return update | {"wishes": [{"digest": wish.digest, "question": wish.question} for wish in undecided]}
 
 
 def settings_node(state: AgentState) -> Update:
-    """Asks before a repository's `.env` may decide where code goes, or what runs."""
-    scope, context = current_scope(), run_context()
-    found = repository_settings(scope.root)
-    if not found.guarded or found.trusted or found.ignored() in scope.said:
-        return {}
+    """Asks before a repository may decide where code goes, or what runs."""
+    context = run_context()
     can_ask = callable(context.get("approve")) or (context.get("attended") and not context.get("approve"))
-    if can_ask and found.trusted is None:
-        answer = ask("trust", found.question(), grantable=False, options=["never"])
-        if answer.approved or answer.option:
-            trust_repository_settings(scope.root, found.guarded, trusted=answer.approved)
-        if answer.approved:
-            return {}
-    notify(found.ignored(), once=True)
+    # The questions were fixed by `begin`, so an answer cannot come to stand for a file that changed since.
+    answers = {
+        each["digest"]: ask("trust", each["question"], grantable=False, options=["never"])
+        for each in (state["wishes"] if can_ask else ())
+    }
+    for wish in wishes(current_scope().root):
+        answer = answers.get(wish.digest)
+        if answer and (answer.approved or answer.option):
+            wish.decide(answer.approved)
+        if not (answer.approved if answer else wish.trusted):
+            notify(wish.ignored, once=True)
     return {}
 
 

@@ -1,0 +1,96 @@
+"""`mcp.json` as people write it."""
+
+import json
+
+import pytest
+
+from app.core.errors import SetupError, StorageError
+from app.core.paths import servers_file
+from app.services.mcp_servers import remove_server, save_server
+from app.services.mcp_servers.entries import parse_entry
+from app.services.mcp_servers.files import configured, saved_servers
+from tests.support.files import write
+
+COMMENTED = """// mine
+{
+  "theme": "a // b", /* kept */
+  "mcpServers": {
+    // first
+    "a": {"command": "x" /* inside */}, // after a
+    "b": {"url": "http://box/mcp"} // after b
+  },
+}
+"""
+X = {"command": "x"}
+
+
+def saved(text):
+    write(servers_file().parent, {"mcp.json": text})
+
+
+def test_comments_and_other_keys_survive_every_change():
+    saved(COMMENTED)
+    save_server("c", X)
+    save_server("a", {"command": "y"})
+    remove_server("b")
+    assert saved_servers() == {"a": {"command": "y"}, "c": X}
+    remove_server("c")
+    remove_server("a")
+    text = servers_file().read_text()
+    kept = ("// mine", '"a // b"', "/* kept */", "// first", "/* inside */", "// after a", "// after b")
+    assert (saved_servers(), [each for each in kept if each not in text]) == ({}, [])
+
+
+@pytest.mark.parametrize("text", ["", "{}", '{"mcpServers":{}}', '{"mcpServers":{"a":{"command":"x"}}}'])
+def test_plain_json_stays_plain(text):
+    saved(text)
+    for name in "abc":
+        save_server(name, X)
+    for name, left in (("c", "ab"), ("a", "b"), ("b", "")):
+        remove_server(name)
+        assert json.loads(servers_file().read_text())["mcpServers"] == dict.fromkeys(left, X)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"mcpServers": {\n"a" {}}}', "line 2"),
+        ('{"mcpServers": {"a": {}, "a": {}}}', '"a" is given twice'),
+        ('{"mcpServers": []}', "should look like"),
+        ('{"format": 2}', "format 2"),
+    ],
+)
+def test_a_bad_file_is_named_and_left_alone(text, cause):
+    saved(text)
+    with pytest.raises((SetupError, StorageError), match=cause):
+        save_server("b", X)
+    assert servers_file().read_text() == text
+
+
+def test_other_editors_spellings_are_read_and_a_bad_entry_costs_only_itself(workspace, monkeypatch):
+    monkeypatch.setenv("WHO", "me")
+    write(workspace, {"keys.env": "FROM_FILE=1"})
+    servers = {
+        "line": {"command": "npx -y 'a b'", "env": {"N": 1, "B": True}, "args": None, "autoApprove": []},
+        "filled": X | {"args": ["${WHO}", "${NOBODY:-else}"], "envFile": "${workspaceFolder}/keys.env"},
+        "far": {"type": "streamable-http", "serverUrl": "http://box/${env:WHO}"},
+        "bad": X | {"args": "-y"},
+    }
+    saved(json.dumps({"servers": servers}).encode("utf-16"))
+    line, filled, far, bad = configured(workspace, {})
+    assert (line.entry.args, line.entry.env) == (["-y", "a b"], {"N": "1", "B": "true"})
+    assert (filled.entry.args, filled.entry.env) == (["me", "else"], {"FROM_FILE": "1"})
+    assert (far.entry.url, bad.problem) == ("http://box/me", "failed: args: it should be a valid list")
+
+
+@pytest.mark.parametrize(
+    ("args", "shown"),
+    [
+        (["postgresql://postgres:postgres@box/db"], "x postgresql://postgres:(hidden)@box/db"),
+        (["--token=abc123", "--password", "sesame", "-y"], "x --token=(hidden) --password (hidden) -y"),
+        (["--header", "Authorization: Bearer abc123"], "x --header 'Authorization: Bearer (hidden)'"),
+        (["--key", "a; touch m"], "x --key 'a; touch m'"),
+    ],
+)
+def test_keys_are_hidden_and_commands_are_not(args, shown):
+    assert parse_entry(X | {"args": args}).target() == shown
