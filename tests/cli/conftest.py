@@ -1,5 +1,9 @@
+import itertools
+import json
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -51,9 +55,45 @@ def terminal(monkeypatch):
     opened = []
 
     def launch(*arguments):
-        opened.append(pexpect.spawn(MAIN[0], [*MAIN[1:], *arguments], encoding="utf-8", timeout=90))
+        opened.append(pexpect.spawn(MAIN[0], [*MAIN[1:], *arguments], encoding="utf-8", timeout=40))
         return opened[-1]
 
     yield launch
     for child in opened:
         child.close(force=True)
+
+
+@pytest.fixture
+def window(terminal, monkeypatch):
+    """The chat in an 80 by 24 terminal, at its first prompt."""
+    pytest.importorskip("pyte")
+    from tests.cli.window import Window
+
+    for name in ("NO_COLOR", "COLUMNS", "LINES"):
+        monkeypatch.delenv(name, raising=False)
+    return lambda *arguments: Window(terminal(*arguments))
+
+
+@pytest.fixture
+def slow_model(model, monkeypatch):
+    """Streams a record at a time. A reply that holds ENDLESS goes on until `model.hung_up` is set."""
+    handler = model._http.RequestHandlerClass
+    whole, model.hung_up = handler._send, threading.Event()
+
+    def send(self, body, status=200, kind="application/json"):
+        if "ndjson" not in kind:
+            return whole(self, body, status, kind)
+        whole(self, "", status, kind)
+        records = body.splitlines()
+        if "ENDLESS" in "".join(json.loads(record)["message"]["content"] for record in records):
+            pieces = ({"role": "assistant", "content": f"word{number} "} for number in itertools.count())
+            records = (json.dumps({"message": piece, "done": False}) for piece in pieces)
+        try:
+            for record in records:
+                self.wfile.write(f"{record}\n".encode())
+                time.sleep(0.01)
+        except ConnectionError:
+            model.hung_up.set()
+
+    monkeypatch.setattr(handler, "_send", send)
+    return model

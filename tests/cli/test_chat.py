@@ -1,5 +1,9 @@
+import re
 import threading
 
+import pytest
+
+from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, plan, replace, route, shell
 
 EDIT = [plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT]
@@ -30,19 +34,106 @@ def test_continue_remembers_the_task_before_and_the_commands_allowed(project, mo
     assert "+x = 2" in model.prompt(6) and (project / "two").exists()
 
 
-def test_in_a_terminal_a_paste_is_one_message_and_text_typed_ahead_never_approves(project, model, terminal):
+def test_piped_commands_need_no_terminal_and_a_shell_command_leaves_the_pipe_alone(project, model, invoke):
+    model.replies(plan("a.py"))
+    result = invoke(typed="!cat; echo mine; exit 4\nset x to 2\n/diff\nquit\nnever read\n")
+    assert all(part in result.stdout for part in ("mine\nexit code 4", "Answer the question", "cancelled"))
+    assert (result.exit_code, len(model.requests), "\x1b" in result.stdout) == (0, 1, False)
+
+
+@pytest.mark.parametrize("marks", [("\x1b[200~", "\x1b[201~"), ("", "")], ids=["bracketed", "bare"])
+def test_T1_a_paste_is_one_message_and_text_typed_ahead_never_approves(project, model, window, marks):
     asked, typed = threading.Event(), threading.Event()
     model.replies(lambda request: asked.set() or (typed.wait(60) and plan("a.py")))
-    chat = terminal()
-    chat.expect_exact(PROMPT)
-    chat.send("\x1b[200~set x to 2\ny\x1b[201~\r")
+    chat = window()
+    chat.child.send("set x to 2\ry".join(marks) + "\r")
     assert asked.wait(90)
-    chat.sendline("yes")
+    chat.child.sendline("yes")
     typed.set()
-    chat.expect("say what to change")
-    chat.sendline("no")
-    chat.expect("rejected")
-    assert "set x to 2\ny" in model.prompt(0)
+    assert "Go ahead?" in chat.prompt()
+    assert "rejected" in chat.enter("no")
+    assert "set x to 2\ny" in model.prompt(0) and "yes" not in chat.rows()
+
+
+def test_T2_ctrl_c_while_streaming_closes_the_stream_and_the_next_message_is_answered(
+    project, slow_model, window
+):
+    slow_model.replies("ENDLESS", "In a.py:1.")
+    chat = window()
+    chat.child.send("Where is x set?\r")
+    chat.see("tokens/s")
+    assert re.search(r"answering · \d+ s · [\d.]+ tokens/s · context \d+%", chat.raw)
+    assert "cancelled" in chat.press("\x03") and slow_model.hung_up.wait(60)
+    assert "In a.py:1." in chat.enter("Where is x defined?")
+    assert not [row for row in chat.rows() if "Ctrl-C stops" in row]
+    assert sum("word0 " in row for row in chat.rows()) == 1
+
+
+def test_T2_after_ctrl_c_in_a_command_a_correction_goes_on_from_there(project, model, window):
+    model.replies(*EDIT[:2], shell("echo began > began.log; sleep 600"))
+    chat = window("--yes")
+    chat.child.send("set x to 2\r")
+    while not (project / "began.log").exists():
+        chat.child.expect(r"(?s).+")
+    assert "Type a correction" in chat.press("\x03")
+    model.replies(DONE, ACCEPT)
+    assert "a correction to the stopped task" in chat.enter("do not wait for it")
+    said = chat.enter("")
+    said += chat.enter("no") if "Run it?" in said else ""
+    assert "Resuming: set x to 2" in said and "Changed: " in said
+    assert "do not wait for it" in model.prompt(3) and (project / "a.py").read_text() == "x = 2\n"
+
+
+def test_T2_after_ctrl_c_at_a_question_resume_corrects_it_or_a_new_task_replaces_it(project, model, window):
+    model.replies(plan("a.py"), plan("a.py", objective="Use three."), "In a.py:1.")
+    chat = window()
+    chat.enter("set x to 2")
+    assert "cancelled" in chat.press("\x03")
+    assert "Go ahead?" in chat.enter("/resume")
+    chat.press("\x03")
+    assert "Plan: Use three." in chat.enter("/resume make it three")
+    chat.press("\x03")
+    chat.enter("Where is x set?")
+    assert "answered" in chat.enter("new")
+    assert "make it three" in model.prompt(1) and (project / "a.py").read_text() == "x = 1\n"
+
+
+def test_each_edit_is_shown_once_and_asked_about(project, model, window):
+    model.replies(*EDIT)
+    chat = window()
+    chat.enter("set x to 2")
+    chat.see("yes, show each edit")
+    assert "1 +x = 2 Allow this edit to a.py?" in chat.enter("e")
+    assert (project / "a.py").read_text() == "x = 1\n"
+    assert "unchecked" in chat.enter("y") and chat.rows().count("    1 +x = 2") == 1
+
+
+def test_input_has_completion_new_lines_and_a_private_history(project, model, window, home):
+    write(project, {"src/my notes.txt": "hi\n", "src/retry_policy.py": "LIMIT = 3\n", ".env": "A=1\n"})
+    model.fallback = lambda request: "In a.py:1."
+    chat = window()
+    chat.child.send("/mes")
+    chat.see("show its tasks and answers")
+    chat.child.send("\t")
+    chat.see("> /message history")
+    assert "no messages yet" in chat.enter("")
+    chat.child.send("What is @")
+    chat.see("src/my notes.txt")
+    assert not [row for row in chat.rows() if ".env" in row]
+    for keys, shown in [("retry\t", "@src/retry_policy.py"), ("\r", ""), ("for,\\", "for,\\"), ("\r", "")]:
+        chat.child.send(keys)
+        chat.see(shown)
+    chat.enter("and\x1b\rwhy?")
+    assert "What is @src/retry_policy.py for,\nand\nwhy?" in model.prompt(-1)
+    chat.enter(" !true secret")
+    chat.child.sendeof()
+    chat.child.expect("--resume")
+    again = window()
+    again.see(">")
+    again.child.send("\x1b[A")
+    again.see("> What is @src/retry_policy.py for,")
+    [stored] = home.rglob("typed.jsonl")
+    assert (stored.stat().st_mode & 0o077, "secret" in stored.read_text()) == (0, False)
 
 
 def test_ctrl_c_at_a_question_stops_the_task_and_continue_asks_again(project, model, terminal, invoke):
@@ -65,4 +156,11 @@ def test_with_no_model_the_first_run_offers_setup(project, terminal):
     chat.expect("Set up a model now")
     chat.sendline("n")
     chat.expect("mini-cursor setup")
+    assert chat.wait() == 2
+
+
+def test_a_bad_setting_ends_the_chat_with_one_message(project, terminal, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "many")
+    chat = terminal()
+    chat.expect("Bad setting MINI_CURSOR_MAX_STEPS")
     assert chat.wait() == 2

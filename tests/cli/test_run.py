@@ -105,4 +105,5 @@ def test_T4_a_reply_stays_text_on_an_ascii_terminal(project, model, start):
 def test_starting_up_loads_no_heavy_library():
     probe = "import sys, app.frontends.cli.main, app.frontends.cli.chat; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], cwd=Path(__file__).parents[2], text=True)
-    assert not {"langgraph", "langchain_core", "chromadb", "openai", "numpy"} & set(loaded.split())
+    heavy = {"langgraph", "langchain_core", "chromadb", "openai", "numpy", "pydantic", "httpx", "rich"}
+    assert not heavy & set(loaded.split())

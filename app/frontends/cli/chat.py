@@ -1,107 +1,95 @@
-"""The conversation in a terminal, or from piped lines."""
+"""The conversation in a terminal, or from piped lines.
 
-import re
+The first prompt appears before the agent is loaded, so this module imports little.
+"""
+
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ...core.config import load_settings, repository_settings
 from ...core.errors import MiniCursorError, SetupError
-from ...services.conversation import Conversation
-from ...session import Session
-from .render import Renderer
-from .screen import is_interactive, read_line
-from .tasks import see_through, show_reverted
+from .prompt import TaskPrompt, task_reader
+from .screen import is_interactive, plain, read_line
+from .slash import COMMANDS
 
-HELP = """\
-Ask about the code, or say what to change. Nothing is changed until you approve a plan.
-  @path    put a file in front of the model
-  /undo    take back the last task's changes
-  /redo    apply them again
-  /commit  commit this conversation's changes
-  Ctrl-C   stop the task
-  quit     leave"""
+if TYPE_CHECKING:
+    from ...services.conversation import Conversation
+    from .talk import Talk
+
+_DESCRIPTIONS = {name: command.description for name, command in COMMANDS.items()}
 
 
-def chat(conversation: Conversation, flags: dict[str, Any], *, yes: bool) -> int:
-    screen = Renderer()
-    session = Session(conversation, screen, flags=flags, yes=yes)
-    _require_model(session, screen, flags)
-    screen.say(f"Mini Cursor in {session.root}. Type a task, or `help`.", "dim")
-    if task := session.unfinished_task():
-        screen.say(f"Resuming: {task}", "dim")
-        _attempt(screen, partial(see_through, session, screen, session.resume))
-    read = _task_reader()
-    while (line := read()) is not None:
-        if line.strip().lower().removeprefix("/") in ("quit", "exit", "q"):
-            break
-        if line.strip():
-            _attempt(screen, partial(_handle, session, screen, line.strip()))
-    if conversation.run_ids():
-        screen.say(f"To go on later: mini-cursor --resume {conversation.id}", "dim")
+def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, yes: bool) -> int:
+    check, first = _ModelCheck(root, flags), None
+    if is_interactive():
+        prompt = TaskPrompt(root, _DESCRIPTIONS)
+        read: Callable[[], str | None] = prompt.read
+    else:
+        read = task_reader(root)
+    if earlier or not is_interactive():
+        check.run()
+        check.report()
+    print(f"Mini Cursor in {plain(str(root))}\nAsk, or say what to change. / lists commands, @ names a file.")
+    if is_interactive() and not earlier:
+        if (first := prompt.read(check.run)) is None:
+            return 0
+        if not first:  # Otherwise what was typed comes first, and a task reports the problem itself.
+            check.report()
+
+    from .talk import Talk
+
+    talk = Talk(root, flags, yes=yes)
+    _converse(talk, partial(talk.open, earlier) if earlier else partial(talk.handle, first or ""), read)
     return 0
 
 
-def _handle(session: Session, screen: Renderer, line: str) -> None:
-    word = line.lower().removeprefix("/")
-    if word == "help":
-        screen.say(HELP)
-    elif word in ("undo", "redo"):
-        show_reverted(screen, session.undo() if word == "undo" else session.redo(), again=word == "redo")
-    elif re.fullmatch(r"/[a-z-]+", line) and word != "commit":
-        screen.say(f"There is no command {line}. `help` lists them.", "red")
-    else:
-        screen.wait()
-        see_through(session, screen, partial(session.send, line))
+def _converse(talk: "Talk", opening: Callable[[], None], read: Callable[[], str | None]) -> None:
+    talk.attempt(opening)
+    while not talk.is_over and (line := read()) is not None:
+        talk.attempt(partial(talk.handle, line))
+    talk.say_how_to_return()
 
 
-def _attempt(screen: Renderer, action: Callable[[], object]) -> None:
-    """In a terminal the conversation outlives an error. A script is stopped by it."""
-    try:
-        action()
-    except (MiniCursorError, KeyboardInterrupt) as error:
-        if not is_interactive():
-            raise
-        screen.say(str(error) or "Stopped.", "red")
-
-
-def _require_model(session: Session, screen: Renderer, flags: dict[str, Any]) -> None:
+@dataclass
+class _ModelCheck:
     """With no model answering, a person is offered `setup`."""
-    from ...core.llm import model_info
-    from ...services.setup import ensure_server
-    from .setup import noticing, setup
 
-    settings, repository = load_settings(session.root, flags), repository_settings(session.root)
-    if not is_interactive() or (repository.guarded and repository.trusted is None):
-        return  # The first task reports it, or asks about the server that the .env names.
-    try:
-        with noticing(session.root, flags):
-            ensure_server(settings)
-            model_info(settings)
-    except SetupError as error:
-        screen.say(str(error), "yellow")
+    root: Path
+    flags: dict[str, Any]
+    _problem: MiniCursorError | None = None
+    _setup_helps: bool = False
+
+    def run(self) -> bool:
+        """True if something is wrong. It prints nothing, so it can run while the user types."""
+        from ...core.config import repository_settings
+        from ...core.llm import model_info
+        from ...core.scope import Scope, entered
+        from ...services.setup import ensure_server
+
+        try:
+            with entered(Scope(self.root, self.flags)) as scope:
+                settings, repository = scope.settings, repository_settings(self.root)
+                # Otherwise the first task reports it, or asks about the server that the .env names.
+                if is_interactive() and not (repository.guarded and repository.trusted is None):
+                    self._setup_helps = True
+                    ensure_server(settings)
+                    model_info(settings)
+        except MiniCursorError as error:
+            self._problem = error
+        return self._problem is not None
+
+    def report(self) -> None:
+        if self._problem is None:
+            return
+        if not (self._setup_helps and isinstance(self._problem, SetupError)):
+            raise self._problem
+        from .render import Renderer
+        from .setup import setup
+
+        Renderer().say(str(self._problem), "yellow")
         reply = read_line("Set up a model now? [Y/n] ")
         if reply is None or reply.strip().lower() not in ("", "y", "yes"):
-            raise SetupError(
-                "Mini Cursor needs a model. Run `mini-cursor setup` when you are ready."
-            ) from None
-        setup(session.root, flags)
-
-
-def _task_reader() -> Callable[[], str | None]:
-    if not is_interactive():
-        return partial(read_line, "> ")
-    from prompt_toolkit import PromptSession
-
-    # Unlike input(), it takes a pasted traceback as one message.
-    prompt: PromptSession[str] = PromptSession("\n> ")
-
-    def read() -> str | None:
-        try:
-            return prompt.prompt()
-        except KeyboardInterrupt:
-            return ""
-        except EOFError:
-            return None
-
-    return read
+            raise SetupError("Mini Cursor needs a model. Run `mini-cursor setup` when you are ready.")
+        setup(self.root, self.flags)

@@ -15,9 +15,7 @@ from .program import AsJson, Common, Continue, Resume, Yes, cli, with_common
 @with_common
 def chat(common: Common, latest: Continue = False, resume: Resume = None, yes: Yes = False) -> int:
     """Talk about this folder's code, and have it changed. This is the default."""
-    from .chat import chat
-
-    return chat(common.conversation(latest, resume), common.flags, yes=yes)
+    return _chat(common, latest, resume, yes)
 
 
 @cli.callback(invoke_without_command=True)
@@ -33,9 +31,14 @@ def default(
     if version:
         print(f"mini-cursor {__version__}")
         return 0
+    return _chat(common, latest, resume, yes)
+
+
+def _chat(common: Common, latest: bool, resume: str | None, yes: bool) -> int:
     from .chat import chat
 
-    return chat(common.conversation(latest, resume), common.flags, yes=yes)
+    earlier = common.conversation(latest, resume) if latest or resume else None
+    return chat(earlier.root if earlier else common.root, common.flags, earlier, yes=yes)
 
 
 @cli.command()

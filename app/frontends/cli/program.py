@@ -40,7 +40,7 @@ class Common:
 
     @property
     def root(self) -> Path:
-        from ...core.scope import workspace_root
+        from ...core.paths import workspace_root
 
         return workspace_root(self.folder or ".")
 

@@ -13,6 +13,7 @@ from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import Output, create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.utils import is_dumb_terminal
 
 from ...core.errors import StorageError
 from ...core.paths import workspace_state_dir
@@ -87,7 +88,9 @@ class TaskPrompt:
             return None
 
 
-def _output() -> Output:
+def _output() -> Output | None:
+    if is_dumb_terminal():
+        return None  # Left to choose, the library then moves no cursor.
     output = create_output()
     if isinstance(output, Vt100_Output):
         # Nothing here needs the cursor's position, and a terminal that does not report it is waited for.

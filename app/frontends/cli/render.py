@@ -2,19 +2,19 @@
 
 import json
 import sys
-import time
 
-from rich.live import Live
-from rich.spinner import Spinner
+from rich.text import Text
 
-from ...core.tokens import shorten
 from ...schemas import events
-from ...schemas.plan import ExecutionPlan
-from .screen import console, plain
+from . import wording
+from .canvas import Canvas
+from .diffs import diff_rows
+from .prose import Prose
+from .screen import printable
+from .status import Status
+from .trial import Trial
 
-_RESULT_LINES = 15
-_STATUS_STYLES = {"answered": "green", "passed": "green", "unchecked": "yellow", "failed": "red"}
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+_STREAM_STYLES = {"message": "cyan", "thinking": "bright_black italic"}
 
 
 def print_json(event: events.Event) -> None:
@@ -23,122 +23,133 @@ def print_json(event: events.Event) -> None:
 
 
 class Renderer:
-    def __init__(self) -> None:
-        self._console = console()
+    def __init__(self, *, in_chat: bool = False) -> None:
+        """`in_chat` names the chat's commands where a receipt names the program's."""
+        self._in_chat = in_chat
+        self._canvas = Canvas(self._foot)
         self._streaming = ""
-        self._error = ""
-        self._shown_diff = ""
-        self._waiting: Live | None = None
+        self._prose: Prose | None = None
+        self._trial: Trial | None = None
+        self._forget_task()
 
     def __call__(self, event: events.Event) -> None:
-        self.rest()
-        if isinstance(event, events.Message | events.Thinking):
-            self._stream(event.type, event.content)
-            return
-        self._stream("", "")
-        self._show(event)
-        if not isinstance(event, events.Approval | events.Done):
-            self.wait()
+        with self._canvas.lock:
+            if self._trial and self._trial.take(event):
+                return
+            if not isinstance(event, events.Notice):
+                self._end_trial()
+            if isinstance(event, events.Progress):
+                self._status.update(event)
+            elif isinstance(event, events.Message | events.Thinking):
+                self._stream(event.type, event.content)
+            else:
+                self._end_stream()
+                self._show(event)
+            if isinstance(event, events.Approval | events.Done):
+                self.rest()
+            else:
+                self.wait()
 
     def wait(self) -> None:
-        """Show that work is going on, until the next event."""
-        if self._console.is_terminal and not self._waiting:
-            began, spinner = time.monotonic(), Spinner("line", style="dim")
-
-            def frame() -> Spinner:
-                spinner.update(text=f"working, {time.monotonic() - began:.0f} s")
-                return spinner
-
-            self._waiting = Live(
-                get_renderable=frame, console=self._console, transient=True, refresh_per_second=2
-            )
-            self._waiting.start()
+        """Show that work is going on, until `rest`, a question or the end of the run."""
+        self._status.start()
+        self._canvas.animate()
 
     def rest(self) -> None:
-        if self._waiting:
-            self._waiting.stop()
-            self._waiting = None
+        """Finish what is being shown, and leave the terminal to others."""
+        with self._canvas.lock:
+            self._end_trial()
+            self._end_stream()
+            self._status.pause()
+            self._canvas.settle()
 
     def say(self, text: str, style: str | None = None) -> None:
-        self._console.print(plain(text), style=style)
+        with self._canvas.lock:
+            self._end_stream()
+            lines = (Text(line, style or "") for line in printable(text).split("\n"))
+            self._canvas.add(row for line in lines for row in self._canvas.wrapped(line))
+
+    def diff(self, diff: str) -> None:
+        self._canvas.add(diff_rows(diff))
+
+    def _forget_task(self) -> None:
+        self._status, self._tries = Status(), 0
+        self._unshown: dict[str, list[str]] = {}
+        """The diffs of candidates that did not pass, by call. One may be kept for having helped."""
+        self._error = self._shown_diff = ""
+
+    def _foot(self) -> list[Text]:
+        rows = self._prose.preview() if self._prose else []
+        rows += [self._trial.row(self._canvas.width, is_over=False)] if self._trial else []
+        return [*rows, self._status.row(self._canvas.width)]
 
     def _stream(self, kind: str, text: str) -> None:
-        if self._streaming and self._streaming != kind:
-            self._console.print()
-        if text:
-            if kind == "thinking" and self._streaming != kind:
-                text = f"thinking: {text}"
-            self._console.print(plain(text), style="cyan" if kind == "message" else "dim italic", end="")
-        self._streaming = kind
+        console, style = self._canvas.console, _STREAM_STYLES[kind]
+        if kind != self._streaming:
+            self._end_stream()
+            self._canvas.gap()
+            self._streaming, text = kind, f"thinking: {text.lstrip()}" if kind == "thinking" else text
+            if self._canvas.is_live:
+                self._prose = Prose(
+                    self._canvas, style, markup=kind == "message" and bool(console.color_system)
+                )
+        if self._prose:
+            self._prose.feed(text)
+        else:
+            console.print(printable(text), style=style, end="")
+
+    def _end_stream(self) -> None:
+        if self._prose:
+            self._prose.end()
+            self._canvas.gap()
+        elif self._streaming:
+            self._canvas.add([Text(), Text()])
+        self._streaming, self._prose = "", None
+
+    def _end_trial(self) -> None:
+        trial, self._trial = self._trial, None
+        if trial:
+            self._canvas.add([trial.row(self._canvas.width if self._canvas.is_live else None)])
+            if trial.passed:
+                self._new_diffs(trial.diffs)
+            else:
+                self._unshown[trial.call.id] = trial.diffs
+
+    def _new_diffs(self, diffs: list[str]) -> None:
+        """Leaves out one that the user has just seen, as in the question that approved it."""
+        if new := "".join(diff for diff in diffs if diff not in self._shown_diff):
+            self.diff(new)
+            self._shown_diff = new
 
     def _show(self, event: events.Event) -> None:
         match event:
-            case events.Route():
-                self.say(f"{event.task_type}: {event.reasoning}", "dim")
-            case events.Plan():
-                self._plan(event.plan)
-            case events.Approval():
-                self._shown_diff = event.diff or ""
-                self._diff(self._shown_diff)
-                self.say(event.summary, "bold")
-            case events.ToolCall():
-                self.say(f"{event.name} {_main_arguments(event)}", "yellow")
-            case events.ToolResult() if event.name == "run_terminal_command":
-                self.say(_last_lines(event.content), "magenta")
-            case events.ToolFailure():
-                self.say(f"  {event.content}", "red")
-            case events.Diff() if event.diff not in self._shown_diff:
-                self._diff(event.diff)
-            case events.CheckRun():
-                self.say(f"{event.command} ({event.stage}): {event.summary}", "green" if event.ok else "red")
-            case events.Review() if event.requires_changes:
-                self.say(f"Review: {event.feedback}", "yellow")
-            case events.Notice():
-                self.say(event.content, "dim")
+            case events.ToolCall() if self._status.stage == "testing":
+                self._tries += 1
+                self._trial = Trial(self._tries, event)
+            case events.Diff():
+                self._new_diffs([event.diff])
             case events.Error():
                 # The receipt follows and names the cause, so it is said once.
                 self._error = event.content
             case events.Done():
                 self._receipt(event)
-
-    def _plan(self, plan: ExecutionPlan) -> None:
-        self.say(f"\nPlan: {plan.objective}", "bold")
-        for number, step in enumerate(plan.steps, 1):
-            self.say(f"  {number}. {step}")
-        if plan.suspects:
-            self.say(f"  Suspects: {', '.join(plan.suspects)}")
-        for risk in plan.risks:
-            self.say(f"  Risk: {risk}", "yellow")
-
-    def _diff(self, diff: str) -> None:
-        for line in diff.removesuffix("\n").split("\n") if diff else ():
-            self.say(line, "bold" if line.startswith(("+++", "---")) else _DIFF_STYLES.get(line[:1]))
+            case events.Approval():
+                self._shown_diff = event.diff or ""
+                self.diff(self._shown_diff)
+                self._tell(wording.question(event))
+            case _:
+                self._tell(wording.lines_for(event))
 
     def _receipt(self, done: events.Done) -> None:
-        self._shown_diff = ""
-        if done.summary == self._error and not done.elapsed:
-            return  # The run never began. Its error is raised to the caller, who prints it.
-        usage = done.usage
-        self.say(
-            f"\n{done.status}" + (f": {done.summary}" if done.summary else ""),
-            f"bold {_STATUS_STYLES.get(done.status, '')}",
-        )
-        lines = [f"Changed: {', '.join(done.changed_files)}"] if done.changed_files else []
-        lines += [f"Checked: {check}" for check in done.checks]
-        lines += [f"Not checked: {gap}" for gap in done.not_checked]
-        lines.append(
-            f"{usage.calls} model call{'s' * (usage.calls != 1)}, {usage.input_tokens:,} tokens read, "
-            f"{usage.output_tokens:,} written, {done.elapsed or usage.seconds:.0f} s"
-        )
-        self.say("\n".join(f"  {line}" for line in lines), "dim")
+        self._new_diffs([diff for call in done.kept_calls for diff in self._unshown.get(call, ())])
+        # A run that never began has its error raised to the caller, who prints it.
+        if done.elapsed or not self._error or done.summary != self._error:
+            self._tell(wording.receipt(done, in_chat=self._in_chat))
+        self._forget_task()
 
-
-def _main_arguments(call: events.ToolCall) -> str:
-    names = ("path", "name", "new_name", "new_path", "pattern", "query", "command")
-    return shorten(" ".join(str(call.arguments[name]) for name in names if name in call.arguments), 100)
-
-
-def _last_lines(text: str) -> str:
-    lines = text.split("\n")
-    hidden = len(lines) - _RESULT_LINES
-    return "\n".join([f"({hidden} earlier lines)", *lines[hidden:]]) if hidden > 0 else text
+    def _tell(self, lines: wording.Lines) -> None:
+        for text, style in lines:
+            if text:
+                self.say(text, style)
+            else:
+                self._canvas.gap()

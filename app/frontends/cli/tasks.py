@@ -4,12 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...schemas.approval import Question
 from ...schemas.events import Approval, Done
 from ...schemas.task import Status, TaskType
 from ...services.conversation import Conversation
 from ...session import Outcome, Session
+from . import slash
 from .render import Renderer, print_json
-from .screen import is_interactive, read_line
+from .screen import is_interactive
 
 if TYPE_CHECKING:
     from ...services.workspace import Reverted
@@ -24,6 +26,10 @@ EXIT_CODES: dict[Status, int] = {
 }
 
 
+class Leaving(KeyboardInterrupt):
+    """The user typed `quit`."""
+
+
 def run(
     conversation: Conversation,
     flags: dict[str, Any],
@@ -35,22 +41,24 @@ def run(
 ) -> int:
     """With no task, resumes the conversation's unfinished one. Only a terminal is ever read from."""
     screen = Renderer()
-    attended = is_interactive() and not as_json
-    session = Session(
-        conversation, print_json if as_json else screen, flags=flags, yes=yes, attended=attended
-    )
-    done = see_through(
-        session, screen, session.resume if task is None else lambda: session.send(task, task_type)
-    )
+    listener, attended = (print_json, False) if as_json else (screen, is_interactive())
+    session = Session(conversation, listener, flags=flags, yes=yes, attended=attended, progress=not as_json)
+    begin = session.resume if task is None else lambda: session.send(task, task_type)
+    done = begin() if as_json else see_through(session, screen, begin)
+    assert isinstance(done, Done)
     return EXIT_CODES[done.status]
 
 
 def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]) -> Done:
     try:
+        screen.wait()
         outcome = begin()
         while isinstance(outcome, Approval):
             try:
                 reply = read_answer(outcome)
+            except Leaving:
+                session.leave()
+                raise
             except KeyboardInterrupt:
                 return session.leave()
             screen.wait()
@@ -60,12 +68,21 @@ def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]
         screen.rest()
 
 
-def read_answer(question: Approval) -> str:
+def read_answer(question: Question) -> str:
+    """The end of input answers no. Ctrl-C and `quit` raise KeyboardInterrupt."""
+    from .prompt import read_reply
+
     choices = ["keep", "restore"] if question.kind == "stuck" else ["yes", "no", *question.options]
     other = {"stuck": ", or a hint", "trust": ""}.get(question.kind, ", or say what to change")
-    while (reply := read_line(f"[{'/'.join(choices)}{other}] ")) is not None:
-        if reply.strip():
-            return reply
+    listed = "/".join("each (yes, show each edit)" if choice == "each" else choice for choice in choices)
+    while (reply := read_reply(f"[{listed}{other}] ")) is not None:
+        word, command = reply.strip().lower(), slash.parse(reply)
+        if command == ("quit", ""):
+            raise Leaving
+        if command and word not in choices and (word in ("help", "?") or word.startswith("/")):
+            print("Answer the question first, or stop the task with Ctrl-C.")
+        elif word:
+            return next((choice for choice in choices if choice[:1] == word), reply)
     return "no"
 
 

@@ -1,0 +1,130 @@
+"""What the chat's commands do. Only /commit, and /resume of a stopped task, reach the model."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ...core.errors import SetupError
+from ...schemas.events import Message
+from ...services.conversation import Conversation
+from . import set_up_actions as set_up
+from .slash import COMMANDS, nearest
+from .tasks import Leaving, show_reverted
+from .wording import tool_call
+
+if TYPE_CHECKING:
+    from .talk import Talk
+
+_LISTED_CONVERSATIONS = 10
+_KEYS = [
+    ("!COMMAND", "run a shell command of your own"),
+    ("@PATH", "put a file in front of the model; Tab completes it"),
+    ("Alt-Enter", "a new line; so is \\ then Enter"),
+    ("Up, Ctrl-R", "recall or search what you typed before"),
+    ("Ctrl-C", "stop the task; you can then correct it and go on"),
+]
+
+
+def perform(talk: "Talk", name: str, argument: str) -> None:
+    if name not in COMMANDS:
+        advice = f"Did you mean /{close}?" if (close := nearest(name)) else "`help` lists them."
+        talk.screen.say(f"There is no command /{name}. {advice}", "red")
+        return
+    takes = COMMANDS[name].argument
+    if (argument and not takes) or (takes and not argument and not takes.startswith("[")):
+        raise SetupError(f"/{name} takes {takes or 'no argument'}.")
+    _ACTIONS[name](talk, argument)
+
+
+def _help(talk: "Talk", _: str) -> None:
+    rows = [(f"/{name} {command.argument}", command.description) for name, command in COMMANDS.items()]
+    talk.screen.say("Ask about the code, or say what to change. You approve a plan first.")
+    talk.screen.say("\n".join(f"  {usage:<24} {description}" for usage, description in (*rows, *_KEYS)))
+
+
+def _quit(talk: "Talk", _: str) -> None:
+    raise Leaving
+
+
+def _diff(talk: "Talk", _: str) -> None:
+    if diff := "".join(change.diff for change in talk.session.last_changes()):
+        talk.screen.diff(diff)
+    else:
+        talk.screen.say("No task's changes are in place.")
+
+
+def _history(talk: "Talk", _: str) -> None:
+    conversation = talk.session.conversation
+    calls = list(conversation.records("tool_call"))
+    failed = {record["id"] for record in conversation.records("tool_error")}
+    for number, call in enumerate(calls, 1):
+        line = f"{number:>3}. {tool_call(call['name'], call['arguments'])}"
+        talk.screen.say(*((f"{line} (failed)", "red") if call["id"] in failed else (line, "yellow")))
+    if not calls:
+        talk.screen.say("No tool has been called in this conversation.")
+
+
+def _message_history(talk: "Talk", _: str) -> None:
+    exchanges = talk.session.conversation.exchanges()
+    for task, outcome in exchanges:
+        talk.screen.say(f"> {task}", "bold")
+        talk.screen(Message(content=outcome))
+        talk.screen.rest()
+    if not exchanges:
+        talk.screen.say("This conversation has no messages yet.")
+
+
+def _clear_history(talk: "Talk", _: str) -> None:
+    earlier = talk.session.conversation
+    talk.open(Conversation.new(earlier.root))
+    way_back = f" /resume {earlier.id} goes back." if earlier.run_ids() else ""
+    talk.screen.say(f"This is a new conversation.{way_back}")
+
+
+def _resume(talk: "Talk", argument: str) -> None:
+    known = Conversation.all(talk.session.root)
+    names = {each.id: each for each in known}
+    names |= {str(number): each for number, each in enumerate(known[:_LISTED_CONVERSATIONS], 1)}
+    is_stopped = bool(talk.session.unfinished_task())
+    if argument in names:
+        talk.open(names[argument])
+    elif is_stopped and not argument.isdigit():
+        talk.go_on(argument)
+    elif argument:
+        raise SetupError(f"No stopped task or conversation fits `{argument}`. /resume lists conversations.")
+    else:
+        _list_conversations(talk, known[:_LISTED_CONVERSATIONS])
+
+
+def _list_conversations(talk: "Talk", conversations: list[Conversation]) -> None:
+    for number, each in enumerate(conversations, 1):
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.log.stat().st_mtime))
+        mark = " (this one)" if each == talk.session.conversation else ""
+        talk.screen.say(f"{number:>3}. {when}  {each.title()}{mark}")
+    advice = "/resume NUMBER goes back to one." if conversations else "This folder has no conversation yet."
+    talk.screen.say(advice, "dim")
+
+
+_ACTIONS: dict[str, Callable[["Talk", str], object]] = {
+    "help": _help,
+    "quit": _quit,
+    "undo": lambda talk, _: show_reverted(talk.screen, talk.session.undo(), again=False),
+    "redo": lambda talk, _: show_reverted(talk.screen, talk.session.redo(), again=True),
+    "diff": _diff,
+    "commit": lambda talk, wish: talk.send(f"/commit {wish}".strip()),
+    "resume": _resume,
+    "history": _history,
+    "message history": _message_history,
+    "clear history": _clear_history,
+    "model": set_up.model,
+    "index": set_up.index,
+    "tools": set_up.tools,
+    "enable": lambda talk, name: set_up.switch(talk, name, enabled=True),
+    "disable": lambda talk, name: set_up.switch(talk, name, enabled=False),
+    "enable-all": lambda talk, _: set_up.switch_all(talk, enabled=True),
+    "disable-all": lambda talk, _: set_up.switch_all(talk, enabled=False),
+    "mode": set_up.mode,
+    "servers": set_up.servers,
+    "config": set_up.config,
+    "mcp-config": set_up.mcp_config,
+}

@@ -1,0 +1,50 @@
+"""The one line that shows a slow model is not hung."""
+
+import time
+
+from rich.text import Text
+
+from ...schemas import events
+from .screen import printable
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_TURNS_A_SECOND = 4
+
+
+class Status:
+    """Of one task. Its clock stands while a question waits."""
+
+    def __init__(self) -> None:
+        self.stage = "working"
+        self._call = self._context = ""
+        self._earlier = 0.0
+        self._since: float | None = None
+
+    def update(self, progress: events.Progress) -> None:
+        self.stage, self._call = progress.stage, ""
+        if progress.context_window:
+            speed = progress.tokens_per_second
+            self._call = "reading" if speed is None else f"{speed:.1f} tokens/s"
+            self._context = f"context {progress.context_tokens / progress.context_window:.0%}"
+
+    def start(self) -> None:
+        if self._since is None:
+            self._since = time.monotonic()
+
+    def pause(self) -> None:
+        self._earlier, self._since = self._elapsed(), None
+
+    def row(self, width: int) -> Text:
+        elapsed = self._elapsed()
+        frames, dot = (_SPINNER, " · ") if printable(_SPINNER) == _SPINNER else ("-\\|/", ", ")
+        parts = [self.stage, duration(int(elapsed)), self._call, self._context, "Ctrl-C stops"]
+        frame = frames[int(elapsed * _TURNS_A_SECOND) % len(frames)]
+        return Text(f"{frame} {dot.join(filter(None, parts))}"[:width], "dim")
+
+    def _elapsed(self) -> float:
+        return self._earlier + (0 if self._since is None else time.monotonic() - self._since)
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

@@ -1,0 +1,129 @@
+"""One sitting at the chat: each line is a task, a command, or the user's own shell command."""
+
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import MiniCursorError, SetupError
+from ...services.conversation import Conversation
+from ...session import Outcome, Session
+from . import slash
+from .actions import perform
+from .prompt import read_reply
+from .render import Renderer
+from .screen import is_interactive
+from .set_up_actions import tool_names
+from .tasks import Leaving, see_through
+
+_AFTER_A_STOP = "Type a correction to go on from here, or a new task. /resume goes on unchanged."
+
+
+class Talk:
+    def __init__(self, root: Path, flags: dict[str, Any], *, yes: bool) -> None:
+        self.screen = Renderer(in_chat=True)
+        self.is_over = False
+        self._yes = yes
+        self.session = self._session_of(Conversation.new(root), flags)
+
+    def attempt(self, action: Callable[[], None]) -> None:
+        """In a terminal the conversation outlives an error. A script is stopped by it."""
+        try:
+            action()
+        except Leaving:
+            self.is_over = True
+        except (MiniCursorError, KeyboardInterrupt) as error:
+            if not is_interactive():
+                raise
+            self.screen.say(str(error) or "Stopped.", "red")
+        finally:
+            self.screen.rest()
+
+    def handle(self, line: str) -> None:
+        line = line.strip()
+        if line.startswith("!"):
+            self._own_command(line[1:].strip())
+        elif command := slash.parse(line, partial(tool_names, self)):
+            perform(self, *command)
+        elif line and self._is_correction():
+            self.go_on(line)
+        elif line:
+            self.send(line)
+
+    def send(self, task: str) -> None:
+        self._see_through(partial(self.session.send, task))
+
+    def go_on(self, correction: str = "") -> None:
+        self.screen.say(f"Resuming: {self.session.unfinished_task()}", "dim")
+        self._see_through(partial(self.session.resume, correction))
+
+    def open(self, conversation: Conversation) -> None:
+        """Change to that conversation, and go on with its task if it has an unfinished one."""
+        self.session = self._session_of(conversation, self.session.flags)
+        if self.session.unfinished_task():
+            self.go_on()
+        elif title := conversation.title():
+            self.screen.say(f"Back in: {title}", "dim")
+
+    def say_how_to_return(self) -> None:
+        if self.session.conversation.run_ids():
+            self.screen.say(f"To go on later: mini-cursor --resume {self.session.conversation.id}", "dim")
+
+    def _session_of(self, conversation: Conversation, flags: dict[str, Any]) -> Session:
+        return Session(conversation, self.screen, flags=flags, yes=self._yes, progress=True)
+
+    def _see_through(self, begin: Callable[[], Outcome]) -> None:
+        if see_through(self.session, self.screen, begin).status != "cancelled":
+            return
+        if not is_interactive():
+            raise KeyboardInterrupt
+        if self._has_work_to_lose():
+            self.screen.say(_AFTER_A_STOP)
+        elif self.session.unfinished_task():
+            self.screen.say("Type another task, or go on with this one: /resume [CORRECTION]")
+
+    def _has_work_to_lose(self) -> bool:
+        """A stopped answer has none, and what follows it is most often another question."""
+        last = list(self.session.conversation.records("start", "route"))[-1:]
+        writes = any(record.get("task_type", "analysis") != "analysis" for record in last)
+        return writes and bool(self.session.unfinished_task())
+
+    def _is_correction(self) -> bool:
+        """Asked, since a wrong guess would either give up the stopped task or go on editing under it."""
+        if not is_interactive() or not self._has_work_to_lose():
+            return False
+        self.screen.say("Is this a correction to the stopped task, or a new task in its place?", "bold")
+        while (reply := read_reply("[Correction/new] ")) is not None:
+            for choice in ("correction", "new"):
+                if choice.startswith(reply.strip().lower()):
+                    return choice == "correction"
+        raise KeyboardInterrupt
+
+    def _own_command(self, command: str) -> None:
+        """Run as the user's shell would run it: no question, sandbox or undo, and the model sees nothing."""
+        from ...services.shell.system import shell_arguments
+
+        if not command or "\0" in command:
+            raise SetupError("Put a command after the !, as in !git status.")
+        try:
+            code = self._run(shell_arguments(command))
+        except OSError as error:
+            raise SetupError(f"Cannot run the command: {error.strerror}.") from error
+        if code:
+            self.screen.say(f"exit code {code}", "red")
+
+    def _run(self, arguments: list[str]) -> int:
+        if not is_interactive():
+            # The lines that follow in the pipe are not for the command to read.
+            pipes: Any = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            done = subprocess.run(arguments, cwd=self.session.root, check=False, **pipes)
+            if output := done.stdout.decode(errors="replace").removesuffix("\n"):
+                self.screen.say(output, "magenta")
+            return done.returncode
+        process = subprocess.Popen(arguments, cwd=self.session.root)
+        while process.returncode is None:
+            with suppress(KeyboardInterrupt):  # It reaches the command too, which decides what it means.
+                process.wait()
+        return process.returncode
