@@ -120,7 +120,7 @@ def test_input_has_completion_new_lines_and_a_private_history(project, model, wi
     chat.child.send("What is @")
     chat.see("src/my notes.txt")
     assert not [row for row in chat.rows() if ".env" in row]
-    for keys, shown in [("retry\t", "@src/retry_policy.py"), ("\r", ""), ("for,\\", "for,\\"), ("\r", "")]:
+    for keys, shown in [("retry\t", "@src/retry_policy.py"), ("for,\\", "for,\\"), ("\r", "")]:
         chat.child.send(keys)
         chat.see(shown)
     chat.enter("and\x1b\rwhy?")

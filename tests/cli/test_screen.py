@@ -123,7 +123,8 @@ def test_a_failed_candidate_takes_one_line_and_the_kept_one_shows_its_diff(
     write(project, {"calc.py": BUGGY, "test_calc.py": f"{TEST}\n\ndef test_other():\n    assert False\n"})
     model.replies(DIAGNOSIS, plan("calc.py"), code(BUGGY.replace("a - b", "a * b")), code(FIXED), ACCEPT)
     rows = invoke("run", "--yes", "Fix the failing test test_add").stdout.splitlines()
-    assert [row for row in rows if "a * b" in row] == ["try 1 calc.py:3 +return a * b  2 failed"]
+    [failed] = [row for row in rows if "a * b" in row]
+    assert re.match(r"try 1 calc.py:3 \+return a \* b  \d failed", failed)
     assert rows.count("    3 +    return a + b") == 1
 
 

@@ -7,6 +7,7 @@ import pyte
 PROMPT = "\x1b[?2004h"
 """Every prompt switches bracketed paste on."""
 _CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\r")
+_STATUS = re.compile(r".*Ctrl-C stops\n")
 
 
 class Window:
@@ -27,7 +28,8 @@ class Window:
     def prompt(self):
         """Wait for the next prompt. Returns what was printed since the last one, on one line."""
         self.child.expect_exact(PROMPT)
-        return " ".join(_CODES.sub("", self.child.before.rpartition("\x1b[?2004l")[2]).split())
+        printed = _CODES.sub("", self.child.before.rpartition("\x1b[?2004l")[2])
+        return " ".join(_STATUS.sub("", printed).split())
 
     def press(self, keys):
         self.child.send(keys)

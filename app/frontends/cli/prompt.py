@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import History
 from prompt_toolkit.input.typeahead import clear_typeahead
@@ -117,6 +118,21 @@ def _keys(commands: Iterable[str]) -> KeyBindings:
             buffer.insert_text("\n")
         else:
             buffer.validate_and_handle()
+
+    @keys.add("tab")
+    def complete(event: KeyPressEvent) -> None:
+        # The library drops a Tab that comes while it is still filling the menu.
+        buffer = event.current_buffer
+        state = buffer.complete_state
+        asked = CompleteEvent(completion_requested=True)
+        found = state.completions if state else list(buffer.completer.get_completions(buffer.document, asked))
+        if len(found) == 1:
+            buffer.apply_completion(found[0])
+            buffer.insert_text(" ")
+        elif state:
+            buffer.complete_next()
+        else:
+            buffer.start_completion()
 
     @keys.add("escape", "enter")
     def new_line(event: KeyPressEvent) -> None:

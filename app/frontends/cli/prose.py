@@ -88,12 +88,13 @@ class Prose:
 
     def _aligned(self, head: str, body: list[str]) -> list[Text]:
         from rich import box
-        from rich.table import Table
+        from rich.table import Column, Table
 
         def cells(line: str) -> list[Text]:
             return [_inline(cell.strip(), self._style) for cell in _CELL.findall(line.strip())]
 
-        table = Table(*cells(head), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")
+        columns = [Column(cell) for cell in cells(head)]
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")
         for line in body:
             table.add_row(*cells(line))
         for column in table.columns:
