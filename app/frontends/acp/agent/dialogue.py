@@ -1,0 +1,162 @@
+"""One ACP session: each prompt is a turn, which sees a task through its questions."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from acp import Client, RequestError, schema
+from pydantic import ValidationError
+
+from ....core.errors import SetupError
+from ....schemas.events import Approval, Done, Event, Notice
+from ....services.conversation import Conversation
+from ....session import Outcome, Session
+from ...bridge import Bridge
+from .. import FEEDBACK, STATUS
+from ..markdown import span
+from .questions import call_of, options_of
+from .updates import Update, Updates
+
+_COMMANDS = {
+    "undo": "Take back the last task's changes",
+    "redo": "Apply them again",
+    "resume": "Go on with a stopped task; words after it correct the task",
+    "commit": "Commit this conversation's changes",
+}
+
+
+class Dialogue:
+    def __init__(self, editor: Client, conversation: Conversation, flags: dict[str, Any], yes: bool) -> None:
+        self._editor, self._bridge = editor, Bridge()
+        self.session = Session(conversation, self._listen, flags=flags, yes=yes, progress=True)
+        self._updates = Updates(conversation.root)
+        self._stopping = asyncio.Event()
+        self._awaiting_feedback: Approval | None = None
+        self._turn: asyncio.Task[Outcome | None] | None = None
+
+    def require_idle(self) -> None:
+        if self._turn and not self._turn.done():
+            raise SetupError("This conversation is busy with a task. Wait for it, or cancel it.")
+
+    async def prompt(self, text: str) -> schema.PromptResponse:
+        self.require_idle()
+        self._stopping.clear()
+        self._turn = asyncio.create_task(self._take_turn(text))
+        try:
+            # The turn outlives its request, so that a run is never left going with nobody to stop it.
+            outcome = await asyncio.shield(self._turn)
+        except asyncio.CancelledError:
+            self.cancel()
+            raise
+        return schema.PromptResponse(
+            stop_reason="cancelled" if self._stopping.is_set() else "end_turn",
+            field_meta={STATUS: outcome.status} if isinstance(outcome, Done) else None,
+        )
+
+    def cancel(self) -> None:
+        self._stopping.set()
+        self.session.cancel()
+
+    async def stop(self, seconds: float) -> None:
+        """Gives the run time to end its command and to take back a candidate."""
+        self.cancel()
+        if self._turn:
+            await asyncio.wait([self._turn], timeout=seconds)
+
+    async def replay(self) -> None:
+        await self._send(self._updates.replay(self.session.conversation))
+        if self.session.unfinished_task():
+            await self._tell("The last task is unfinished. `/resume` resumes it.")
+
+    async def offer_commands(self) -> None:
+        commands = [schema.AvailableCommand(name=name, description=does) for name, does in _COMMANDS.items()]
+        await self._send([schema.AvailableCommandsUpdate(available_commands=commands)])
+
+    async def _take_turn(self, text: str) -> Outcome | None:
+        self._updates.new_turn()
+        outcome = await self._run(self._action(text))
+        while isinstance(outcome, Approval):
+            reply = await self._ask(outcome)
+            await self._send(self._updates.answered(reply or "no"))
+            if reply == FEEDBACK:
+                self._awaiting_feedback = outcome
+                await self._tell("What should change? Your next message answers the question.")
+                break
+            outcome = await self._run(
+                partial(self.session.answer, outcome, reply) if reply else self.session.leave
+            )
+        return outcome
+
+    def _action(self, text: str) -> Callable[[], object]:
+        question, self._awaiting_feedback = self._awaiting_feedback, None
+        word, _, rest = text.partition(" ")
+        if word in ("/undo", "/redo"):
+            return partial(self._revert, word[1:])
+        if word == "/resume":
+            return partial(self.session.resume, rest)
+        if question and text:
+            return partial(self.session.answer, question, text)
+        return partial(self.session.send, text)
+
+    def _revert(self, word: str) -> None:
+        reverted = self.session.undo() if word == "undo" else self.session.redo()
+        lists = {
+            "Restored" if word == "undo" else "Applied again": reverted.files if reverted else [],
+            "Kept your later edits in": reverted.conflicts if reverted else [],
+        }
+        said = [f"{label}: {', '.join(map(span, paths))}" for label, paths in lists.items() if paths]
+        self._listen(Notice(content="\n\n".join(said) or f"Nothing to {word}."))
+
+    async def _run(self, action: Callable[[], object]) -> Outcome | None:
+        outcome = None
+        async for event in self._bridge.events(action):
+            outcome = event if isinstance(event, Approval | Done) else outcome
+            await self._send(self._updates.of(event))
+        return outcome
+
+    def _listen(self, event: Event) -> None:
+        if self._stopping.is_set():  # A session forgets a cancel that came before its run began.
+            self.session.cancel()
+        self._bridge(event)
+
+    async def _ask(self, question: Approval) -> str | None:
+        """None if the turn was cancelled, whether or not the editor answers."""
+        if not self._stopping.is_set():
+            asking, stopping = (
+                asyncio.create_task(self._choice(question)),
+                asyncio.create_task(self._stopping.wait()),
+            )
+            await asyncio.wait([asking, stopping], return_when=asyncio.FIRST_COMPLETED)
+            asking.cancel()
+            stopping.cancel()
+            if not self._stopping.is_set() and (reply := asking.result()):
+                return reply
+        self._stopping.set()
+        return None
+
+    async def _choice(self, question: Approval) -> str | None:
+        options, call = options_of(question), call_of(question, self.session.root)
+        try:
+            response = await self._editor.request_permission(
+                session_id=self.session.conversation.id,
+                tool_call=schema.ToolCallUpdate(**dict(call)),
+                options=options,
+            )
+        except (RequestError, ValidationError):
+            return "no"
+        except ConnectionError:
+            return None
+        if not isinstance(response.outcome, schema.AllowedOutcome):
+            return None
+        chosen = response.outcome.option_id
+        return chosen if chosen in (option.option_id for option in options) else "no"
+
+    async def _tell(self, text: str) -> None:
+        await self._send(self._updates.of(Notice(content=text)))
+
+    async def _send(self, updates: Iterable[Update]) -> None:
+        for update in updates:
+            with suppress(ConnectionError):  # The editor has gone, and the run is being stopped.
+                await self._editor.session_update(session_id=self.session.conversation.id, update=update)

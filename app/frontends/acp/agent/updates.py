@@ -1,0 +1,195 @@
+"""Our events as ACP's session updates, live or from a conversation's log."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_args
+
+from acp import schema
+from pydantic import TypeAdapter, ValidationError
+
+from ....core.tokens import shorten
+from ....schemas import events
+from ....schemas.approval import Answer
+from ....services.conversation import Conversation
+from ..markdown import span
+from .diffs import edits
+from .questions import call_of, verbatim
+
+Update = (
+    schema.UserMessageChunk
+    | schema.AgentMessageChunk
+    | schema.AgentThoughtChunk
+    | schema.ToolCallStart
+    | schema.ToolCallProgress
+    | schema.AgentPlanUpdate
+    | schema.AvailableCommandsUpdate
+    | schema.UsageUpdate
+)
+_TOOLS: dict[schema.ToolKind, tuple[str, ...]] = {
+    "read": ("read_file", "list_files"),
+    "search": ("find_files", "grep", "search_code"),
+    "edit": ("replace_in_file", "replace_symbol", "rename_symbol", "write_file"),
+    "delete": ("delete_file",),
+    "move": ("move_file",),
+    "execute": ("run_terminal_command",),
+    "fetch": ("web_search",),
+}
+_SUBJECTS = ("command", "pattern", "query", "path")
+
+
+class Updates:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._steps: list[str] = []
+        self._question: events.Approval | None = None
+        self._diffs: dict[str, list[schema.FileEditToolCallContent]] = {}
+        """For each call that has not ended."""
+        self._last_text = ""
+        """The type of the event that the message so far ends with."""
+        self._context_tokens = 0
+
+    def of(self, event: events.Event) -> Iterator[Update]:
+        match event:
+            case events.Start():
+                self._steps = []
+                yield from self._unfinished()
+            case events.Route():
+                yield schema.AgentThoughtChunk(content=_text(f"{event.task_type}: {event.reasoning}\n\n"))
+            case events.Thinking():
+                yield schema.AgentThoughtChunk(content=_text(event.content))
+            case events.Message() | events.Notice():
+                yield self._say(event.type, event.content)
+            case events.Review() if event.requires_changes:
+                yield self._say(event.type, f"Review: {event.feedback}")
+            case events.Plan():
+                self._steps = event.plan.steps or [event.plan.objective]
+                yield from self._plan("pending")
+            case events.Approval():
+                self._question = event
+                yield call_of(event, self._root)
+            case events.ToolCall():
+                yield self._began(event)
+            case events.Diff():
+                yield from self._changed(event)
+            case events.ToolResult() | events.ToolFailure():
+                yield self._ended(event.id, event.content, ok=event.type == "tool_result")
+            case events.CheckRun():
+                title = f"{event.command} ({event.stage})"
+                yield _whole_call(title, "execute", [verbatim(event.summary)], ok=event.ok)
+            case events.Progress() if abs(event.context_tokens - self._context_tokens) >= 50:
+                if event.context_window:
+                    self._context_tokens = event.context_tokens
+                    yield schema.UsageUpdate(used=event.context_tokens, size=event.context_window)
+            case events.Done():
+                yield from self._unfinished()
+                yield from self._plan("completed" if event.status in ("passed", "unchecked") else "pending")
+                if event.status != "answered" or event.summary:
+                    yield self._say(event.type, _receipt(event))
+
+    def answered(self, reply: str) -> Iterator[Update]:
+        question, self._question = self._question, None
+        if question:
+            approved = Answer.parse(reply, question).approved
+            yield schema.ToolCallProgress(
+                tool_call_id=f"question-{question.id}", status="completed" if approved else "failed"
+            )
+            if approved and question.kind == "plan":
+                yield from self._plan("in_progress")
+
+    def new_turn(self) -> None:
+        self._last_text = ""
+
+    def replay(self, conversation: Conversation) -> Iterator[Update]:
+        kinds = [kind.model_fields["type"].default for kind in get_args(get_args(events.Event)[0])]
+        reader: TypeAdapter[events.Event] = TypeAdapter(events.Event)
+        for record in conversation.records("answer", *kinds):
+            if typed := record["task"] if record["type"] == "start" else self._feedback_in(record):
+                self.new_turn()
+                yield schema.UserMessageChunk(content=_text(typed))
+            if record["type"] == "answer":
+                yield from self.answered(record["content"])
+                continue
+            with suppress(ValidationError):  # Another release may have logged it in another shape.
+                yield from self.of(reader.validate_python(record))
+        yield from self._unfinished()
+
+    def _feedback_in(self, record: dict[str, Any]) -> str:
+        is_answer = record["type"] == "answer"
+        return Answer.parse(record["content"], self._question).note if is_answer and self._question else ""
+
+    def _say(self, kind: str, text: str) -> Update:
+        goes_on = not self._last_text or kind == self._last_text == "message"
+        self._last_text = kind
+        return schema.AgentMessageChunk(content=_text(text if goes_on else f"\n\n{text}"))
+
+    def _plan(self, status: schema.PlanEntryStatus) -> Iterator[Update]:
+        """A run does not go step by step, so all steps share one status."""
+        if self._steps:
+            entries = [
+                schema.PlanEntry(content=step, priority="medium", status=status) for step in self._steps
+            ]
+            yield schema.AgentPlanUpdate(entries=entries)
+
+    def _began(self, call: events.ToolCall) -> Update:
+        self._diffs[call.id] = []
+        self._last_text = self._last_text and call.type
+        kind = next((kind for kind, names in _TOOLS.items() if call.name in names), None)
+        subject = next((str(call.arguments[name]) for name in _SUBJECTS if name in call.arguments), "")
+        path = call.arguments.get("path") if kind else None
+        return schema.ToolCallStart(
+            tool_call_id=call.id,
+            title=subject
+            if kind == "execute" and subject
+            else f"{call.name} {shorten(subject, 100)}".strip(),
+            kind=kind or "other",
+            status="in_progress",
+            locations=[schema.ToolCallLocation(path=str(self._root / path))]
+            if isinstance(path, str)
+            else None,
+            raw_input=call.arguments,
+        )
+
+    def _changed(self, diff: events.Diff) -> Iterator[Update]:
+        changes = edits(self._root, diff.diff)
+        if self._diffs:
+            self._diffs[next(reversed(self._diffs))] += changes
+        else:
+            yield _whole_call(f"Changed {diff.path}", "edit", changes, ok=True)
+
+    def _ended(self, call: str, result: str, *, ok: bool) -> Update:
+        return schema.ToolCallProgress(
+            tool_call_id=call,
+            status="completed" if ok else "failed",
+            content=[*self._diffs.pop(call, []), verbatim(result)],
+        )
+
+    def _unfinished(self) -> Iterator[Update]:
+        """What a stopped or killed run left open would spin in the editor for ever."""
+        yield from self.answered("no")
+        for call in list(self._diffs):
+            yield self._ended(call, "The task was stopped.", ok=False)
+
+
+def _text(text: str) -> schema.TextContentBlock:
+    return schema.TextContentBlock(text=text)
+
+
+def _whole_call(title: str, kind: schema.ToolKind, content: list[Any], *, ok: bool) -> Update:
+    return schema.ToolCallStart(
+        tool_call_id=uuid.uuid4().hex,
+        title=title,
+        kind=kind,
+        status="completed" if ok else "failed",
+        content=content,
+    )
+
+
+def _receipt(done: events.Done) -> str:
+    summary = done.summary.replace("`--continue`", "`/resume`")
+    facts = [f"Changed: {', '.join(map(span, done.changed_files))}"] if done.changed_files else []
+    facts += [f"Checked: {span(check)}" for check in done.checks]
+    facts += [f"Not checked: {span(gap)}" for gap in done.not_checked]
+    head = ": ".join(filter(None, [f"**{done.status}**", summary]))
+    return "\n".join([head, *(f"- {fact}" for fact in facts)])
