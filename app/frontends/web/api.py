@@ -1,0 +1,115 @@
+"""The FastAPI application: the routes, the page, and what an error looks like."""
+
+import json
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from ... import __version__
+from ...core.errors import MiniCursorError, StorageError, describe_error
+from . import change_routes, setting_routes, task_routes
+from .access import Access, Guard, require_token_unless_local
+from .bodies import About, Markdown, Problem, Rendered
+from .hub import Hub, TheHub
+from .markup import to_html
+
+MAX_BODY_BYTES = 1024 * 1024
+_STATIC = Path(__file__).with_name("static")
+_DESCRIPTION = f"""\
+A coding agent for a small local model. Routes that are marked as secured always need the token.
+Unless the server listens on loopback, all do. A body over {MAX_BODY_BYTES:,} bytes gets 413.
+"""
+
+front = APIRouter()
+rest = APIRouter()
+
+
+class _AsciiJSON(JSONResponse):
+    """A file name, or a model's text, may hold what UTF-8 cannot."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content).encode()
+
+
+def create_app(hub: Hub, access: Access) -> FastAPI:
+    app = FastAPI(
+        title="Mini Cursor",
+        version=__version__,
+        description=_DESCRIPTION,
+        # The built-in pages load scripts from the internet, and the built-in schema route has no guard.
+        openapi_url=None,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+        max_body_size=MAX_BODY_BYTES,
+        default_response_class=_AsciiJSON,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"description": "Refused", "content": {"application/json": _problem_schema()}}},
+        exception_handlers={
+            RequestValidationError: _malformed,
+            MiniCursorError: _failed,
+            Exception: _failed,
+        },
+    )
+    app.state.hub, app.state.access = hub, access
+    app.add_middleware(Guard, access=access)
+    app.include_router(front)
+    for router in (task_routes.router, change_routes.router, setting_routes.router, rest):
+        app.include_router(router, dependencies=[Depends(require_token_unless_local)])
+    # On Windows the registry may give these as plain text, which a browser will not run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return app
+
+
+@front.get("/", response_model=About, responses={200: {"content": {"text/html": {}}}})
+async def describe(request: Request, hub: TheHub) -> About | Response:
+    """Describes the API. A client that asks for HTML gets the page."""
+    if "text/html" in request.headers.get("accept", ""):
+        return FileResponse(_STATIC / "index.html")
+    await require_token_unless_local(request)
+    paths = request.app.openapi()["paths"]
+    return About(
+        name="Mini Cursor",
+        version=__version__,
+        workspaces=[str(root) for root in hub.roots],
+        openapi="/openapi.json",
+        routes=[f"{method.upper()} {path}" for path, methods in paths.items() for method in methods],
+    )
+
+
+@rest.get("/openapi.json", include_in_schema=False)
+async def openapi(request: Request) -> Response:
+    return JSONResponse(request.app.openapi())
+
+
+@rest.post("/render")
+def render_markdown(body: Markdown) -> Rendered:
+    """Markdown as the page shows it, with code highlighted and HTML left as text."""
+    return Rendered(html=to_html(body.text))
+
+
+def _problem_schema() -> dict[str, Any]:
+    return {"schema": Problem.model_json_schema()}
+
+
+async def _malformed(request: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own reply would repeat the input, which may be a key."""
+    problem = error.errors()[0]
+    if isinstance(error.body, bytes):
+        detail = "Send the body as JSON, with `Content-Type: application/json`."
+    elif problem["type"] == "json_invalid":
+        detail = f"The body is not valid JSON: {problem['ctx']['error']}."
+    else:
+        place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+        detail = f"{place}: {problem['msg'].removeprefix('Value error, ')}."
+    return _AsciiJSON({"detail": detail}, 422)
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    is_the_clients = isinstance(error, MiniCursorError) and not isinstance(error, StorageError)
+    return _AsciiJSON({"detail": describe_error(error)}, 400 if is_the_clients else 500)

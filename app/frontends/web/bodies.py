@@ -1,0 +1,118 @@
+"""What requests and responses hold."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StrictBool
+
+from ...schemas.events import Approval
+from ...schemas.task import TaskType
+from .standing import State
+
+
+def _storable(value: Any) -> Any:
+    try:
+        json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise ValueError("it holds half of a surrogate pair") from None
+    return value
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+Values = Annotated[dict[str, JsonValue], AfterValidator(_storable)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Problem(Body):
+    detail: str
+    """The cause and, where there is one, the next step."""
+
+
+class About(Body):
+    name: str
+    version: str
+    workspaces: list[str]
+    openapi: str
+    routes: list[str]
+
+
+class Chat(Body):
+    query: Text
+    """What to answer or change."""
+    system_prompt: Text | None = None
+    """Instructions for this task, in place of the setting of that name."""
+    workspace: Text | None = None
+    """One of the server's folders. By default the conversation's, or the first."""
+    conversation_id: Text | None = None
+    """Goes on with that conversation. By default a new one begins."""
+    task_type: TaskType | None = None
+    """Names the route."""
+
+
+class Reply(Body):
+    id: str
+    """The `id` of the `approval` event."""
+    answer: Text
+    """`yes`, `no`, one of the question's `options`, or feedback for the model."""
+
+
+class Accepted(Body):
+    conversation_id: str
+    last_event_id: str
+    """What follows from this request comes after this event."""
+
+
+class Summary(Body):
+    id: str
+    title: str
+    workspace: str
+    updated: datetime
+    state: State
+    """`waiting` is at a question, and `stopped` can be resumed."""
+
+
+class History(Summary):
+    question: Approval | None
+    events: list[dict[str, Any]]
+    last_event_id: str
+
+
+class FileDiff(Body):
+    path: str
+    diff: str
+
+
+class Changes(Body):
+    files: list[FileDiff]
+    """The run's net effect, which is nothing once it is undone."""
+    can_undo: bool
+    can_redo: bool
+
+
+class Restored(Body):
+    run_id: str
+    files: list[str]
+    conflicts: list[str]
+    """Files that someone has edited since. They were left alone."""
+
+
+class Markdown(Body):
+    text: Text
+
+
+class Rendered(Body):
+    html: str
+
+
+class Switch(Body):
+    enabled: StrictBool
+
+
+class ShownSettings(Body):
+    values: dict[str, Any]
+    overridden: dict[str, str]
+    """Settings whose saved value has no effect, each with the flag or variable that outranks it."""

@@ -1,0 +1,170 @@
+"""Drives one conversation's session for HTTP clients. A task belongs to no connection."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from fastapi import HTTPException
+
+from ...core.errors import MiniCursorError, describe_error
+from ...schemas.events import Approval, Done, Error, Event, Notice, Progress, Route
+from ...schemas.task import TaskType
+from ...services.conversation import Conversation, Record
+from ...session import Session
+from ..bridge import Bridge
+from .feed import Feed
+from .positions import Position, end_of, stored_items
+from .standing import awaited_question, changed_files, is_writing
+from .turns import Turns
+
+
+class _Waiting(Notice):
+    """Said by the server, so it is not in the log."""
+
+
+class Channel:
+    def __init__(self, conversation: Conversation, flags: dict[str, Any], turns: Turns) -> None:
+        self.conversation, self._flags, self._turns = conversation, flags, turns
+        self._bridge = Bridge()
+        self.session = Session(conversation, self._heard, flags=flags, progress=True)
+        self.feed = Feed(conversation, self._is_waiting)
+        self._deciding = asyncio.Lock()
+        self._stop = threading.Event()
+        self._work: asyncio.Task[None] | None = None
+        self._ending = False
+
+    async def send(self, task: str, task_type: TaskType | None, flags: dict[str, Any]) -> Position:
+        """Returns the place in the events after which this task's begin."""
+
+        def prepare() -> Callable[[], object]:
+            if self._is_waiting():
+                raise HTTPException(409, "This conversation waits at a question. Answer it, or cancel.")
+            self.session.flags = self._flags | flags
+            return lambda: self.session.send(task, task_type)
+
+        return await self._start(prepare)
+
+    async def answer(self, question_id: str, reply: str) -> Position:
+        def prepare() -> Callable[[], object]:
+            question = self.session.open_question()
+            if question is None or question.id != question_id:
+                raise HTTPException(409, "That question is not open. It may have been answered already.")
+            return lambda: self._in_turn(lambda: self.session.answer(question, reply))
+
+        return await self._start(prepare, {"type": "answer", "id": question_id, "content": reply})
+
+    async def resume(self) -> Position:
+        def prepare() -> Callable[[], object]:
+            if not self.session.unfinished_task():
+                raise HTTPException(409, "This conversation has no unfinished task.")
+            return lambda: self._in_turn(self.session.resume)
+
+        return await self._start(prepare)
+
+    async def cancel(self) -> None:
+        def prepare() -> Callable[[], object]:
+            if not self._is_waiting():
+                raise HTTPException(409, "No task is running in this conversation.")
+            return self.session.leave
+
+        async with self._deciding:
+            if self.interrupt():
+                return
+        await self._start(prepare)
+
+    def interrupt(self) -> bool:
+        """False if no task is at work."""
+        if at_work := self.feed.live and not self._ending:
+            self._stop.set()
+            self.session.cancel()
+        return at_work
+
+    async def finished(self) -> None:
+        if self._work:
+            await asyncio.wait([self._work])
+
+    async def settled(self) -> None:
+        """A client may act on a question or a receipt before the thread that sent it has tidied up."""
+        if self._ending:
+            await self.finished()
+
+    async def _start(
+        self, prepare: Callable[[], Callable[[], object]], first: Record | None = None
+    ) -> Position:
+        """Returns at the action's first event, so that an error before that is the request's error."""
+        began = asyncio.get_running_loop().create_future()
+        async with self._deciding:
+            await self.settled()
+            if self.feed.live:
+                raise HTTPException(409, "A task is running in this conversation. Wait for it, or cancel it.")
+            action = await asyncio.to_thread(prepare)
+            position = end_of(await asyncio.to_thread(stored_items, self.conversation))
+            self._stop.clear()
+            self._ending = False
+            self.feed.begin(position)
+            self._work = asyncio.create_task(self._relay(action, first, began))
+        await asyncio.shield(began)
+        return position
+
+    async def _relay(
+        self, action: Callable[[], object], first: Record | None, began: asyncio.Future[None]
+    ) -> None:
+        """`first` is a record that the session logs before its events, and tells no listener of."""
+        try:
+            async for event in self._bridge.events(lambda: self._perform(action)):
+                if first and not isinstance(event, _Waiting):
+                    self.feed.add(first)
+                    first = None
+                self.feed.add(
+                    event.model_dump(mode="json"), logged=not isinstance(event, Progress | _Waiting)
+                )
+                if not began.done():
+                    began.set_result(None)
+        except Exception as error:
+            logging.getLogger("mini_cursor").debug("A task failed", exc_info=error)
+            if not began.done():
+                began.set_exception(error)
+            elif not self._ending:
+                self.feed.add(Error(content=describe_error(error)).model_dump(), logged=False)
+        finally:
+            self.feed.end()
+
+    def _perform(self, action: Callable[[], object]) -> None:
+        half_done = False
+        try:
+            action()
+            if self._stop.is_set() and self._is_waiting():
+                self.session.leave()
+        finally:
+            # With nothing written yet, a question that nobody answers must not hold up other tasks.
+            with suppress(MiniCursorError):
+                half_done = self._is_waiting() and bool(changed_files(self.conversation))
+            if half_done:
+                self._turns.park(self.conversation.id, self._is_waiting)
+            else:
+                self._turns.leave(self.conversation.id)
+
+    def _in_turn(self, action: Callable[[], object]) -> object:
+        return action() if not is_writing(self.conversation) or self._take_turn() else self.session.leave()
+
+    def _take_turn(self) -> bool:
+        def say(other: str) -> None:
+            title = Conversation(other, self.conversation.root).title()
+            self._bridge(_Waiting(content=f"Waiting for another task in this folder to end: {title}"))
+
+        return self._turns.take(self.conversation.id, say, self._stop)
+
+    def _heard(self, event: Event) -> None:
+        """Called in the task's own thread, which waits here for its turn."""
+        self._ending = self._ending or isinstance(event, Approval | Done)
+        self._bridge(event)
+        if isinstance(event, Route) and event.task_type != "analysis":
+            self._take_turn()
+        if self._stop.is_set():
+            self.session.cancel()  # The session forgets a cancel that came before it had begun.
+
+    def _is_waiting(self) -> bool:
+        return awaited_question(self.session) is not None

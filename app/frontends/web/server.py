@@ -1,0 +1,69 @@
+"""Listens on an address and runs the application until it is told to stop."""
+
+import errno
+import os
+import re
+import secrets
+import socket
+from importlib import import_module
+
+import uvicorn
+
+from ...core.errors import SetupError
+from .access import Access
+from .api import create_app
+from .hub import Hub
+
+DEFAULT_PORT = 8000
+_TOKEN_VARIABLE = "MINI_CURSOR_TOKEN"
+
+
+class Server(uvicorn.Server):
+    def __init__(self, hub: Hub, access: Access) -> None:
+        config = uvicorn.Config(
+            create_app(hub, access),
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+        self._hub = hub
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn waits for connections to end, and a stream at a question never would."""
+        await self._hub.close()
+        await super().shutdown(sockets)
+
+
+def load_agent() -> None:
+    """The first tasks would otherwise all import it at once, each in its own thread."""
+    import_module("...graph.agent", __package__)
+
+
+def choose_token() -> str:
+    token = os.environ.get(_TOKEN_VARIABLE, "").strip() or secrets.token_urlsafe(24)
+    if not re.fullmatch(r"[!-~]{16,}", token):
+        raise SetupError(f"{_TOKEN_VARIABLE} needs at least 16 characters, all ASCII and none a space.")
+    return token
+
+
+def listen(host: str, port: int, *, or_any_port: bool = False) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError, UnicodeError) as error:
+        if getattr(error, "errno", None) != errno.EADDRINUSE:
+            raise SetupError(f"Cannot listen on {host}:{port}: {error}. Check HOST and PORT.") from error
+        if not or_any_port:
+            raise SetupError(f"Port {port} is in use. Choose another with --port or PORT.") from error
+    return listen(host, 0)
+
+
+def address_of(listener: socket.socket) -> str:
+    """As a browser on this machine reaches it."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,41 @@
+"""How a conversation stands, read from its log and so the same after a restart."""
+
+from typing import TYPE_CHECKING, Literal
+
+from ...schemas.events import Approval
+from ...services.conversation import Conversation
+from ...session import Session
+
+if TYPE_CHECKING:
+    from ...services.workspace import FileChange
+
+State = Literal["running", "waiting", "stopped", "idle"]
+
+
+def awaited_question(session: Session) -> Approval | None:
+    """The open question, unless the task was cancelled at it."""
+    question = session.open_question()
+    marks = list(session.conversation.records("approval", "done")) if question else []
+    return question if marks and marks[-1]["type"] == "approval" else None
+
+
+def stored_state(conversation: Conversation) -> tuple[State, Approval | None]:
+    """For a conversation that this server is not running."""
+    session = Session(conversation, lambda event: None)
+    if not session.unfinished_task():
+        return "idle", None
+    question = awaited_question(session)
+    return ("waiting" if question else "stopped"), question
+
+
+def is_writing(conversation: Conversation) -> bool:
+    """Whether its last task has taken a route that writes."""
+    marks = list(conversation.records("start", "route"))
+    return bool(marks) and marks[-1].get("task_type", "analysis") != "analysis"
+
+
+def changed_files(conversation: Conversation, run_id: str | None = None) -> "list[FileChange]":
+    """What stands changed by that run, or by the last."""
+    from ...services.workspace import Workspace
+
+    return Workspace(conversation.root, run_id or conversation.run_ids()[-1]).changes()

@@ -1,0 +1,73 @@
+import { diffCards } from "./diff.js";
+import { button, make, text } from "./dom.js";
+
+export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck" };
+const LABELS = {
+  yes: "Approve",
+  no: "Reject",
+  each: "Approve, and show each edit",
+  conversation: "Allow in this conversation",
+  always: "Always allow",
+  never: "Never",
+  keep: "Keep this attempt",
+  restore: "Restore the files",
+};
+const VERDICTS = {
+  good: /^(y|yes|once|e|each|conversation|always|keep)$/i,
+  bad: /^(n|no|never|restore|)$/i,
+};
+
+function choices({ kind, options = [], diff }) {
+  if (kind === "stuck") return diff ? ["keep", "restore"] : ["no"];
+  return ["yes", "no", ...options.filter((option) => option !== "once")];
+}
+
+/** What is asked, and the controls that answer it. `reply` resolves to whether the answer was taken. */
+export class Question {
+  #controls;
+
+  constructor(question, reply) {
+    this.id = question.id;
+    const answer = async (words) => {
+      this.#controls.disabled = true;
+      this.#controls.disabled = await reply(question.id, words);
+    };
+    const label = (choice) => (question.kind === "stuck" && choice === "no" ? "Give up" : LABELS[choice]);
+    const buttons = choices(question).map((choice, index) =>
+      button(label(choice) ?? choice, () => answer(choice), index ? "" : "primary"),
+    );
+    this.#controls = text(
+      "fieldset",
+      text("div.actions", buttons),
+      question.kind !== "trust" && feedbackForm(question.kind, answer),
+    );
+    this.element = make(
+      "div.question",
+      { tabIndex: -1, role: "group", ariaLabel: "Question" },
+      diffCards(question.diff),
+      text("p.asked", question.summary),
+      this.#controls,
+    );
+  }
+
+  answered(words) {
+    const verdict = Object.keys(VERDICTS).find((name) => VERDICTS[name].test(words.trim()));
+    const said = { yes: "Approved", no: "Rejected" }[words] ?? LABELS[words] ?? words;
+    this.close(verdict ? text(`p.verdict.${verdict}`, said) : text("p.verdict", "You said: ", text("q", words)));
+  }
+
+  close(outcome = text("p.verdict.muted", "Not answered")) {
+    this.#controls.replaceWith(outcome);
+    this.element.classList.add("closed");
+  }
+}
+
+function feedbackForm(kind, answer) {
+  const placeholder = kind === "stuck" ? "Or give a hint to go on" : "Or say what to change";
+  const input = make("input", { placeholder, ariaLabel: "Feedback", required: true, pattern: ".*\\S.*" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    answer(input.value);
+  };
+  return make("form.actions", { onsubmit }, input, text("button", "Send feedback"));
+}

@@ -1,0 +1,41 @@
+"""A conversation's events as Server-Sent Events."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any
+
+from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
+
+from ...services.conversation import Record
+from .channel import Channel
+from .positions import Position
+
+STREAM: dict[str, Any] = {
+    "response_class": EventSourceResponse,
+    "response_description": "Each event is named by its `type`. Its `id` can be sent back as `Last-Event-ID`.",
+}
+"""Describes a route that streams."""
+
+
+def event_stream(channel: Channel, seen: Position, *, one_task: bool = False) -> EventSourceResponse:
+    headers = {"X-Conversation-Id": channel.conversation.id, "X-Accel-Buffering": "no"}
+    return EventSourceResponse(_lines(channel, seen, one_task), headers=headers)
+
+
+def for_client(record: Record, conversation_id: str) -> Record:
+    """As `run --json` prints it, and with the conversation's id where a client will need it."""
+    named = {"conversation_id": conversation_id} if record["type"] in ("start", "approval") else {}
+    return {name: value for name, value in record.items() if value is not None} | named
+
+
+async def _lines(channel: Channel, seen: Position, one_task: bool) -> AsyncIterator[bytes]:
+    async with aclosing(channel.feed.follow(seen)) as items:
+        async for item in items:
+            if item is None:
+                yield KEEPALIVE_COMMENT
+                continue
+            kind, data = item.record["type"], json.dumps(for_client(item.record, channel.conversation.id))
+            yield format_sse_event(event=kind, data_str=data, id=str(item.end))
+            if one_task and kind == "done":
+                return

@@ -1,0 +1,124 @@
+"""The server is closed by default, and bad input gets a clear error."""
+
+import pytest
+
+from app.core.config import load_settings
+from app.frontends.web.api import MAX_BODY_BYTES
+from app.frontends.web.markup import to_html
+from app.services.conversation import Conversation
+from tests.web.support import AUTHORISED
+
+OPEN_CHANGES = {"post /chat", "post /render", "post /conversations/{conversation_id}/cancel"}
+
+
+def operations(server):
+    paths = server.get("/openapi.json", headers=AUTHORISED).json()["paths"]
+    return [(method, path) for path, methods in paths.items() for method in methods]
+
+
+def test_the_front_describes_the_api_or_serves_the_page(server, project):
+    about = server.get("/").json()
+    assert about["workspaces"] == [str(project)] and "POST /chat" in about["routes"]
+    page = server.get("/", headers={"Accept": "text/html,*/*"})
+    assert (
+        "<title>Mini Cursor" in page.text and "default-src 'none'" in page.headers["Content-Security-Policy"]
+    )
+    assert server.get("/docs").status_code == 404
+
+
+def test_a_foreign_host_or_origin_is_refused(server):
+    foreign = [
+        {"Host": name} for name in ("example.com", "127.0.0.1.example.com", "192.0.2.1", "a@localhost")
+    ]
+    foreign += [{"Origin": origin} for origin in ("http://example.com", "null", "http://127.0.0.1:1")]
+    for headers in foreign:
+        assert server.post("/chat", json={"query": "hi"}, headers=headers | AUTHORISED).status_code == 403
+    for headers in ({"Host": "localhost:9000"}, {"Host": "[::1]"}, {"Origin": server.url}):
+        assert server.get("/", headers=headers).status_code == 200
+
+
+def test_approving_undoing_and_changing_settings_always_need_the_token(server):
+    for method, path in operations(server):
+        if method != "get" and f"{method} {path}" not in OPEN_CHANGES:
+            for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": b"Bearer \xe9"}):
+                assert server.request(method, path, json={}, headers=headers).status_code == 401, path
+
+
+def test_on_another_host_every_route_needs_the_token(serve):
+    server = serve(host="0.0.0.0")
+    for method, path in [*operations(server), ("get", "/openapi.json")]:
+        assert server.request(method, path, json={}).status_code == 401, path
+    assert server.get("/", headers=AUTHORISED | {"Host": "192.0.2.1:8000"}).status_code == 200
+    assert server.get("/", headers=AUTHORISED | {"Host": "example.com"}).status_code == 403
+
+
+def test_only_the_workspaces_it_was_started_with_are_served(serve, model, project):
+    other, private = project.with_name("other"), project.with_name("private")
+    for folder in (other, private):
+        folder.mkdir()
+    (project / "link").symlink_to(private)
+    hidden = Conversation.new(private)
+    hidden.append({"type": "start", "run_id": "1", "task": "secret", "workspace": str(private)})
+    server = serve(other)
+    for name in (str(private), "..", "link", "a\0b"):
+        assert server.post("/chat", json={"query": "hi", "workspace": name}).status_code == 403
+    assert server.get("/conversations", params={"workspace": str(private)}).status_code == 403
+    assert server.get(f"/conversations/{hidden.id}").status_code == 404
+    model.replies("Hello.")
+    stream = server.chat("hi", workspace=str(other))
+    assert stream.rest()[0]["workspace"] == str(other)
+    mixed = {"query": "hi", "workspace": str(project), "conversation_id": stream.conversation}
+    assert server.post("/chat", json=mixed).status_code == 409
+
+
+def test_bad_bodies_are_refused_with_their_cause(server):
+    as_json = {"Content-Type": "application/json"}
+    for content, headers, status, cause in [
+        ('{"query": "hi"}', {}, 422, "Content-Type: application/json"),
+        ('{"query": ', as_json, 422, "not valid JSON"),
+        ("{}", as_json, 422, "query: Field required"),
+        ('{"query": "\\ud800"}', as_json, 422, "surrogate"),
+        ('{"query": " "}', as_json, 400, "The task is empty"),
+        (" " * (MAX_BODY_BYTES + 1), as_json, 413, "Too Large"),
+        (iter([b" " * MAX_BODY_BYTES, b"{}"]), as_json, 413, "Too Large"),
+    ]:
+        response = server.post("/chat", content=content, headers=headers)
+        assert (response.status_code, cause in response.text) == (status, True), response.text
+    assert server.get("/conversations").json() == []
+
+
+def test_a_key_is_saved_but_never_returned_or_overwritten_by_its_mask(server, project, silent_url):
+    address = silent_url.replace("//", "//me:hush-login@")
+    saved = server.patch(
+        "/settings", json={"openai_api_key": "hush-key", "openai_base_url": address}, headers=AUTHORISED
+    )
+    entry = {"url": silent_url, "headers": {"Authorization": "Bearer hush-header"}, "disabled": True}
+    assert server.put("/mcp-servers/mine", json=entry, headers=AUTHORISED).status_code == 204
+    replies = [
+        saved,
+        server.patch("/settings", json=saved.json()["values"], headers=AUTHORISED),
+        server.patch("/settings", json={"openai_api_key": ["hush-bad"]}, headers=AUTHORISED),
+        server.patch("/settings", json=["hush-bad"], headers=AUTHORISED),
+        server.get("/mcp-servers"),
+    ]
+    assert [each.status_code for each in replies] == [200, 200, 400, 422, 200]
+    assert not any("hush" in each.text for each in replies)
+    settings = load_settings(project)
+    assert (settings.openai_api_key.get_secret_value(), settings.openai_base_url) == ("hush-key", address)
+    assert saved.json()["overridden"]["base_url"] == "OLLAMA_HOST"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("<script>x</script>", "<p>&lt;script&gt;x&lt;/script&gt;</p>"),
+        ("[a](javascript:x) [b](/undo)", "<p>[a](javascript:x) [b](/undo)</p>"),
+        ("![a](https://example.com/a.png)", '<p>!<a href="https://example.com/a.png" target="_blank"'),
+        ('```"><b>\n<i>\n```', '<pre><code class="language-&quot;&gt;&lt;b&gt;">&lt;i&gt;'),
+        ("```python\nreturn\n```", '<span class="k">return</span>'),
+        ("|a|\n|-:|", '<th class="right">'),
+        ("pkg/__init__.py is **new**", "pkg/__init__.py is <strong>new</strong>"),
+    ],
+)
+def test_markdown_gives_no_script_image_or_style(text, expected):
+    assert expected in to_html(text)
