@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
@@ -57,6 +58,7 @@ def main() -> int:
     parser.add_argument("--streams", type=int, default=50)
     parser.add_argument("--runs", type=int, default=500)
     options = parser.parse_args()
+    ThreadingHTTPServer.request_queue_size = 2 * options.streams
     model, together = ModelServer(), threading.Barrier(options.streams)
 
     def reply(request: dict) -> str:
@@ -73,7 +75,7 @@ def main() -> int:
             whole, events = map(sum, zip(*results, strict=True))
             print(
                 f"{len(results):5} {whole:6} {events:7} {time.monotonic() - began:8.0f} "
-                f"{process.memory_info().rss / 1e6:10.1f} {process.num_threads():8} {len(process.open_files()):6}",
+                f"{process.memory_info().rss / 1e6:10.1f} {process.num_threads():8} {process.num_fds():6}",
                 flush=True,
             )
     if together.broken:

@@ -49,7 +49,7 @@ def browser():
 
 @pytest.fixture
 def page(browser, server):
-    """Fails its test if a script throws, the page's policy is broken, or another host is asked for anything."""
+    """Fails its test if a script throws, the page's policy is broken, or another host is called."""
     from playwright.sync_api import expect
 
     expect.set_options(timeout=PATIENCE * 500)

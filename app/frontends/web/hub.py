@@ -25,7 +25,7 @@ class Hub:
         self.roots, self.flags = list(dict.fromkeys(roots)), flags
         self.turns = {root: Turns() for root in self.roots}
         self._channels: WeakValueDictionary[str, Channel] = WeakValueDictionary()
-        # A channel lives as long as a task or reader uses it. The latest stay, to remember what was said once.
+        # A channel lives while a task or reader uses it. The latest stay, to remember what was said once.
         self._latest: deque[Channel] = deque(maxlen=_KEPT_CHANNELS)
 
     def workspace(self, name: str | None) -> Path:

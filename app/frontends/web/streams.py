@@ -5,22 +5,30 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
-from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
+from fastapi.responses import StreamingResponse
+from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 
 from ...services.conversation import Record
 from .channel import Channel
 from .positions import Position
 
+
+class EventStream(StreamingResponse):
+    """FastAPI's own class needs the route to be a generator, which could not refuse a request."""
+
+    media_type = "text/event-stream"
+
+
 STREAM: dict[str, Any] = {
-    "response_class": EventSourceResponse,
-    "response_description": "Each event is named by its `type`. Its `id` can be sent back as `Last-Event-ID`.",
+    "response_class": EventStream,
+    "response_description": "Each event is named by its `type`. Its `id` can come back as `Last-Event-ID`.",
 }
 """Describes a route that streams."""
 
 
-def event_stream(channel: Channel, seen: Position, *, one_task: bool = False) -> EventSourceResponse:
+def event_stream(channel: Channel, seen: Position, *, one_task: bool = False) -> EventStream:
     headers = {"X-Conversation-Id": channel.conversation.id, "X-Accel-Buffering": "no"}
-    return EventSourceResponse(_lines(channel, seen, one_task), headers=headers)
+    return EventStream(_lines(channel, seen, one_task), headers=headers)
 
 
 def for_client(record: Record, conversation_id: str) -> Record:

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query
-from fastapi.sse import EventSourceResponse
 
 from ...services.conversation import Conversation
 from .access import TOKEN
@@ -13,14 +12,14 @@ from .bodies import Accepted, Chat, History, Reply, Summary
 from .hub import Root, TheChannel, TheHub
 from .positions import PATTERN, Position, end_of, stored_items
 from .standing import State, stored_state
-from .streams import STREAM, event_stream, for_client
+from .streams import STREAM, EventStream, event_stream, for_client
 
 router = APIRouter()
 _ONE = "/conversations/{conversation_id}"
 
 
 @router.post("/chat", **STREAM)
-async def chat(hub: TheHub, body: Chat) -> EventSourceResponse:
+async def chat(hub: TheHub, body: Chat) -> EventStream:
     """Start a task and stream its events, up to `done`. At an `approval` the stream waits for the answer."""
     root = await asyncio.to_thread(hub.workspace, body.workspace)
     named = body.conversation_id
@@ -67,7 +66,7 @@ async def read_conversation(channel: TheChannel) -> History:
 @router.get(f"{_ONE}/events", **STREAM)
 async def follow_conversation(
     channel: TheChannel, last_event_id: Annotated[str | None, Header(pattern=PATTERN)] = None
-) -> EventSourceResponse:
+) -> EventStream:
     """Reattach: all events after `Last-Event-ID`, or from the start, for as long as a task runs or waits."""
     return event_stream(channel, Position.parse(last_event_id))
 
