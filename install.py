@@ -31,8 +31,9 @@ def main(arguments):
     if sys.version_info < OLDEST_PYTHON:
         found = ".".join(map(str, sys.version_info[:2]))
         sys.exit(f"Mini Cursor needs Python 3.11 or newer, and this is {found}. Get one from python.org.")
-    fresh = install()
-    if arguments[:1] == ["--test"]:
+    is_test = arguments[:1] == ["--test"]
+    fresh = install("[dev,postgres]" if is_test else "")
+    if is_test:
         os.chdir(CHECKOUT)
         os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), *os.get_exec_path()])
         hand_over([str(PYTHON), "-m", "pytest", *arguments[1:]])
@@ -42,12 +43,12 @@ def main(arguments):
     hand_over([str(PROGRAM), *arguments])
 
 
-def install():
+def install(extras):
     """False if there was nothing to do. The stamp is completed last, so a cut-off install is done again."""
     sources = b"".join((CHECKOUT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
     wanted = hashlib.sha256(sources + os.fsencode(CHECKOUT)).hexdigest()
     made_at, _, installed = (STAMP.read_text("utf-8") if STAMP.is_file() else "").partition("\n")
-    if installed == wanted and PYTHON.exists() and PROGRAM.exists():
+    if installed.startswith(wanted + extras) and PYTHON.exists() and PROGRAM.exists():
         return False
     if not PROGRAM.exists() and shutil.disk_usage(CHECKOUT).free < FREE_BYTES:
         sys.exit(
@@ -56,10 +57,11 @@ def install():
     made_at = prepare_environment(made_at)
     say(f"Installing into {VENV}. The first time takes a few minutes.")
     pip = [PYTHON, "-I", "-m", "pip", "install", "--disable-pip-version-check"]
-    step("Installing the libraries", [*pip, "--quiet", "--compile", "-r", CHECKOUT / "requirements.txt"])
-    step("Installing Mini Cursor", [*pip, "--quiet", "--no-deps", "--editable", CHECKOUT])
+    # The lock only sets versions here, so that the tools for testing come only with --test.
+    locked = ["--constraint", "requirements.txt", "--editable", f".{extras}"]
+    step("Installing the libraries", [*pip, "--quiet", "--compile", *locked])
     step("Compiling Mini Cursor", [PYTHON, "-I", "-m", "compileall", "-q", CHECKOUT / "app"])
-    STAMP.write_text(f"{made_at}\n{wanted}", "utf-8")
+    STAMP.write_text(f"{made_at}\n{wanted}{extras}", "utf-8")
     return True
 
 

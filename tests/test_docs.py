@@ -22,7 +22,8 @@ def test_every_setting_is_documented():
 
 def test_every_tool_command_and_event_is_in_the_reference():
     events = [kind.model_fields["type"].default for kind in get_args(get_args(Event)[0])]
-    names = [*tools.__all__, *(command.callback.__name__ for command in cli.registered_commands), *events]
+    commands = [command.name or command.callback.__name__ for command in cli.registered_commands]
+    names = [*tools.__all__, *commands, *events]
     page = (ROOT / "docs/reference.md").read_text()
     assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
 

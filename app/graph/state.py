@@ -71,6 +71,8 @@ class AgentState(OutputState):
     said: list[str]
     limits: Json
     """`calls`, `seconds` and `retries`. A hint from the user raises them."""
+    wishes: list[Json]
+    """The repository's settings, servers and tools that wait for trust, each as `digest` and `question`."""
     # The task
     request: str
     task: str

@@ -86,6 +86,12 @@ def test_test_flag_runs_pytest_in_the_checkout(checkout, tmp_path):
     assert run.returncode == 3
 
 
+def test_tools_for_testing_are_installed_once_and_then_serve_both_commands(checkout, tmp_path):
+    install(checkout, tmp_path, "--test")
+    runs = [install(checkout, tmp_path, *arguments) for arguments in ([], ["--test"])]
+    assert not any("Installing" in run.stderr for run in runs)
+
+
 def test_command_that_is_not_on_path_gets_the_line_that_puts_it_there(checkout, tmp_path):
     assert works_after(install(checkout, tmp_path).stderr, tmp_path)
 

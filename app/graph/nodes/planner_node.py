@@ -21,6 +21,7 @@ from ..state import AgentState, Update
 from ..views import brief_of, hot_of, leads_of, plan_of, wishes_of
 from .drafts import best_draft
 from .tool_loop import can_use_tools
+from .tool_plan import plan_for_tool
 
 
 def planner_node(state: AgentState) -> Update:
@@ -33,6 +34,8 @@ def planner_node(state: AgentState) -> Update:
             else {"status": "answered", "summary": "Nothing of ours is left to commit."}
         )
     if not state["notes"]:
+        if calling := plan_for_tool(state["request"]):
+            return _offered(calling)
         if command := intent.quoted_command(state["request"]):
             return _offered(ExecutionPlan(objective=state["request"], commands=[command]))
         if call := _rename(state) or _file_operation(state):

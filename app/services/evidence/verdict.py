@@ -128,7 +128,8 @@ def _remaining(facts: Facts) -> list[str]:
 
 def _success(facts: Facts) -> Verdict:
     if not facts.expects_changes:
-        return Verdict(status="unchecked", summary="The commands succeeded.", not_checked=["what they did"])
+        summary = "The commands succeeded." if facts.commands else "The tool was called."
+        return Verdict(status="unchecked", summary=summary, not_checked=["what they did"])
     passing = {test for each in facts.checked for test in each.comparison.passing}
     fixed = {test for each in facts.checked for test in each.comparison.fixed}
     green = bool(facts.targets) and fixed >= set(facts.targets)

@@ -14,6 +14,7 @@ _PROTECTED = re.compile(
       | \.(husky|githooks|hooks)/.*
       | (\.(gitlab-ci|travis|drone|cirrus|woodpecker)|\.?appveyor|(azure|bitbucket)-pipelines)\.ya?ml
       | (\.pre-commit-config|\.?lefthook)\.ya?ml
+      | \.mcp\.json | \.cursor/mcp\.json | \.mini-cursor/.*
       | jenkinsfile | agents\.md | \.envrc | \.env(\.(?!example$|sample$|template$)[^/]*)?
     )$""",
     re.VERBOSE | re.IGNORECASE,
@@ -21,7 +22,7 @@ _PROTECTED = re.compile(
 
 
 def is_protected(path: str) -> bool:
-    """Whether the file runs code or steers us without being asked: CI, hooks, `.env`, `AGENTS.md`."""
+    """Whether the file runs code or steers us without being asked: CI, hooks, `.env`, `AGENTS.md`, tools."""
     return bool(_PROTECTED.search(path))
 
 
