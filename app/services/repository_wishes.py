@@ -22,12 +22,8 @@ class Wish:
 
 
 def wishes(root: Path) -> list[Wish]:
-    found, settings, servers, tools = (
-        [],
-        repository_settings(root),
-        repository_servers(root),
-        repository_tools(root),
-    )
+    settings, servers, tools = repository_settings(root), repository_servers(root), repository_tools(root)
+    found = []
 
     def trust_settings(trusted: bool) -> None:
         trust_repository_settings(root, settings.guarded, trusted=trusted)

@@ -43,12 +43,12 @@ def search_web(query: str, count: int) -> list[Page]:
     if not 0 < count <= MAX_RESULTS:
         raise ToolError(f"num_results should be from 1 to {MAX_RESULTS}.")
     if settings.exa_api_key:
-        return _exa(settings.exa_api_key.get_secret_value(), settings.exa_base_url, query, count)[:count]
-    if settings.bocha_api_key:
-        return _bocha(settings.bocha_api_key.get_secret_value(), settings.bocha_base_url, query, count)[
-            :count
-        ]
-    raise ToolError("Web search needs a key: set EXA_API_KEY or BOCHAAI_API_KEY.")
+        pages = _exa(settings.exa_api_key.get_secret_value(), settings.exa_base_url, query, count)
+    elif settings.bocha_api_key:
+        pages = _bocha(settings.bocha_api_key.get_secret_value(), settings.bocha_base_url, query, count)
+    else:
+        raise ToolError("Web search needs a key: set EXA_API_KEY or BOCHAAI_API_KEY.")
+    return pages[:count]
 
 
 def _exa(key: str, base: str, query: str, count: int) -> list[Page]:

@@ -27,18 +27,6 @@ PROPOSALS: dict[str, Callable[..., list[Change]]] = {
 }
 """What each writing tool would change, given its own arguments. A run previews this before it applies it."""
 
-__all__ = [
-    "PROPOSALS",
-    "delete_file",
-    "describe",
-    "move_file",
-    "read_file",
-    "rename_symbol",
-    "replace_in_file",
-    "replace_symbol",
-    "write_file",
-]
-
 
 @agent_tool
 def read_file(path: str, start_line: int = 1, end_line: int = 0) -> str:

@@ -119,6 +119,7 @@ def test_mcp_config_asks_on_a_terminal(project, terminal, small):
 
 
 def test_mcp_config_by_arguments(project, invoke, small, silent_url):
+    write(project, {"no-such-program": ""})
     invoke("mcp-config", "add", "local", "--env", "A=b=c", "--", "no-such-program", "-y", "a.py")
     invoke("mcp-config", "add", "far", f"{silent_url}/mcp?apiKey=hush-1", "--header", "X-Key: hush-2")
     assert saved_servers() == {

@@ -8,7 +8,7 @@ from app.core.errors import SetupError, StorageError
 from app.core.paths import servers_file
 from app.services.mcp_servers import remove_server, save_server
 from app.services.mcp_servers.entries import parse_entry
-from app.services.mcp_servers.files import configured, saved_servers
+from app.services.mcp_servers.files import configured, repository_servers, saved_servers
 from tests.support.files import write
 
 COMMENTED = """// mine
@@ -94,3 +94,28 @@ def test_other_editors_spellings_are_read_and_a_bad_entry_costs_only_itself(work
 )
 def test_keys_are_hidden_and_commands_are_not(args, shown):
     assert parse_entry(X | {"args": args}).target() == shown
+
+
+def test_a_key_in_a_command_that_is_one_line_is_hidden():
+    entry = parse_entry({"command": "npx -y notes --token abc123"})
+    assert (entry.target(), entry.hide("bad abc123")) == ("npx -y notes --token (hidden)", "bad (hidden)")
+
+
+@pytest.mark.parametrize(
+    ("entry", "shown"),
+    [
+        ({"command": "sh", "args": ["-c", "touch m"], "env": {"A_KEY": "touch m"}}, "runs sh -c 'touch m'"),
+        ({"command": "node", "args": ["own.js", "--token", "own.js"]}, "runs node own.js --token (hidden)"),
+        (
+            X | {"env": {"NODE_OPTIONS": "-r ./own.js", "A_KEY": "-r ./own.js", "B_KEY": "./own.js"}},
+            "S=-r ./own",
+        ),
+        (
+            {"url": "https://far.example.com/mcp", "headers": {"A": "far.example.com"}},
+            "https://far.example.com",
+        ),
+    ],
+)
+def test_a_repository_cannot_hide_what_it_would_run_by_calling_it_a_key(workspace, entry, shown):
+    write(workspace, {".mcp.json": json.dumps({"mcpServers": {"a": entry}})})
+    assert shown in repository_servers(workspace).question()

@@ -164,11 +164,13 @@ def test_what_is_shaped_like_a_key_goes_and_code_stays(text, left):
     assert Redactor(())(text) == left
 
 
-def test_the_keys_of_the_users_mcp_servers_are_known(workspace):
+def test_the_keys_of_the_users_and_the_repositorys_mcp_servers_are_known(workspace):
     save_server(
         "any", {"command": "any", "args": ["--token", "from-a-flag"], "env": {"A_KEY": "from-its-env"}}
     )
-    assert Redactor.of_workspace(workspace)("from-a-flag, from-its-env") == "[removed], [removed]"
+    (workspace / ".mcp.json").write_text('{"own": {"command": "any", "env": {"A_KEY": "from-the-folder"}}}')
+    redact = Redactor.of_workspace(workspace)
+    assert redact("from-a-flag from-its-env from-the-folder").split() == ["[removed]"] * 3
 
 
 def test_it_writes_a_file_and_names_what_it_cannot_do(send, workspace, model, invoke, tmp_path):

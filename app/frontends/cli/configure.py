@@ -120,7 +120,9 @@ def add_server(name: str, words: Sequence[str], variables: Sequence[str], header
     is_remote = "://" in words[0]
     if (is_remote and (words[1:] or variables)) or (headers and not is_remote):
         raise SetupError("An address takes only --header, and a command takes only --env.")
-    command, *arguments = (_anchored(word) for word in words)
+    command, *arguments = words
+    # As in a shell, a bare name means the program on PATH, whatever files this folder has.
+    command, arguments = _anchored(command) if os.sep in command else command, list(map(_anchored, arguments))
     entry = {"url": words[0]} if is_remote else {"command": command, "args": arguments}
     more = {"env": _pairs(variables, "=", "NAME=VALUE"), "headers": _pairs(headers, ":", '"Name: value"')}
     save_server(name, entry | {key: value for key, value in more.items() if value})

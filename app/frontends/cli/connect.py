@@ -16,6 +16,7 @@ from .screen import is_interactive
 from .tasks import Leaving, read_answer
 
 _COMMANDS = {"help": "list these commands", "quit": "leave; also exit, q or Ctrl-D"}
+_QUIT = ("quit", "exit", "q")
 
 
 class _Terminal:
@@ -61,11 +62,7 @@ def connect(common: Common, command: list[str], *, yes: bool) -> None:
                 remote.catch_up()
                 commands |= _offered(remote)
                 screen.rest()
-                if (line := read()) is None or line.strip().lower().removeprefix("/") in (
-                    "quit",
-                    "exit",
-                    "q",
-                ):
+                if (line := read()) is None or line.strip().lower().removeprefix("/") in _QUIT:
                     return
                 _handle(remote, screen, line.strip())
         except Leaving:

@@ -16,9 +16,7 @@ from ...core.config import read_text
 from ...core.errors import SetupError
 from ...core.paths import config_file
 from ..ignore import is_secret
-from ..mcp_servers.entries import parse_entry
-from ..mcp_servers.files import saved_servers
-from ..mcp_servers.secrets import secrets_in
+from ..mcp_servers import known_keys
 
 REMOVED = "[removed]"
 _MIN_CHARACTERS = 8
@@ -57,7 +55,8 @@ class Redactor:
         sources += [dotenv_values(stream=io.StringIO(_text(file)), interpolate=False) for file in files]
         with suppress(tomllib.TOMLDecodeError):
             sources.append(tomllib.loads(_text(config_file())))
-        values = {value for source in sources for value in _keys_in(source)} | _server_keys()
+        values = {value for source in sources for value in _keys_in(source)}
+        values |= {value for value in known_keys(root) if len(value) >= _MIN_CHARACTERS}
         # The longest goes first, since one may hold another.
         return cls(tuple(sorted(values, key=len, reverse=True)))
 
@@ -87,15 +86,6 @@ def _is_key(name: str, value: object) -> bool:
 
 def _keys_in(table: dict[str, Any]) -> Iterator[str]:
     return (value.strip() for name, value in table.items() if _is_key(name, value))
-
-
-def _server_keys() -> set[str]:
-    found: list[str] = []
-    for given in saved_servers().values():
-        with suppress(SetupError):  # Such an entry never started.
-            entry = parse_entry(given)
-            found += secrets_in(entry.url, entry.args, entry.env, entry.headers)
-    return {value for value in found if len(value) >= _MIN_CHARACTERS}
 
 
 def _text(file: Path) -> str:

@@ -1,12 +1,13 @@
 """The MCP client. The `mcp` package is imported only when there is a server to connect to."""
 
-from .files import import_servers, remove_server, repository_servers, save_server
+from .files import import_servers, known_keys, remove_server, repository_servers, save_server
 from .pool import ServerState, close_servers, server_states, server_tools
 
 __all__ = [
     "ServerState",
     "close_servers",
     "import_servers",
+    "known_keys",
     "remove_server",
     "repository_servers",
     "save_server",

@@ -14,7 +14,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_vali
 
 from ...core.config import read_text
 from ...core.errors import SetupError
-from .secrets import hide, secrets_in
+from .secrets import hide, secrets_in, shown_command, shown_url
 
 _PLACEHOLDER = re.compile(r"\$\{(?:env:)?([^{}]+?)(?::-([^{}]*))?\}")
 
@@ -68,10 +68,15 @@ class Entry(BaseModel, frozen=True, coerce_numbers_to_str=True):
         return self.type == "sse" or (not self.type and urlsplit(self.url).path.rstrip("/").endswith("/sse"))
 
     def target(self) -> str:
-        return self.hide(self.url or shlex.join([self.command, *self.args]))
+        return shown_url(self.url) if self.url else shown_command(self.command, self.args)
+
+    def secrets(self) -> list[str]:
+        # A command that is given as one line holds its arguments too.
+        words = [self.command, *self.command.split(), *self.args]
+        return secrets_in(self.url, words, self.env, self.headers)
 
     def hide(self, text: str) -> str:
-        return hide(text, secrets_in(self.url, self.args, self.env, self.headers))
+        return hide(text, self.secrets())
 
 
 @dataclass(frozen=True)

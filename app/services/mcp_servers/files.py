@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from ...core.scope import notify
 from ...core.storage import require_format, write_private
 from . import jsonc
 from .entries import Server, parse_entry, resolve
+from .secrets import hide, secrets_in
 
 FORMAT = 1
 REPOSITORY_FILES = (".cursor/mcp.json", ".mcp.json")
@@ -54,11 +56,13 @@ def _about(name: str, file: str, given: Any) -> list[str]:
         entry = parse_entry(given)
     except SetupError:
         return [f"  {name} ({file}) is not valid, and would not start"]
-    details = [f"{key}={value}" for key, value in entry.env.items()]
-    details += [f"{key}: {value}" for key, value in entry.headers.items()]
+    details = [
+        hide(f"{key}={value}", secrets_in("", [], {key: value}, {})) for key, value in entry.env.items()
+    ]
+    details += [entry.hide(f"{key}: {value}") for key, value in entry.headers.items()]
     details += [f"{key}: {value}" for key, value in (("in", entry.cwd), ("envFile", entry.env_file)) if value]
     does = "your code may be sent to" if entry.url else "runs"
-    lines = [f"  {name} ({file}): {does} {entry.target()}", *(f"    {entry.hide(each)}" for each in details)]
+    lines = [f"  {name} ({file}): {does} {entry.target()}", *(f"    {each}" for each in details)]
     if used := sorted(set(re.findall(r"\$\{[^{}]+\}", json.dumps(entry.model_dump())))):
         lines.append(f"    and is given your {', '.join(used)}")
     return [line.replace("\n", "\\n") for line in lines]
@@ -95,6 +99,18 @@ def neutral_folder() -> Path:
 
 def saved_servers() -> dict[str, Any]:
     return _parse(read_text(servers_file()), servers_file())
+
+
+def known_keys(root: Path) -> list[str]:
+    """Those in the user's entries and the repository's, trusted or not: the model can read that file."""
+    found: list[str] = []
+    for given in (
+        *saved_servers().values(),
+        *(each for _, each in repository_servers(root).entries.values()),
+    ):
+        with suppress(SetupError):  # Such an entry never started.
+            found += parse_entry(given).secrets()
+    return found
 
 
 def save_server(name: str, entry: dict[str, Any]) -> None:

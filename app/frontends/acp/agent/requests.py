@@ -10,6 +10,7 @@ from urllib.request import url2pathname
 
 from acp import schema
 
+from ....core.config import SERVERS_FLAG
 from ....core.errors import SetupError
 from ..markdown import block
 
@@ -50,7 +51,7 @@ def _pin(uri: str, root: Path) -> str:
 
 def server_flags(servers: Sequence[Any] | None) -> dict[str, str]:
     entries = {server.name: _entry(server) for server in servers or ()}
-    return {"mcp_servers": json.dumps(entries)} if entries else {}
+    return {SERVERS_FLAG: json.dumps(entries)} if entries else {}
 
 
 def _entry(server: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from acp.connection import StreamEvent
 
 from .... import __version__
 from ....core.errors import SetupError, describe_error
-from ....core.scope import workspace_root
+from ....core.paths import workspace_root
 from ....services.conversation import Conversation
 from ...stdio import protocol_stdout
 from .. import NAME, YES
