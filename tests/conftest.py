@@ -1,11 +1,17 @@
 import os
 import shutil
+import signal
 import socket
 
 import pytest
 
 from app.core.config import VARIABLES
 from tests.support.model_server import ModelServer
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would every program that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

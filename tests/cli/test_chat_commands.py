@@ -83,7 +83,7 @@ def test_model_lists_and_changes_the_model_and_commit_commits(project, model, wi
     git("add", ".")
     git("commit", "-qm", "Begin")
     model.models.append("other")
-    model.replies(*EDIT, "Set x to two")
+    model.replies(*EDIT, {"message": "Set x to two"})
     chat = window()
     assert chat.enter("/model").endswith("The model is qwen3:8b. /model NAME changes it. other qwen3:8b")
     assert "no model absent" in chat.enter("/model absent")

@@ -102,7 +102,7 @@ def test_a_new_function_is_added_without_rewriting_the_rest(working, model):
 
 def test_a_planned_file_that_was_left_undone_fails_the_run(working, model):
     write(working, {"b.py": "y = 1\n"})
-    model.replies(code(FIXED + "z = 2\n"))
+    model.replies(plan("calc.py", "b.py"), code(FIXED + "z = 2\n"))
     model.fallback = lambda request: Reply("y", done_reason="length")
     ran = run("Set z and y to 2 in calc.py and b.py")
     assert ran.status == "failed" and "b.py was not made" in ran.done["summary"]

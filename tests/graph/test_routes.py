@@ -47,6 +47,7 @@ def test_debugging_reproduces_before_it_plans(broken, model):
     assert (ran.status, ran.kinds, ran.result["changed_files"]) == ("passed", ["trust", "plan"], ["calc.py"])
     assert [(check["stage"], check["ok"]) for check in ran.of("check")] == [
         ("before", False),
+        ("traced", True),
         ("after", True),
     ]
     assert "test_add" in model.prompt(1) and DIAGNOSIS in model.prompt(1)

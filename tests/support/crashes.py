@@ -48,7 +48,7 @@ def _rewrite_reply(request):
         return ACCEPT if "requires_changes" in request["format"]["properties"] else plan("calc.py")
     if "Find the cause" in request["messages"][0]["content"]:
         return "It subtracts."
-    is_first_try = "return a - b" in request["messages"][1]["content"]
+    is_first_try = request["options"]["temperature"] == 0
     return code(BUGGY.replace("a - b", "a * b") if is_first_try else FIXED)(request)
 
 

@@ -106,9 +106,7 @@ def _candidate(state: AgentState, move: rewrite.Move) -> Update:
     call = new_call(*edit)
     changes = _permitted(state, call)
     mark = hashlib.sha256(repr([(change.path, change.after) for change in changes]).encode()).hexdigest()
-    if mark in state["tried"]:
-        raise ToolError("It was tried already.")
-    return {"candidate": call, "tried": [*state["tried"], mark]}
+    return {} if mark in state["tried"] else {"candidate": call, "tried": [*state["tried"], mark]}
 
 
 def _permitted(state: AgentState, call: Call) -> list[Change]:
