@@ -10,7 +10,7 @@ from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 
 from ...services.conversation import Record
 from .channel import Channel
-from .positions import Position
+from .positions import PATTERN, Position
 
 
 class EventStream(StreamingResponse):
@@ -19,9 +19,20 @@ class EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
 
+_EVENT_SCHEMA = {
+    "type": "object",
+    "required": ["event", "data", "id"],
+    "properties": {
+        "event": {"type": "string", "description": "The `type` in its data."},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+        "id": {"type": "string", "pattern": PATTERN, "description": "Can come back as `Last-Event-ID`."},
+    },
+}
 STREAM: dict[str, Any] = {
-    "response_class": EventStream,
-    "response_description": "Each event is named by its `type`. Its `id` can come back as `Last-Event-ID`.",
+    # Given `EventStream` here, FastAPI would describe each event as a bare string.
+    "response_class": StreamingResponse,
+    "response_description": "Server-Sent Events. The header `X-Conversation-Id` names their conversation.",
+    "responses": {200: {"content": {EventStream.media_type: {"itemSchema": _EVENT_SCHEMA}}}},
 }
 """Describes a route that streams."""
 
