@@ -47,7 +47,8 @@ def test_a_change_waits_for_approval_and_can_be_undone_and_redone(server, model,
 
 def test_a_dropped_connection_loses_nothing_wherever_it_drops(server, model):
     held = Held(replace("a.py", "1", "2"))
-    model.replies(plan("a.py"), held, Reply("All of this is done. " * 150, thinking="So it is."), ACCEPT)
+    long_reply = Reply(" ".join(f"Part {number} is done." for number in range(150)), thinking="So it is.")
+    model.replies(plan("a.py"), held, long_reply, ACCEPT)
     first = server.chat("set x to 2")
     server.answer(first.until("approval"), "yes")
     assert held.reached.wait(PATIENCE)
@@ -119,6 +120,18 @@ def test_a_question_put_in_the_terminal_is_listed_and_answered_here(server, mode
     stream = server.follow(conversation.id)
     server.answer(stream.until("approval"), "yes")
     assert stream.rest()[-1]["changed_files"] == ["a.py"]
+
+
+def test_a_task_keeps_its_system_prompt_through_a_restart(server, serve, model):
+    model.replies(*EDIT)
+    first = server.chat("set x to 2", system_prompt="Answer in Welsh.")
+    question = first.until("approval")
+    server.stop()
+    again = serve()
+    stream = again.follow(first.conversation, first.last_id)
+    again.answer(question, "yes")
+    assert stream.rest()[-1]["changed_files"] == ["a.py"]
+    assert "Answer in Welsh." in model.prompt(1)
 
 
 def test_a_missing_model_ends_the_stream_with_its_cause(server, model):

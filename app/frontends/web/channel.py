@@ -10,14 +10,14 @@ from typing import Any
 from fastapi import HTTPException
 
 from ...core.errors import MiniCursorError, describe_error
-from ...schemas.events import Approval, Done, Error, Event, Notice, Progress, Route
+from ...schemas.events import Approval, Done, Error, Event, Notice, Progress, Route, Start
 from ...schemas.task import TaskType
 from ...services.conversation import Conversation, Record
 from ...session import Session
 from ..bridge import Bridge
 from .feed import Feed
 from .positions import Position, end_of, stored_items
-from .standing import awaited_question, changed_files, is_writing
+from .standing import awaited_question, changed_files, is_writing, last_system_prompt
 from .turns import Turns
 
 
@@ -35,14 +35,15 @@ class Channel:
         self._stop = threading.Event()
         self._work: asyncio.Task[None] | None = None
         self._ending = False
+        self._system_prompt: str | None = None
 
-    async def send(self, task: str, task_type: TaskType | None, flags: dict[str, Any]) -> Position:
+    async def send(self, task: str, task_type: TaskType | None, system_prompt: str | None) -> Position:
         """Returns the place in the events after which this task's begin."""
 
         def prepare() -> Callable[[], object]:
             if self._is_waiting():
                 raise HTTPException(409, "This conversation waits at a question. Answer it, or cancel.")
-            self.session.flags = self._flags | flags
+            self._use(system_prompt)
             return lambda: self.session.send(task, task_type)
 
         return await self._start(prepare)
@@ -52,7 +53,7 @@ class Channel:
             question = self.session.open_question()
             if question is None or question.id != question_id:
                 raise HTTPException(409, "That question is not open. It may have been answered already.")
-            return lambda: self._in_turn(lambda: self.session.answer(question, reply))
+            return lambda: self._go_on(lambda: self.session.answer(question, reply))
 
         return await self._start(prepare, {"type": "answer", "id": question_id, "content": reply})
 
@@ -60,7 +61,7 @@ class Channel:
         def prepare() -> Callable[[], object]:
             if not self.session.unfinished_task():
                 raise HTTPException(409, "This conversation has no unfinished task.")
-            return lambda: self._in_turn(self.session.resume)
+            return lambda: self._go_on(self.session.resume)
 
         return await self._start(prepare)
 
@@ -147,7 +148,13 @@ class Channel:
             else:
                 self._turns.leave(self.conversation.id)
 
-    def _in_turn(self, action: Callable[[], object]) -> object:
+    def _use(self, system_prompt: str | None) -> None:
+        self._system_prompt = system_prompt
+        self.session.flags = self._flags | ({} if system_prompt is None else {"system_prompt": system_prompt})
+
+    def _go_on(self, action: Callable[[], object]) -> object:
+        """With the unfinished task, which an earlier server may have begun."""
+        self._use(last_system_prompt(self.conversation))
         return action() if not is_writing(self.conversation) or self._take_turn() else self.session.leave()
 
     def _take_turn(self) -> bool:
@@ -161,6 +168,8 @@ class Channel:
         """Called in the task's own thread, which waits here for its turn."""
         self._ending = self._ending or isinstance(event, Approval | Done)
         self._bridge(event)
+        if isinstance(event, Start) and self._system_prompt is not None:
+            self.conversation.append({"type": "system_prompt", "content": self._system_prompt})
         if isinstance(event, Route) and event.task_type != "analysis":
             self._take_turn()
         if self._stop.is_set():

@@ -34,6 +34,12 @@ def is_writing(conversation: Conversation) -> bool:
     return bool(marks) and marks[-1].get("task_type", "analysis") != "analysis"
 
 
+def last_system_prompt(conversation: Conversation) -> str | None:
+    """The one that came with its last task, if any did."""
+    marks = list(conversation.records("start", "system_prompt"))
+    return marks[-1].get("content") if marks else None
+
+
 def changed_files(conversation: Conversation, run_id: str | None = None) -> "list[FileChange]":
     """What stands changed by that run, or by the last."""
     from ...services.workspace import Workspace

@@ -26,8 +26,8 @@ async def chat(hub: TheHub, body: Chat) -> EventStream:
     channel = await hub.channel(named) if named else hub.open(Conversation.new(root))
     if body.workspace and channel.conversation.root != root:
         raise HTTPException(409, f"That conversation belongs to {channel.conversation.root}.")
-    flags = {} if body.system_prompt is None else {"system_prompt": body.system_prompt}
-    return event_stream(channel, await channel.send(body.query, body.task_type, flags), one_task=True)
+    position = await channel.send(body.query, body.task_type, body.system_prompt)
+    return event_stream(channel, position, one_task=True)
 
 
 @router.get("/conversations")
