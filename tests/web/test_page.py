@@ -142,8 +142,31 @@ def test_candidates_fold_into_one_card(page, model, project, monkeypatch):
     expect(page.locator(".receipt .added")).to_contain_text("a + b")
 
 
+def test_thinking_and_tool_calls_unfold_by_keyboard(page, model):
+    model.replies(Reply(thinking="Let me look.", calls=[("read_file", {"path": "a.py"})]), "It is one.")
+    send(page, "What is x in a.py?")
+    expect(page.locator("[data-status=answered]")).to_be_visible()
+    for card, inside, words in ((".thinking", ".thought", "Let me look."), (".tool", ".output", "x = 1")):
+        expect(page.locator(inside)).to_be_hidden()
+        page.locator(f"{card} summary").press("Enter")
+        expect(page.locator(inside)).to_be_visible()
+        expect(page.locator(inside)).to_contain_text(words)
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(page):
+    body, white = page.locator("body"), "rgb(255, 255, 255)"
+    expect(body).to_have_css("background-color", white)
+    page.emulate_media(color_scheme="dark")
+    expect(body).not_to_have_css("background-color", white)
+    button(page, "Theme: system").click()
+    page.reload()
+    expect(button(page, "Theme: light")).to_be_visible()
+    expect(body).to_have_css("background-color", white)
+
+
 def test_settings_tools_and_servers_are_changed_on_the_page(page, project):
     button(page, "Settings").click()
+    expect(button(page, "Save")).to_be_in_viewport(ratio=1)
     page.get_by_label("Context window").fill("12")
     button(page, "Save").click()
     expect(page.locator("#settings-problem")).to_contain_text("context_window")

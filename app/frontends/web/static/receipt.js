@@ -53,7 +53,7 @@ export class Receipt {
     const changed = this.#done.changed_files;
     const cards = changes.files.flatMap((file) => diffCards(file.diff));
     const gone = `${changes.can_redo ? "Undone" : "Undone, or too old to show"}: ${changed.join(", ")}`;
-    this.#files.replaceChildren(...(cards.length || !changed.length ? cards : [text("p.muted", gone)]));
+    this.#files.replaceChildren(...(cards.length || !changed.length ? cards : [text("p.undone", gone)]));
     this.#verb = changes.can_undo ? "undo" : "redo";
     const again = changed.length ? "Redo" : "Apply the best attempt";
     this.#button.textContent = changes.can_undo ? "Undo" : again;
