@@ -18,6 +18,11 @@ from tests.web.support import EDIT, PATIENCE, TOKEN, Client
 MAIN = [sys.executable, str(Path(__file__).parents[2] / "main.py")]
 
 
+def heed_ctrl_c():
+    """A shell's background job, which the tests may be, ignores it and passes that on."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def launch(project, model, monkeypatch):
     monkeypatch.delenv("HOST", raising=False)
@@ -26,7 +31,8 @@ def launch(project, model, monkeypatch):
     started = []
 
     def start():
-        started.append(subprocess.Popen([*MAIN, "serve"], text=True, stdout=subprocess.PIPE))
+        command = [*MAIN, "serve"]
+        started.append(subprocess.Popen(command, text=True, stdout=subprocess.PIPE, preexec_fn=heed_ctrl_c))
         address = started[-1].stdout.readline().split()[-1]
         assert address.startswith("http://127.0.0.1:") and TOKEN in started[-1].stdout.readline()
         return started[-1], Client(address)
