@@ -1,5 +1,7 @@
 """The server is closed by default, and bad input gets a clear error."""
 
+from pathlib import Path
+
 import pytest
 
 from app.core.config import load_settings
@@ -24,6 +26,12 @@ def test_the_front_describes_the_api_or_serves_the_page(server, project):
         "<title>Mini Cursor" in page.text and "default-src 'none'" in page.headers["Content-Security-Policy"]
     )
     assert server.get("/docs").status_code == 404
+
+
+def test_every_route_is_in_the_manual(server):
+    manual = (Path(__file__).parents[2] / "docs/web.md").read_text()
+    routes = [route.replace("conversation_id", "id") for route in server.get("/").json()["routes"]]
+    assert [route for route in routes if f"`{route}`" not in manual] == []
 
 
 def test_a_foreign_host_or_origin_is_refused(server):
