@@ -1,6 +1,7 @@
 """MCP servers in a task: approval, failures and the prompt budget."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ from app.core.paths import state_dir
 from app.services.conversation import Conversation
 from app.services.mcp_servers import remove_server, save_server, server_states
 from app.session import Session
+from tests.cli.conftest import MAIN
 from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run
 from tests.tools.support import fixed_size, names_in
 
@@ -188,3 +190,12 @@ def test_with_no_server_the_mcp_package_is_never_imported(project, model):
         f"print(graph.invoke({{'messages': {QUESTION!r}}})['status'], 'mcp' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "answered False\n"
+
+
+def test_our_own_server_is_used_only_for_another_folder(project, small, tmp_path_factory):
+    variables = {"MINI_CURSOR_HOME": os.environ["MINI_CURSOR_HOME"]}
+    for name, folder in (("here", project), ("there", tmp_path_factory.mktemp("other"))):
+        save_server(name, {"command": MAIN[0], "args": [MAIN[1], "mcp", "-C", str(folder)], "env": variables})
+    here, there = server_states(project)
+    assert (here.status.partition(":")[0], here.tools) == ("not used", [])
+    assert "there_search_code" in there.tools

@@ -18,6 +18,7 @@ from ...core.config import load_settings, repository_settings
 from ...core.errors import MiniCursorError, ToolError, describe_error
 from ...core.scope import Scope, entered
 from ...schemas.events import Event, Notice
+from ...services.mcp_servers import own_instructions
 from ...tools import outside
 from ...tools.calls import READING, SHELL, WEB, new_call, schemas
 from .consent import ask_person
@@ -46,10 +47,7 @@ def build_server(root: Path, flags: dict[str, Any]) -> Server[Any]:
         "mini-cursor",
         version=__version__,
         title="Mini Cursor",
-        instructions=(
-            f"These tools search, edit and run the project in {_sendable(str(root))}. Paths are relative to "
-            "it. The user can take back each change with `mini-cursor undo`."
-        ),
+        instructions=own_instructions(root),
         on_list_tools=tools.on_list,
         on_call_tool=tools.on_call,
     )

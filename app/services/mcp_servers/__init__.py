@@ -1,6 +1,7 @@
 """The MCP client. The `mcp` package is imported only when there is a server to connect to."""
 
 from .files import import_servers, known_keys, remove_server, repository_servers, save_server
+from .ourselves import own_instructions
 from .pool import ServerState, close_servers, server_states, server_tools
 
 __all__ = [
@@ -8,6 +9,7 @@ __all__ = [
     "close_servers",
     "import_servers",
     "known_keys",
+    "own_instructions",
     "remove_server",
     "repository_servers",
     "save_server",

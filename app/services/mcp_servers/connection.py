@@ -35,6 +35,7 @@ class Connection:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.tools: list[Tool] = []
+        self.instructions: str | None = None
         self.problem = ""
         """Why it is of no more use."""
         self.began = time.monotonic()
@@ -118,6 +119,7 @@ class Connection:
         async with Client(
             transport, client_info=ourselves, cache=None, validate_tool_results=False
         ) as client:
+            self.instructions = client.instructions
             self.tools, self._client = await _list_tools(client), client
             self._refusal = ""
             self._settled.set_result(None)

@@ -18,6 +18,7 @@ from ...core.scope import current_scope, notify
 from ..added_tool import AddedTool, Started
 from .entries import Server
 from .files import configured, neutral_folder, saved_servers
+from .ourselves import own_instructions
 
 if TYPE_CHECKING:
     from mcp.types import Tool
@@ -36,7 +37,7 @@ class ServerState:
     source: str
     """`user`, `editor`, or the repository's file."""
     status: str
-    """`connected`, `disabled`, `not trusted`, or `failed: ` and the cause."""
+    """`connected`, `disabled`, `not trusted`, or `not used: ` or `failed: ` and the cause."""
     tools: list[str]
 
 
@@ -92,21 +93,21 @@ def _survey(
     _stop_others(root, {server.identity for server in servers})
     # All are begun before any is waited for, so that slow ones share one wait.
     begun = [(server, _connection(server, root, occasion, seconds)) for server in servers]
-    found: list[tuple[Server, str, list[AddedTool]]] = []
-    for server, connection in begun:
-        if connection is None:
-            found.append((server, server.problem, []))
-            continue
-        connection.wait_until_started(seconds)
-        if connection.is_ready:
-            found.append(
-                (server, "connected", [_added(server, connection, each) for each in connection.tools])
-            )
-        else:
-            found.append(
-                (server, f"failed: {connection.problem or f'it has not started in {seconds:g} s'}", [])
-            )
-    return found
+    return [(server, *_standing(server, connection, root, seconds)) for server, connection in begun]
+
+
+def _standing(
+    server: Server, connection: "Connection | None", root: Path, seconds: float
+) -> tuple[str, list[AddedTool]]:
+    if connection is None:
+        return server.problem, []
+    connection.wait_until_started(seconds)
+    if not connection.is_ready:
+        return f"failed: {connection.problem or f'it has not started in {seconds:g} s'}", []
+    # Editors pass on the entry that `init` printed. An edit through it would wait for our own lock.
+    if connection.instructions == own_instructions(root):
+        return "not used: it is Mini Cursor on this folder, whose tools are built in", []
+    return "connected", [_added(server, connection, each) for each in connection.tools]
 
 
 def _stop_others(root: Path, wanted: set[str]) -> None:
