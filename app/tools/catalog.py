@@ -53,11 +53,14 @@ def set_all(root: Path, flags: Mapping[str, Any] | None, enabled: bool) -> None:
 
 
 def set_mode(mode: str) -> None:
+    _require_config_decides(current_scope().root, current_scope().flags, ("tool_mode",))
     save_settings({"tool_mode": mode})
 
 
-def _require_config_decides(root: Path, flags: Mapping[str, Any] | None) -> None:
-    if places := [place for name, place in overrides(root, flags).items() if name in _SETTINGS]:
+def _require_config_decides(
+    root: Path, flags: Mapping[str, Any] | None, settings: tuple[str, ...] = _SETTINGS
+) -> None:
+    if places := [place for name, place in overrides(root, flags).items() if name in settings]:
         raise SetupError(f"{places[0]} decides which tools are on. Remove it, and try again.")
 
 

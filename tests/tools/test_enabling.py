@@ -33,6 +33,9 @@ def test_a_switch_that_cannot_work_says_why(project, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_DISABLED_TOOLS", "grep")
     with pytest.raises(SetupError, match="MINI_CURSOR_DISABLED_TOOLS decides"):
         set_enabled(project, {}, "grep", True)
+    monkeypatch.setenv("MINI_CURSOR_TOOL_MODE", "all")
+    with pytest.raises(SetupError, match="MINI_CURSOR_TOOL_MODE decides"):
+        set_mode("selective")
 
 
 def test_a_disabled_tool_is_neither_offered_nor_run(project, model, server):
