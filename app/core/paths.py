@@ -36,6 +36,16 @@ def cache_dir() -> Path:
     return _folder("cache", platformdirs.user_cache_path(_NAME, appauthor=False))
 
 
+def own_folders() -> list[Path]:
+    """Settings, state and, last, the cache, with links resolved."""
+    return [folder.resolve() for folder in (config_file().parent, state_dir(), cache_dir())]
+
+
+def holds_home(root: Path) -> bool:
+    """Such a folder is no project. A drive's root counts too."""
+    return Path.home().resolve().is_relative_to(root) or root.parent == root
+
+
 def workspace_root(folder: str | Path) -> Path:
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():

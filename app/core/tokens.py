@@ -1,5 +1,7 @@
 """Token counts without a tokenizer. They err high: code runs at three to four bytes a token."""
 
+from collections.abc import Sequence
+
 BYTES_PER_TOKEN = 3
 
 
@@ -15,3 +17,7 @@ def shorten(text: str, tokens: int) -> str:
     keep = max(0, len(text) * tokens // size - 40)
     head, tail = keep * 2 // 3, keep // 3
     return f"{text[:head]}\n({len(text) - head - tail} characters left out)\n{text[len(text) - tail :]}"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

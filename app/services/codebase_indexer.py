@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import SetupError
-from ..core.scope import current_scope, entered, workspace_root
+from ..core.paths import workspace_root
+from ..core.scope import current_scope, entered
 from .index import vectors
 from .index.embedder import Embedder
 from .index.fusion import Hit

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from ..core.paths import cache_dir, config_file, state_dir
+from ..core.paths import own_folders
 
 _NEVER = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", "chroma_db", ".DS_Store"}
@@ -116,7 +116,7 @@ def _outer_rules(root: Path) -> list[_Rules]:
 
 def _own_folders(root: Path) -> set[str]:
     """Our conversations, backups and keys, should they lie inside the workspace."""
-    folders = (folder.resolve() for folder in (state_dir(), cache_dir(), config_file().parent))
+    folders = own_folders()
     return {f"{folder.relative_to(root).as_posix()}/" for folder in folders if folder.is_relative_to(root)}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
+from ..core.paths import holds_home
 from .codebase_indexer import in_workspace, index_status, require_count
 from .ignore import is_ignored, is_test_path, walk
 from .index.context import Excerpt, Retrieved, assemble
@@ -71,7 +72,7 @@ def scale_warning(root: Path) -> str | None:
     status = index_status(root)
     if status and status.files:
         return None
-    if Path.home().resolve().is_relative_to(root) or root.parent == root:
+    if holds_home(root):
         return f"{root} is or holds your home folder, so indexing it would read your personal files."
     if next(islice(walk(root), MANY_FILES, None), None):
         return f"{root} has over {MANY_FILES:,} files, so indexing it may take minutes."

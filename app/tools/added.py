@@ -11,15 +11,15 @@ from ..core.scope import current_scope, notify
 from ..core.tokens import shorten
 from ..services.added_tool import AddedTool, OutcomeUnknown, Started
 from ..services.mcp_servers import server_tools
-from ..services.shell import end_orphan
 from ..services.transcript import Call
 from ..services.user_tools import user_tools
-from ..services.workspace import current_workspace
+from ..services.workspace import UNKNOWN, current_workspace
+from .shell import earlier_outcome
 
 OTHER = "other_tool"
 """The tool through which the model reaches those whose schemas were left out."""
 RESULT_TOKENS = 4000
-_UNKNOWN = "Its outcome is unknown, and it was not run again."
+_NOT_REPEATED = "Its outcome is unknown, and it was not run again."
 
 
 def added_tools() -> dict[str, AddedTool]:
@@ -53,12 +53,8 @@ def _typed(value: Any, schema: Any) -> Any:
 
 def earlier_result(call: Call) -> str | None:
     """What came of this call before a crash, or None if it never began. Raises as the call did."""
-    workspace = current_workspace()
-    for pid, created in workspace.orphans(call["id"]):
-        end_orphan(pid, created)
-    earlier = workspace.outcome(call["id"])
-    if earlier == "unknown":
-        raise OutcomeUnknown(f"This call was interrupted. {_UNKNOWN}")
+    if (earlier := earlier_outcome(call["id"])) == UNKNOWN:
+        raise OutcomeUnknown(f"This call was interrupted. {_NOT_REPEATED}")
     return None if earlier is None else _result_of(json.loads(earlier))
 
 
@@ -76,7 +72,7 @@ def _outcome(tool: AddedTool, call: Call, started: Started) -> list[str]:
     try:
         kind, text = "ok", tool.run(call["args"], started) or "Done. It returned nothing."
     except OutcomeUnknown as error:
-        kind, text = ("failed", str(error)) if tool.read_only else ("unknown", f"{error} {_UNKNOWN}")
+        kind, text = ("failed", str(error)) if tool.read_only else ("unknown", f"{error} {_NOT_REPEATED}")
     except ToolError as error:
         kind, text = "failed", str(error)
     return [kind, shorten(text.encode(errors="replace").decode(), RESULT_TOKENS)]

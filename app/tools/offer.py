@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope, notify
+from ..core.tokens import listed
 from ..services.added_tool import AddedTool
 from ..services.transcript import Call
 from .added import OTHER, added_tools, typed_arguments
@@ -54,7 +55,8 @@ def offer(system: str, task: str, *, writing: bool, code: bool = True) -> list[S
     if not left:  # The user's own system prompt has taken the room.
         return [tool.schema for tool in tools]
     notify(
-        f"To keep the prompt short, the model must look up these tools before it uses them: {_listed(left)}.",
+        "To keep the prompt short, the model must look up these tools before it uses them: "
+        f"{listed(left, 6)}.",
         once=True,
     )
     names = brief(", ".join(left), _NAMES_CHARACTERS - 4)
@@ -80,7 +82,7 @@ def admitted(call: Call, *, writing: bool) -> tuple[Call, AddedTool | None]:
         return checked(call), None
     tools = available(writing)
     if name not in tools:
-        raise ToolError(f"There is no tool {name[:60]} here. The tools are: {_listed(list(tools), 20)}.")
+        raise ToolError(f"There is no tool {name[:60]} here. The tools are: {listed(list(tools), 20)}.")
     tool = tools[name].added
     assert tool is not None
     try:
@@ -114,7 +116,7 @@ def look_up(words: str, *, writing: bool) -> str:
         return "\n".join(
             [f"Call {OTHER} again with one of these names and its arguments.", *map(_manual, found)]
         )
-    return f"No tool matches. There are: {_listed([tool.name for tool in others], 60) or 'no others'}."
+    return f"No tool matches. There are: {listed([tool.name for tool in others], 60) or 'no others'}."
 
 
 def is_named(tool: AddedTool, task: str) -> bool:
@@ -171,11 +173,7 @@ def _say_what_is_withheld(task: str) -> None:
     tools = [tool for tool in added_tools().values() if enabled(tool.name) and not tool.read_only]
     if names := [tool.name for tool in sorted(tools, key=lambda tool: not is_named(tool, task))]:
         notify(
-            f"Not used for questions, since they may change things: {_listed(names)}. "
+            f"Not used for questions, since they may change things: {listed(names, 6)}. "
             "The setting read_only_tools names those that do not.",
             once=True,
         )
-
-
-def _listed(names: Sequence[str], most: int = 6) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

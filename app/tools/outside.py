@@ -1,13 +1,11 @@
 """A call from another program's model. It counts as approved as far as `--yes` would grant it."""
 
-import re
-
 from ..core.errors import ToolError
 from ..core.scope import current_scope
 from ..services.retrieval import scale_warning
 from ..services.shell import judge
 from ..services.transcript import Call
-from ..services.workspace import diff_for_model, is_protected
+from ..services.workspace import diff_for_model, is_protected, protected_in
 from .calls import SHELL, built_in, checked, preview, tool_named
 from .files import PROPOSALS
 from .shell import run_permitted
@@ -43,7 +41,7 @@ def _doubt_about_command(command: str) -> str | None:
         raise ToolError(f"The command was not run: {verdict.reason}.")
     if verdict.kind == "destructive":
         return f"Command: {command}\nIt is destructive: {verdict.reason}."
-    protected = dict.fromkeys(filter(is_protected, re.findall(r"[\w./-]+", command)))
+    protected = protected_in(command)
     if protected and verdict.kind != "read_only":
         return f"Command: {command}\nIt may change {', '.join(protected)}."
     return None

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from ..core.errors import ToolError
 from ..core.scope import current_scope
 from ..services.shell import blocked_by_sandbox, end_orphan, judge, run_command
-from ..services.workspace import current_workspace
+from ..services.workspace import UNKNOWN, current_workspace
 from .define import agent_tool
 
 MAX_TIMEOUT_SECONDS = 3600
@@ -30,19 +30,25 @@ def run_terminal_command(command: str, timeout: float = 0) -> str:
     return run_permitted(command, timeout).text
 
 
+def earlier_outcome(step: str) -> str | None:
+    """As `Workspace.outcome`, once whatever a crash left running of that step has been ended."""
+    workspace = current_workspace()
+    for pid, created in workspace.orphans(step):
+        end_orphan(pid, created)
+    return workspace.outcome(step)
+
+
 def run_permitted(
     command: str, timeout: float, *, step: str | None = None, sandbox: bool = True
 ) -> CommandOutcome:
     """Run a command at most once for `step`, however often the process dies and the step is taken again."""
     scope, workspace = current_scope(), current_workspace()
-    if step:
-        for pid, created in workspace.orphans(step):
-            end_orphan(pid, created)
-        if (earlier := workspace.outcome(step)) == "unknown":
-            text = "This command was interrupted, so its outcome is unknown. It was not run again."
-            return CommandOutcome(text, ok=False, unknown=True)
-        if earlier:
-            return CommandOutcome(**json.loads(earlier))
+    earlier = earlier_outcome(step) if step else None
+    if earlier == UNKNOWN:
+        text = "This command was interrupted, so its outcome is unknown. It was not run again."
+        return CommandOutcome(text, ok=False, unknown=True)
+    if earlier:
+        return CommandOutcome(**json.loads(earlier))
     seconds = min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else scope.settings.command_timeout
     with workspace.command_step(step) as record:
         result = run_command(command, scope.root, timeout=seconds, sandbox=sandbox, on_start=record.started)

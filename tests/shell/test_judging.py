@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from app.core.errors import SetupError, ToolError
-from app.services.shell import judge, matches_rules
+from app.services.shell import judge
 from tests.support.files import write
 
 
@@ -218,9 +218,8 @@ def test_deny_rules_beat_everything(project, monkeypatch):
 )
 def test_a_remembered_rule_covers_that_kind_of_command_only(project, command, covered, not_covered):
     rules = [judge(command, project).rule]
-    assert matches_rules(command, project, rules)
-    assert matches_rules(covered, project, rules)
-    assert not matches_rules(not_covered, project, rules)
+    assert [judge(each, project, rules).kind for each in (command, covered)] == ["allowed", "allowed"]
+    assert judge(not_covered, project, rules).kind in ("ask", "destructive")
 
 
 def test_a_file_named_like_an_option_is_not_passed_through_a_glob(project):

@@ -4,23 +4,23 @@ from app.services.syntax import definitions, identifiers, language_of, parse, sy
 from tests.syntax.samples import SAMPLES
 
 OUTLINES = {
-    "a.py": "area function 4 8 9 | Box class 12 13 15 | Box.size method 13 15 15",
-    "a.js": "area function 1 2 3 | Box class 5 6 9 | Box.size method 6 7 8",
-    "a.ts": "area function 1 2 3 | Box class 5 6 10 | Box.size method 6 8 9",
-    "a.go": "area function 3 4 5 | Box type 7 8 9 | Box.size method 11 12 13",
-    "a.rs": "area function 1 3 4 | Box impl 6 7 10 | Box.size method 7 8 9",
-    "A.java": "Box class 1 2 10 | Box.area method 2 3 4 | Box.size method 6 8 9",
-    "a.c": "Box struct 1 2 3 | area function 5 7 8",
-    "a.cpp": "area function 1 3 4 | Box.size method 6 7 8",
-    "a.rb": "area function 1 2 3 | Box class 5 6 9 | Box.size method 6 7 8",
-    "a.php": "area function 2 3 4 | Box class 6 7 11 | Box.size method 7 9 10",
+    "a.py": "area function 4 9 | Box class 12 15 | Box.size method 13 15",
+    "a.js": "area function 1 3 | Box class 5 9 | Box.size method 6 8",
+    "a.ts": "area function 1 3 | Box class 5 10 | Box.size method 6 9",
+    "a.go": "area function 3 5 | Box type 7 9 | Box.size method 11 13",
+    "a.rs": "area function 1 4 | Box impl 6 10 | Box.size method 7 9",
+    "A.java": "Box class 1 10 | Box.area method 2 4 | Box.size method 6 9",
+    "a.c": "Box struct 1 3 | area function 5 8",
+    "a.cpp": "area function 1 4 | Box.size method 6 8",
+    "a.rb": "area function 1 3 | Box class 5 9 | Box.size method 6 8",
+    "a.php": "area function 2 4 | Box class 6 11 | Box.size method 7 10",
 }
 
 
 @pytest.mark.parametrize("path", SAMPLES)
 def test_definitions_have_qualified_names_and_lines(path):
     found = definitions(path, SAMPLES[path])
-    outline = " | ".join(f"{d.name} {d.kind} {d.start_line} {d.body_line} {d.end_line}" for d in found)
+    outline = " | ".join(f"{d.name} {d.kind} {d.start_line} {d.end_line}" for d in found)
     assert outline == OUTLINES[path]
 
 
@@ -28,7 +28,7 @@ def test_definitions_have_qualified_names_and_lines(path):
 def test_every_prefix_of_a_file_can_be_outlined(path):
     text = SAMPLES[path]
     for end in range(len(text)):
-        assert all(d.start_line <= d.body_line <= d.end_line for d in definitions(path, text[:end]))
+        assert all(d.start_line <= d.end_line for d in definitions(path, text[:end]))
 
 
 def test_nested_definitions_know_their_depth():

@@ -13,9 +13,11 @@ from .program import Common, cli, with_common
 @with_common
 def mcp(common: Common) -> int:
     """Serve the tools to an MCP client, on stdio."""
+    from ...core.paths import holds_home
+
     root = common.root
     # Desktop clients start their servers in such a folder, where confinement would mean nothing.
-    if common.folder is None and (Path.home().resolve().is_relative_to(root) or root.parent == root):
+    if common.folder is None and holds_home(root):
         raise SetupError(f"{root} is or holds your home folder. Name a project: `mini-cursor mcp -C FOLDER`.")
     from ..mcp.server import serve
 

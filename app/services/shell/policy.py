@@ -56,11 +56,6 @@ def judge(command: str, root: Path, rules: Iterable[str] = ()) -> Verdict:
     return Verdict("ask", doubt, _rule_for(command, script, root))
 
 
-def matches_rules(command: str, root: Path, rules: Iterable[str]) -> bool:
-    """Whether the command runs without a question, given these remembered rules."""
-    return judge(command, root, rules).kind in ("read_only", "allowed")
-
-
 def _doubt(script: Script, root: Path, rules: Sequence[str]) -> str | None:
     """Why the script must ask; None if each part is read-only or allowed."""
     if not script.understood:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.paths import cache_dir, config_file, state_dir
+from ...core.paths import own_folders
 from ...core.scope import current_scope
 from .environment import private_cache
 from .toolchains import needed_paths
@@ -105,7 +105,7 @@ def _refusal(*arguments: str) -> str | None:
 
 def _our_folders(root: Path) -> list[Path]:
     """Settings, state and, last, the cache."""
-    folders = [place.resolve() for place in (config_file().parent, state_dir(), cache_dir())]
+    folders = own_folders()
     for place in folders:
         # Inside the workspace, a command could otherwise create it and grant itself permissions.
         if place.is_relative_to(root):

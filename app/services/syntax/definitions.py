@@ -25,8 +25,6 @@ class Definition:
     """function, method, class, struct, interface, enum, type, impl, module or macro."""
     start_line: int
     end_line: int
-    body_line: int
-    """The first line after the signature; `end_line` if there is none."""
     depth: int
     start_byte: int
     end_byte: int
@@ -90,13 +88,11 @@ def _describe(node: "Node", kind: str, name: "Node", parent: Definition | None) 
     own_name = _receiver(node) + re.sub(r"(?<=\w)<.*?>", "", text_of(name)).replace("::", ".")
     if kind == "function" and ("." in own_name or (parent and parent.kind in _HAS_METHODS)):
         kind = "method"
-    end_line = last.end_point[0] + 1
     return Definition(
         name=f"{parent.name}.{own_name}" if parent else own_name,
         kind=kind,
         start_line=first.start_point[0] + 1,
-        end_line=end_line,
-        body_line=min(_signature_end(node, name) + 2, end_line),
+        end_line=last.end_point[0] + 1,
         depth=parent.depth + 1 if parent else 0,
         start_byte=first.start_byte,
         end_byte=last.end_byte,
@@ -147,16 +143,3 @@ def _first_word(node: "Node") -> "Node":
         elif child.type not in _DECORATORS and not child.is_extra:
             return child
     return node
-
-
-def _signature_end(node: "Node", name: "Node") -> int:
-    """The row on which the signature ends."""
-    body = (node.child_by_field_name("value") or node).child_by_field_name("body")
-    if body is None:
-        return (node.child_by_field_name("parameters") or name).end_point[0]
-    if body.child_count and body.children[0].type == "{":
-        return body.start_point[0]
-    before = body.prev_sibling
-    while before and before.is_extra:
-        before = before.prev_sibling
-    return (before or name).end_point[0]

@@ -4,10 +4,11 @@ from . import edits
 from .change import Change, FileChange, describe, diff_for_model
 from .history import Reverted, last_run, last_undone, redo, undo
 from .imports import with_imports
-from .paths import is_protected
-from .workspace import Workspace, current_workspace
+from .paths import is_protected, protected_in
+from .workspace import UNKNOWN, Workspace, current_workspace
 
 __all__ = [
+    "UNKNOWN",
     "Change",
     "FileChange",
     "Reverted",
@@ -19,6 +20,7 @@ __all__ = [
     "is_protected",
     "last_run",
     "last_undone",
+    "protected_in",
     "redo",
     "undo",
     "with_imports",

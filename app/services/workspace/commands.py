@@ -11,6 +11,7 @@ from pathlib import Path
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
 from ...core.storage import write_private
+from ...core.tokens import listed
 from ..ignore import scan
 from . import disk
 from .disk import MAX_FILE_BYTES, Transition, Version
@@ -87,8 +88,7 @@ def record_changes(journal: Journal, entry: Entry, *, interrupted: bool) -> None
         if now is None:
             notify("The command made too many files for undo to remove them.")
         if uncovered:
-            more = f" and {len(uncovered) - 5} more" if len(uncovered) > 5 else ""
-            notify(f"Undo will not cover the changes to {', '.join(uncovered[:5])}{more}.")
+            notify(f"Undo will not cover the changes to {listed(uncovered, 5)}.")
     entry.pending = False
     journal.save(entry)
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ...core.errors import ToolError
-from ...core.paths import cache_dir, config_file, state_dir
+from ...core.paths import own_folders
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 _PROTECTED = re.compile(
@@ -26,6 +26,12 @@ def is_protected(path: str) -> bool:
     return bool(_PROTECTED.search(path))
 
 
+def protected_in(command: str) -> list[str]:
+    """The protected files that a command's words name."""
+    words = (word.removeprefix("./") for word in re.findall(r"[\w./-]+", command))
+    return list(dict.fromkeys(filter(is_protected, words)))
+
+
 def confine(root: Path, path: str, *, follow: bool = True) -> str:
     """`path` relative to `root`, with links resolved. Without `follow`, a final link stands for itself."""
     if re.search(r"[\x00-\x1f]", path):
@@ -42,8 +48,7 @@ def confine(root: Path, path: str, *, follow: bool = True) -> str:
     # Windows ignores case and trailing dots.
     if any(part.lower().rstrip(". ") in _VERSION_CONTROL for part in relative.parts):
         raise ToolError(f"{path} belongs to version control and is off limits.")
-    own = (folder.resolve() for folder in (state_dir(), cache_dir(), config_file().parent))
-    if any(folder.is_relative_to(root) and real.is_relative_to(folder) for folder in own):
+    if any(folder.is_relative_to(root) and real.is_relative_to(folder) for folder in own_folders()):
         raise ToolError(f"{path} is one of Mini Cursor's own files and is off limits.")
     return relative.as_posix()
 
