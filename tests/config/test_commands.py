@@ -42,7 +42,7 @@ def test_init_writes_the_defaults_once_and_prints_an_entry_that_works(project, t
     assert load_settings(project) == before
     assert "Kept your" in invoke("init").stderr and config_file().read_text() == edited
     save_server("us", json.loads(screen[screen.index("{") :])["mcpServers"]["mini-cursor"])
-    assert "us_search_code" in server_states(project)[0].tools
+    assert "us_search_code" in server_states(project.parent)[0].tools
 
 
 def test_config_asks_on_a_terminal_and_never_shows_a_key(project, terminal):
