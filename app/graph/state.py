@@ -99,6 +99,8 @@ class AgentState(OutputState):
     """Questions about checks that were answered no, and are not asked again."""
     baseline: dict[str, Json]
     targets: list[str]
+    presumed: list[str]
+    """Failing tests that the task does not point at, but which run the code that it describes."""
     goal: list[str]
     """The failing tests that judge the next candidate."""
     checked: list[Json]

@@ -1,6 +1,7 @@
 """Where the work lies, from evidence that needs no model."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -46,6 +47,14 @@ def locate(
     clues = [*pointed, *agreed, *unique, *ranked]
     leads = dict.fromkeys([*_hot_functions(hot, clues, intent.code_names_in(request)), *clues])
     return sorted(leads, key=lambda lead: is_test_path(lead.path))[:_MOST]
+
+
+def runs_what_is_described(request: str, hot: Sequence[HotLine], found: Sequence[str]) -> bool:
+    """Whether failing tests run the code that a task names or, if it names none, that search `found`."""
+    names = [*intent.code_names_in(request), *re.findall(r"(?i)^\W*(?:fix|debug|repair) (\w+)", request)]
+    if named := defined(current_scope().root, names[:_MOST]):
+        return any(_lies_in(Excerpt(path, "", line, line), each) for path, line, _ in hot for each in named)
+    return any(each.path in found for each in hot if each.score == hot[0].score)
 
 
 def _hot_functions(hot: Sequence[HotLine], clues: Sequence[Excerpt], named: Sequence[str]) -> list[Excerpt]:

@@ -49,14 +49,12 @@ def run_ours(attempt: Attempt, *, force_tools: bool) -> dict:
 
 def _told(events: list[dict]) -> dict:
     done = next((event for event in events if event["type"] == "done"), {})
-    calls = [event["arguments"] for event in events if event["type"] == "tool_call"]
     plans = [event["plan"] for event in events if event["type"] == "plan"]
     return {
         "status": done.get("status", "capped"),
         "usage": done.get("usage"),
         "test_seconds": round(sum(each["seconds"] for each in events if each["type"] == "check"), 2),
         "suspects": plans[0]["suspects"] if plans else [],
-        "edits": len([call for call in calls if "path" in call]),
     }
 
 

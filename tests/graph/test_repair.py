@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.files import write
-from tests.support.script import ACCEPT, BUGGY, FIXED, SMALL, TEST, code, run
+from tests.support.script import ACCEPT, BUGGY, FIXED, SMALL, TEST, code, plan, run
 
 SHOP = '''\
 from rates import discount, tax
@@ -79,9 +79,9 @@ def line_from(*sources):
 def test_the_trace_finds_a_helper_that_no_traceback_shows(shop, model, monkeypatch, tests, command):
     write(shop, {"test_shop.py": tests})
     monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", command or "python -m pytest")
-    plan = run("The tests fail. Fix the bug.", "no").questions[0]["plan"]
-    assert set(plan["suspects"][:2]) == {"rates.py::discount", "shop.py::total"}
-    assert plan["suspects"][2] == "rates.py::tax"
+    suspects = run("The tests fail. Fix the bug.", "no").questions[0]["plan"]["suspects"]
+    assert set(suspects[:2]) == {"rates.py::discount", "shop.py::total"}
+    assert suspects[2] == "rates.py::tax"
     assert model.requests == []
 
 
@@ -91,6 +91,21 @@ def test_one_line_is_repaired_and_the_model_never_sees_the_faulty_one(shop, mode
     assert (ran.status, (shop / "rates.py").read_text()) == ("passed", RATES.replace("// 4", "// 2"))
     assert [check["ok"] for check in ran.of("check") if check["stage"] == "candidate"] == [True]
     assert not any("// 4" in model.prompt(index) for index in range(len(model.requests)))
+
+
+def test_a_fault_told_in_words_follows_the_tests_that_fail_in_that_code(shop, model):
+    model.fallback = line_from("    saved = amount // 2", SHOP, RATES)
+    ran = run("Fix this: people who should pay half are charged too much")
+    assert (ran.status, ran.done["changed_files"]) == ("passed", ["rates.py"])
+    assert "test_total_of_a_member shows the fault you described" in ran.done["not_checked"][-1]
+
+
+def test_tests_that_fail_away_from_the_named_function_are_not_followed(shop, model):
+    write(shop, {"stock.py": "def reorder(count):\n    return count\n"})
+    model.replies(plan("stock.py"))
+    ran = run("Fix reorder, it loses a member", "yes", "no")
+    assert "Could not reproduce" in ran.text("notice")
+    assert ran.questions[-1]["plan"]["files_to_change"] == ["stock.py"]
 
 
 def test_whole_rewrites_follow_when_no_line_helps(broken, model):

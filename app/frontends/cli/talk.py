@@ -23,10 +23,10 @@ _AFTER_A_STOP = "Type a correction to go on from here, or a new task. /resume go
 
 class Talk:
     def __init__(self, root: Path, flags: dict[str, Any], *, yes: bool) -> None:
-        self.screen = Renderer(in_chat=True)
+        self.screen: Renderer = Renderer(in_chat=True)
         self.is_over = False
         self._yes = yes
-        self.session = self._session_of(Conversation.new(root), flags)
+        self.session: Session = self._session_of(Conversation.new(root), flags)
 
     def attempt(self, action: Callable[[], None]) -> None:
         """In a terminal the conversation outlives an error. A script is stopped by it."""

@@ -43,7 +43,10 @@ def run(
     screen = Renderer()
     listener, attended = (print_json, False) if as_json else (screen, is_interactive())
     session = Session(conversation, listener, flags=flags, yes=yes, attended=attended, progress=not as_json)
-    begin = session.resume if task is None else lambda: session.send(task, task_type)
+
+    def begin() -> Outcome:
+        return session.resume() if task is None else session.send(task, task_type)
+
     done = begin() if as_json else see_through(session, screen, begin)
     assert isinstance(done, Done)
     return EXIT_CODES[done.status]

@@ -1,7 +1,7 @@
 """Runs the checks after a change, and gathers all that the verdict depends on."""
 
 from ...services import intent
-from ...services.evidence import Facts, check_after, propped_up, related_failures, report, weigh
+from ...services.evidence import Facts, check_after, listed, propped_up, related_failures, report, weigh
 from ...services.ignore import is_test_path
 from ...services.workspace import current_workspace
 from ..runtime import ask
@@ -46,6 +46,7 @@ def left_unchecked(state: AgentState) -> list[str]:
         label for label in state["declined"] if label != _WHOLE_SUITE and not label.startswith("sandbox: ")
     ]
     return [
+        *([f"that {listed(state['presumed'])} shows the fault you described"] if state["presumed"] else []),
         *(f"{label}, which was not allowed to run" for label in refused),
         *(f"`{command}` ran before the last edit, and not again" for command in state["stale_commands"]),
     ]
@@ -53,14 +54,15 @@ def left_unchecked(state: AgentState) -> list[str]:
 
 def facts_of(state: AgentState) -> Facts:
     plan, baseline, request = plan_of(state), baseline_of(state), state["request"]
-    static = [each for each in baseline.values() if each.check.kind in intent.static_checks_to_fix(request)]
+    results = list(baseline.values())
+    static = [each for each in results if each.check.kind in intent.static_checks_to_fix(request)]
     is_located = intent.has_traceback(request) or state["targets"]
     is_users = state["seen_by_person"] or bool(intent.quoted_command(request))
     return Facts(
         changes=current_workspace().changes(),
         checked=checked_of(state),
         targets=state["targets"],
-        related=[] if is_located else related_failures(state["task"], list(baseline.values())),
+        related=[] if is_located else state["presumed"] or related_failures(state["task"], results),
         static_targets={each.check.label(): len(each.problems) for each in static if each.problems},
         must_reproduce=_must_reproduce(state),
         expects_changes=bool(plan.files_to_change),

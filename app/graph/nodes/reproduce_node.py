@@ -9,10 +9,12 @@ from ...prompts import analysis as prompts
 from ...schemas.events import CheckRun
 from ...services import intent
 from ...services.checks import HotLine, hot_lines
-from ...services.evidence import targets_of
+from ...services.evidence import likely_failures, listed, targets_of
+from ...services.locate import runs_what_is_described
 from ...services.workspace import current_workspace
 from ..state import AgentState, Update
 from ..views import baseline_of, brief_of
+from .tool_loop import can_use_tools
 
 _FAILURE_CHARACTERS = 900
 
@@ -22,10 +24,14 @@ def failures_to_fix(state: AgentState) -> Update:
     targets = targets_of(
         state["request"], results, current_scope().root, debugging=state["task_type"] == "debugging"
     )
+    shown = targets or state["presumed"]
+    # A weak model needs a judge. To a capable one, presumed failures are only a clue.
+    if current_model().small or not can_use_tools():
+        targets = shown
     static = intent.static_checks_to_fix(state["request"])
     limit = _FAILURE_CHARACTERS * (1 if current_model().small else 3)
     texts = [
-        result.failure_text(limit, targets)
+        result.failure_text(limit, shown)
         for result in results
         if not result.could_not_run and result.check.kind in {"test", *static}
     ]
@@ -36,7 +42,9 @@ def reproduce_node(state: AgentState) -> Update:
     found = failures_to_fix(state)
     if found["failure"]:
         # What was retrieved from the task's words alone is retrieved again, from the failure.
-        return found | {"paths": [], "hot_lines": _trace(state, found["targets"])}
+        return found | {"paths": [], "hot_lines": _stored(_trace(state, found["targets"]))}
+    if presumed := _presumed(state):
+        return presumed
     results, request = baseline_of(state).values(), state["request"]
     tests = [result for result in results if result.check.kind == "test"]
     if intent.is_about_failing_tests(request) and not intent.has_traceback(request):
@@ -49,7 +57,22 @@ def reproduce_node(state: AgentState) -> Update:
     return found
 
 
-def _trace(state: AgentState, targets: list[str]) -> list[list[Any]]:
+def _presumed(state: AgentState) -> Update:
+    """A fault is often told in words that no test's name shares. The trace ties the two together."""
+    tests = likely_failures(state["request"], list(baseline_of(state).values()))
+    hot = _trace(state, tests)
+    if not runs_what_is_described(state["request"], hot, state["paths"]):
+        return {}
+    notify(f"Going by {listed(tests)}: the failure is in code that fits your words.")
+    presumed = {"presumed": tests, "paths": [], "hot_lines": _stored(hot)}
+    return presumed | failures_to_fix({**state, "presumed": tests})
+
+
+def _stored(lines: list[HotLine]) -> list[list[Any]]:
+    return [list(line) for line in lines]
+
+
+def _trace(state: AgentState, targets: list[str]) -> list[HotLine]:
     lines: list[HotLine] = []
     for before in baseline_of(state).values():
         with current_workspace().lock():
@@ -66,7 +89,7 @@ def _trace(state: AgentState, targets: list[str]) -> list[list[Any]]:
                 )
             )
         lines += found
-    return [list(line) for line in lines]
+    return lines
 
 
 def diagnose_node(state: AgentState) -> Update:

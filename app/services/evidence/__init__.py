@@ -2,8 +2,8 @@
 
 from .runs import Checked, check_after, first_run, propped_up, report
 from .tampering import weakenings
-from .targets import related_failures, targets_of
-from .verdict import Facts, Verdict, weigh
+from .targets import likely_failures, related_failures, targets_of
+from .verdict import Facts, Verdict, listed, weigh
 
 __all__ = [
     "Checked",
@@ -11,6 +11,8 @@ __all__ = [
     "Verdict",
     "check_after",
     "first_run",
+    "likely_failures",
+    "listed",
     "propped_up",
     "related_failures",
     "report",

@@ -49,6 +49,11 @@ def related_failures(task: str, results: Sequence[CheckResult]) -> list[str]:
     return [test for test, text in texts.items() if words & _words(text)]
 
 
+def likely_failures(task: str, results: Sequence[CheckResult]) -> list[str]:
+    """Those that may show a fault which the task tells in words alone."""
+    return [] if intent.has_traceback(task) else related_failures(task, results) or list(_failures(results))
+
+
 def _failures(results: Sequence[CheckResult]) -> dict[str, str]:
     usable = [result for result in results if not (result.could_not_run or result.blocked)]
     return {test: result.failures.get(test, "") for result in usable for test in result.failing}

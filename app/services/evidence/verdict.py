@@ -86,14 +86,12 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
     broken = [test for test in broken if test not in _wanted_failures(facts)]
     if failing := list(dict.fromkeys([*broken, *remaining])):
         texts = (each.result.failure_text(_FEEDBACK_CHARACTERS, failing) for each in facts.checked)
-        summary = (
-            f"The change breaks {_listed(broken)}." if broken else f"Still failing: {_listed(remaining)}."
-        )
+        summary = f"The change breaks {listed(broken)}." if broken else f"Still failing: {listed(remaining)}."
         return _failed(summary, "\n".join(filter(None, texts)), failing)
     if propped := [test for each in facts.checked for test in each.propped]:
-        return _failed(f"A test was weakened: {_listed(propped)} passes only because test files were edited.")
+        return _failed(f"A test was weakened: {listed(propped)} passes only because test files were edited.")
     if gone := [test for test in _vanished(facts) if test.partition("::")[0] not in facts.tests_to_update]:
-        return _failed(f"No longer run: {_listed(gone)}.")
+        return _failed(f"No longer run: {listed(gone)}.")
     for each in facts.checked:
         label, problems = each.result.check.label(), each.comparison.new_problems
         if label in facts.static_targets and len(each.result.problems) >= facts.static_targets[label]:
@@ -150,7 +148,7 @@ def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
         if (result.could_not_run and result.check.kind == "test") or (is_wanted and not result.ok):
             return f"{result.check.label()} says: {result.summary()}"
     if wanted := _wanted_failures(facts):
-        return f"{_listed(wanted)} fails, as you asked, so it vouches for nothing"
+        return f"{listed(wanted)} fails, as you asked, so it vouches for nothing"
     if facts.must_reproduce and not shown:
         return "the fault could not be reproduced, so nothing shows that it is gone"
     if not passing:
@@ -159,15 +157,15 @@ def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
         return "only comments or layout differ, so the tests say nothing about the task"
     untouched = set(facts.tests_to_update) - {change.path for change in facts.changes}
     if facts.tests_to_update and not shown and untouched == set(facts.tests_to_update):
-        return f"{_listed(sorted(untouched))} still expects the old behaviour, or does not test it"
+        return f"{listed(sorted(untouched))} still expects the old behaviour, or does not test it"
     if facts.targets and not green:
         return "the tests that failed do not pass reliably"
     if gone := _vanished(facts):
-        return f"these tests no longer run: {_listed(gone)}"
+        return f"these tests no longer run: {listed(gone)}"
     still = [
         test for each in facts.checked for test in each.comparison.still_failing if test in facts.related
     ]
-    return f"related tests still fail: {_listed(still)}" if still else ""
+    return f"related tests still fail: {listed(still)}" if still else ""
 
 
 def _keeps_code(change: FileChange) -> bool:
@@ -184,11 +182,11 @@ def _gaps(facts: Facts) -> list[str]:
         if each.result.partial:
             gaps.append(f"the rest of {each.result.check.label()}")
         if old := each.comparison.still_failing:
-            gaps.append(f"failing before too: {_listed(old)}")
+            gaps.append(f"failing before too: {listed(old)}")
         if flaky := each.comparison.flaky:
-            gaps.append(f"flaky, so not counted: {_listed(flaky)}")
+            gaps.append(f"flaky, so not counted: {listed(flaky)}")
     return gaps
 
 
-def _listed(tests: Sequence[str]) -> str:
+def listed(tests: Sequence[str]) -> str:
     return ", ".join(tests[:3]) + (f" and {len(tests) - 3} more" if len(tests) > 3 else "")
