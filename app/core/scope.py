@@ -12,7 +12,7 @@ from typing import Any
 from ..schemas.events import Event, Notice, Progress, Stage, Usage
 from .config import load_settings
 from .errors import Cancelled
-from .paths import workspace_root as workspace_root
+from .paths import workspace_root
 from .settings import Settings
 
 

@@ -19,5 +19,5 @@ def shorten(text: str, tokens: int) -> str:
     return f"{text[:head]}\n({len(text) - head - tail} characters left out)\n{text[len(text) - tail :]}"
 
 
-def listed(names: Sequence[str], most: int) -> str:
+def listed(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -18,7 +18,7 @@ from ..services.transcript import Call, Turn
 
 Json = dict[str, Any]
 Update = dict[str, Any]
-Stage = Literal["tools", "rewrite", "commands", "done"]
+Phase = Literal["tools", "rewrite", "commands", "done"]
 MAX_RETRIES = 3
 
 
@@ -119,11 +119,13 @@ class AgentState(OutputState):
     renames: dict[str, str]
     # The executor
     strategy: Literal["tools", "rewrite"]
-    stage: Stage
+    stage: Phase
     transcript: list[Turn]
     calls: list[Call]
     refusal: str
     """Why the gate refused the first of `calls`."""
+    user_refused: bool
+    """A person has refused a call in this run."""
     recent: list[str]
     stumbles: int
     commands: dict[str, str]

@@ -73,6 +73,11 @@ def test_a_task_that_only_asks_for_a_tool_fails_unless_the_tool_is_called(projec
     assert (run(task, task_type="editing").status, server.calls) == ("unchecked", ["send-note"])
 
 
+def test_a_fault_that_mentions_a_server_gets_a_plan_to_edit(project, model, server):
+    model.replies("x is wrong.", plan("a.py"))
+    assert run("Fix the timeout with the s server", "no").questions[0]["plan"]["files_to_change"] == ["a.py"]
+
+
 def test_a_call_cut_off_by_a_kill_is_not_made_again_unasked(project, model, server, start, invoke):
     model.replies(plan("a.py"), SET_X, call("s_hang"), call("s_hang"), DONE, ACCEPT)
     process = start("run", "--yes", "set x to 2")

@@ -17,3 +17,16 @@ def test_a_member_of_a_typescript_namespace_is_renamed_wherever_the_namespace_is
     expected = {path: text.replace("same", "equal") for path, text in FILES.items()}
     assert {path: (workspace / path).read_text() for path in FILES} == expected
     assert (workspace / "stranger.ts").read_text() == STRANGER and "stranger.ts" in result
+
+
+def test_a_package_of_the_workspace_is_followed_by_its_name(workspace):
+    files = {
+        "libs/geo/src/index.ts": "export function area() {}\n",
+        "site/page.ts": 'import { area } from "@team/geo";\narea();\n',
+        "libs/geo/src/check.ts": 'import * as geo from "@team/geo/index.js";\ngeo.area();\n',
+    }
+    write(workspace, files | {"libs/geo/package.json": '{"name": "@team/geo"}', "package.json": "[]"})
+    rename_symbol.invoke({"path": "libs/geo/src/index.ts", "name": "area", "new_name": "size"})
+    assert {path: (workspace / path).read_text() for path in files} == {
+        path: text.replace("area", "size") for path, text in files.items()
+    }

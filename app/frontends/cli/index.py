@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SetupError
 from ...core.scope import Scope, entered, notify
+from ...core.tokens import listed
 from ...schemas.events import Event, Notice
 from .screen import console, is_interactive, plain, read_line
 
@@ -130,8 +131,7 @@ def _skips(skipped: dict[str, str]) -> Iterator[str]:
     for path, reason in sorted(skipped.items()):
         by_reason[reason.rstrip(".")].append(path)
     for reason, paths in by_reason.items():
-        more = f" and {len(paths) - _NAMED_SKIPS:,} more" if len(paths) > _NAMED_SKIPS else ""
-        yield f"Skipped ({reason}): {', '.join(paths[:_NAMED_SKIPS])}{more}"
+        yield f"Skipped ({reason}): {listed(paths, _NAMED_SKIPS)}"
 
 
 def _show(hit: "Hit", query: str) -> None:

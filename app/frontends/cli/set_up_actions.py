@@ -76,8 +76,8 @@ def switch(talk: "Talk", name: str, *, enabled: bool) -> None:
     with _busy(talk) as scope:
         from ...tools.catalog import set_enabled
 
-        set_enabled(scope.root, scope.flags, name, enabled)
-    talk.screen.say(f"{name} is {'enabled' if enabled else 'disabled'}.")
+        names = set_enabled(scope.root, scope.flags, name, enabled)
+    talk.screen.say("\n".join(f"{each} is {'enabled' if enabled else 'disabled'}." for each in names))
 
 
 def switch_all(talk: "Talk", *, enabled: bool) -> None:
@@ -91,9 +91,10 @@ def switch_all(talk: "Talk", *, enabled: bool) -> None:
 def mode(talk: "Talk", name: str) -> None:
     if name.lower() not in ("all", "selective"):
         raise SetupError("/mode takes all or selective.")
-    from ...tools.catalog import set_mode
+    with _busy(talk):
+        from ...tools.catalog import set_mode
 
-    set_mode("all" if name.lower() == "all" else "selective")
+        set_mode(name.lower())
     talk.screen.say(f"The tool mode is {name.lower()}. /tools shows what the model is offered.")
 
 

@@ -37,7 +37,7 @@ def _serve(common: Common, host: str, port: int | None, folders: list[str], *, b
     import webbrowser
     from urllib.parse import quote
 
-    from ...core.scope import workspace_root
+    from ...core.paths import workspace_root
     from ..web import server
     from ..web.access import Access
     from ..web.hub import Hub

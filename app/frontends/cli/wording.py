@@ -83,7 +83,7 @@ def _plan(plan: ExecutionPlan) -> Lines:
     if plan.suspects:
         yield f"  Suspects: {', '.join(plan.suspects)}", ""
     for risk in plan.risks:
-        yield f"  Risk: {risk}", "yellow"
+        yield f"  Risk: {risk}".replace("\n", "\n    "), "yellow"
     yield _GAP
 
 

@@ -8,7 +8,8 @@ from langchain_core.messages import HumanMessage
 
 from ...core.config import SERVERS_FLAG
 from ...core.llm import current_model
-from ...core.scope import current_scope, notify, workspace_root
+from ...core.paths import workspace_root
+from ...core.scope import current_scope, notify
 from ...core.settings import without_login
 from ...schemas.events import Start
 from ...services.repository_wishes import wishes

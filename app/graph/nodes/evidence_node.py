@@ -1,7 +1,8 @@
 """Runs the checks after a change, and gathers all that the verdict depends on."""
 
+from ...core.tokens import listed
 from ...services import intent
-from ...services.evidence import Facts, check_after, listed, propped_up, related_failures, report, weigh
+from ...services.evidence import Facts, check_after, propped_up, related_failures, report, weigh
 from ...services.ignore import is_test_path
 from ...services.workspace import current_workspace
 from ..runtime import ask

@@ -44,16 +44,10 @@ def executor_node(state: AgentState) -> Update:
         return update | {"stumbles": state["stumbles"] + 2}
     if reply.calls:
         return update
-    if plan_of(state).files_to_change and not current_workspace().changes() and not _was_refused(state):
+    if plan_of(state).files_to_change and not current_workspace().changes() and not state["user_refused"]:
         return update | hand_over(state, "The model changed nothing, so the focused rewrite takes over.")
     require_a_call(state)
     return update | {"stage": "commands"}
-
-
-def _was_refused(state: AgentState) -> bool:
-    return any(
-        "The user refused." in turn["content"] for turn in state["transcript"] if turn["role"] == "tool"
-    )
 
 
 def hand_over(state: AgentState, reason: str) -> Update:

@@ -1,7 +1,6 @@
 """Decides whether the next tool call may run, and asks if it must. It runs nothing itself."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from ...core import trust
@@ -13,7 +12,7 @@ from ...services.added_tool import AddedTool
 from ...services.evidence import weakenings
 from ...services.shell import judge, sandbox_problem
 from ...services.transcript import Call
-from ...services.workspace import Change, FileChange, current_workspace, is_protected
+from ...services.workspace import Change, FileChange, current_workspace, is_protected, protected_in
 from ...tools.added import OTHER
 from ...tools.calls import READING, SHELL, WEB, preview
 from ...tools.offer import admitted, unwrapped
@@ -66,12 +65,7 @@ def _permit_added(state: AgentState, call: Call, tool: AddedTool) -> Update:
         return {}
     else:
         summary = f"{about}\nRun it? `conversation` and `always` allow any call to {tool.name}."
-        answer = ask("command", summary, grantable=True, options=["once", "conversation", "always"])
-        if answer.option == "always":
-            trust.decide(root, "tool", lasting, trusted=True)
-        if answer.option == "conversation":
-            rules.append(rule)
-        return {} if answer.approved else _refused(state, answer, "")
+        return _ask_with_rule(state, summary, rule, ("tool", lasting))
     answer = ask("command", f"{about}\n{warning}\nRun it?", grantable=False)
     if not answer.approved:
         return _refused(state, answer, warning)
@@ -145,7 +139,8 @@ def _permit_command(state: AgentState, call: Call) -> Update:
     elif any(command == check.command for check in checks_of(state)):
         return {}
     else:
-        return _ask_about_ordinary(state, command, verdict.rule, rules)
+        summary = f"{_about(command, False)}\nRun it? `conversation` and `always` also allow: {verdict.rule}"
+        return _ask_with_rule(state, summary, verdict.rule, (_TOPIC, verdict.rule))
     answer = ask(
         "command", f"{_about(command, bool(call.get('unsandboxed')))}\n{warning}\nRun it?", grantable=False
     )
@@ -154,13 +149,13 @@ def _permit_command(state: AgentState, call: Call) -> Update:
     )
 
 
-def _ask_about_ordinary(state: AgentState, command: str, rule: str, rules: list[str]) -> Update:
-    summary = f"{_about(command, False)}\nRun it? `conversation` and `always` also allow: {rule}"
+def _ask_with_rule(state: AgentState, summary: str, rule: str, lasting: tuple[str, str]) -> Update:
+    """`rule` is kept for the conversation; `lasting` is the topic and key under which it is kept for good."""
     answer = ask("command", summary, grantable=True, options=["once", "conversation", "always"])
     if answer.option == "always":
-        trust.decide(current_scope().root, _TOPIC, rule, trusted=True)
+        trust.decide(current_scope().root, *lasting, trusted=True)
     if answer.option == "conversation":
-        rules.append(rule)
+        run_context().get("command_rules", []).append(rule)
     return {} if answer.approved else _refused(state, answer, "")
 
 
@@ -172,8 +167,7 @@ def _about(command: str, unsandboxed: bool) -> str:
 
 
 def _protected_files(state: AgentState, command: str) -> list[str]:
-    words = (word.removeprefix("./") for word in re.findall(r"[\w./-]+", command))
-    return list(dict.fromkeys(word for word in words if is_protected(word) and word not in state["writable"]))
+    return [path for path in protected_in(command) if path not in state["writable"]]
 
 
 def _refused(state: AgentState, answer: Answer, reason: str) -> Update:
@@ -183,4 +177,5 @@ def _refused(state: AgentState, answer: Answer, reason: str) -> Update:
         else "It needs a person's approval, and there is nobody to ask."
     )
     notes = [*state["notes"], answer.note] if answer.note else state["notes"]
-    return {"refusal": " ".join(filter(None, [reason, who, answer.note])), "notes": notes}
+    refusal = " ".join(filter(None, [reason, who, answer.note]))
+    return {"refusal": refusal, "notes": notes, "user_refused": state["user_refused"] or answer.by_person}

@@ -34,7 +34,7 @@ def planner_node(state: AgentState) -> Update:
             else {"status": "answered", "summary": "Nothing of ours is left to commit."}
         )
     if not state["notes"]:
-        if calling := plan_for_tool(state["request"]):
+        if state["task_type"] == "editing" and (calling := plan_for_tool(state["request"])):
             return _offered(calling)
         if command := intent.quoted_command(state["request"]):
             return _offered(ExecutionPlan(objective=state["request"], commands=[command]))

@@ -5,11 +5,12 @@ from typing import Any
 from ...core.chat import Request, complete
 from ...core.llm import current_model
 from ...core.scope import current_scope, emit, notify
+from ...core.tokens import listed
 from ...prompts import analysis as prompts
 from ...schemas.events import CheckRun
 from ...services import intent
 from ...services.checks import HotLine, hot_lines
-from ...services.evidence import likely_failures, listed, targets_of
+from ...services.evidence import likely_failures, targets_of
 from ...services.locate import runs_what_is_described
 from ...services.workspace import current_workspace
 from ..state import AgentState, Update

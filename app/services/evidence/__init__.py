@@ -3,7 +3,7 @@
 from .runs import Checked, check_after, first_run, propped_up, report
 from .tampering import weakenings
 from .targets import likely_failures, related_failures, targets_of
-from .verdict import Facts, Verdict, listed, weigh
+from .verdict import Facts, Verdict, weigh
 
 __all__ = [
     "Checked",
@@ -12,7 +12,6 @@ __all__ = [
     "check_after",
     "first_run",
     "likely_failures",
-    "listed",
     "propped_up",
     "related_failures",
     "report",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
+from ...core.tokens import listed
 from ...schemas.task import Status
 from ..syntax import same_code, syntax_error
 from ..workspace import FileChange, is_protected
@@ -186,7 +187,3 @@ def _gaps(facts: Facts) -> list[str]:
         if flaky := each.comparison.flaky:
             gaps.append(f"flaky, so not counted: {listed(flaky)}")
     return gaps
-
-
-def listed(tests: Sequence[str]) -> str:
-    return ", ".join(tests[:3]) + (f" and {len(tests) - 3} more" if len(tests) > 3 else "")

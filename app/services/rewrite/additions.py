@@ -28,10 +28,8 @@ def is_only_additions(path: str, text: str, reply: str) -> bool:
 
 
 def _fresh(path: str, text: str, reply: str, found: list[Definition]) -> list[str]:
-    taken, lines = {each.name for each in definitions(path, text)}, reply.split("\n")
-    fresh = [
-        "\n".join(lines[each.start_line - 1 : each.end_line]) for each in found if each.name not in taken
-    ]
+    taken = {each.name for each in definitions(path, text)}
+    fresh = [each.code_in(reply) for each in found if each.name not in taken]
     if found and not fresh:
         raise ToolError(f"The reply defines nothing that {path} does not have already.")
     return fresh

@@ -42,9 +42,7 @@ def without_extras(code: str, path: str, name: str, taken: set[str]) -> str:
     if not any(each.short_name == name for each in top):
         return code
     lines = code.split("\n")
-    own = "\n".join(
-        "\n".join(lines[each.start_line - 1 : each.end_line]) for each in top if each.short_name == name
-    )
+    own = "\n".join(each.code_in(code) for each in top if each.short_name == name)
     helpers = {
         each.short_name for each in top if re.search(rf"\b{re.escape(each.short_name)}\b", own)
     } - taken
@@ -52,7 +50,7 @@ def without_extras(code: str, path: str, name: str, taken: set[str]) -> str:
     imports = [
         line for line in lines[: top[0].start_line - 1] if re.match(r"(import|from|use|#include)\b", line)
     ]
-    blocks = ["\n".join(lines[each.start_line - 1 : each.end_line]) for each in kept]
+    blocks = [each.code_in(code) for each in kept]
     return "\n".join([*imports, "\n\n\n".join(blocks)]) + "\n"
 
 

@@ -94,7 +94,7 @@ def _definition(region: Region, text: str) -> tuple[Definition, str]:
     target = nearest_definition(region, definitions(region["path"], text))
     if target is None:
         raise ToolError(f"{region['path']} no longer defines {region['name']}.")
-    return target, dedented("\n".join(text.split("\n")[target.start_line - 1 : target.end_line]))
+    return target, dedented(target.code_in(text))
 
 
 def _draft_symbol(brief: Brief, region: Region, text: str, tries: int, repairing: bool) -> Edit:

@@ -55,7 +55,7 @@ def _hottest(region: Region, hot: Sequence[HotLine], most: int) -> list[Statemen
     target = nearest_definition(region, definitions(path, text))
     if target is None:
         return []
-    found = statements(path, dedented("\n".join(text.split("\n")[target.start_line - 1 : target.end_line])))
+    found = statements(path, dedented(target.code_in(text)))
     scores = {each.line - target.start_line: each.score for each in hot if each.path == path}
     ran = [each for each in found if each.row in scores] or found
     return sorted(sorted(ran, key=lambda each: -scores.get(each.row, 0))[:most])

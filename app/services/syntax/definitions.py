@@ -37,6 +37,10 @@ class Definition:
     def short_name(self) -> str:
         return self.name.rpartition(".")[2]
 
+    def code_in(self, text: str) -> str:
+        """Its whole lines."""
+        return "\n".join(text.split("\n")[self.start_line - 1 : self.end_line])
+
 
 def definitions(path: str, text: str) -> list[Definition]:
     """Every definition in file order, nested ones too. A file in another language has none."""

@@ -201,8 +201,12 @@ class ScriptModules(Modules):
         if module.startswith("."):
             base = posixpath.normpath(posixpath.join("/", importer, "..", module)).rstrip("/")
             return next((path for stem, path in stems if stem in (base, f"{base}/index")), None)
-        # A path alias such as `@/lib/shapes`. It counts if no package has the name and one file fits.
         package = "/".join(module.split("/")[: 1 + module.startswith("@")])
+        if (folder := self.project.packages.get(package)) is not None:
+            inside = "." + module.removeprefix(package)
+            entries = (self._resolve(f"{folder}{top}index", inside) for top in ("src/", ""))
+            return next(filter(None, entries), None)
+        # A path alias such as `@/lib/shapes`. It counts if no package has the name and one file fits.
         if "/" not in module or (self.project.workspace.root / "node_modules" / package).exists():
             return None
         tail = "/" + re.sub(r"^[@~#$][^/]*/", "", module)

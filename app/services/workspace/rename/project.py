@@ -1,5 +1,6 @@
 """The files that a rename can reach, and the symbol that it is about."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -66,6 +67,18 @@ class Project:
     def paths(self) -> set[str]:
         family = family_of(self.home)
         return {self.home, *(path for path in walk(self.workspace.root) if family_of(path) == family)}
+
+    @cached_property
+    def packages(self) -> dict[str, str]:
+        """The workspace's own npm packages by name, each with its folder and a final slash."""
+        found = {}
+        for path in walk(self.workspace.root):
+            if path.rpartition("/")[2] == "package.json":
+                with suppress(ToolError, ValueError, KeyError, TypeError):
+                    found[json.loads(self.workspace.read_text(path))["name"]] = path.removesuffix(
+                        "package.json"
+                    )
+        return found
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
