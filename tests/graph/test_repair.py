@@ -108,6 +108,13 @@ def test_tests_that_fail_away_from_the_named_function_are_not_followed(shop, mod
     assert ran.questions[-1]["plan"]["files_to_change"] == ["stock.py"]
 
 
+def test_a_name_that_the_model_lengthens_is_put_back(working, model):
+    swapped = FIXED.replace("a + b", "b + a")
+    model.replies(code(swapped.replace("add", "add_swapped")), ACCEPT)
+    assert run("Swap the operands of add in calc.py").status == "passed"
+    assert (working / "calc.py").read_text() == swapped
+
+
 def test_whole_rewrites_follow_when_no_line_helps(broken, model):
     model.replies(line_from(BUGGY), code(FIXED))
     assert run("Fix the failing test").status == "passed"

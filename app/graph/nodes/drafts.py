@@ -17,7 +17,8 @@ _PATIENCE_TOKENS = 600
 
 def best_draft(brief: Brief, region: rewrite.Region, *, tries: int, is_whole_task: bool) -> Call:
     """A weak model is asked again while its draft has a plain flaw. Raises ToolError if none is of use."""
-    usage = current_scope().usage
+    # A retry is another draft already, and the user has waited for the first ones.
+    usage, most = current_scope().usage, _DRAFTS if current_model().small and not tries else 1
     enough, drafts = usage.output_tokens + _PATIENCE_TOKENS, list[tuple[int, Call]]()
     for number in count(1):
         try:
@@ -26,7 +27,7 @@ def best_draft(brief: Brief, region: rewrite.Region, *, tries: int, is_whole_tas
             drafts.append((len(flaws), call))
         except ToolError as error:
             flaws = [str(error)]
-        if not flaws or not current_model().small or number == _DRAFTS or usage.output_tokens >= enough:
+        if not flaws or number == most or usage.output_tokens >= enough:
             break
         notify(f"Draft {number} falls short, so another is written. {flaws[0]}")
     if not drafts:

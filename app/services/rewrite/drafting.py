@@ -109,6 +109,9 @@ def _draft_symbol(brief: Brief, region: Region, text: str, tries: int, repairing
         # Every other repair may change the signature too.
         begun = head if head and tries % 2 == 0 else _up_to_name(code, target)
         reply = _ask(brief, region, "repair" if repairing else "symbol", code, begun, tries)
+        if begun and reply.startswith(begun):
+            # Given the name to go on from, a model may lengthen it, as in `test_add_again`.
+            reply = begun + re.sub(r"^\w+", "", reply.removeprefix(begun))
     new = without_extras(
         reply, path, target.short_name, {each.short_name for each in definitions(path, text)}
     )
