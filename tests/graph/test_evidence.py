@@ -263,3 +263,14 @@ def test_tests_that_never_saw_the_new_behaviour_do_not_vouch_for_it(working, mod
     model.replies(plan("calc.py", **more), edit, DONE, ACCEPT)
     ran = run("Change add() to return text instead of a number")
     assert ran.status == "unchecked" and doubt in ran.done["summary"]
+
+
+def test_a_test_of_its_own_copy_of_the_code_vouches_for_nothing(workspace, model):
+    copied = TEST.replace("from calc import add\n", FIXED)
+    files = [
+        call("write_file", path="calc.py", content=BUGGY),
+        call("write_file", path="test_calc.py", content=copied),
+    ]
+    model.replies(plan(new_files=["calc.py", "test_calc.py"]), *files, DONE, ACCEPT)
+    ran = run("Write calc.py with add, and test_calc.py")
+    assert ran.status == "unchecked" and "its own copy of add" in ran.done["summary"]

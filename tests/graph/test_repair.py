@@ -111,7 +111,7 @@ def test_tests_that_fail_away_from_the_named_function_are_not_followed(shop, mod
 def test_a_name_that_the_model_lengthens_is_put_back(working, model):
     swapped = FIXED.replace("a + b", "b + a")
     model.replies(code(swapped.replace("add", "add_swapped")), ACCEPT)
-    assert run("Swap the operands of add in calc.py").status == "passed"
+    assert run("Change the order of the operands of add in calc.py").status == "passed"
     assert (working / "calc.py").read_text() == swapped
 
 
@@ -172,3 +172,11 @@ def test_a_small_model_can_be_treated_as_a_capable_one(broken, model, monkeypatc
     model.replies("add subtracts.", {"objective": "Mend add.", "files_to_change": ["calc.py"]})
     plan = run("Fix the failing test", "yes", "no").questions[1]["plan"]
     assert (plan["objective"], plan["suspects"]) == ("Mend add.", ["calc.py::add"])
+
+
+def test_a_new_test_imports_the_code_that_the_model_copied_into_it(workspace, model):
+    copied = FIXED + "\n\n" + TEST.partition("\n\n\n")[2]
+    model.replies(code(FIXED), code(copied), ACCEPT)
+    assert run("Write calc.py with add, and test_calc.py").status == "passed"
+    text = (workspace / "test_calc.py").read_text()
+    assert text.startswith("from calc import add\n") and "def add" not in text

@@ -1,5 +1,6 @@
 """What the checks say about a task: what there is to fix, and whether a change fixed it."""
 
+from .copies import copies_in
 from .runs import Checked, check_after, first_run, propped_up, report
 from .tampering import weakenings
 from .targets import likely_failures, related_failures, targets_of
@@ -10,6 +11,7 @@ __all__ = [
     "Facts",
     "Verdict",
     "check_after",
+    "copies_in",
     "first_run",
     "likely_failures",
     "propped_up",

@@ -9,6 +9,7 @@ from ...core.tokens import listed
 from ...schemas.task import Status
 from ..syntax import same_code, syntax_error
 from ..workspace import FileChange, is_protected
+from .copies import copies_in
 from .runs import Checked
 from .tampering import renamed, weakenings
 
@@ -154,6 +155,9 @@ def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
         return "the fault could not be reproduced, so nothing shows that it is gone"
     if not passing:
         return "no test vouches for the change"
+    for change in () if green else facts.changes:
+        for copy in copies_in(change.path, change.before or "", change.after or "", facts.changes):
+            return f"{change.path} tests its own copy of {copy.definition.name}, and not that in {copy.home}"
     if not (shown or facts.is_about_prose) and all(map(_keeps_code, facts.changes)):
         return "only comments or layout differ, so the tests say nothing about the task"
     untouched = set(facts.tests_to_update) - {change.path for change in facts.changes}

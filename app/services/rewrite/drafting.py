@@ -18,7 +18,7 @@ from ..syntax import Definition, definitions, language_of, same_code
 from ..workspace import current_workspace, with_imports
 from .additions import appended, is_only_additions, with_methods
 from .code_blocks import code_in, dedented, documented_head, fenced, opening, without_extras
-from .mending import missing_imports, with_old_comments
+from .mending import importing_copies, missing_imports, with_old_comments
 from .regions import Region, nearest_definition
 from .statements import Statement
 
@@ -52,6 +52,7 @@ def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
         content = _ask(brief, region, ask, text, "", tries)
         if is_only_additions(path, text, content) and not intent.asks_to_remove(brief.task):
             content = appended(path, text, content)
+    content = importing_copies(path, text, content)
     return Edit(
         "write_file",
         {"path": path, "content": with_imports(path, content, missing_imports(path, text, content))},

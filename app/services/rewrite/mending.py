@@ -6,7 +6,9 @@ import typing
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..syntax import unbound_names, without_comments
+from ..evidence import copies_in
+from ..syntax import language_of, unbound_names, without_comments
+from ..workspace import current_workspace, with_imports
 from .code_blocks import docstring_rows
 
 _HOMES = {
@@ -53,6 +55,22 @@ def missing_imports(path: str, before: str, after: str) -> list[str]:
         *(f"import {name}" for name in names if name in modules and f"{name}." in after),
         *(f"from {_HOMES[name]} import {name}" for name in names if name in _HOMES),
     ]
+
+
+def importing_copies(path: str, before: str, after: str) -> str:
+    """A Python test file that imports the changed code which the model copied into it."""
+    if language_of(path) != "python":
+        return after
+    copies = list(copies_in(path, before, after, current_workspace().changes()))
+    for definition, _ in reversed(copies):
+        rows = after.split("\n")
+        below = "\n".join(rows[definition.end_line :]).lstrip("\n")
+        after = "\n".join([*rows[: definition.start_line - 1], below])
+    return with_imports(path, after, [f"from {_module(home)} import {each.name}" for each, home in copies])
+
+
+def _module(path: str) -> str:
+    return path.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def _lines(path: str, text: str) -> list[_Line]:
