@@ -48,6 +48,14 @@ def _table(rows: list[dict]) -> list[str]:
 
 def _findings(rows: list[dict]) -> list[str]:
     ours, lines = [row for row in rows if row["agent"] == "mini-cursor"], []
+    for suite, title in TITLES.items():
+        mine, theirs = (_of(rows, suite, agent) for agent in AGENTS)
+        shared = [row for row in mine if row["id"] in {each["id"] for each in theirs}]
+        if shared and len(shared) < len(mine):
+            lines.append(
+                f"- {title}, on the tasks that Aider has run: Mini Cursor solved {_solved(shared)}, "
+                f"in {_caps(shared)} caps."
+            )
     forced = {row["id"] for row in _of(rows, "tools", "mini-cursor")}
     if same := [row for row in _of(rows, "debugging", "mini-cursor") if row["id"] in forced]:
         lines.append(f"- The forced tool loop's tasks, by focused rewrite alone: {_solved(same)}.")
