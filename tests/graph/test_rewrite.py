@@ -112,8 +112,7 @@ def test_a_planned_file_that_was_left_undone_fails_the_run(working, model):
     ("task", "left"), [("Please delete b.py", set()), ("Move b.py to lib/B.py.", {"lib/B.py"})]
 )
 def test_a_file_is_deleted_or_moved_without_a_rewrite(untested, model, task, left):
-    model.replies(ACCEPT)
-    assert run(task).status == "unchecked"
+    assert (run(task).status, model.requests) == ("unchecked", [])
     assert {path.relative_to(untested).as_posix() for path in untested.rglob("*.py")} == {"a.py", *left}
 
 

@@ -19,8 +19,11 @@ def reviewer_node(state: AgentState) -> Update:
     verdict.not_checked += left_unchecked(state)
     if verdict.status != "failed" and not verdict.turned_green and (unfinished := _unfinished(state)):
         verdict = Verdict(status="failed", summary=unfinished, feedback=unfinished)
-    # A weak model's opinion could neither discard a fix that the tests have shown, nor be worth reading.
-    is_proved = verdict.turned_green and current_model().small
+    is_operation = any(
+        call["name"] in ("rename_symbol", "move_file", "delete_file") for call in state["proposal"]
+    )
+    # A weak model's opinion of a fix that the tests have shown, or of an edit made by code, is only a wait.
+    is_proved = (verdict.turned_green or is_operation) and current_model().small
     if verdict.status != "failed" and facts.expects_changes and not is_proved:
         verdict = _with_opinion(state, verdict, _opinion(state, verdict, diff_for_model(facts.changes)))
     failed = verdict.status == "failed"
@@ -33,9 +36,6 @@ def reviewer_node(state: AgentState) -> Update:
     if not failed:
         return update | {"status": verdict.status, "summary": verdict.summary}
     # A failed command is not run again in hope, and rewriting one function cannot mend a rename or a move.
-    is_operation = any(
-        call["name"] in ("rename_symbol", "move_file", "delete_file") for call in state["proposal"]
-    )
     is_final = not facts.expects_changes or (is_operation and state["strategy"] == "rewrite")
     update |= {"goal": verdict.failing, "exhausted": state["exhausted"] or is_final}
     return update | closest(state, verdict, state["receipt"])
