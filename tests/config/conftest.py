@@ -1,4 +1,4 @@
-from tests.cli.conftest import invoke, project, terminal
+from tests.cli.conftest import invoke, project, terminal, window
 from tests.tools.conftest import small
 
-__all__ = ["invoke", "project", "small", "terminal"]
+__all__ = ["invoke", "project", "small", "terminal", "window"]
