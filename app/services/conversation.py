@@ -97,6 +97,11 @@ class Conversation:
                 start = record if record["type"] == "start" else None
         return start
 
+    def is_writing(self) -> bool:
+        """Whether its last task has taken a route that writes."""
+        marks = list(self.records("start", "route"))
+        return bool(marks) and marks[-1].get("task_type", "analysis") != "analysis"
+
     def exchanges(self) -> list[tuple[str, str]]:
         """Each task, with its answer or how it ended."""
         found: list[tuple[str, str]] = []

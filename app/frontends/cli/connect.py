@@ -9,6 +9,7 @@ from ...schemas.events import Approval, Event
 from ..acp.client import cursor
 from ..acp.client.peer import Peer, Refused
 from ..acp.client.remote import Remote
+from . import slash
 from .program import Common
 from .prompt import read_reply, task_reader
 from .render import Renderer
@@ -16,7 +17,6 @@ from .screen import is_interactive
 from .tasks import Leaving, read_answer
 
 _COMMANDS = {"help": "list these commands", "quit": "leave; also exit, q or Ctrl-D"}
-_QUIT = ("quit", "exit", "q")
 
 
 class _Terminal:
@@ -62,7 +62,7 @@ def connect(common: Common, command: list[str], *, yes: bool) -> None:
                 remote.catch_up()
                 commands |= _offered(remote)
                 screen.rest()
-                if (line := read()) is None or line.strip().lower().removeprefix("/") in _QUIT:
+                if (line := read()) is None or slash.parse(line) == ("quit", ""):
                     return
                 _handle(remote, screen, line.strip())
         except Leaving:

@@ -86,9 +86,7 @@ class Talk:
 
     def _has_work_to_lose(self) -> bool:
         """A stopped answer has none, and what follows it is most often another question."""
-        last = list(self.session.conversation.records("start", "route"))[-1:]
-        writes = any(record.get("task_type", "analysis") != "analysis" for record in last)
-        return writes and bool(self.session.unfinished_task())
+        return self.session.conversation.is_writing() and bool(self.session.unfinished_task())
 
     def _is_correction(self) -> bool:
         """Asked, since a wrong guess would either give up the stopped task or go on editing under it."""

@@ -17,7 +17,7 @@ from ...session import Session
 from ..bridge import Bridge
 from .feed import Feed
 from .positions import Position, end_of, stored_items
-from .standing import awaited_question, changed_files, is_writing, last_system_prompt
+from .standing import awaited_question, changed_files, last_system_prompt
 from .turns import Turns
 
 
@@ -155,7 +155,7 @@ class Channel:
     def _go_on(self, action: Callable[[], object]) -> object:
         """With the unfinished task, which an earlier server may have begun."""
         self._use(last_system_prompt(self.conversation))
-        return action() if not is_writing(self.conversation) or self._take_turn() else self.session.leave()
+        return action() if not self.conversation.is_writing() or self._take_turn() else self.session.leave()
 
     def _take_turn(self) -> bool:
         def say(other: str) -> None:

@@ -28,12 +28,6 @@ def stored_state(conversation: Conversation) -> tuple[State, Approval | None]:
     return ("waiting" if question else "stopped"), question
 
 
-def is_writing(conversation: Conversation) -> bool:
-    """Whether its last task has taken a route that writes."""
-    marks = list(conversation.records("start", "route"))
-    return bool(marks) and marks[-1].get("task_type", "analysis") != "analysis"
-
-
 def last_system_prompt(conversation: Conversation) -> str | None:
     """The one that came with its last task, if any did."""
     marks = list(conversation.records("start", "system_prompt"))

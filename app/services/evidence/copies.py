@@ -17,14 +17,16 @@ class Copy(NamedTuple):
 
 def copies_in(path: str, before: str, after: str, changes: Sequence[FileChange]) -> Iterator[Copy]:
     """The definitions that an edit adds to a test file, and that a changed source file has too."""
+    if not is_test_path(path):
+        return
     homes = {
         each.name: change.path
         for change in changes
         if not is_test_path(change.path) and language_of(change.path) == language_of(path)
         for each in definitions(change.path, change.after or "")
     }
-    old = {"main", *(each.name for each in definitions(path, before))}
-    for each in definitions(path, after) if is_test_path(path) else ():
-        is_new = not each.depth and each.kind in ("function", "class") and each.name in homes.keys() - old
+    wanted = homes.keys() - {"main", *(each.name for each in definitions(path, before))}
+    for each in definitions(path, after):
+        is_new = not each.depth and each.kind in ("function", "class") and each.name in wanted
         if is_new and "fixture" not in each.code_in(after).partition("\n")[0]:
             yield Copy(each, homes[each.name])
