@@ -59,7 +59,10 @@ def _told(events: list[dict]) -> dict:
 
 
 def run_aider(attempt: Attempt) -> dict:
-    """Told the file too. Whole-file replies, a fixed window, read-only tests that run after each edit."""
+    """Told the file too. Whole-file replies, a fixed window, and tests that run first and after each edit.
+
+    Aider writes to a file given with `--read` if the model asks, so copies of the tests are run instead.
+    """
     name, window = f"ollama_chat/{attempt.model.name}", attempt.model.window
     settings = [{"name": name, "edit_format": "whole", "extra_params": {"num_ctx": window}}]
     facts = {name: {"max_input_tokens": window, "litellm_provider": "ollama_chat", "mode": "chat"}}
@@ -78,10 +81,15 @@ def run_aider(attempt: Attempt) -> dict:
         *("--yes-always", "--no-git", "--no-pretty", "--no-suggest-shell-commands", "--no-detect-urls"),
         *("--no-analytics", "--no-check-update", "--no-show-release-notes", "--no-show-model-warnings"),
     ]
-    if tests := sorted(path.name for path in attempt.folder.glob("test_*.py")):
+    if tests := list(attempt.folder.glob("test_*.py")):
+        kept = attempt.home / "tests"
+        kept.mkdir()
+        for test in tests:
+            shutil.copy(test, kept)
         pytest = [str(attempt.environments.judge_python()), "-B", "-m", "pytest", "-q", "--tb=short"]
-        command += ["--auto-test", "--test-cmd", shlex.join([*pytest, "--timeout=8"])]
-        command += [f"--read={test}" for test in tests]
+        command += ["--auto-test", "--test-cmd", shlex.join([*pytest, "--timeout=8", str(kept)])]
+        (attempt.home / "first.txt").write_text("/test\n")
+        command += ["--load", str(attempt.home / "first.txt")]
     variables = {
         "HOME": str(attempt.home),
         "OLLAMA_API_BASE": attempt.model.url,
