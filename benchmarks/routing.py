@@ -15,7 +15,7 @@ from app.prompts import supervisor as prompts
 from app.services.setup import ensure_server
 from app.services.supervisor import classify_task
 
-HALVES = ("tuning", "unseen")
+PARTS = ("tuning", "unseen", "fresh")
 ROUTES = ["analysis", "editing", "debugging", "refactoring"]
 
 
@@ -32,15 +32,19 @@ def bare_route(request: str) -> str:
     return reply.task_type if reply else ""
 
 
+def read(name: str) -> list[dict]:
+    return [json.loads(line) for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--half", choices=HALVES, help="leave the other half unseen, as when tuning")
+    parser.add_argument("--half", choices=PARTS, help="leave the others unseen, as when tuning")
     parser.add_argument("--bare", action="store_true", help="ask the model alone")
     parser.add_argument("--misses", action="store_true", help="print each request that went wrong")
     options = parser.parse_args()
-    rows = [json.loads(line) for line in Path(__file__).with_suffix(".jsonl").read_text("utf-8").splitlines()]
+    rows = read("routing.jsonl")
     middle = len(rows) // 2
-    for half, cases in zip(HALVES, (rows[:middle], rows[middle:]), strict=True):
+    for half, cases in zip(PARTS, (rows[:middle], rows[middle:], read("routing-fresh.jsonl")), strict=True):
         if options.half not in (None, half):
             continue
         with entered(Scope(Path.cwd())) as scope:

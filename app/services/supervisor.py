@@ -69,7 +69,7 @@ def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> 
 
 
 def _for_a_weak_model(request: str) -> tuple[str, str] | None:
-    """It is left only to tell a general question from one about the project, and what has no cue at all."""
+    """It is left only to tell a general question from one about the project, and what is like no example."""
     return None if intent.is_question(request) else intent.likely_route(request)
 
 

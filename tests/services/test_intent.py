@@ -1,6 +1,11 @@
+import json
+from pathlib import Path
+
 import pytest
+from rapidfuzz import fuzz, process, utils
 
 from app.services import intent
+from app.services.intent.likeness import EXAMPLES
 
 
 @pytest.mark.parametrize(
@@ -101,8 +106,21 @@ def test_a_follow_up_names_only_its_own_files_and_symbols():
         ("uploads should accept PNG", "editing"),
         ("could you give the page a footer?", "editing"),
         ("any reason for the lock?", "analysis"),
-        ("bonjour", None),
+        ("corrige el error en el archivo de pagos", None),
+        ("the thing", None),
+        ("123", None),
+        ("", None),
     ],
 )
-def test_cues_stand_in_for_a_weak_models_guess(request_text, route):
+def test_examples_stand_in_for_a_weak_models_guess(request_text, route):
     assert (intent.likely_route(request_text) or [None])[0] == route
+
+
+def test_no_routing_example_is_nearly_a_request_of_the_benchmark():
+    examples = [line.split("\t")[1] for line in EXAMPLES.read_text("utf-8").splitlines()]
+    files = sorted(Path(__file__).parents[2].glob("benchmarks/routing*.jsonl"))
+    requests = [
+        json.loads(line)["request"] for file in files for line in file.read_text("utf-8").splitlines()
+    ]
+    alike = process.cdist(requests, examples, scorer=fuzz.token_sort_ratio, processor=utils.default_process)
+    assert len(requests) > 100 and alike.max() < 70

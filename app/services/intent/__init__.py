@@ -8,7 +8,7 @@ from .checks import (
     states_new_behaviour,
     static_checks_to_fix,
 )
-from .cues import likely_route
+from .likeness import likely_route
 from .mentions import called_in, code_names_in, names_in, paths_in
 from .operations import (
     asks_for_new_definition,

@@ -3,7 +3,6 @@
 import re
 
 from .checks import is_about_failing_tests
-from .cues import keeps_behaviour
 from .operations import commit_wish, is_command_only
 from .wording import wish
 
@@ -32,6 +31,16 @@ _COSMETIC = re.compile(
     r"\b(typos?|spelling|wording|docstrings?|comments?|readme|docs|formatting|indentation)\b"
 )
 _FAULT = re.compile(r"\b(bug|crash|error|exception|fail|where|when|not)|n't")
+_KEEPS_BEHAVIOUR = re.compile(
+    r"""\b(
+        without\ (chang|alter|affect)\w*\ (what|how|any|the\ (behavio|output|logic|result)|its|behavio)
+      | (same|identical|keep\w*(\ the|\ its)?|preserv\w+(\ the|\ its)?)\ (behavio|output|results|values
+      |logic|semantics)
+      | no\ (behavio\w+|functional|logic)\ change | behaviou?r\ (\w+\ ){0,2}(same|unchanged|identical)
+      | (behave|work)s?\ (exactly\ )?the\ same
+    )""",
+    re.VERBOSE,
+)
 _REFACTOR = re.compile(r"(rename|refactor|extract|inline|simplify|restructure|deduplicate|split|move|tidy)\b")
 _EDIT = re.compile(r"(add|create|write|implement|change|update|remove|delete|replace|set|document|bump)\b")
 _FOLLOW_UP = re.compile(
@@ -69,7 +78,7 @@ def plain_route(request: str) -> tuple[str, str] | None:
     if verb := re.match(r"(fix|debug|repair)\b", text):
         is_cosmetic = _COSMETIC.search(text) and not _FAULT.search(text)
         return ("editing" if is_cosmetic else "debugging"), f'it starts with "{verb[0]}"'
-    if keeps_behaviour(request) and not re.match(r"(add|create|write|implement)\b", text):
+    if _KEEPS_BEHAVIOUR.search(text) and not re.match(r"(add|create|write|implement)\b", text):
         return "refactoring", "it asks to keep the behaviour"
     for route, verbs in (("refactoring", _REFACTOR), ("editing", _EDIT)):
         if verb := verbs.match(text):
