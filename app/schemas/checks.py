@@ -110,6 +110,8 @@ class Comparison(BaseModel):
     """Ran before; skipped or missing now."""
     flaky: list[str] = []
     new_problems: list[Problem] = []
+    repeat_seconds: float = 0
+    """Spent on running the tests again, to tell which are flaky."""
 
 
 def _count(number: int, noun: str) -> str:

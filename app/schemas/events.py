@@ -88,6 +88,7 @@ class CheckRun(BaseModel):
     ok: bool
     summary: str
     seconds: float = 0
+    """With the repeats that show whether a changed result holds."""
 
 
 class Review(BaseModel):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.services.checks import comparing
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import (
@@ -58,6 +59,17 @@ def test_debugging_reproduces_before_it_plans(broken, model):
         "output_tokens": 50,
         "seconds": 0,
     }
+
+
+def test_the_last_checks_time_counts_its_repeats(broken, model, monkeypatch):
+    run_check = comparing.run_check
+    monkeypatch.setattr(
+        comparing,
+        "run_check",
+        lambda *given, **named: run_check(*given, **named).model_copy(update={"seconds": 900}),
+    )
+    model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT)
+    assert run("The tests fail. Fix the bug.", "yes", "yes").of("check")[-1]["seconds"] >= 900
 
 
 def test_debugging_with_passing_tests_has_nothing_to_fix(working, model):

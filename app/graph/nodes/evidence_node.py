@@ -27,7 +27,8 @@ def evidence_node(state: AgentState) -> Update:
         edited = [path for path in changed if is_test_path(path) and path not in state["tests_to_update"]]
         for each in checked if not state["renames"] else ():
             each.propped = propped_up(each, changed, edited)
-    receipt = [report(each.result, "after") for each in checked] or state["receipt"]
+    lines = [report(each.result, "after", each.comparison.repeat_seconds) for each in checked]
+    receipt = lines or state["receipt"]
     return {"checked": [each.model_dump() for each in checked], "receipt": receipt, "recheck": False}
 
 

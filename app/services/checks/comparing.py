@@ -56,7 +56,7 @@ def confirm(before: CheckResult, after: CheckResult, root: Path) -> Comparison:
         flaky |= set(comparison.passing) & set(again.failing)
         spent += again.seconds
     lists = {name: _without(getattr(comparison, name), flaky) for name in ("fixed", "broken", "passing")}
-    return comparison.model_copy(update={**lists, "flaky": sorted(flaky)})
+    return comparison.model_copy(update={**lists, "flaky": sorted(flaky), "repeat_seconds": spent})
 
 
 def _without(tests: list[str], others: set[str]) -> list[str]:

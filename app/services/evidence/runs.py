@@ -27,7 +27,7 @@ class Checked(BaseModel):
     """Fixed tests that still fail with the test files as they were."""
 
 
-def report(result: CheckResult, stage: str) -> str:
+def report(result: CheckResult, stage: str, repeat_seconds: float = 0) -> str:
     """Tell the user how a check went. Returns its line for the receipt."""
     summary = result.summary() + (" (related tests only)" if result.partial else "")
     emit(
@@ -36,7 +36,7 @@ def report(result: CheckResult, stage: str) -> str:
             stage=stage,
             ok=result.ok,
             summary=summary,
-            seconds=round(result.seconds, 2),
+            seconds=round(result.seconds + repeat_seconds, 2),
         )
     )
     return f"{result.check.label()}: {summary}"
