@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -144,4 +146,6 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
+    # Otherwise Python ends by collecting every object of every library, which the user waits for.
+    atexit.register(gc.freeze)
     cli(prog_name="mini-cursor")
