@@ -85,6 +85,40 @@ def test_the_trace_finds_a_helper_that_no_traceback_shows(shop, model, monkeypat
     assert model.requests == []
 
 
+BOX = """class Box:
+    def __init__(self, side):
+        self.area = side + side
+
+    def __eq__(self, other):
+        return self.area == other
+
+    def __repr__(self):
+        return self.label()
+
+    def label(self):
+        return f"Box {self.area}"
+"""
+
+
+@pytest.mark.parametrize(
+    ("check", "is_suspect"),
+    [
+        ("assert Box(3) == 9", False),
+        ("self.assertEqual(Box(3), 9)", False),
+        ("assert '9' in repr(Box(3))", True),
+    ],
+)
+def test_code_that_only_words_a_failure_is_not_the_first_suspect(workspace, monkeypatch, check, is_suspect):
+    monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", "python -m pytest")
+    tests = (
+        "import unittest\nfrom box import Box\nclass TestBox(unittest.TestCase):\n"
+        f"    def test_two(self):\n        assert Box(2) == 4\n    def test_three(self):\n        {check}\n"
+    )
+    write(workspace, {"box.py": BOX, "test_box.py": tests})
+    first = run("The tests fail. Fix the bug.", "no").questions[0]["plan"]["suspects"][0]
+    assert (first in ("box.py::Box.__repr__", "box.py::Box.label")) == is_suspect
+
+
 def test_one_line_is_repaired_and_the_model_never_sees_the_faulty_one(shop, model):
     model.fallback = line_from("    saved = amount // 2", SHOP, RATES)
     ran = run("The tests fail. Fix the bug.")

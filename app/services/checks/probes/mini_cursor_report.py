@@ -50,6 +50,7 @@ class Tracer:
     def __init__(self, folder: str) -> None:
         self.lines: dict[str, set[int]] = {}
         self._folder, self._left, self._earlier = folder, TRACED_EVENTS, sys.gettrace()
+        self._describing: FrameType | None = None
         sys.settrace(self._step)
 
     def stop(self) -> None:
@@ -62,9 +63,20 @@ class Tracer:
         file = frame.f_code.co_filename
         if self._left < 0 or not file.startswith(self._folder) or "site-packages" in file:
             return None
-        if event == "line":
+        if event == "call" and not self._describing and _words_a_failure(frame):
+            self._describing = frame
+        elif event == "return" and frame is self._describing:
+            self._describing = None
+        elif event == "line" and not self._describing:
             self.lines.setdefault(file, set()).add(frame.f_lineno)
         return self._step
+
+
+def _words_a_failure(frame: FrameType) -> bool:
+    """A runner shows the values in a failed assertion, so their `__repr__` runs in failing tests alone."""
+    if frame.f_code.co_name != "__repr__" or frame.f_back is None:
+        return False
+    return str(frame.f_back.f_globals.get("__name__")).startswith(("_pytest.", "unittest."))
 
 
 class Report:
