@@ -102,6 +102,8 @@ def test_a_follow_up_names_only_its_own_files_and_symbols():
         ("I'd like to understand why the upload crashes", "analysis"),
         ("the export button doesn't work", "debugging"),
         ("the total is a day late when the month changes", "debugging"),
+        ("for a leap year I get 365 days back instead of 366", "debugging"),
+        ("the mask hides the first digits instead of the last", "debugging"),
         ("this handler is too long", "refactoring"),
         ("uploads should accept PNG", "editing"),
         ("could you give the page a footer?", "editing"),
@@ -114,6 +116,20 @@ def test_a_follow_up_names_only_its_own_files_and_symbols():
 )
 def test_examples_stand_in_for_a_weak_models_guess(request_text, route):
     assert (intent.likely_route(request_text) or [None])[0] == route
+
+
+@pytest.mark.parametrize(
+    ("task", "names"),
+    [
+        ("For a column, give the alias", ["column", "give", "alias"]),
+        ("Document the For class", ["Document", "For", "class"]),
+        ("Document class For.", ["Document", "class", "For"]),
+        ("Document `where` for users", ["Document", "where", "users"]),
+        ("Write a function for totals", ["Write", "function", "totals"]),
+    ],
+)
+def test_a_word_of_grammar_names_code_only_if_the_task_says_so(task, names):
+    assert intent.plain_names_in(task) == names
 
 
 def test_no_routing_example_is_nearly_a_request_of_the_benchmark():

@@ -59,7 +59,7 @@ def _offered(plan: ExecutionPlan, call: Call | None = None) -> Update:
 def _leads(state: AgentState) -> Leads:
     is_fault = state["task_type"] == "debugging"
     sources = [lead for lead in leads_of(state) if not is_test_path(lead.path)]
-    words = [] if is_fault else intent.names_in(state["task"])[1:]
+    words = [] if is_fault else intent.plain_names_in(state["task"], skip_verb=True)
     named = [lead for lead in sources[:5] if lead.symbol.rpartition(".")[2] in words]
     is_traced = not state["targets"] and bool(places_in(state["request"], ""))
     return Leads(

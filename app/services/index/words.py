@@ -13,7 +13,7 @@ _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
 _WORD = re.compile(r"[^\W_]+")
-_FILLER = frozenset(
+FILLER = frozenset(
     _WORD.findall(
         """a about also am an and any are as at be because been but by can could did do does for from had has
         have here how i if in into is it its just like me my not of on or our please should so some than that
@@ -62,7 +62,7 @@ def query_terms(query: str) -> dict[str, float]:
         for word in _words(line):
             if not word.isdigit():
                 counts[word] += weight
-    telling = {word: count for word, count in counts.items() if word not in _FILLER and len(word) > 1}
+    telling = {word: count for word, count in counts.items() if word not in FILLER and len(word) > 1}
     return {word: min(count, count**0.7) for word, count in (telling or counts).items()}
 
 

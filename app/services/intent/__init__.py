@@ -9,7 +9,7 @@ from .checks import (
     static_checks_to_fix,
 )
 from .likeness import likely_route
-from .mentions import called_in, code_names_in, names_in, paths_in
+from .mentions import called_in, code_names_in, names_in, paths_in, plain_names_in
 from .operations import (
     asks_for_new_definition,
     asks_for_new_file,
@@ -59,6 +59,7 @@ __all__ = [
     "names_in",
     "only_adds_methods",
     "paths_in",
+    "plain_names_in",
     "plain_route",
     "points_at_project",
     "quoted_command",

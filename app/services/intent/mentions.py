@@ -2,6 +2,7 @@
 
 import re
 
+from ..index.words import FILLER
 from .wording import own_words
 
 _PATH = re.compile(
@@ -30,6 +31,14 @@ def code_names_in(text: str) -> list[str]:
     """Those of `names_in` that are written as code: `quoted`, called(), snake_case or camelCase."""
     marked = set(re.findall(r"\b\w+(?=[(`])", text))
     return [name for name in names_in(text) if name in marked or re.search(r"_|[a-z][A-Z]", name)]
+
+
+def plain_names_in(text: str, *, skip_verb: bool = False) -> list[str]:
+    """Those of `names_in` that are no mere grammar. "For" names a class only as in "the For class"."""
+    kind = "(?:class|function|method)"
+    called = re.findall(rf"\b(?:[Tt]he (\w+) {kind}\b|{kind} (\w+)(?:[.,:]|$))", text)
+    meant = {*code_names_in(text), *(before or after for before, after in called)}
+    return [name for name in names_in(text)[skip_verb:] if name.lower() not in FILLER or name in meant]
 
 
 def called_in(text: str) -> list[str]:

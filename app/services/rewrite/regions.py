@@ -95,7 +95,7 @@ def nearest_definition(region: Region, found: Sequence[Definition]) -> Definitio
 
 def _class_to_extend(path: str, task: str, found: Sequence[Definition]) -> Definition | None:
     """The one Python class that gains methods, if nothing else is asked and the reply can be begun."""
-    model, names = current_model(), intent.names_in(task)
+    model, names = current_model(), intent.plain_names_in(task)
     if not (
         language_of(path) == "python" and model.small and model.prefill and intent.only_adds_methods(task)
     ):
@@ -106,7 +106,7 @@ def _class_to_extend(path: str, task: str, found: Sequence[Definition]) -> Defin
 
 
 def _named(found: Sequence[Definition], task: str) -> list[Definition]:
-    for words in (intent.code_names_in(task), intent.names_in(task)):
+    for words in (intent.code_names_in(task), intent.plain_names_in(task)):
         matches = [
             each for each in found if {each.short_name, each.short_name.removeprefix("test_")} & set(words)
         ]
