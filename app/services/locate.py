@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..core.errors import ToolError
@@ -17,7 +17,9 @@ from .workspace import current_workspace
 _MOST = 20
 _MOST_TRACED = 6
 _NAMED_BONUS, _CLUE_BONUS = 0.25, 0.1
-"""Added to a function's score, which is at most 1, if the task names it and if other clues agree."""
+"""Added to a function's score, which is 1 for one line that only the failing tests run."""
+_SHARPNESS = 6
+"""A function's score is this norm of its lines' scores: the hottest decides, and more break near ties."""
 
 
 def places_in(request: str, failure: str) -> list[tuple[str, int]]:
@@ -58,14 +60,18 @@ def runs_what_is_described(request: str, hot: Sequence[HotLine], found: Sequence
 
 
 def _hot_functions(hot: Sequence[HotLine], clues: Sequence[Excerpt], named: Sequence[str]) -> list[Excerpt]:
-    """By their hottest line. Many are run by just the same tests, and then the other clues decide."""
+    """By their hottest lines. Many are run by just the same tests, and then the other clues decide."""
     functions = {path: _functions_in(path) for path in {each.path for each in hot}}
-    scores: dict[Excerpt, float] = {}
+    heat: dict[Excerpt, float] = defaultdict(float)
     for path, line, score in hot:
         owner = next((each for each in functions[path] if each.start_line <= line <= each.end_line), None)
-        if owner and (lead := Excerpt(path, owner.name, owner.start_line, owner.end_line)) not in scores:
-            rank = next((rank for rank, clue in enumerate(clues, 1) if _lies_in(clue, lead)), math.inf)
-            scores[lead] = score + _NAMED_BONUS * (owner.short_name in named) + _CLUE_BONUS / rank
+        if owner:
+            heat[Excerpt(path, owner.name, owner.start_line, owner.end_line)] += score**_SHARPNESS
+    scores: dict[Excerpt, float] = {}
+    for lead, total in heat.items():
+        rank = next((rank for rank, clue in enumerate(clues, 1) if _lies_in(clue, lead)), math.inf)
+        is_named = lead.symbol.rpartition(".")[2] in named
+        scores[lead] = total ** (1 / _SHARPNESS) + _NAMED_BONUS * is_named + _CLUE_BONUS / rank
     return sorted(scores, key=lambda lead: -scores[lead])[:_MOST_TRACED]
 
 

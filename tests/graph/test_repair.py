@@ -85,6 +85,18 @@ def test_the_trace_finds_a_helper_that_no_traceback_shows(shop, model, monkeypat
     assert model.requests == []
 
 
+def test_of_functions_that_the_same_tests_run_the_one_that_does_more_comes_first(workspace):
+    source = (
+        "def area(side):\n    return _square(_checked(side))\n\n\n"
+        "def _checked(side):\n    return abs(side)\n\n\n"
+        "def _square(side):\n    total = 0\n    for _ in range(side):\n        total += 2\n    return total\n"
+    )
+    tests = "from shapes import area\n\n\ndef test_it():\n    assert area(3) == 9\n"
+    write(workspace, {"shapes.py": source, "test_shapes.py": tests})
+    suspects = run("The tests fail. Fix the bug.", "yes", "no").questions[-1]["plan"]["suspects"]
+    assert suspects[0] == "shapes.py::_square"
+
+
 BOX = """class Box:
     def __init__(self, side):
         self.area = side + side
@@ -132,6 +144,18 @@ def test_a_fault_told_in_words_follows_the_tests_that_fail_in_that_code(shop, mo
     ran = run("Fix this: people who should pay half are charged too much")
     assert (ran.status, ran.done["changed_files"]) == ("passed", ["rates.py"])
     assert "test_total_of_a_member shows the fault you described" in ran.done["not_checked"][-1]
+
+
+@pytest.mark.parametrize(("rates", "embeds"), [(RATES, False), (RATES.replace("// 4", "// 2"), True)])
+def test_search_by_meaning_is_waited_for_only_if_no_test_shows_the_fault(
+    shop, model, monkeypatch, rates, embeds
+):
+    monkeypatch.setenv("MINI_CURSOR_EMBED_SECONDS", "5")
+    write(shop, {"rates.py": rates})
+    model.replies(plan("rates.py"))
+    ran = run("Fix this: people who should pay half are charged too much", "yes", "no")
+    assert "rates.py" in ran.questions[-1]["plan"]["files_to_change"]
+    assert bool(model.embedded) == embeds
 
 
 def test_tests_that_fail_away_from_the_named_function_are_not_followed(shop, model):

@@ -15,6 +15,7 @@ from ...services.locate import runs_what_is_described
 from ...services.workspace import current_workspace
 from ..state import AgentState, Update
 from ..views import baseline_of, brief_of
+from .retrieve_node import retrieve_node
 from .tool_loop import can_use_tools
 
 _FAILURE_CHARACTERS = 900
@@ -55,18 +56,25 @@ def reproduce_node(state: AgentState) -> Update:
         if intent.says_nothing_else(request) and any(result.passed for result in tests):
             return {"status": "answered", "summary": "The tests pass, so there is nothing to fix."}
     notify("Could not reproduce the fault: " + ("no test shows it." if tests else "no tests were run."))
-    return found
+    return found | {"paths": []}
 
 
 def _presumed(state: AgentState) -> Update:
     """A fault is often told in words that no test's name shares. The trace ties the two together."""
     tests = likely_failures(state["request"], list(baseline_of(state).values()))
     hot = _trace(state, tests)
-    if not runs_what_is_described(state["request"], hot, state["paths"]):
+    if not hot or not _is_described(state, hot):
         return {}
     notify(f"Going by {listed(tests)}: the failure is in code that fits your words.")
     presumed = {"presumed": tests, "paths": [], "hot_lines": _stored(hot)}
     return presumed | failures_to_fix({**state, "presumed": tests})
+
+
+def _is_described(state: AgentState, hot: list[HotLine]) -> bool:
+    """Search by meaning is slow to start, so it is asked only if the words alone do not lead there."""
+    return runs_what_is_described(state["request"], hot, state["paths"]) or runs_what_is_described(
+        state["request"], hot, retrieve_node({**state, "paths": []}).get("paths", [])
+    )
 
 
 def _stored(lines: list[HotLine]) -> list[list[Any]]:

@@ -21,6 +21,15 @@ _MOST_TOKENS = 3000
 
 
 def retrieve_node(state: AgentState) -> Update:
+    return _retrieve(state, by_meaning=True)
+
+
+def glance_node(state: AgentState) -> Update:
+    """Before the tests have run. They may show where to look, so no embedding is waited for yet."""
+    return _retrieve(state, by_meaning=False)
+
+
+def _retrieve(state: AgentState, *, by_meaning: bool) -> Update:
     is_known = state["paths"] and not state["plan_feedback"]
     if not state["needs_code"] or is_known or intent.commit_wish(state["request"]) is not None:
         return {}
@@ -32,7 +41,7 @@ def retrieve_node(state: AgentState) -> Update:
     tokens = min(model.window // 4, _SMALL_MODEL_TOKENS if model.small else _MOST_TOKENS)
     # Where the tests will say or have said where to look, the task's meaning adds nothing to wait for.
     is_located = bool(hot) or (intent.is_about_failing_tests(request) and intent.says_nothing_else(request))
-    found = gather(query, root, tokens=tokens, frames=places, by_meaning=not is_located)
+    found = gather(query, root, tokens=tokens, frames=places, by_meaning=by_meaning and not is_located)
     for excerpt in found.excerpts:
         current_workspace().mark_seen(excerpt.path, whole=excerpt.whole_file)
     leads = locate(request, state["failure"], [*found.ranked, *found.excerpts], hot)
@@ -53,7 +62,8 @@ def references_node(state: AgentState) -> Update:
     """Every use of the symbols that a refactoring names."""
     root, wishes = current_scope().root, wishes_of(state)
     renamed = intent.rename_in(state["request"])
-    words = [renamed[0]] if renamed else intent.code_names_in(wishes) or intent.names_in(wishes)[1:]
+    mentioned = intent.code_names_in(wishes) or intent.plain_names_in(wishes, skip_verb=True)
+    words = [renamed[0]] if renamed else mentioned
     names = list(dict.fromkeys(each.symbol for each in defined(root, words[:20])))
     found = references(root, names)
     lines = [f"{each.path}:{each.line}: {each.text.strip()}" for each in found]

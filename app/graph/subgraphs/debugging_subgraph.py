@@ -4,7 +4,7 @@ from langgraph.graph import START
 
 from ..nodes.checks_node import consent_node
 from ..nodes.reproduce_node import diagnose_node, reproduce_node
-from ..nodes.retrieve_node import retrieve_node
+from ..nodes.retrieve_node import glance_node, retrieve_node
 from ..router import after_reproduce
 from ..runtime import Compiled, subgraph
 from .baseline import add_baseline
@@ -12,7 +12,7 @@ from .baseline import add_baseline
 
 def build_debugging(editing: Compiled) -> Compiled:
     builder = subgraph(
-        retrieve=retrieve_node,
+        retrieve=glance_node,
         consent=consent_node,
         reproduce=reproduce_node,
         locate=retrieve_node,
