@@ -63,11 +63,11 @@ def tasks_of(suite: str, data: Path) -> list[Task]:
     seeded = [SeededBug(row) for row in _rows(Path(__file__).parents[1] / "seeded.jsonl")]
     return list(
         {
-            "tuning": [*debugging[4::16][:5], *editing[::20], *seeded[:2]],
+            "tuning": [*debugging[4::16][:5], *editing[::20], *seeded[:-10]],
             "debugging": debugging[1::4][:20],
             "tools": debugging[1::8][:10],
             "editing": editing[2::4][:12],
-            "seeded": seeded[2:],
+            "seeded": seeded[-10:],
         }[suite]
     )
 
