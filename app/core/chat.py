@@ -117,7 +117,9 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelInfo
             if stream.is_looping:
                 reason = "length"
                 break
-    if reason is None and not _ends_in_a_stutter(stream.text):
+    # A server holds back the text of a tool call, so a stutter in one shows only as an empty stream.
+    is_held_back = bool(request.tools) and not stream.text.strip()
+    if reason is None and not (is_held_back or _ends_in_a_stutter(stream.text)):
         raise ModelError("The model server ended its reply before it was complete.")
     text, calls = stream.text, _whole_calls(called)
     if request.tools and not calls:

@@ -121,6 +121,18 @@ def test_M8_a_stream_with_no_end_is_an_error(server, shown):
         ask()
 
 
+def test_an_empty_stream_is_an_error_that_names_its_cause(server, shown):
+    server.replies(Reply("", done_reason=None))
+    with pytest.raises(ModelError, match="before it was complete"):
+        complete([HumanMessage("Hello")], Request(100))
+
+
+def test_a_stream_that_is_dropped_inside_a_tool_call_counts_as_cut_off(server, shown):
+    server.replies(*[Reply("", done_reason=None)] * 2)
+    reply = ask()
+    assert (reply.cut_off, reply.calls) == (True, [])
+
+
 def test_M8_a_long_silence_is_announced(model, shown, monkeypatch):
     def reply_once_announced(request):
         deadline = time.monotonic() + 30

@@ -40,11 +40,14 @@ class OllamaChat(ChatOllama):
                 sent["tool_name"] = message.name
         body = {name: value for name, value in params.items() if value is not None}
         body |= {"truncate": False, "shift": False, "keep_alive": KEEP_ALIVE}
+        record = None
         for record in OllamaApi(str(self.base_url), self.silence_seconds).stream("/api/chat", body):
             for call in record.get("message", {}).get("tool_calls") or ():
                 # Handed over as one JSON text, the arguments are decoded once and no further.
                 call["function"]["arguments"] = json.dumps(call["function"].get("arguments") or {})
             yield record
+        if record is None:  # LangChain would raise a ValueError that names no cause.
+            yield {"message": {"role": "assistant", "content": ""}, "done": False}
 
 
 class OllamaEmbedder(OllamaEmbeddings):

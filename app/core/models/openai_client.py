@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import openai
+from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 
@@ -24,7 +25,10 @@ class CompatibleChat(ChatOpenAI):
 
     def _stream(self, *args: Any, **kwargs: Any) -> Iterator[ChatGenerationChunk]:
         try:
-            yield from super()._stream(*args, **kwargs)
+            chunks = super()._stream(*args, **kwargs)
+            # For a stream with no chunk, LangChain would raise a ValueError that names no cause.
+            yield next(chunks, ChatGenerationChunk(message=AIMessageChunk(content="")))
+            yield from chunks
         except openai.APIStatusError as error:
             raise refusal(error.status_code, error.response.text) from error
         except Exception as error:  # the SDK lets its transport's errors through once the stream has begun
