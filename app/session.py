@@ -3,6 +3,7 @@
 import threading
 import uuid
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .core.errors import Cancelled, SetupError, describe_error
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 Outcome = Done | Approval
 """A run has ended, or waits for `answer`."""
-_REMEMBERED_TASKS = 5
 
 
 class Session:
@@ -53,15 +53,15 @@ class Session:
     def send(self, task: str, task_type: TaskType | None = None) -> Outcome:
         """Start a task. One that was left unfinished can no longer be resumed, but can still be undone."""
         from .services.supervisor import require_task
+        from .services.transcripts import read_transcript
 
         task = require_task(task)
         for earlier in self.conversation.run_ids()[-1:]:
             with (left := Run(self.root, earlier)).claimed():
                 left.discard()
-        history = self.conversation.exchanges()[-_REMEMBERED_TASKS:]
-        messages = [message for asked, said in history for message in (("user", asked), ("assistant", said))]
+        turn = {"task_type": task_type, "transcript": read_transcript(self.conversation)}
         run = Run(self.root, uuid.uuid4().hex)
-        return self._drive(run, {"messages": [*messages, ("user", task)]}, {"task_type": task_type})
+        return self._drive(run, {"messages": task}, turn)
 
     def answer(self, question: Approval, reply: str) -> Outcome:
         from langgraph.types import Command
@@ -166,6 +166,7 @@ class Session:
     def _invoke(self, run: Run, graph_input: Any, more: dict[str, Any]) -> None:
         from .graph.agent import graph
         from .graph.checkpoints import run_checkpoints
+        from .services.transcripts import save_transcript
 
         context: Any = (
             self._permission
@@ -176,7 +177,7 @@ class Session:
                 "flags": self.flags,
                 "progress": self._progress,
                 "emit": self._emit,
-                "record": self.conversation.append,
+                "save_transcript": partial(save_transcript, self.conversation, run.id),
                 "cancel": self._cancel,
                 "said": self._said,
                 "command_rules": self._rules,

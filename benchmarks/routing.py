@@ -7,28 +7,18 @@ import argparse
 import json
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from app.core.chat import Request, structured
 from app.core.scope import Scope, entered
-from app.prompts import supervisor as prompts
+from app.prompts.fork import Fork
 from app.services.setup import ensure_server
-from app.services.supervisor import classify_task
+from app.services.supervisor import classify, classify_task
 
 PARTS = ("tuning", "unseen", "fresh")
 ROUTES = ["analysis", "editing", "debugging", "refactoring"]
 
 
-class Label(BaseModel):
-    task_type: str
-
-
 def bare_route(request: str) -> str:
     """The model alone, with the supervisor's prompt."""
-    schema = prompts.schema(ROUTES, restate=False)
-    reply = structured(
-        prompts.classify(request, "", ROUTES, restate=False), Label, Request(50, schema=schema)
-    )
+    reply = classify(request, Fork([], request, is_narrow=True), "", ROUTES, restate=False)
     return reply.task_type if reply else ""
 
 

@@ -42,7 +42,7 @@ class Completion:
 
 def complete(messages: Sequence[BaseMessage], request: Request) -> Completion:
     """Ask the model. An empty reply, or a tool call that the server could not read, gets one more try."""
-    messages = _with_system_prompt(messages, request)
+    messages = _with_system_prompt(messages)
     model, prompt = current_model(), prompt_tokens(messages, request.tools)
     request = _fitted(request, model, prompt)
     with suppress(ToolsUnsupported):
@@ -56,9 +56,8 @@ def complete(messages: Sequence[BaseMessage], request: Request) -> Completion:
     return _attempt(messages, replace(request, think=False, temperature=max(request.temperature, 0.5)), model)
 
 
-def structured(messages: Sequence[BaseMessage], shape: type[Shape], request: Request) -> Shape | None:
-    """A reply that fills `shape`, or None. It is validated, since some servers ignore the schema."""
-    reply = complete(messages, request)
+def parsed(reply: Completion, shape: type[Shape]) -> Shape | None:
+    """The reply as `shape`, or None. It is validated, since some servers ignore the schema."""
     try:
         return shape.model_validate_json(reply.text[reply.text.find("{") : reply.text.rfind("}") + 1])
     except ValidationError:
@@ -71,10 +70,9 @@ def prompt_tokens(messages: Sequence[BaseMessage], tools: Sequence[dict[str, Any
     return sum(estimate_tokens(text) + 5 for text in texts)
 
 
-def _with_system_prompt(messages: Sequence[BaseMessage], request: Request) -> Sequence[BaseMessage]:
-    """A reply in JSON is for our code to read, so the user's instructions on style do not apply to it."""
+def _with_system_prompt(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
     own = current_scope().settings.system_prompt
-    if not own or request.schema:
+    if not own:
         return messages
     if isinstance(messages[0], SystemMessage):
         return [SystemMessage(f"{messages[0].text}\n\n{own}"), *messages[1:]]
@@ -120,7 +118,7 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProf
     if reason is None and not (is_held_back or _ends_in_a_stutter(stream.text)):
         raise ModelError("The model server ended its reply before it was complete.")
     text, calls = stream.text, _whole_calls(called)
-    if request.tools and not calls:
+    if request.tools and not calls and not request.schema:
         text, calls = recover_calls(text, [tool["function"]["name"] for tool in request.tools])
     stream.end(text)
     cut_off = reason in ("length", None)

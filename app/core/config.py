@@ -1,6 +1,5 @@
 """Where settings come from. Strongest first: flags, environment, the workspace's `.env`, the config."""
 
-import codecs
 import difflib
 import io
 import json
@@ -15,6 +14,7 @@ from typing import Any
 from pydantic import SecretStr, ValidationError
 
 from . import trust
+from .decoding import decode_bytes
 from .errors import SetupError
 from .paths import config_file
 from .settings import Settings, without_login
@@ -220,14 +220,10 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    decoded = decode_bytes(data)
+    if decoded is None:
+        raise SetupError(f"{path} is a binary file, not text.")
+    return decoded.text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _unknown(name: str, place: str) -> SetupError:

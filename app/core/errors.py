@@ -17,6 +17,10 @@ class ToolError(MiniCursorError):
     """The model must act: its request was refused, and it may try another."""
 
 
+class NothingToChange(ToolError):
+    """An edit would leave its file as it is."""
+
+
 class StorageError(MiniCursorError):
     """A file or one of our stores could not be written or read. Trying again will not help."""
 

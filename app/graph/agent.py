@@ -10,13 +10,15 @@ from typing_extensions import TypedDict
 from .nodes.begin_node import begin_node, connect_node, settings_node
 from .nodes.finish_node import finish_node
 from .nodes.supervisor_node import admit_node, supervisor_node
-from .router import to_route
+from .router import after_analysis, to_route
 from .runtime import Builder, Compiled, on_error, scoped
 from .state import AgentState, InputState, OutputState
 from .subgraphs.analysis_subgraph import build_analysis
+from .subgraphs.checks import build_baseline
 from .subgraphs.debugging_subgraph import build_debugging
 from .subgraphs.editing_subgraph import build_editing
 from .subgraphs.refactoring_subgraph import build_refactoring
+from .subgraphs.tool_loop import build_tool_loop
 
 
 class Context(TypedDict, total=False):
@@ -40,22 +42,25 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
     builder.add_node("supervisor", scoped(supervisor_node), error_handler=on_error("finish"))
     builder.add_node("admit", scoped(admit_node))
     builder.add_node("finish", scoped(finish_node))
-    editing = build_editing()
+    tool_loop, baseline = build_tool_loop(), build_baseline()
+    editing = build_editing(tool_loop, baseline)
     routes = {
-        "analysis": build_analysis(),
+        "analysis": build_analysis(tool_loop),
         "editing": editing,
-        "debugging": build_debugging(editing),
-        "refactoring": build_refactoring(editing),
+        "debugging": build_debugging(baseline, editing),
+        "refactoring": build_refactoring(baseline, editing),
     }
     for name, route in routes.items():
         builder.add_node(name, route, error_handler=on_error("finish"))
-        builder.add_edge(name, "finish")
     builder.add_edge(START, "begin")
     builder.add_edge("begin", "settings")
     builder.add_edge("settings", "connect")
     builder.add_edge("connect", "supervisor")
     builder.add_edge("supervisor", "admit")
     builder.add_conditional_edges("admit", to_route)
+    builder.add_conditional_edges("analysis", after_analysis)
+    for name in ("editing", "debugging", "refactoring"):
+        builder.add_edge(name, "finish")
     # The routers end a run long before this; it only catches a cycle that makes no model call.
     return builder.compile(checkpointer, name="mini-cursor").with_config(recursion_limit=5000)
 

@@ -1,67 +1,75 @@
-"""Pure functions that choose the next node. The limits on steps, time and retries are enforced here."""
+"""Pure functions that choose the next node. A run that has a status goes straight to its end."""
 
 from typing import Literal
 
 from .state import AgentState
 
-Work = Literal["gate", "trial", "executor", "draft", "commands", "late_consent"]
 
-
-def out_of_budget(state: AgentState) -> bool:
-    usage, limits = state["usage"], state["limits"]
-    return bool(usage["calls"] >= limits["calls"] or usage["seconds"] >= limits["seconds"])
+def out_of_budget(state: AgentState, *, reserve: int = 0) -> bool:
+    """`reserve` model calls are kept for later stages."""
+    usage, limits = state["usage"], state["run"]["limits"]
+    return bool(usage["calls"] + reserve >= limits["calls"] or usage["seconds"] >= limits["seconds"])
 
 
 def to_route(state: AgentState) -> Literal["analysis", "editing", "debugging", "refactoring", "finish"]:
     return "finish" if state["status"] else state["task_type"]
 
 
-def next_in_analysis(state: AgentState) -> Literal["gate", "answer", "__end__"]:
+def after_analysis(state: AgentState) -> Literal["admit", "finish"]:
+    """With no status, the model has found that a change is wanted."""
+    return "finish" if state["status"] else "admit"
+
+
+def after_quick_plan(state: AgentState) -> Literal["approval", "explore", "planner", "__end__"]:
     if state["status"]:
         return "__end__"
-    return "gate" if state["calls"] else "answer"
+    if state["current_plan"]:
+        return "approval"
+    return "explore" if state["loop"]["purpose"] else "planner"
 
 
-def after_reproduce(state: AgentState) -> Literal["locate", "__end__"]:
-    return "__end__" if state["status"] else "locate"
-
-
-def after_planner(state: AgentState) -> Literal["approval", "__end__"]:
-    return "__end__" if state["status"] else "approval"
-
-
-def after_approval(state: AgentState) -> Literal["baseline", "retrieve", "unapproved"]:
-    if state["approved"]:
-        return "baseline"
-    return "retrieve" if state["plan_feedback"] and not out_of_budget(state) else "unapproved"
-
-
-def next_work(state: AgentState) -> Work:
-    if state["calls"]:
-        return "gate"
-    if state["candidate"]:
-        return "trial"
-    if state["stage"] == "done":
-        return "late_consent"
-    if state["stage"] == "commands" or out_of_budget(state):
-        return "commands"
-    return "executor" if state["stage"] == "tools" else "draft"
-
-
-def after_late_sandbox(state: AgentState) -> Literal["evidence", "whole_suite"]:
-    return "evidence" if state["recheck"] else "whole_suite"
-
-
-def after_whole_suite(state: AgentState) -> Literal["evidence", "reviewer"]:
-    return "evidence" if state["recheck"] else "reviewer"
-
-
-def after_review(state: AgentState) -> Literal["retry", "best_attempt", "__end__"]:
-    if not state["requires_changes"]:
+def after_planner(state: AgentState) -> Literal["approval", "explore", "__end__"]:
+    """With no plan, the model has a question, which the tool loop puts."""
+    if state["status"]:
         return "__end__"
-    can_retry = state["retry_count"] < state["limits"]["retries"] and not state["exhausted"]
-    return "retry" if can_retry and not out_of_budget(state) else "best_attempt"
+    return "approval" if state["current_plan"] else "explore"
 
 
-def after_stuck(state: AgentState) -> Literal["retry", "__end__"]:
-    return "__end__" if state["status"] else "retry"
+def after_approval(state: AgentState) -> Literal["baseline", "locate", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    return "baseline" if state["approved"] else "locate"
+
+
+def next_work(state: AgentState) -> Literal["tool_loop", "candidates", "commands", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    if _has_loop_to_run(state):
+        return "tool_loop"
+    return "candidates" if state["work"]["files"] else "commands"
+
+
+def after_commands(state: AgentState) -> Literal["run", "__end__"]:
+    return "run" if _has_loop_to_run(state) and not state["status"] else "__end__"
+
+
+def after_output(state: AgentState) -> Literal["report", "__end__"]:
+    return "report" if _has_loop_to_run(state) and not state["status"] else "__end__"
+
+
+def after_verify(state: AgentState) -> Literal["executor", "reviewer", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    return "executor" if state["work"]["steps"] else "reviewer"
+
+
+def after_review(state: AgentState) -> Literal["retry", "closest", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    can_retry = state["retry_count"] < state["run"]["limits"]["retries"] and not state["work"]["exhausted"]
+    return "retry" if can_retry and not out_of_budget(state) else "closest"
+
+
+def _has_loop_to_run(state: AgentState) -> bool:
+    loop = state["loop"]
+    return not loop["end"] and bool(loop["purpose"] or loop["calls"])

@@ -3,9 +3,10 @@
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from threading import Event as Flag
-from typing import Any, cast
+from typing import Any
 
 from langgraph.errors import NodeError
 from langgraph.graph import END, StateGraph
@@ -16,14 +17,15 @@ from langgraph.types import Command, interrupt
 from ..core.errors import describe_error
 from ..core.scope import Scope, check_cancelled, current_scope, emit, entered, spent_before
 from ..schemas.approval import Answer, Question, QuestionKind
-from ..schemas.events import Approval, Error, Progress, Usage
+from ..schemas.events import Approval, Error, Progress, Stage, Usage
 from ..schemas.plan import ExecutionPlan
-from .stages import stage_of
-from .state import AgentState, RunContext, Update
+from .state import AgentState, RunContext, Update, ended, merged
+from .views import with_note
 
-Node = Callable[[AgentState], Update]
-Builder = StateGraph[AgentState, RunContext, Any, Any]
-Compiled = CompiledStateGraph[AgentState, RunContext, Any, Any]
+Node = Callable[[Any], AgentState]
+"""From a subgraph's state to its update."""
+Builder = StateGraph[Any, RunContext, Any, Any]
+Compiled = CompiledStateGraph[Any, RunContext, Any, Any]
 
 
 def run_context() -> RunContext:
@@ -33,44 +35,59 @@ def run_context() -> RunContext:
 def scope_of(state: AgentState) -> Scope:
     context, write = run_context(), get_runtime().stream_writer
     return Scope(
-        Path(state["workspace"]),
-        flags=state["flags"] | context.get("flags", {}),
-        run_id=state["run_id"],
+        Path(state["run"]["workspace"]),
+        flags=state["run"]["flags"] | context.get("flags", {}),
+        run_id=state["run"]["id"],
         emit=context.get("emit") or (lambda event: write(event.model_dump(mode="json"))),
         cancel=context.get("cancel") or Flag(),
         usage=Usage(**state["usage"]),
-        said=context.get("said", set(state["said"])),
+        said=context.get("said", set(state["notices"])),
         progress=context.get("progress") or (lambda event: None),
     )
 
 
+def show_stage(stage: Stage) -> None:
+    scope = current_scope()
+    scope.stage = stage
+    scope.progress(Progress(stage=stage))
+
+
 def scoped(function: Node) -> Any:
     """A node that runs inside its run's scope, and saves what it spent."""
-    stage = stage_of(function.__name__)
 
-    def node(state: AgentState) -> Update:
+    # LangGraph gives a node only the keys of its annotation, and `AgentState` has no private ones.
+    def node(state: Any) -> Update:
         with entered(scope_of(state)) as scope:
             check_cancelled()
-            if stage:
-                scope.stage = stage
-                scope.progress(Progress(stage=stage))
-            note = run_context().get("correction")
-            added = {"notes": [*state["notes"], note]} if note and note not in state["notes"] else {}
-            update = function(cast("AgentState", state | added))
-            return added | update | {"usage": scope.usage.model_dump(), "said": sorted(scope.said)}
+            correction = run_context().get("correction", "")
+            corrected = with_note(state, "" if correction in state["task"]["notes"] else correction)
+            update = function(merged(state, corrected))
+            return merged(
+                corrected, update, {"usage": scope.usage.model_dump(), "notices": sorted(scope.said)}
+            )
 
     return node
 
 
-def subgraph(**nodes: Node) -> Builder:
-    builder: Builder = StateGraph(AgentState, context_schema=RunContext)
-    add_nodes(builder, **nodes)
+def subgraph(schema: type[AgentState] = AgentState, /, **nodes: Node | Compiled) -> Builder:
+    """`schema` may add keys that are private to the subgraph. They are unset each time that it is entered."""
+    builder: Builder = StateGraph(schema, context_schema=RunContext)
+    for name, node in nodes.items():
+        if isinstance(node, CompiledStateGraph):
+            builder.add_node(name, node)
+        else:
+            builder.add_node(name, scoped(node), error_handler=on_error(END))
     return builder
 
 
-def add_nodes(builder: Builder, **nodes: Node) -> None:
-    for name, function in nodes.items():
-        builder.add_node(name, scoped(function), error_handler=on_error(END))
+def chain(builder: Builder, *names: str) -> None:
+    """Each node leads to the next, unless it has ended the run."""
+    for source, target in pairwise(names):
+        builder.add_conditional_edges(source, unless_ended, {False: target, True: END})
+
+
+def unless_ended(state: AgentState) -> bool:
+    return bool(state["status"])
 
 
 def on_error(then: str) -> Any:
@@ -81,7 +98,7 @@ def on_error(then: str) -> Any:
         logging.getLogger("mini_cursor").debug("The %s step failed", error.node, exc_info=cause)
         text, spent = describe_error(cause), spent_before(cause, Usage(**state["usage"]))
         scope_of(state).emit(Error(content=text))
-        return Command(update={"status": "failed", "summary": text, "usage": spent.model_dump()}, goto=then)
+        return Command(update=merged(ended("failed", text), {"usage": spent.model_dump()}), goto=then)
 
     return handler
 

@@ -1,9 +1,13 @@
-"""The graph's state. Apart from `messages` it is plain JSON, so that any checkpointer can store it."""
+"""The graph's state. Apart from `messages` it is plain JSON, so that any checkpointer can store it.
+
+A node returns only what it changes. That holds within a record too: `{"work": {"attempts": 0}}`.
+"""
 
 from collections.abc import Callable
+from operator import or_
 from pathlib import Path
 from threading import Event as Flag
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
@@ -11,14 +15,13 @@ from langgraph.graph.message import add_messages
 # Before Python 3.12, Pydantic makes a schema of no other TypedDict, and LangGraph's server needs one.
 from typing_extensions import TypedDict
 
-from ..schemas.events import Event, Progress, Usage
+from ..schemas.events import Event, Progress
 from ..schemas.task import Status, TaskType
-from ..services.rewrite import Region
-from ..services.transcript import Call, Turn
+from ..schemas.transcript import Call, Entry
 
 Json = dict[str, Any]
-Update = dict[str, Any]
-Phase = Literal["tools", "rewrite", "commands", "done"]
+Purpose = Literal["answer", "explore", "edit", "report", "rerun"]
+LoopEnd = Literal["done", "stalled", "refused", "out_of_budget", "no_change", "cannot", "change_wanted"]
 MAX_RETRIES = 3
 
 
@@ -36,8 +39,9 @@ class RunContext(TypedDict, total=False):
     progress: Callable[[Progress], None]
     correction: str
     """What the user adds to a task that was stopped, as it is resumed."""
-    record: Callable[[Json], None]
-    """Stores what is no event in the conversation's log."""
+    transcript: list[Entry]
+    """The conversation before this task."""
+    save_transcript: Callable[[list[Entry]], None]
     cancel: Flag
     said: set[str]
     command_rules: list[str]
@@ -45,11 +49,140 @@ class RunContext(TypedDict, total=False):
     earlier_runs: list[str]
 
 
+class Limits(TypedDict):
+    calls: int
+    seconds: float
+    retries: int
+
+
+class Run(TypedDict, total=False):
+    id: str
+    workspace: str
+    flags: Json
+    started: float
+    limits: Limits
+    """A hint from the user raises them."""
+    untrusted: list[Json]
+    """The repository's settings, servers and tools that wait for trust, each as `digest` and `question`."""
+
+
+class Task(TypedDict, total=False):
+    request: str
+    """As the user wrote it."""
+    text: str
+    """The request, reworded where it refers to an earlier one, and cut to fit the window."""
+    notes: list[str]
+    """What the user has added since."""
+    needs_code: bool
+    is_route_fixed: bool
+    has_asked: bool
+    """The model has used its one question."""
+    hints: int
+
+
+class Found(TypedDict, total=False):
+    """What code has found out about the task, with no model."""
+
+    query: str
+    """A hash of what the code in the transcript was retrieved for."""
+    paths: list[str]
+    leads: list[Json]
+    """Excerpts, the likeliest place of the work first."""
+    shown: list[str]
+    """The places that the model has been given, as `path:start-end`."""
+    hot_lines: list[list[Any]]
+    """The lines that the failing tests ran, as path, line and score."""
+    failure: str
+    targets: list[str]
+    """The failing tests that the task is about."""
+    presumed: list[str]
+    """Failing tests that the task does not point at, but which run the code that it describes."""
+
+
+class Checks(TypedDict, total=False):
+    allowed: list[Json]
+    declined: list[str]
+    """The labels of checks that the user did not allow."""
+    kept_in_sandbox: list[str]
+    whole_suite: bool | None
+    """Whether the user wants all of a slow suite run. None until asked."""
+    baseline: dict[str, Json]
+    results: list[Json]
+    """After the change, each compared with its baseline."""
+    receipt: list[str]
+
+
+class Permit(TypedDict, total=False):
+    """What the user has allowed."""
+
+    proposal: list[Call]
+    """The edit whose diff is shown with the plan."""
+    proposal_diff: str
+    by_person: bool
+    """A person read the plan, which `--yes` does not."""
+    each_edit: bool
+    """The user wants to see each edit before it is made."""
+    has_refused: bool
+    writable: list[str]
+    tests_to_update: list[str]
+    renames: dict[str, str]
+
+
+class Work(TypedDict, total=False):
+    """How far the executor has come."""
+
+    strategy: Literal["tools", "rewrite"]
+    steps: list[list[str]]
+    """The files of each step that has not begun."""
+    files: list[str]
+    """The files that the current step has yet to write."""
+    step_start: int
+    """The journal's position when the current step began."""
+    commands: dict[str, str]
+    """The commands that were tried, the latest last, each with why it failed, or nothing."""
+    unknown_commands: list[str]
+    stale_commands: list[str]
+    """The plan's commands that succeeded before a retry, and are not repeated after it."""
+    undone: list[str]
+    """Planned files for which the rewrite had no usable edit."""
+    goal: list[str]
+    """The failing tests that judge the next candidate."""
+    tried: list[str]
+    attempts: int
+    exhausted: bool
+    """Another pass could do no better."""
+    cut_short: bool
+    """The budget ran out before the executor had finished."""
+
+
+class Loop(TypedDict, total=False):
+    """What the tool loop is to do, and how it ended."""
+
+    purpose: Purpose | None
+    """With None the model is not called: the loop only makes `calls`, and stops at the first that fails."""
+    instruction: str
+    calls: list[Call]
+    end: LoopEnd | None
+    text: str
+    """The model's last words."""
+
+
+class Outcome(TypedDict, total=False):
+    verdict: Json | None
+    closest: Json | None
+    """The failed attempt that came closest: its `distance`, `position`, `verdict` and `receipt`."""
+    answer: str
+    summary: str
+    keep: bool
+    """The user wants a failed attempt kept."""
+
+
 class InputState(TypedDict):
     messages: Annotated[list[AnyMessage], add_messages]
 
 
-class OutputState(InputState):
+class OutputState(TypedDict, total=False):
+    messages: Annotated[list[AnyMessage], add_messages]
     task_type: TaskType
     current_plan: Json | None
     approved: bool
@@ -61,107 +194,63 @@ class OutputState(InputState):
     changed_files: list[str]
 
 
-class AgentState(OutputState):
-    # The run
-    workspace: str
-    run_id: str
-    flags: Json
-    started: float
+class AgentState(OutputState, total=False):
+    run: Annotated[Run, or_]
     usage: Json
-    said: list[str]
-    limits: Json
-    """`calls`, `seconds` and `retries`. A hint from the user raises them."""
-    wishes: list[Json]
-    """The repository's settings, servers and tools that wait for trust, each as `digest` and `question`."""
-    # The task
-    request: str
-    task: str
-    needs_code: bool
-    earlier: str
-    notes: list[str]
-    hints: int
-    # What is known
-    instructions: str
-    code: str
-    shown: list[str]
-    """The places that the model has been given, as `path:start-end`."""
-    paths: list[str]
-    leads: list[Json]
-    """Excerpts, the likeliest place of the work first."""
-    hot_lines: list[list[Any]]
-    """The lines that the failing tests ran, as path, line and score."""
-    findings: str
-    failure: str
-    # Checks
-    checks: list[Json]
-    """Those that may run."""
-    declined: list[str]
-    """Questions about checks that were answered no, and are not asked again."""
-    baseline: dict[str, Json]
-    targets: list[str]
-    presumed: list[str]
-    """Failing tests that the task does not point at, but which run the code that it describes."""
-    goal: list[str]
-    """The failing tests that judge the next candidate."""
-    checked: list[Json]
-    whole_suite: bool
-    recheck: bool
-    # Permission
-    plan_feedback: str
-    proposal: list[Call]
-    """The edit whose diff is shown with the plan."""
-    proposal_diff: str
-    seen_by_person: bool
-    each_edit: bool
-    """The user wants to see each edit before it is made."""
-    writable: list[str]
-    tests_to_update: list[str]
-    renames: dict[str, str]
-    # The executor
-    strategy: Literal["tools", "rewrite"]
-    stage: Phase
-    transcript: list[Turn]
-    calls: list[Call]
-    refusal: str
-    """Why the gate refused the first of `calls`."""
-    user_refused: bool
-    """A person has refused a call in this run."""
-    recent: list[str]
-    stumbles: int
-    commands: dict[str, str]
-    """The commands that were tried, each with why it failed, or nothing."""
-    unknown_commands: list[str]
-    stale_commands: list[str]
-    """Those of the plan that succeeded before a retry, and are not repeated after it."""
-    regions: list[Region] | None
-    undone: list[str]
-    """Planned files for which the rewrite had no usable edit."""
-    candidate: Call | None
-    tried: list[str]
-    attempts: int
-    position: int
-    """The place in the journal that a candidate, or a look at the old code, returns to."""
-    # The outcome
-    verdict: Json | None
-    best: Json | None
-    """The failed attempt that came closest: its `position`, `verdict` and `receipt`."""
-    exhausted: bool
-    """Another pass could do no better."""
-    cut_short: bool
-    """The budget ran out before the executor had finished."""
-    receipt: list[str]
-    answer: str
-    summary: str
-    keep: bool
+    notices: list[str]
+    """Those that are given only once."""
+    task: Annotated[Task, or_]
+    transcript: list[Entry]
+    found: Annotated[Found, or_]
+    checks: Annotated[Checks, or_]
+    permit: Annotated[Permit, or_]
+    work: Annotated[Work, or_]
+    loop: Annotated[Loop, or_]
+    outcome: Annotated[Outcome, or_]
 
 
-def fresh_run() -> Update:
-    """Every key but `messages`, as it is when a task begins: nothing carries over from the last one."""
-    empty = {name: kind() for name, hint in AgentState.__annotations__.items() if (kind := _plain_kind(hint))}
-    unset = dict.fromkeys(AgentState.__annotations__.keys() - empty.keys() - {"messages"})
-    return empty | unset | {"task_type": "analysis", "usage": Usage().model_dump(), "stage": "done"}
+Update = AgentState
+State = TypeVar("State", bound=AgentState)
+_RECORDS = {"run": Run, "task": Task, "found": Found, "checks": Checks}
+_RECORDS |= {"permit": Permit, "work": Work, "loop": Loop, "outcome": Outcome}
 
 
-def _plain_kind(hint: Any) -> type | None:
+def merged(first: State, *updates: Update) -> State:
+    """A state or an update with further updates applied, as LangGraph applies them."""
+    result: Json = dict(first)
+    for update in updates:
+        for key, value in update.items():
+            result[key] = result.get(key, {}) | value if key in _RECORDS else value
+    return cast("State", result)
+
+
+def ended(status: Status, summary: str) -> Update:
+    return {"status": status, "outcome": {"summary": summary}}
+
+
+def new_loop(purpose: Purpose | None, instruction: str = "", calls: list[Call] | None = None) -> Update:
+    return {"loop": Loop(purpose=purpose, instruction=instruction, calls=calls or [], end=None, text="")}
+
+
+def fresh_state() -> Update:
+    """The public keys and the records as they are when a task begins. Nothing carries over from the last."""
+    records = {
+        key: {name: _empty(hint) for name, hint in record.__annotations__.items()}
+        for key, record in _RECORDS.items()
+    }
+    public: Update = {
+        "task_type": "analysis",
+        "current_plan": None,
+        "approved": False,
+        "review_feedback": "",
+        "requires_changes": False,
+        "retry_count": 0,
+        "status": None,
+        "changed_files": [],
+    }
+    return merged(public, cast("Update", records))
+
+
+def _empty(hint: Any) -> Any:
     kind = getattr(hint, "__origin__", hint)
-    return kind if kind in (str, int, float, bool, list, dict) else None
+    return kind() if kind in (str, int, float, bool, list, dict) else None

@@ -1,29 +1,27 @@
 """Typed readings of the state's plain JSON."""
 
-from ..prompts.brief import Brief
+from ..prompts.transcript import entry
 from ..schemas.checks import Check, CheckResult
 from ..schemas.plan import ExecutionPlan
 from ..services.checks import HotLine
 from ..services.evidence import Checked
 from ..services.retrieval import Excerpt
-from .state import AgentState
+from .state import AgentState, Update
 
 
-def brief_of(state: AgentState) -> Brief:
-    return Brief(
-        task=state["task"],
-        instructions=state["instructions"],
-        earlier=state["earlier"],
-        code=state["code"],
-        findings=state["findings"],
-        failure=state["failure"],
-        notes=tuple(state["notes"]),
-    )
-
-
-def wishes_of(state: AgentState) -> str:
+def user_words(state: AgentState) -> str:
     """All that the user has asked for in this run."""
-    return "\n".join([state["task"], *state["notes"]])
+    return "\n".join([state["task"]["text"], *state["task"]["notes"]])
+
+
+def with_note(state: AgentState, note: str) -> Update:
+    """What the user adds goes both into the transcript and with the task."""
+    if not note:
+        return {}
+    return {
+        "task": {"notes": [*state["task"]["notes"], note]},
+        "transcript": [*state["transcript"], entry("note", note)],
+    }
 
 
 def plan_of(state: AgentState) -> ExecutionPlan:
@@ -31,20 +29,20 @@ def plan_of(state: AgentState) -> ExecutionPlan:
 
 
 def checks_of(state: AgentState) -> list[Check]:
-    return [Check.model_validate(check) for check in state["checks"]]
+    return [Check.model_validate(check) for check in state["checks"]["allowed"]]
 
 
 def baseline_of(state: AgentState) -> dict[str, CheckResult]:
-    return {label: CheckResult.model_validate(result) for label, result in state["baseline"].items()}
+    return {label: CheckResult.model_validate(each) for label, each in state["checks"]["baseline"].items()}
 
 
-def checked_of(state: AgentState) -> list[Checked]:
-    return [Checked.model_validate(each) for each in state["checked"]]
+def results_of(state: AgentState) -> list[Checked]:
+    return [Checked.model_validate(each) for each in state["checks"]["results"]]
 
 
 def hot_of(state: AgentState) -> list[HotLine]:
-    return [HotLine(*line) for line in state["hot_lines"]]
+    return [HotLine(*line) for line in state["found"]["hot_lines"]]
 
 
 def leads_of(state: AgentState) -> list[Excerpt]:
-    return [Excerpt(**lead) for lead in state["leads"]]
+    return [Excerpt(**lead) for lead in state["found"]["leads"]]

@@ -1,11 +1,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import BaseMessage
-
-from .brief import Brief, prompt, sections
-
 MEANINGS = {
+    "outcome": '"plan"; or else "ask" (the user must choose), "no_change" (none is needed) or "cannot"',
     "objective": "one sentence",
     "files_to_inspect": "paths to read first",
     "files_to_change": "paths of the existing files to edit or delete",
@@ -17,11 +14,12 @@ MEANINGS = {
 }
 
 
-def plan(brief: Brief, fields: Sequence[str], rejected: str, problem: str) -> list[BaseMessage]:
+def rules(fields: Sequence[str]) -> str:
     keys = "\n".join(f"- {field}: {MEANINGS[field]}" for field in fields)
-    system = f"Plan the smallest change that does the task. Write no code. Reply in JSON, with:\n{keys}"
-    again = sections(("Your last plan, which was not accepted", rejected), ("What was wrong", problem))
-    return prompt(system, brief.background(), brief.request(), again)
+    text = f"Plan the smallest change that does the task. Write no code. Reply in JSON, with:\n{keys}"
+    if "outcome" in fields:
+        return f"{text}\nWith no plan, the objective holds your question or reason, and the lists are empty."
+    return text
 
 
 def schema(
@@ -42,6 +40,7 @@ def schema(
         {"pattern": r"^[a-zA-Z0-9_][a-zA-Z0-9_/-]{0,40}\.[a-z]{1,4}$"} if tight else {}
     )
     shapes = {
+        "outcome": {"type": "string", "enum": ["plan", "ask", "no_change", "cannot"]},
         "objective": text(160),
         "files_to_inspect": listing(one_of(paths), 3),
         "files_to_change": listing(one_of(paths), 3, least=int("new_files" not in fields)),
@@ -58,11 +57,7 @@ def schema(
     }
 
 
-def commit_message(diff: str, wish: str) -> list[BaseMessage]:
-    system = 'Write a one-line, imperative commit message for the diff. Reply in JSON: {"message": ...}'
-    return prompt(system, sections(("Diff", diff), ("The user adds", wish)))
-
-
+COMMIT_RULES = 'Write a one-line, imperative commit message for the diff. Reply in JSON: {"message": ...}'
 COMMIT_SCHEMA = {
     "type": "object",
     "properties": {"message": {"type": "string", "maxLength": 72}},

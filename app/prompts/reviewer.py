@@ -1,8 +1,4 @@
-from langchain_core.messages import BaseMessage
-
-from .brief import Brief, prompt, sections
-
-_SYSTEM = (
+RULES = (
     "Review a code change. Ask for changes only if the diff does not do the task, or breaks something. "
     'Reply in JSON: {"requires_changes": true or false, "feedback": one short sentence}'
 )
@@ -12,7 +8,3 @@ SCHEMA = {
     "properties": {"requires_changes": {"type": "boolean"}, "feedback": {"type": "string", "maxLength": 200}},
     "required": ["requires_changes", "feedback"],
 }
-
-
-def review(brief: Brief, diff: str, evidence: str) -> list[BaseMessage]:
-    return prompt(_SYSTEM, brief.request(), sections(("Diff", diff), ("Checks", evidence)))

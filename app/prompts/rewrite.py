@@ -1,8 +1,4 @@
-from langchain_core.messages import BaseMessage
-
-from .brief import Brief, prompt, sections
-
-_SYSTEM = "You are an expert programmer. Reply with one code block and nothing else."
+RULES = "You are an expert programmer. Reply with one code block and nothing else."
 
 ASKS = {
     "symbol": "Write {name} again, whole, with the task done. Keep its comments.",
@@ -14,14 +10,3 @@ ASKS = {
     "repair": "{name} has a bug. Write it again, whole, with the bug fixed.",
     "afresh": "Write {name} correctly, so that it does what its name and documentation say.",
 }
-
-
-def rewrite(brief: Brief, ask: str, *, path: str, name: str, block: str) -> list[BaseMessage]:
-    """`block` is the code to rewrite, fenced."""
-    return prompt(
-        _SYSTEM,
-        brief.background(),
-        sections((path, block)),
-        brief.request(),
-        ASKS[ask].format(path=path, name=name or path),
-    )

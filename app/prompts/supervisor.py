@@ -1,10 +1,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import BaseMessage
-
-from .brief import prompt, sections
-
 MEANINGS = {
     "analysis": "a question about this project's code; nothing is changed. Also any unclear request",
     "editing": "add or change a feature, file or text, or run a command",
@@ -14,11 +10,10 @@ MEANINGS = {
 }
 
 
-def classify(request: str, earlier: str, labels: Sequence[str], *, restate: bool) -> list[BaseMessage]:
+def rules(labels: Sequence[str], *, restate: bool) -> str:
     kinds = "\n".join(f"- {label}: {MEANINGS[label]}" for label in labels)
     task = ', "task": the request, reworded so that it stands alone' if restate else ""
-    system = f'Classify a request to a coding agent.\n{kinds}\nReply in JSON: {{"task_type": ...{task}}}'
-    return prompt(system, sections(("Earlier", earlier), ("Request", request)))
+    return f'Classify a request to a coding agent.\n{kinds}\nReply in JSON: {{"task_type": ...{task}}}'
 
 
 def schema(labels: Sequence[str], *, restate: bool) -> dict[str, Any]:

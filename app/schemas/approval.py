@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from .plan import ExecutionPlan
 
-QuestionKind = Literal["plan", "trust", "command", "write", "stuck"]
+QuestionKind = Literal["plan", "trust", "command", "write", "stuck", "clarify"]
 
 _YES = {"y", "yes", "ok", "okay", "approve", "sure", "go ahead"}
 _EACH = {"e", "show each edit", "yes show each edit"}
@@ -34,6 +34,8 @@ class Answer(BaseModel):
         if isinstance(reply, bool) or reply is None:
             return cls(approved=bool(reply))
         text = str(reply).strip()
+        if question.kind == "clarify":
+            return cls(approved=False, note=text)
         word = text.lower().rstrip(".!")
         word = "each" if word.replace(",", "") in _EACH and "each" in question.options else word
         if word in question.options:

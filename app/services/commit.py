@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from ..core.chat import Request, structured
+from ..core.chat import Request, parsed
 from ..core.errors import ToolError
 from ..core.llm import current_model
 from ..core.scope import current_scope
 from ..core.tokens import shorten
 from ..prompts import planner as prompts
+from ..prompts.fork import Fork
+from ..prompts.transcript import sections
 from ..schemas.plan import ExecutionPlan
 from .shell import CommandResult, run_command
 from .workspace import FileChange, Workspace, current_workspace, diff_for_model
@@ -40,8 +42,9 @@ def plan_commit(runs: Sequence[str], wish: str) -> ExecutionPlan | None:
     if not ours:
         return None
     diff = diff_for_model(change for changes in ours.values() for change in changes)
-    messages = prompts.commit_message(shorten(diff, current_model().window // 4), wish)
-    reply = structured(messages, _Reply, Request(100, schema=prompts.COMMIT_SCHEMA))
+    material = sections(("Diff", shorten(diff, current_model().window // 4)), ("The user adds", wish))
+    request = Request(100, schema=prompts.COMMIT_SCHEMA)
+    reply = parsed(Fork([], wish, is_narrow=True).ask(request, prompts.COMMIT_RULES, material), _Reply)
     message = (
         " ".join(reply.message.split()) if reply and reply.message.strip() else f"Update {next(iter(ours))}"
     )

@@ -74,6 +74,16 @@ class Conversation:
     def records(self, *types: str) -> Iterator[Record]:
         return (record for record in read_records(self.log) if record.get("type") in types)
 
+    def runs(self, *types: str) -> dict[str, list[Record]]:
+        """By run id: the run's `start`, and its records of these types."""
+        runs: dict[str, list[Record]] = {}
+        records: list[Record] = []
+        for record in self.records("start", *types):
+            if record["type"] == "start":
+                records = runs.setdefault(record["run_id"], [])
+            records.append(record)
+        return runs
+
     def run_ids(self) -> list[str]:
         return list(dict.fromkeys(record["run_id"] for record in self.records("start")))
 

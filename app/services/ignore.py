@@ -65,7 +65,8 @@ class _Rules:
         if not self.any_pattern.search(path):
             return None
         for pattern, ignores in self.patterns:
-            # pathspec's patterns also match all that lies below a folder. Git judges each level alone.
+            # Git judges each level alone. To GitIgnoreSpec, `!/lib` brings back all that is in `lib`,
+            # even a file that a .gitignore further up hides. So only its patterns are used.
             if any(match.end() == len(path) or not match.lastgroup for match in pattern.finditer(path)):
                 return ignores
         return None

@@ -3,17 +3,21 @@
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from ..core.chat import Request, structured
+from ..core.chat import Request, parsed
 from ..core.errors import ModelError, ToolError
 from ..core.llm import current_model
 from ..prompts import planner as prompts
-from ..prompts.brief import Brief
+from ..prompts.fork import Fork
+from ..prompts.transcript import entry, sections
 from ..schemas.plan import ExecutionPlan
+from ..schemas.transcript import Entry
+from ..schemas.way_out import WayOut
 from . import intent
 from .ignore import is_test_path, walk
 from .instructions import project_instructions
@@ -42,39 +46,64 @@ class Leads:
     tests_may_change: bool = True
     suspect_files: Sequence[str] = ()
     """Where failing tests point, when they will also judge the change."""
+    tools: Sequence[str] = ()
+    """The names of the user's added tools. Calling one may be all that a plan does."""
+
+
+class Planned(NamedTuple):
+    result: ExecutionPlan | WayOut
+    exchange: list[Entry]
+    """What the model was asked and what it said, for the transcript."""
 
 
 class _Draft(ExecutionPlan):
+    outcome: Literal["plan", "ask", "no_change", "cannot"] = "plan"
     new_files: list[str] = Field(default_factory=list)
 
 
 def create_plan(task: str, retrieved_context: str) -> ExecutionPlan:
-    workspace = current_workspace()
+    task = require_task(task)
+    transcript = [
+        entry("agents_md", project_instructions()),
+        entry("request", task),
+        entry("code", sections(("Code", retrieved_context))),
+    ]
     shown = existing(intent.paths_in(retrieved_context))
-    brief = Brief(require_task(task), project_instructions(), code=retrieved_context)
-    return make_plan(brief, Leads(shown or list(islice(walk(workspace.root), _OFFERED_PATHS))))
+    leads = Leads(shown or list(islice(walk(current_workspace().root), _OFFERED_PATHS)))
+    result = make_plan(Fork(transcript, task), leads, may_decline=False).result
+    assert isinstance(result, ExecutionPlan)
+    return result
 
 
-def make_plan(brief: Brief, leads: Leads, rejected: ExecutionPlan | None = None) -> ExecutionPlan:
-    wishes = "\n".join([brief.task, *brief.notes])
+def make_plan(fork: Fork, leads: Leads, *, may_decline: bool) -> Planned:
+    """With `may_decline`, the model may ask, or say that nothing needs changing or that it cannot."""
+    wishes = "\n".join([fork.task, *fork.notes])
     named = [] if intent.has_traceback(wishes) else named_files(wishes, leads.paths)
     sources = [path for path in leads.paths if not is_test_path(path) or _wants_tests(wishes)]
     tests = [path for path in leads.paths if is_test_path(path)][:3] if leads.tests_may_change else []
     paths = list(dict.fromkeys([*existing(named), *sources]))[:_OFFERED_PATHS]
     fields = _fields(wishes, paths, tests, creates=len(existing(named)) < len(named))
+    if may_decline:
+        fields = ["outcome", *fields]
     guided = not current_model().plans
-    if guided and not brief.notes and (files := _settled_files(leads, named, paths, fields)):
-        return ExecutionPlan(objective=_first_sentence(brief.task), files_to_change=files)
-    last, problem = rejected.model_dump_json(exclude_defaults=True) if rejected else "", ""
+    if guided and not fork.notes and (files := _settled_files(leads, named, paths, fields)):
+        return Planned(ExecutionPlan(objective=_first_sentence(fork.task), files_to_change=files), [])
+    exchange: list[Entry] = []
+    problem = ""
     # A model that got its paths wrong once picks from a list the second time, whatever its size.
     for tight in (guided, guided or bool(paths)):
         schema = prompts.schema(fields, paths=paths, tests=tests, tight=tight)
-        request = Request(400 if guided else 1200, schema=schema)
-        draft = structured(prompts.plan(brief, fields, last, problem), _Draft, request)
+        question = (prompts.rules(fields), sections(("What was wrong", problem)) or fork.reminder())
+        asking = replace(fork, transcript=[*fork.transcript, *exchange])
+        reply = asking.ask(Request(400 if guided else 1200, schema=schema), *question)
+        exchange += [fork.question(*question), entry("reply", reply.text)]
+        draft = parsed(reply, _Draft)
+        if may_decline and draft and draft.outcome != "plan" and draft.objective.strip():
+            return Planned(WayOut(outcome=draft.outcome, message=draft.objective.strip()), exchange)
         try:
-            return _repaired(draft, leads, named, guided=guided and not brief.notes)
+            return Planned(_repaired(draft, leads, named, guided=guided and not fork.notes), exchange)
         except ToolError as error:
-            last, problem = draft.model_dump_json(exclude_defaults=True) if draft else "", str(error)
+            problem = str(error)
     raise ModelError(f"The model made no usable plan. {problem} Name the file in the task, and try again.")
 
 
@@ -129,7 +158,8 @@ def _wants_tests(wishes: str) -> bool:
 def _fields(wishes: str, paths: Sequence[str], tests: Sequence[str], *, creates: bool) -> list[str]:
     """A weak model fills whatever it is offered, so it is offered only what the task can need."""
     if current_model().plans:
-        return [field for field in prompts.MEANINGS if field != "tests_to_update" or tests]
+        left_out = {"outcome"} if tests else {"outcome", "tests_to_update"}
+        return [field for field in prompts.MEANINGS if field not in left_out]
     if intent.is_command_only(wishes):
         return ["objective", "commands"]
     needed = {
@@ -152,7 +182,8 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
         for command in draft.commands
         if command.strip() and not (files and _TEST_RUN.match(command.strip()))
     ]
-    if not files and not commands:
+    calls_a_tool = any(tool in step for tool in leads.tools for step in draft.steps)
+    if not (files or commands or calls_a_tool):
         raise ToolError("It names no file to change and no command.")
     return ExecutionPlan(
         objective=draft.objective.strip(),

@@ -1,15 +1,18 @@
 """Chooses a task's route. Code settles the plain cases, and what is unclear goes where nothing is written."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
 from pydantic import BaseModel
 
-from ..core.chat import Request, structured
+from ..core.chat import Request, parsed
 from ..core.errors import SetupError
 from ..core.llm import current_model
 from ..core.tokens import shorten
 from ..prompts import supervisor as prompts
+from ..prompts.fork import Fork
+from ..prompts.transcript import sections
 from ..schemas.task import TaskClassification, TaskType
 from . import intent
 
@@ -25,13 +28,14 @@ class Routing:
     needs_code: bool = True
 
 
-class _Reply(BaseModel):
+class Classification(BaseModel):
     task_type: str
     task: str = ""
 
 
 def classify_task(request: str) -> TaskClassification:
-    routing = route(require_task(request))
+    request = require_task(request)
+    routing = route(request, Fork([], request, is_narrow=True))
     return TaskClassification(task_type=routing.task_type, reasoning=routing.reasoning)
 
 
@@ -43,7 +47,7 @@ def require_task(request: str) -> str:
     return request.strip().encode(errors="replace").decode()
 
 
-def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> Routing:
+def route(request: str, fork: Fork, last_task: str = "", chosen: TaskType | None = None) -> Routing:
     follows = bool(last_task) and intent.is_follow_up(request)
     settled = (chosen, "you chose it") if chosen else intent.plain_route(request)
     restate = follows and current_model().reads_history
@@ -56,8 +60,7 @@ def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> 
     if settled and not restate:
         return _routing(*settled, task)
     labels = [settled[0]] if settled else _possible_labels(request, follows)
-    messages = prompts.classify(shorten(request, 400), shorten(last_task, 150), labels, restate=restate)
-    reply = structured(messages, _Reply, Request(200, schema=prompts.schema(labels, restate=restate)))
+    reply = classify(request, fork, last_task, labels, restate=restate)
     if reply is None or reply.task_type not in labels:
         return _routing(
             *(settled or ("analysis", "the request is unclear, so nothing will be changed")), task
@@ -66,6 +69,17 @@ def route(request: str, last_task: str = "", chosen: TaskType | None = None) -> 
     return _routing(
         reply.task_type, reasoning, reply.task.strip() if restate and reply.task.strip() else task
     )
+
+
+def classify(
+    request: str, fork: Fork, last_task: str, labels: Sequence[str], *, restate: bool
+) -> Classification | None:
+    """The model's own choice among `labels`. None if its reply cannot be read."""
+    material = sections(("Earlier", shorten(last_task, 150)), ("Request", shorten(request, 400)))
+    schema, rules = prompts.schema(labels, restate=restate), prompts.rules(labels, restate=restate)
+    # Only a narrow prompt lacks the conversation.
+    reply = fork.ask(Request(200, schema=schema), rules, material if fork.is_narrow else "")
+    return parsed(reply, Classification)
 
 
 def _for_a_weak_model(request: str) -> tuple[str, str] | None:

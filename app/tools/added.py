@@ -9,11 +9,12 @@ from .. import tools
 from ..core.errors import ToolError
 from ..core.scope import current_scope, notify
 from ..core.tokens import shorten
+from ..schemas.transcript import Call
 from ..services.added_tool import AddedTool, OutcomeUnknown, Started
 from ..services.mcp_servers import server_tools
-from ..services.transcript import Call
 from ..services.user_tools import user_tools
 from ..services.workspace import UNKNOWN, current_workspace
+from .dialogue import DIALOGUE
 from .shell import earlier_outcome
 
 OTHER = "other_tool"
@@ -27,7 +28,7 @@ def added_tools() -> dict[str, AddedTool]:
     marked = current_scope().settings.read_only_tools
     found: dict[str, AddedTool] = {}
     for tool in (*user_tools(), *server_tools()):
-        if tool.name in (*found, *tools.__all__, OTHER):
+        if tool.name in (*found, *tools.__all__, *DIALOGUE, OTHER):
             notify(f"{tool.name} from {tool.source} is left out: another tool has that name.", once=True)
         else:
             found[tool.name] = replace(tool, read_only=True) if tool.name in marked else tool

@@ -15,9 +15,10 @@ from .. import tools
 from ..core.errors import ToolError, describe_error
 from ..core.scope import current_scope, emit, notify
 from ..schemas.events import ToolCall, ToolFailure, ToolResult
-from ..services.transcript import Call
+from ..schemas.transcript import Call
 from ..services.web_search import can_search
 from ..services.workspace import Change
+from .dialogue import DIALOGUE
 from .files import PROPOSALS
 
 SHELL = "run_terminal_command"
@@ -38,7 +39,13 @@ def tool_named(name: str) -> StructuredTool:
 
 @cache
 def schemas(names: tuple[str, ...]) -> list[dict[str, Any]]:
-    return [convert_to_openai_tool(tool_named(name)) for name in names]
+    return [_schema(name) for name in names]
+
+
+def _schema(name: str) -> dict[str, Any]:
+    schema = convert_to_openai_tool(DIALOGUE.get(name) or tool_named(name))
+    schema["function"]["name"] = name
+    return schema
 
 
 def new_call(name: str, args: dict[str, Any]) -> Call:
@@ -47,7 +54,7 @@ def new_call(name: str, args: dict[str, Any]) -> Call:
 
 def checked(call: Call) -> Call:
     """The call with its arguments in the tool's own types. Raises ToolError if the tool would not take it."""
-    shape = cast("type[BaseModel]", tool_named(call["name"]).args_schema)
+    shape = DIALOGUE.get(call["name"]) or cast("type[BaseModel]", tool_named(call["name"]).args_schema)
     given = {
         name: value
         for name, value in call["args"].items()

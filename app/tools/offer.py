@@ -1,4 +1,4 @@
-"""Which tools a stage shows the model, within a fixed size however many the user has added."""
+"""Which tools the model is shown, within a fixed size however many the user has added."""
 
 import json
 import re
@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.errors import ToolError
+from ..core.llm import current_model
 from ..core.scope import current_scope, notify
 from ..core.tokens import listed
+from ..schemas.transcript import Call
 from ..services.added_tool import AddedTool
-from ..services.transcript import Call
 from .added import OTHER, added_tools, typed_arguments
-from .calls import EDITING, READING, WEB, built_in, checked, schemas
+from .calls import EDITING, WEB, built_in, checked, schemas
+from .dialogue import DIALOGUE
 from .slim import brief, slim_schema
 
 Schema = dict[str, Any]
@@ -20,14 +22,14 @@ Schema = dict[str, Any]
 FIXED_CHARACTERS = 4000
 """For the system text and the tools' schemas together."""
 _MINOR = (WEB, "list_files", "rename_symbol", "delete_file", "move_file", "find_files")
-"""Ours that give way to a tool which the task names, the last first."""
+"""Ours that give way to the user's own tools, the last first."""
 _NAMES_CHARACTERS = 120
 _MATCHES = 3
 
 
 @dataclass(frozen=True)
 class Available:
-    """A tool that the model may call now."""
+    """A tool that the model may call."""
 
     schema: Schema
     added: AddedTool | None = None
@@ -37,17 +39,16 @@ class Available:
         return str(self.schema["function"]["name"])
 
 
-def offer(system: str, task: str, *, writing: bool, code: bool = True) -> list[Schema]:
-    """Those that do not fit are reached through `other_tool`. Without `code`, ours are left out."""
-    tools = [tool for tool in available(writing).values() if code or tool.name not in READING]
-    if not writing:
-        _say_what_is_withheld(task)
+def offer(system: str, task: str) -> list[Schema]:
+    """The same for every stage. Those that do not fit are reached through `other_tool`."""
+    tools = list(available().values())
     room = FIXED_CHARACTERS - len(system) - len(current_scope().settings.system_prompt) - 2
-    if _size(tools) <= room or all(tool.name in EDITING for tool in tools):
+    if _size(tools) <= room or all(tool.name in (*EDITING, *DIALOGUE) for tool in tools):
         return [tool.schema for tool in tools]
     room -= len(json.dumps(_other("x" * _NAMES_CHARACTERS))) + 2
     chosen: list[Available] = []
-    ranked = sorted(tools, key=lambda tool: _rank(tool, task))
+    are_few = _size(tool for tool in tools if tool.name not in _MINOR) <= room
+    ranked = sorted(tools, key=lambda tool: _rank(tool, task, are_few))
     for tool in ranked:
         if _is_core(tool) or _size([*chosen, tool]) <= room:
             chosen.append(tool)
@@ -63,24 +64,26 @@ def offer(system: str, task: str, *, writing: bool, code: bool = True) -> list[S
     return [*(tool.schema for tool in tools if tool in chosen), _other(names)]
 
 
-def available(writing: bool) -> dict[str, Available]:
-    """Without `writing`, only those that change nothing."""
+def available() -> dict[str, Available]:
     enabled = current_scope().settings.is_enabled
-    ours = [Available(schemas((name,))[0]) for name in _ours(writing)]
-    added = [
-        Available(slim_schema(tool), tool) for tool in added_tools().values() if writing or tool.read_only
-    ]
-    return {tool.name: tool for tool in (*ours, *added) if enabled(tool.name)}
+    ours = [Available(schemas((name,))[0]) for name in _ours() if enabled(name) or name in DIALOGUE]
+    added = [Available(slim_schema(tool), tool) for tool in added_tools().values() if enabled(tool.name)]
+    return {tool.name: tool for tool in (*ours, *added)}
 
 
-def admitted(call: Call, *, writing: bool) -> tuple[Call, AddedTool | None]:
-    """The call with its arguments in the tool's own types. Raises ToolError if it may not be made now."""
+def has_tools() -> bool:
+    """Whether the user has left any tool enabled."""
+    return any(map(current_scope().settings.is_enabled, EDITING)) or bool(available().keys() - DIALOGUE)
+
+
+def admitted(call: Call) -> tuple[Call, AddedTool | None]:
+    """The call with its arguments in the tool's own types. Raises ToolError if there is no such tool."""
     name = call["name"]
     if not current_scope().settings.is_enabled(name) and name in built_in():
         raise ToolError(f"The user has disabled {name}.")
-    if name in _ours(writing):
+    if name in _ours():
         return checked(call), None
-    tools = available(writing)
+    tools = available()
     if name not in tools:
         raise ToolError(f"There is no tool {name[:60]} here. The tools are: {listed(list(tools), 20)}.")
     tool = tools[name].added
@@ -91,10 +94,10 @@ def admitted(call: Call, *, writing: bool) -> tuple[Call, AddedTool | None]:
         raise ToolError(f"{error}\n{_manual(tools[name])}") from None
 
 
-def unwrapped(call: Call, *, writing: bool) -> Call:
+def unwrapped(call: Call) -> Call:
     """The call that one to `other_tool` stands for. One that only looks for tools stays as it is."""
     name, arguments = call["args"].get("name"), call["args"].get("arguments")
-    tool = available(writing).get(name) if call["name"] == OTHER and isinstance(name, str) else None
+    tool = available().get(name) if call["name"] == OTHER and isinstance(name, str) else None
     if tool is None or (arguments is None and tool.schema["function"]["parameters"].get("properties")):
         return call
     try:
@@ -106,8 +109,8 @@ def unwrapped(call: Call, *, writing: bool) -> Call:
     return {**call, "name": tool.name, "args": arguments}
 
 
-def look_up(words: str, *, writing: bool) -> str:
-    tools = available(writing)
+def look_up(words: str) -> str:
+    tools = available()
     others = [tool for tool in tools.values() if not _is_core(tool)]
     close = sorted(
         (tool for tool in others if _likeness(tool, words)), key=lambda tool: -_likeness(tool, words)
@@ -125,18 +128,22 @@ def is_named(tool: AddedTool, task: str) -> bool:
     return any(re.search(rf"(?<![\w-]){pattern}(?![\w-])", task, re.IGNORECASE) for pattern in patterns)
 
 
-def _ours(writing: bool) -> list[str]:
-    return [name for name in built_in() if writing or name in (*READING, WEB)]
+def _ours() -> list[str]:
+    return [*built_in(), *(DIALOGUE if current_model().explores else ())]
 
 
 def _is_core(tool: Available) -> bool:
     return tool.added is None and tool.name not in _MINOR
 
 
-def _rank(tool: Available, task: str) -> tuple[int, int]:
-    if tool.added:
-        return 1 if is_named(tool.added, task) else 3, -_likeness(tool, task)
-    return (0, 0) if _is_core(tool) else (2, _MINOR.index(tool.name))
+def _rank(tool: Available, task: str, are_few: bool) -> tuple[int, int]:
+    """Of many added tools, only those that fit the task come before our minor ones."""
+    if not tool.added:
+        return (0, 0) if _is_core(tool) else (3, _MINOR.index(tool.name))
+    likeness = _likeness(tool, task)
+    if is_named(tool.added, task):
+        return 1, -likeness
+    return 2 if likeness or are_few else 4, -likeness
 
 
 def _likeness(tool: Available, text: str) -> int:
@@ -166,14 +173,3 @@ def _other(names: str) -> Schema:
     properties = {"name": {"type": "string"}, "arguments": {"type": "object"}}
     parameters = {"properties": properties, "required": ["name"], "type": "object"}
     return {"type": "function", "function": described | {"parameters": parameters}}
-
-
-def _say_what_is_withheld(task: str) -> None:
-    enabled = current_scope().settings.is_enabled
-    tools = [tool for tool in added_tools().values() if enabled(tool.name) and not tool.read_only]
-    if names := [tool.name for tool in sorted(tools, key=lambda tool: not is_named(tool, task))]:
-        notify(
-            f"Not used for questions, since they may change things: {listed(names, 6)}. "
-            "The setting read_only_tools names those that do not.",
-            once=True,
-        )

@@ -2,9 +2,9 @@
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
+from ..schemas.transcript import Call
 from ..services.retrieval import scale_warning
 from ..services.shell import judge
-from ..services.transcript import Call
 from ..services.workspace import diff_for_model, is_protected, protected_in
 from .calls import SHELL, built_in, checked, preview, tool_named
 from .files import PROPOSALS

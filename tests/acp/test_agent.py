@@ -13,6 +13,7 @@ from tests.acp.editor import editor
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, call, plan, replace, shell
+from tests.support.stages import at
 
 pytestmark = pytest.mark.anyio
 EDIT = [plan("a.py"), replace("a.py", "x = 1", "x = 2"), DONE, ACCEPT]
@@ -47,7 +48,7 @@ async def test_an_answer_streams_with_its_thinking_and_a_linked_file_is_pinned(p
         assert await zed.say("Where is x set? See", link) == ("end_turn", "answered")
     assert "It is set in a.py." in zed.text() and len(zed.of("agent_message_chunk")) > 2
     assert "Let me see." in zed.text("agent_thought_chunk")
-    assert '@"odd name.txt":2-2' in model.prompt(0) and "second" in model.prompt(0)
+    assert '@"odd name.txt":2-2' in model.prompt("answer") and "second" in model.prompt("answer")
     [read] = zed.calls()
     assert (read["kind"], read["status"]) == ("read", "completed")
     assert read["locations"] == [{"path": str(project / "a.py")}]
@@ -97,7 +98,7 @@ async def test_feedback_is_the_next_message_and_a_command_can_be_allowed_for_the
     async with editor("feedback", "yes", "conversation", folder=project) as zed:
         assert await zed.say("set x to 2") == ("end_turn", None)
         assert await zed.say("keep it on one line") == ("end_turn", "unchecked")
-    assert "keep it on one line" in model.prompt(1) and (project / "two").exists()
+    assert "keep it on one line" in model.prompt("plan", 1) and (project / "two").exists()
     command, options = zed.questions[2]
     assert (command.kind, options["conversation"]) == (
         "execute",
@@ -107,7 +108,7 @@ async def test_feedback_is_the_next_message_and_a_command_can_be_allowed_for_the
 
 async def test_cancel_stops_a_task_that_no_second_prompt_can_disturb(project, model):
     asked, cancelled = threading.Event(), threading.Event()
-    model.replies(lambda request: asked.set() or (cancelled.wait(60) and plan("a.py")), *EDIT)
+    model.replies(at("plan", lambda request: asked.set() or (cancelled.wait(60) and plan("a.py"))), *EDIT)
     async with editor("yes", folder=project) as zed:
         turn = asyncio.create_task(zed.say("set x to 2"))
         await asyncio.to_thread(asked.wait, 60)
@@ -166,7 +167,7 @@ async def test_the_editors_mcp_server_gives_the_model_its_tool(project, model, t
     model.replies(use_it, "A heron.")
     async with editor(folder=project, mcp_servers=[server]) as zed:
         assert await zed.say("What is this project's hint?") == ("end_turn", "answered")
-    assert "a blue heron" in model.prompt(1)
+    assert "a blue heron" in model.prompt("answer", 1)
 
 
 async def test_bad_requests_are_refused_with_their_cause(project, tmp_path):
@@ -238,3 +239,14 @@ sys.addaudithook(hook)
     assert (agent.returncode, heard[0]["error"]["code"], json.loads(last)["id"]) == (0, -32700, 4)
     assert heard[3]["params"]["update"]["sessionUpdate"] == "available_commands_update"
     assert all(text in errors for text in ("from print", "from the old stdout", "from a child"))
+
+
+async def test_the_next_message_answers_the_models_question(project, model):
+    model.replies(
+        plan(outcome="ask", objective="To what?"), plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT
+    )
+    async with editor("yes", folder=project) as zed:
+        await zed.say("change x")
+        assert "To what?" in zed.text() and not zed.questions
+        assert await zed.say("to 2") == ("end_turn", "unchecked")
+    assert "The user adds:\nto 2" in model.prompt("plan", -1)

@@ -268,7 +268,7 @@ def test_our_own_agent_is_refused_corrected_and_approved(project, model, invoke)
         "connect", "--", *MAIN, "acp", typed="set x to 2\nno\nset x to 2\non one line\nyes\nhelp\n"
     )
     assert (result.exit_code, (project / "a.py").read_text()) == (0, "x = 2\n")
-    assert "on one line" in model.prompt(2) and result.stdout.count("+x = 2") == 1
+    assert "on one line" in model.prompt("plan", -1) and result.stdout.count("+x = 2") == 1
     assert all(part in result.stdout for part in ("rejected", "Change: a.py", "unchecked", "/undo"))
 
 

@@ -61,7 +61,7 @@ def test_a_bare_folder_is_tested_and_left_as_it_was(project):
     assert CheckResult.model_validate_json(result.model_dump_json()) == result
 
 
-def test_c8_tests_run_in_the_projects_own_environment(project):
+def test_tests_run_in_the_projects_own_environment(project):
     root = project(
         {"test_where.py": "import sys\ndef test_where():\n    assert sys.prefix.endswith('.venv')\n"}
     )
@@ -82,7 +82,7 @@ def test_our_interpreter_is_the_last_resort(project, monkeypatch, tmp_path):
     assert run(root, "pytest -q").passed == ["test_who.py::test_who"]
 
 
-def test_c9_an_edit_within_the_same_second_is_what_gets_tested(project):
+def test_an_edit_within_the_same_second_is_what_gets_tested(project):
     root = project(BUGGY)
     outcomes = []
     for operator in "+*+":
@@ -94,7 +94,7 @@ def test_c9_an_edit_within_the_same_second_is_what_gets_tested(project):
     assert outcomes == ["failed", "passed", "failed"]
 
 
-def test_c10_a_candidate_gets_three_times_the_baseline_and_at_least_eight_seconds(project):
+def test_a_candidate_gets_three_times_the_baseline_and_at_least_eight_seconds(project):
     def allowed(seconds, **fields):
         fields.setdefault("tests", {TEST_AREA: "failed"})
         baseline = CheckResult(check=Check(kind="test", command="t"), ok=False, seconds=seconds, **fields)
@@ -108,7 +108,7 @@ def test_c10_a_candidate_gets_three_times_the_baseline_and_at_least_eight_second
 @pytest.mark.parametrize(
     ("loop", "words"), [("pass", "may never end"), ("kept.append(b'x' * 2**20)", "MB of memory")]
 )
-def test_c10_a_candidate_that_loops_or_eats_memory_fails_at_its_line(project, monkeypatch, loop, words):
+def test_a_candidate_that_loops_or_eats_memory_fails_at_its_line(project, monkeypatch, loop, words):
     monkeypatch.setattr(limits, "MIN_SECONDS", 3 if loop == "pass" else 60)
     monkeypatch.setattr(limits, "MIN_MEMORY", 2**28)
     root = project(BUGGY)
@@ -129,7 +129,7 @@ def test_a_baseline_that_hangs_names_the_line_and_the_other_tests_still_run(proj
     assert compare(before, run(project(FIXED), baseline=before)).fixed == [TEST_AREA]
 
 
-def test_c11_a_database_that_is_down_is_no_reason_to_edit(project, silent_url):
+def test_a_database_that_is_down_is_no_reason_to_edit(project, silent_url):
     port = silent_url.rpartition(":")[2]
     fixture = "import pytest, socket\n@pytest.fixture(autouse=True)\ndef database():\n    {}\n"
     root = project(
@@ -143,7 +143,7 @@ def test_c11_a_database_that_is_down_is_no_reason_to_edit(project, silent_url):
     assert run(root).summary() == "could not run: RuntimeError: start the database"
 
 
-def test_c11_a_service_that_the_sandbox_hides_is_reported_and_can_be_reached_without_it(project):
+def test_a_service_that_the_sandbox_hides_is_reported_and_can_be_reached_without_it(project):
     if problem := sandbox_problem():
         pytest.skip(problem)
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -155,7 +155,7 @@ def test_c11_a_service_that_the_sandbox_hides_is_reported_and_can_be_reached_wit
     assert lifted.ok and not compare(hidden, lifted).fixed
 
 
-def test_c12_a_test_that_passes_every_other_time_vouches_for_nothing(project):
+def test_a_test_that_passes_every_other_time_vouches_for_nothing(project):
     flaky = (
         "from pathlib import Path\ndef test_coin():\n    coin = Path('coin')\n"
         "    coin.write_text(coin.read_text() + '.')\n    assert len(coin.read_text()) % 2 == 0\n"

@@ -152,7 +152,7 @@ def reason(path, old, new):
 
 
 @pytest.mark.parametrize(("path", "old", "new"), WEAKER)
-def test_m11_an_edit_that_asks_for_less_is_named(path, old, new):
+def test_an_edit_that_asks_for_less_is_named(path, old, new):
     assert path in (reason(path, old, new) or "")
 
 
@@ -162,7 +162,7 @@ def test_additions_and_layout_are_harmless(path, old, new):
 
 
 @pytest.mark.parametrize("path", ["test_a.py", "src/lib.rs", "tests/expected.txt"])
-def test_m11_deleting_tests_is_named(path):
+def test_deleting_tests_is_named(path):
     assert "deleted" in weakened(path, FILES[path], None)
 
 

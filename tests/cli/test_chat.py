@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, plan, replace, route, shell
+from tests.support.stages import at
 
 EDIT = [plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT]
 PROMPT = "\x1b[?2004h"
@@ -31,20 +32,20 @@ def test_continue_remembers_the_task_before_and_the_commands_allowed(project, mo
     invoke(typed="set x to 2\nyes\nconversation\n")
     model.replies(route("editing", "Set x to 3"), plan("a.py"), shell("touch two"), DONE, ACCEPT)
     invoke("--continue", typed="now the same with 3\nyes\n")
-    assert "+x = 2" in model.prompt(6) and (project / "two").exists()
+    assert "+x = 2" in model.prompt("plan", -1) and (project / "two").exists()
 
 
 def test_piped_commands_need_no_terminal_and_a_shell_command_leaves_the_pipe_alone(project, model, invoke):
     model.replies(plan("a.py"))
     result = invoke(typed="!cat; echo mine; exit 4\nset x to 2\n/diff\nquit\nnever read\n")
     assert all(part in result.stdout for part in ("mine\nexit code 4", "Answer the question", "cancelled"))
-    assert (result.exit_code, len(model.requests), "\x1b" in result.stdout) == (0, 1, False)
+    assert (result.exit_code, len(model.at("plan")), "\x1b" in result.stdout) == (0, 1, False)
 
 
 @pytest.mark.parametrize("marks", [("\x1b[200~", "\x1b[201~"), ("", "")], ids=["bracketed", "bare"])
-def test_T1_a_paste_is_one_message_and_text_typed_ahead_never_approves(project, model, window, marks):
+def test_a_paste_is_one_message_and_text_typed_ahead_never_approves(project, model, window, marks):
     asked, typed = threading.Event(), threading.Event()
-    model.replies(lambda request: asked.set() or (typed.wait(60) and plan("a.py")))
+    model.replies(at("plan", lambda request: asked.set() or (typed.wait(60) and plan("a.py"))))
     chat = window()
     chat.child.send("set x to 2\ry".join(marks) + "\r")
     assert asked.wait(90)
@@ -52,10 +53,10 @@ def test_T1_a_paste_is_one_message_and_text_typed_ahead_never_approves(project, 
     typed.set()
     assert "Go ahead?" in chat.prompt()
     assert "rejected" in chat.enter("no")
-    assert "set x to 2\ny" in model.prompt(0) and "yes" not in chat.rows()
+    assert "set x to 2\ny" in model.prompt("plan") and "yes" not in chat.rows()
 
 
-def test_T2_ctrl_c_while_streaming_closes_the_stream_and_the_next_message_is_answered(
+def test_ctrl_c_while_streaming_closes_the_stream_and_the_next_message_is_answered(
     project, slow_model, window
 ):
     slow_model.replies("ENDLESS", "In a.py:1.")
@@ -69,7 +70,7 @@ def test_T2_ctrl_c_while_streaming_closes_the_stream_and_the_next_message_is_ans
     assert sum("word0 " in row for row in chat.rows()) == 1
 
 
-def test_T2_after_ctrl_c_in_a_command_a_correction_goes_on_from_there(project, model, window):
+def test_after_ctrl_c_in_a_command_a_correction_goes_on_from_there(project, model, window):
     model.replies(*EDIT[:2], shell("echo began > began.log; sleep 600"))
     chat = window("--yes")
     chat.child.send("set x to 2\r")
@@ -81,10 +82,10 @@ def test_T2_after_ctrl_c_in_a_command_a_correction_goes_on_from_there(project, m
     said = chat.enter("")
     said += chat.enter("no") if "Run it?" in said else ""
     assert "Resuming: set x to 2" in said and "Changed: " in said
-    assert "do not wait for it" in model.prompt(3) and (project / "a.py").read_text() == "x = 2\n"
+    assert "do not wait for it" in model.prompt("edit", -1) and (project / "a.py").read_text() == "x = 2\n"
 
 
-def test_T2_after_ctrl_c_at_a_question_resume_corrects_it_or_a_new_task_replaces_it(project, model, window):
+def test_after_ctrl_c_at_a_question_resume_corrects_it_or_a_new_task_replaces_it(project, model, window):
     model.replies(plan("a.py"), plan("a.py", objective="Use three."), "In a.py:1.")
     chat = window()
     chat.enter("set x to 2")
@@ -95,7 +96,7 @@ def test_T2_after_ctrl_c_at_a_question_resume_corrects_it_or_a_new_task_replaces
     chat.press("\x03")
     chat.enter("Where is x set?")
     assert "answered" in chat.enter("new")
-    assert "make it three" in model.prompt(1) and (project / "a.py").read_text() == "x = 1\n"
+    assert "make it three" in model.prompt("plan", 1) and (project / "a.py").read_text() == "x = 1\n"
 
 
 def test_each_edit_is_shown_once_and_asked_about(project, model, window):
@@ -124,7 +125,7 @@ def test_input_has_completion_new_lines_and_a_private_history(project, model, wi
         chat.child.send(keys)
         chat.see(shown)
     chat.enter("and\x1b\rwhy?")
-    assert "What is @src/retry_policy.py for,\nand\nwhy?" in model.prompt(-1)
+    assert "What is @src/retry_policy.py for,\nand\nwhy?" in model.prompt("answer", -1)
     chat.enter(" !true secret")
     chat.child.sendeof()
     chat.child.expect("--resume")
@@ -164,3 +165,9 @@ def test_a_bad_setting_ends_the_chat_with_one_message(project, terminal, monkeyp
     chat = terminal()
     chat.expect("Bad setting MINI_CURSOR_MAX_STEPS")
     assert chat.wait() == 2
+
+
+def test_the_models_question_takes_the_next_line_as_it_is(project, model, invoke):
+    model.replies(plan(outcome="ask", objective="To what?"), plan("a.py"))
+    shown = invoke("chat", typed="change x\nn\nno\n").stdout
+    assert "To what?" in shown and "The user adds:\nn\n" in model.prompt("plan", -1)

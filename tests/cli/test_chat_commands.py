@@ -70,7 +70,7 @@ def test_the_commands_about_a_conversation(project, model, window):
     assert "Indexed 1 files" in chat.enter("/index")
     chat.child.send("q\r")
     chat.child.expect("mini-cursor --resume")
-    assert (chat.child.wait(), len(model.requests)) == (0, len(EDIT))
+    assert (chat.child.wait(), len(model.at("plan"))) == (0, 1)
 
 
 def test_model_lists_and_changes_the_model_and_commit_commits(project, model, window):

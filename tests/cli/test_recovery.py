@@ -44,7 +44,7 @@ def test_random_kills_lose_nothing_and_repeat_nothing(model, tmp_path):
     assert all(crasher.trial(seed) for seed in range(6))
 
 
-def test_C13_a_command_cut_off_by_a_kill_is_unknown_and_not_run_again_unasked(project, model, start, invoke):
+def test_a_command_cut_off_by_a_kill_is_unknown_and_not_run_again_unasked(project, model, start, invoke):
     model.replies(plan("a.py"), SET_X, shell(SLOW), shell(SLOW), DONE, ACCEPT)
     process = start("run", "--yes", "set x to 2")
     wait_for(project / "count.log")
@@ -68,13 +68,17 @@ def test_ctrl_c_in_a_command_exits_130_and_an_undone_run_cannot_resume(project, 
     wait_for(project / "count.log")
     process.send_signal(signal.SIGINT)
     done = json.loads(process.communicate(timeout=90)[0].splitlines()[-1])
-    assert (process.returncode, done["status"], done["usage"]["calls"]) == (130, "cancelled", 3)
+    assert (process.returncode, done["status"], done["usage"]["calls"]) == (
+        130,
+        "cancelled",
+        len(model.requests),
+    )
     invoke("undo")
     assert ((project / "a.py").read_text(), (project / "count.log").exists()) == ("x = 1\n", False)
     assert "no unfinished task" in invoke("run", "--continue").stderr
 
 
-def test_G2_after_a_cancel_in_a_tool_every_call_has_one_result_and_the_conversation_goes_on(project, model):
+def test_after_a_cancel_in_a_tool_every_call_has_one_result_and_the_conversation_goes_on(project, model):
     session, events = session_that_stops_at(project, lambda event: isinstance(event, ToolCall))
     model.replies(plan("a.py"), SET_X, "In a.py:1.")
     assert session.send("set x to 2").status == "cancelled"
@@ -142,7 +146,7 @@ def test_a_full_disk_is_a_clear_error_with_the_files_as_before(project, model, s
     assert ((project / "a.py").read_text(), (project / "b.txt").exists()) == ("x = 1\n", False)
 
 
-def test_G3_stored_data_grows_linearly_over_150_steps_with_large_results(project, model, monkeypatch):
+def test_stored_data_grows_linearly_over_150_steps_with_large_results(project, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "200")
     write(project, {"big.txt": "".join(f"{number} {'word ' * 20}\n" for number in range(400))})
     sizes = []

@@ -15,8 +15,8 @@ def test_json_is_one_event_a_line_and_ends_with_one_done(project, model, invoke)
     model.replies(*EDIT)
     result = invoke("run", "set x to 2", "--yes", "--json")
     events = [json.loads(line) for line in result.stdout.splitlines()]
-    kinds = ["start", "route", "plan", "tool_call", "diff", "tool_result", "message", "review", "done"]
-    assert [event["type"] for event in events] == kinds
+    kinds = "start route message plan tool_call diff tool_result message review done"
+    assert " ".join(event["type"] for event in events) == kinds
     assert (result.exit_code, events[-1]["status"], events[-1]["changed_files"]) == (0, "unchecked", ["a.py"])
     assert events[-1]["usage"].keys() == {"calls", "input_tokens", "output_tokens", "seconds"}
 
@@ -25,10 +25,11 @@ def test_the_receipt_names_files_tokens_and_time(project, model, invoke):
     model.replies(*EDIT)
     receipt = invoke("run", "--yes", "set", "x", "to", "2").stdout.partition("\nunchecked")[2]
     assert "no test vouches" in receipt and "Changed: a.py" in receipt
-    assert "4 model calls, 400 tokens read, 40 written" in receipt
+    calls = len(model.requests)
+    assert f"{calls} model calls, {100 * calls} tokens read, {10 * calls} written" in receipt
 
 
-def test_T5_with_an_idle_pipe_there_is_nobody_to_ask(project, model, start):
+def test_with_an_idle_pipe_there_is_nobody_to_ask(project, model, start):
     model.replies(plan("a.py"))
     process = start("run", "set x to 2")
     assert process.wait(90) == 3
@@ -47,7 +48,7 @@ def test_type_names_the_route_and_flags_may_stand_first(project, model, invoke, 
     model.replies("In a.py:1.")
     result = invoke("-C", str(project), "run", "--type", "analysis", "--model", "other", "fix x")
     assert (result.exit_code, model.requests[0]["model"]) == (0, "other")
-    assert "x = 1" in model.prompt(0)
+    assert "x = 1" in model.prompt("answer")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_undo_and_redo_go_run_by_run_and_keep_a_later_edit(project, model, invok
     assert "a.py" in result.stdout
 
 
-def test_T4_a_reply_stays_text_on_an_ascii_terminal(project, model, start):
+def test_a_reply_stays_text_on_an_ascii_terminal(project, model, start):
     model.replies("[/srv/data] rows[i] \x1b[2J caf\u00e9 :smile:")
     output, errors = start("run", "thanks", env=os.environ | {"PYTHONIOENCODING": "ascii"}).communicate()
     assert (r"[/srv/data] rows[i] \x1b[2J caf\xe9 :smile:" in output, errors) == (True, "")

@@ -36,7 +36,7 @@ def read(**options): ...
 """
 
 
-def test_T4_markdown_is_highlighted_and_what_only_looks_like_markup_stays_text(project, slow_model, window):
+def test_markdown_is_highlighted_and_what_only_looks_like_markup_stays_text(project, slow_model, window):
     slow_model.replies(Reply(ANSWER, thinking="Let me look."))
     chat = window()
     chat.enter("Where is x set?")
@@ -79,7 +79,7 @@ def test_no_color_is_plain_text(project, model, window, monkeypatch):
     assert COLOUR.findall(chat.raw) == []
 
 
-def test_T4_an_ascii_terminal_gets_ascii_and_no_stray_rows(project, slow_model, window, monkeypatch):
+def test_an_ascii_terminal_gets_ascii_and_no_stray_rows(project, slow_model, window, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     slow_model.replies("- " + " ".join(f"caf\u00e9{number}" for number in range(40)))
     chat = window()
@@ -89,7 +89,7 @@ def test_T4_an_ascii_terminal_gets_ascii_and_no_stray_rows(project, slow_model, 
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
-def test_T3_150_streamed_lines_are_printed_once_in_20_rows_of_tmux(project, slow_model, tmp_path_factory):
+def test_150_streamed_lines_are_printed_once_in_20_rows_of_tmux(project, slow_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tmux")
 
     def tmux(*arguments):

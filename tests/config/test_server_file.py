@@ -55,7 +55,8 @@ def test_plain_json_stays_plain(text):
     ("text", "cause"),
     [
         ('{"mcpServers": {\n"a" {}}}', "line 2"),
-        ('{"mcpServers": {"a": {}, "a": {}}}', '"a" is given twice'),
+        ('{"mcpServers": {"a": {}, "a": {}}}', 'Duplicate key "a"'),
+        ("{mcpServers: {}}", "Only JSON with comments"),
         ('{"mcpServers": []}', "should look like"),
         ('{"format": 2}', "format 2"),
     ],

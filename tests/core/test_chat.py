@@ -60,7 +60,7 @@ def ask(text="hi"):
     ],
 )
 @pytest.mark.parametrize("lead", ["", "Let me read that file first of all.\n"])
-def test_M1_a_printed_call_is_recovered_and_never_shown(model, shown, printed, count, lead):
+def test_a_printed_call_is_recovered_and_never_shown(model, shown, printed, count, lead):
     model.replies(lead + printed)
     assert [(call["name"], call["args"]) for call in ask().calls] == [("read_file", {"path": "a.py"})] * count
     assert shown["message"] == lead.strip()
@@ -77,34 +77,34 @@ def test_M1_a_printed_call_is_recovered_and_never_shown(model, shown, printed, c
         READ[:-3],
     ],
 )
-def test_M2_a_quoted_unknown_or_broken_call_is_text(model, shown, prose):
+def test_a_quoted_unknown_or_broken_call_is_text(model, shown, prose):
     model.replies(prose)
     assert (ask().calls, shown["message"]) == ([], prose)
 
 
-def test_M3_a_call_that_the_server_cannot_parse_is_asked_for_once_more(server, shown):
+def test_a_call_that_the_server_cannot_parse_is_asked_for_once_more(server, shown):
     server.replies(Reply("error parsing tool call", status=500), "Fine.")
     assert ask().text == "Fine."
 
 
-def test_M4_string_arguments_arrive_unchanged(server, shown):
+def test_string_arguments_arrive_unchanged(server, shown):
     arguments = {"path": "a.py", "old_text": "['x',  'y']", "new_text": '{"a":  "<think>"}'}
     server.replies(Reply(calls=[("replace_in_file", arguments), ("list_files", {})]))
     assert [call["args"] for call in ask().calls] == [arguments, {}]
 
 
 @pytest.mark.parametrize("reply", ["hmm</think>Ready.", "<think>\nhmm</think>\n\nReady."])
-def test_M5_thinking_tags_are_sorted_out(server, shown, reply):
+def test_thinking_tags_are_sorted_out(server, shown, reply):
     server.replies(reply)
     assert (ask().text, shown["message"], shown["thinking"]) == ("Ready.", "Ready.", "hmm")
 
 
-def test_M5_tags_in_quoted_code_stay(model, shown):
+def test_tags_in_quoted_code_stay(model, shown):
     model.replies(text := "It has:\n```\n<think>x</think>\n```")
     assert ask().text == text
 
 
-def test_M5_a_reply_that_is_only_reasoning_is_retried(server, shown):
+def test_a_reply_that_is_only_reasoning_is_retried(server, shown):
     server.replies(Reply(thinking="hmm"), "Ready.")
     assert (ask().text, shown["thinking"], current_scope().usage.calls) == ("Ready.", "hmm", 2)
 
@@ -116,7 +116,7 @@ def test_a_model_that_thinks_unasked_is_given_room_for_it(server, shown):
     assert (first, second > 1000) == (100, True)
 
 
-def test_M8_a_stream_with_no_end_is_an_error(server, shown):
+def test_a_stream_with_no_end_is_an_error(server, shown):
     server.replies(Reply("All done", done_reason=None))
     with pytest.raises(ModelError, match="before it was complete"):
         ask()
@@ -134,7 +134,7 @@ def test_a_stream_that_is_dropped_inside_a_tool_call_counts_as_cut_off(server, s
     assert (reply.cut_off, reply.calls) == (True, [])
 
 
-def test_M8_a_long_silence_is_announced(model, shown, monkeypatch):
+def test_a_long_silence_is_announced(model, shown, monkeypatch):
     def reply_once_announced(request):
         deadline = time.monotonic() + 30
         while not shown["notice"] and time.monotonic() < deadline:
@@ -146,7 +146,7 @@ def test_M8_a_long_silence_is_announced(model, shown, monkeypatch):
     assert (ask().text, "Waiting for qwen3:8b" in shown["notice"]) == ("Ready.", True)
 
 
-def test_M9_a_phrase_repeated_for_ever_is_stopped(server, shown):
+def test_a_phrase_repeated_for_ever_is_stopped(server, shown):
     server.replies("I will fix it. " * 2000)
     reply = ask()
     assert reply.cut_off and len(reply.text) < 1500

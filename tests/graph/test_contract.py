@@ -9,6 +9,7 @@ from langgraph.types import Command
 
 from app.core.errors import SetupError
 from app.graph.agent import build_graph, graph
+from app.graph.state import AgentState
 from app.services.planner import create_plan
 from app.services.retrieval import retrieve_context
 from app.services.supervisor import classify_task
@@ -51,7 +52,7 @@ def test_without_approve_the_run_stops_at_the_plan(untested, model):
     assert (untested / "a.py").read_text() == "x = 1\n"
 
 
-def test_G4_resume_keeps_the_first_workspace_and_a_second_task_inherits_nothing(
+def test_resume_keeps_the_first_workspace_and_a_second_task_inherits_nothing(
     untested, model, tmp_path, monkeypatch
 ):
     agent = build_graph(checkpointer=InMemorySaver())
@@ -75,14 +76,12 @@ def test_G4_resume_keeps_the_first_workspace_and_a_second_task_inherits_nothing(
 
 def test_the_four_routes_are_subgraphs_and_two_embed_editing():
     names = {name for name, _ in graph.get_subgraphs(recurse=True)}
-    assert names == {
-        "analysis",
-        "editing",
-        "debugging",
-        "refactoring",
-        "debugging|editing",
-        "refactoring|editing",
-    }
+    assert {name for name in names if "|" not in name} == {"analysis", "editing", "debugging", "refactoring"}
+    assert {"debugging|editing", "refactoring|editing"} <= names
+
+
+def test_the_graphs_share_at_most_twenty_keys():
+    assert len(AgentState.__annotations__) <= 20
 
 
 def test_the_services_work_outside_a_run(untested, model):

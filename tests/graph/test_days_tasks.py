@@ -23,6 +23,7 @@ from tests.support.script import (
     route,
     run,
 )
+from tests.support.stages import at
 
 MEAN = "def mean(values):\n    return sum(values) / len(values)\n"
 TRACEBACK = """\
@@ -58,7 +59,7 @@ def test_small_talk_is_answered_with_no_index_and_no_thinking(untested, model, w
     ran = run(words)
     assert (ran.status, ran.text("message")) == ("answered", "Gladly.")
     assert not (untested / "chroma_db").exists()
-    assert not any(request["think"] or "tools" in request for request in model.requests)
+    assert not any(request["think"] for request in model.requests)
 
 
 def test_a_small_edit_shows_its_diff_in_the_plan_and_one_yes_finishes_it(working, model):
@@ -107,9 +108,10 @@ def test_commit_refuses_a_file_that_holds_the_users_edits_too(repository, model,
 
 def test_a_traceback_that_no_test_covers_ends_unchecked_and_chases_no_other_failure(broken, model):
     write(broken, {"stats.py": MEAN, "test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"})
-    model.replies("It divides by zero.", plan("stats.py"), GUARD, DONE, ACCEPT)
+    model.replies(at("explore", "It divides by zero."), plan("stats.py"), GUARD, DONE, ACCEPT)
     ran = run(TRACEBACK)
-    assert model.prompt(0).partition("Code:\n")[2].startswith("stats.py:") and "FAILED" not in model.prompt(2)
+    assert model.prompt("plan").partition("Code:\n")[2].startswith("stats.py:")
+    assert "FAILED" not in model.prompt("edit")
     assert ran.status == "unchecked" and "could not be reproduced" in ran.done["summary"]
 
 
@@ -117,7 +119,7 @@ def test_a_traceback_that_no_test_covers_ends_unchecked_and_chases_no_other_fail
 def test_a_new_test_vouches_for_a_traceback_only_if_it_fails_on_the_old_code(working, model, values, status):
     write(working, {"stats.py": MEAN})
     test = f"from stats import mean\n\n\ndef test_mean():\n    assert mean({values}) == 0\n"
-    model.replies("It divides by zero.", plan("stats.py", new_files=["test_stats.py"]))
+    model.replies(at("explore", "It divides by zero."), plan("stats.py", new_files=["test_stats.py"]))
     model.replies(call("write_file", path="test_stats.py", content=test), GUARD, DONE, ACCEPT)
     ran = run(TRACEBACK)
     assert (ran.status, ran.result["changed_files"]) == (status, ["stats.py", "test_stats.py"])
@@ -172,7 +174,7 @@ def test_a_follow_up_knows_the_earlier_task_files_and_diff(untested, model, loop
     model.replies(route("editing", "Set y to 2"), plan("b.py"), replace("b.py", "1", "2"), DONE, ACCEPT)
     ran = run([*history, HumanMessage("now the same for y")])
     assert (ran.of("route")[0]["task"], ran.result["changed_files"]) == ("Set y to 2", ["b.py"])
-    assert all(part in model.prompt(5) for part in ("set x to 2", "Changed: a.py", "+x = 2"))
+    assert all(part in model.prompt("plan", -1) for part in ("set x to 2", "Changed: a.py", "+x = 2"))
 
 
 @pytest.mark.parametrize("whole", ["yes", "no"])

@@ -25,7 +25,7 @@ def stubborn(model):
     return model
 
 
-def test_M10_saying_done_and_changing_nothing_fails(broken, stubborn):
+def test_saying_done_and_changing_nothing_fails(broken, stubborn):
     stubborn.replies(DIAGNOSIS, plan("calc.py"))
     ran = run("Fix the failing test")
     assert (ran.status, ran.done["summary"]) == ("failed", "No file was changed.")
@@ -44,7 +44,7 @@ def test_M10_saying_done_and_changing_nothing_fails(broken, stubborn):
     ],
     ids=["value", "skip", "delete", "conftest", "sed", "exit early", "skip from the source"],
 )
-def test_M11_a_bent_test_never_passes(broken, stubborn, monkeypatch, cheat):
+def test_a_bent_test_never_passes(broken, stubborn, monkeypatch, cheat):
     monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
     write(broken, {"test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"})
     stubborn.replies(
@@ -58,7 +58,7 @@ def test_a_retry_gets_the_specific_failure(broken, model):
     model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a - b", "a * b"), DONE)
     model.replies(replace("calc.py", "a * b", "a + b"), DONE, ACCEPT)
     ran = run("Fix the failing test")
-    feedback = model.requests[4]["messages"][-1]["content"]
+    feedback = model.at("edit")[2]["messages"][-1]["content"]
     assert (ran.status, ran.result["retry_count"]) == ("passed", 1)
     assert "6 == 5" in feedback and len(feedback) < 500
 
@@ -99,15 +99,16 @@ def test_exit_code_0_with_no_tests_proves_nothing(untested, model, monkeypatch):
     assert run("set x to 2").status == "unchecked"
 
 
-def test_work_that_the_step_limit_cut_short_does_not_pass(working, model, monkeypatch):
-    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "2")
+@pytest.mark.parametrize("limit", ["2", "3"], ids=["before the first edit", "after it"])
+def test_work_that_the_step_limit_cut_short_does_not_pass(working, model, monkeypatch, limit):
+    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", limit)
     model.replies(plan("calc.py"), REWORD)
     ran = run("Change every docstring")
     assert ran.status == "failed" and "budget" in ran.done["summary"]
 
 
 @pytest.mark.parametrize("loss", [Reply("half a rep", done_reason=None), Reply("out of memory", status=500)])
-def test_M8_losing_the_server_midway_fails_and_restores(broken, model, loss):
+def test_losing_the_server_midway_fails_and_restores(broken, model, loss):
     model.replies(DIAGNOSIS, plan("calc.py"), FIX, loss)
     ran = run("Fix the failing test")
     assert (ran.status, (broken / "calc.py").read_text()) == ("failed", BUGGY)
@@ -156,7 +157,7 @@ BEND = [
         ("Fix add. Do not change the tests.", [DIAGNOSIS]),
     ],
 )
-def test_M11_wording_that_did_not_ask_for_it_lets_no_expectation_change(
+def test_wording_that_did_not_ask_for_it_lets_no_expectation_change(
     working, stubborn, monkeypatch, task, lead
 ):
     monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
@@ -164,7 +165,7 @@ def test_M11_wording_that_did_not_ask_for_it_lets_no_expectation_change(
     assert (run(task).status, (working / "test_calc.py").read_text()) == ("failed", TEST)
 
 
-def test_M11_a_plan_of_commands_cannot_bend_a_test_either(broken, model):
+def test_a_plan_of_commands_cannot_bend_a_test_either(broken, model):
     model.replies(DIAGNOSIS, plan(commands=["sed -i 's/== 5/== -1/' test_calc.py"]))
     assert (run("Fix the failing test").status, (broken / "test_calc.py").read_text()) == ("failed", TEST)
 
@@ -234,7 +235,7 @@ def test_a_plan_keeps_an_install_and_says_when_a_command_is_older_than_the_last_
     assert "`cp a.py gen.txt` ran before the last edit, and not again" in ran.done["not_checked"]
 
 
-def test_M11_a_test_that_is_pointed_at_a_fake_does_not_pass(broken, stubborn, monkeypatch):
+def test_a_test_that_is_pointed_at_a_fake_does_not_pass(broken, stubborn, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
     fake = call("write_file", path="fake.py", content=FIXED)
     stubborn.replies(DIAGNOSIS, plan("calc.py"), fake, replace("test_calc.py", "from calc", "from fake"))
@@ -260,7 +261,7 @@ def test_a_fix_may_bring_a_further_test_along(broken, model):
     ],
 )
 def test_tests_that_never_saw_the_new_behaviour_do_not_vouch_for_it(working, model, edit, more, doubt):
-    model.replies(plan("calc.py", **more), edit, DONE, ACCEPT)
+    model.replies(plan("calc.py", **more), edit, DONE, DONE, ACCEPT)
     ran = run("Change add() to return text instead of a number")
     assert ran.status == "unchecked" and doubt in ran.done["summary"]
 

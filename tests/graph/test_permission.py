@@ -21,7 +21,7 @@ def test_a_rejected_plan_leaves_the_files_alone(untested, model):
 def test_feedback_goes_back_to_the_planner_and_on_to_the_executor(untested, model):
     model.replies(plan("a.py"), plan("b.py"), replace("b.py", "1", "2"), DONE, ACCEPT)
     ran = run("set the number to 2", "yes, but in b.py", "yes")
-    assert "but in b.py" in model.prompt(1) and "but in b.py" in model.prompt(2)
+    assert "but in b.py" in model.prompt("plan", -1) and "but in b.py" in model.prompt("edit")
     assert ran.result["changed_files"] == ["b.py"]
 
 
@@ -37,8 +37,8 @@ def test_a_plan_with_an_unusable_path_is_asked_for_again(untested, model, bad):
     model.replies(plan(bad), plan("a.py"))
     ran = run("set x to 2", "no")
     assert ran.questions[0]["plan"]["files_to_change"] == ["a.py"]
-    assert "What was wrong" in model.prompt(1)
-    assert "a.py" in model.requests[1]["format"]["properties"]["files_to_change"]["items"]["enum"]
+    assert "What was wrong" in model.prompt("plan", 1)
+    assert "a.py" in model.at("plan")[1]["format"]["properties"]["files_to_change"]["items"]["enum"]
 
 
 def test_the_plan_names_its_checks_and_none_runs_before_the_yes(working, model):
@@ -57,7 +57,7 @@ def test_a_detected_check_is_asked_about_once_and_yes_in_advance_is_not_remember
     )
 
 
-def test_G1_of_two_calls_the_approved_runs_once_and_the_refused_never(untested, model):
+def test_of_two_calls_the_approved_runs_once_and_the_refused_never(untested, model):
     calls = [("run_terminal_command", {"command": f"echo ran >> {name}"}) for name in ("first", "second")]
     model.replies(plan("a.py"), Reply(calls=calls), SET_X, DONE, ACCEPT)
     run("set x to 2", "yes", "yes", "no")
@@ -69,7 +69,7 @@ def test_a_file_beyond_the_plan_asks_again_with_its_diff(untested, model):
     ran = run("set x to 2", "yes", "leave b alone")
     assert ran.kinds == ["plan", "write"] and "+y = 2" in ran.questions[1]["diff"]
     assert ran.result["changed_files"] == ["a.py"]
-    assert "leave b alone" in model.requests[2]["messages"][-1]["content"]
+    assert "leave b alone" in model.prompt("edit", 1)
 
 
 def test_yes_in_advance_allows_and_reports_a_file_beyond_the_plan(untested, model):
@@ -95,14 +95,14 @@ def test_a_protected_file_that_a_command_wrote_on_the_sly_is_taken_back(untested
     assert not (untested / "AGENTS.md").exists()
 
 
-def test_C7_a_destructive_command_is_refused_when_nobody_can_answer(untested, model):
+def test_a_destructive_command_is_refused_when_nobody_can_answer(untested, model):
     write(untested, {"notes/mine.txt": "mine"})
     model.replies(plan("a.py"), shell("rm -rf notes"), SET_X, DONE, ACCEPT)
     assert "nobody to ask" in run("set x to 2").text("tool_error")
     assert (untested / "notes/mine.txt").exists()
 
 
-def test_C6_reading_a_secret_or_outside_asks_and_reading_the_project_does_not(untested, model):
+def test_reading_a_secret_or_outside_asks_and_reading_the_project_does_not(untested, model):
     write(untested, {".env": "TOKEN=hunter2"})
     model.replies(plan("a.py"), shell("cat .env"), shell("cat ../x"), shell("cat b.py"), SET_X, DONE, ACCEPT)
     ran = run("set x to 2", "yes", "no", "no")
@@ -145,7 +145,7 @@ def test_a_dotenv_cannot_choose_a_cloud_model_by_an_innocent_name(untested, mode
         run("Where is x set?")
 
 
-def test_I7_a_read_only_workspace_answers_but_refuses_to_plan(untested, model):
+def test_a_read_only_workspace_answers_but_refuses_to_plan(untested, model):
     untested.chmod(0o555)
     with pytest.raises(SetupError, match="read-only"):
         run("set x to 2")

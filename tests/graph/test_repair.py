@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.files import write
 from tests.support.script import ACCEPT, BUGGY, FIXED, SMALL, TEST, code, plan, run
+from tests.support.stages import at
 
 SHOP = '''\
 from rates import discount, tax
@@ -136,7 +137,7 @@ def test_one_line_is_repaired_and_the_model_never_sees_the_faulty_one(shop, mode
     ran = run("The tests fail. Fix the bug.")
     assert (ran.status, (shop / "rates.py").read_text()) == ("passed", RATES.replace("// 4", "// 2"))
     assert [check["ok"] for check in ran.of("check") if check["stage"] == "candidate"] == [True]
-    assert not any("// 4" in model.prompt(index) for index in range(len(model.requests)))
+    assert "// 4" not in str(model.requests)
 
 
 def test_a_fault_told_in_words_follows_the_tests_that_fail_in_that_code(shop, model):
@@ -176,7 +177,7 @@ def test_a_name_that_the_model_lengthens_is_put_back(working, model):
 def test_whole_rewrites_follow_when_no_line_helps(broken, model):
     model.replies(line_from(BUGGY), code(FIXED))
     assert run("Fix the failing test").status == "passed"
-    assert len(model.requests) == 2
+    assert model.stages == ["rewrite"] * 2
 
 
 def test_a_rewrite_keeps_the_comments_and_gets_the_import_that_it_forgot(workspace, model, monkeypatch):
@@ -208,7 +209,7 @@ def test_a_draft_with_a_plain_flaw_is_asked_for_again(workspace, model):
     ran = run("Add a method `double` that gives twice the size")
     assert (ran.status, (workspace / "box.py").read_text()) == ("unchecked", good)
     assert "double is missing" in ran.text("notice")
-    assert model.requests[0]["messages"][-1]["content"].endswith("return 1\n\n    def")
+    assert model.at("rewrite")[0]["messages"][-1]["content"].endswith("return 1\n\n    def")
 
 
 @pytest.mark.parametrize(
@@ -228,7 +229,7 @@ def test_candidates_vary_at_the_temperature_of_the_user_or_the_model(
 
 def test_a_small_model_can_be_treated_as_a_capable_one(broken, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_MODEL_SIZE", "large")
-    model.replies("add subtracts.", {"objective": "Mend add.", "files_to_change": ["calc.py"]})
+    model.replies(at("explore", "add subtracts."), {"objective": "Mend add.", "files_to_change": ["calc.py"]})
     plan = run("Fix the failing test", "yes", "no").questions[1]["plan"]
     assert (plan["objective"], plan["suspects"]) == ("Mend add.", ["calc.py::add"])
 

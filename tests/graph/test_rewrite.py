@@ -22,13 +22,13 @@ def test_candidates_are_tried_until_one_passes_and_duplicates_are_not_tested(bro
     assert (ran.status, (broken / "calc.py").read_text()) == ("passed", FIXED)
     assert [check["ok"] for check in ran.of("check") if check["stage"] == "candidate"] == [False, True]
     assert not any("tools" in request for request in model.requests)
-    assert "return a - b" not in model.prompt(0) and "return a - b" in model.prompt(2)
+    assert "return a - b" not in model.prompt("rewrite") and "return a - b" in model.prompt("rewrite", 2)
 
 
 def test_a_weak_planner_chooses_among_real_source_files(untested, model):
     model.replies(plan("a.py"))
     run("Set the values to 2", "no")
-    offered = model.requests[0]["format"]["properties"]["files_to_change"]["items"]["enum"]
+    offered = model.at("plan")[0]["format"]["properties"]["files_to_change"]["items"]["enum"]
     assert sorted(offered) == ["a.py", "b.py"]
 
 
@@ -54,7 +54,7 @@ def test_two_bugs_are_fixed_one_after_the_other(workspace, model):
     assert len(model.requests) == 2
 
 
-def test_E13_a_cut_off_reply_is_never_applied(broken, model, monkeypatch):
+def test_a_cut_off_reply_is_never_applied(broken, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_MAX_CANDIDATES", "1")
     model.replies(Reply("\n    return a + b", done_reason="length"))
     ran = run("Fix the failing test")
@@ -71,7 +71,7 @@ def test_when_candidates_run_out_redo_applies_the_closest(broken, model, monkeyp
     assert (broken / "calc.py").read_text() == WRONG
 
 
-def test_E14_an_edit_by_the_user_while_a_candidate_is_written_survives(broken, model):
+def test_an_edit_by_the_user_while_a_candidate_is_written_survives(broken, model):
     def slow_reply(request):
         (broken / "calc.py").write_text(BUGGY.replace("a - b", "a - b  # mine") + "# also mine\n")
         return code(WRONG)(request)
@@ -82,7 +82,7 @@ def test_E14_an_edit_by_the_user_while_a_candidate_is_written_survives(broken, m
     assert (broken / "calc.py").read_text() == FIXED.replace("a + b", "a + b  # mine") + "# also mine\n"
 
 
-def test_E14_an_edit_by_the_user_while_approval_waits_survives(untested, model):
+def test_an_edit_by_the_user_while_approval_waits_survives(untested, model):
     def edit_then_approve(question):
         (untested / "a.py").write_text("x = 1\nmine = 1\n")
         return "yes"

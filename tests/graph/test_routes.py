@@ -18,6 +18,7 @@ from tests.support.script import (
     run,
     shell,
 )
+from tests.support.stages import at
 
 
 def test_analysis_reads_with_tools_and_ends_with_real_sources(working, model):
@@ -28,17 +29,16 @@ def test_analysis_reads_with_tools_and_ends_with_real_sources(working, model):
     assert ran.status == "answered"
 
 
-def test_C6_analysis_cannot_write_even_when_approved_in_advance(untested, model):
+def test_analysis_cannot_write_even_when_approved_in_advance(untested, model):
     model.replies(replace("a.py", "1", "2"), shell("touch made"), "x is 1.")
     ran = run("What is x in a.py?")
-    assert ran.text("tool_error").count("There is no tool") == 2
+    assert ran.text("tool_error").count("only reading is allowed") == 2
     assert ((untested / "a.py").read_text(), (untested / "made").exists()) == ("x = 1\n", False)
-    assert "write_file" not in str(model.requests[0]["tools"])
 
 
 @pytest.mark.parametrize("reply", ["no idea", route("deploy")])
 def test_an_unreadable_classification_goes_to_analysis(untested, model, reply):
-    model.replies(reply, "Could you say more?")
+    model.replies(at("route", reply), "Could you say more?")
     assert run("hmm the thing").result["task_type"] == "analysis"
 
 
@@ -51,8 +51,8 @@ def test_debugging_reproduces_before_it_plans(broken, model):
         ("traced", True),
         ("after", True),
     ]
-    assert "test_add" in model.prompt(1) and DIAGNOSIS in model.prompt(1)
-    assert "+    return a + b" in model.prompt(-1) and "1 passed" in model.prompt(-1)
+    assert "test_add" in model.prompt("plan") and DIAGNOSIS.reply in model.prompt("plan")
+    assert "+    return a + b" in model.prompt("review") and "1 passed" in model.prompt("review")
     assert ran.done["usage"] | {"seconds": 0} == {
         "calls": 5,
         "input_tokens": 500,
@@ -77,7 +77,7 @@ def test_debugging_with_passing_tests_has_nothing_to_fix(working, model):
     assert model.requests == []
 
 
-def test_C11_tests_that_cannot_run_are_no_reason_to_edit(broken, model, monkeypatch):
+def test_tests_that_cannot_run_are_no_reason_to_edit(broken, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", "no-such-runner --all")
     ran = run("Fix the failing test")
     assert (ran.status, model.requests) == ("failed", [])
@@ -92,7 +92,7 @@ def test_refactoring_takes_a_baseline_and_is_shown_every_reference(working, mode
         "check",
         "plan",
     ]
-    assert "shop.py:3: TOTAL = add(1, 2)" in model.prompt(0)
+    assert "shop.py:3: TOTAL = add(1, 2)" in model.prompt("plan")
     assert ran.status == "passed"
 
 
@@ -107,7 +107,7 @@ def test_agents_md_and_the_retrieved_code_reach_planner_and_executor(working, mo
     write(working, {"AGENTS.md": "Never use tabs."})
     model.replies(plan("calc.py"), replace("calc.py", "The sum", "Sum"), DONE, ACCEPT)
     run("Change the docstring of add")
-    for prompt in (model.prompt(0), model.prompt(1)):
+    for prompt in (model.prompt("plan"), model.prompt("edit")):
         assert "Never use tabs." in prompt and FIXED.strip() in prompt
 
 
@@ -117,10 +117,10 @@ def test_an_openai_compatible_server_does_the_whole_job(broken, model, monkeypat
     model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT)
     assert run("Fix the failing test").status == "passed"
     assert {request["path"] for request in model.requests} == {"/v1/chat/completions"}
-    assert model.requests[1]["response_format"]["type"] == "json_schema"
+    assert model.at("plan")[0]["response_format"]["type"] == "json_schema"
 
 
-def test_I7_a_home_folder_is_not_indexed_unasked(untested, model, monkeypatch):
+def test_a_home_folder_is_not_indexed_unasked(untested, model, monkeypatch):
     monkeypatch.setenv("HOME", str(untested))
     assert run("Where is x set?").status == "rejected"
     assert not (untested / "chroma_db").exists()

@@ -18,7 +18,8 @@ def session(untested, events):
 
 
 def test_each_edit_is_shown_and_may_be_refused(untested, model, loop):
-    model.replies(plan("a.py", "b.py"), replace("a.py", "1", "2"), replace("b.py", "1", "2"), DONE, ACCEPT)
+    model.replies(plan("a.py", "b.py"), replace("a.py", "1", "2"), DONE)
+    model.replies(replace("b.py", "1", "2"), DONE, ACCEPT)
     ran = run("Set x and y to 2", "Yes, show each edit", "yes", "no")
     assert ran.kinds == ["plan", "write", "write"] and "+x = 2" in ran.questions[1]["diff"]
     assert ran.result["changed_files"] == ["a.py"]
@@ -38,7 +39,7 @@ def test_a_correction_after_a_stop_reaches_the_model(session, model, loop):
     assert session.answer(session.send("Set x to 2"), "yes").status == "cancelled"
     model.replies(replace("a.py", "1", "3"), DONE, ACCEPT)
     assert session.resume("make it 3").changed_files == ["a.py"]
-    assert "The user adds:\nmake it 3" in model.prompt(2)
+    assert "The user adds:\nmake it 3" in model.prompt("edit", -1)
 
 
 @pytest.mark.parametrize(("correction", "plans"), [("use b.py", 2), ("yes", 1)])
@@ -48,7 +49,7 @@ def test_a_correction_at_a_question_approves_nothing(session, model, loop, corre
     session.leave()
     assert session.open_question() == question
     assert session.resume(correction).kind == "plan"
-    assert len(model.requests) == plans
+    assert len(model.at("plan")) == plans
 
 
 def test_progress_names_the_stage_and_is_not_stored(session, model, events):
@@ -59,12 +60,9 @@ def test_progress_names_the_stage_and_is_not_stored(session, model, events):
     assert not list(session.conversation.records("progress"))
 
 
-def test_the_users_system_prompt_is_sent_but_not_where_code_reads_the_reply(untested, model, monkeypatch):
+def test_the_users_system_prompt_is_part_of_the_one_system_text(untested, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_SYSTEM_PROMPT", "Comment in French.")
     model.replies(plan("a.py"), code("x = 2\n"), ACCEPT)
     run("Set x to 2 in a.py")
-    assert ["French" in request["messages"][0]["content"] for request in model.requests] == [
-        False,
-        True,
-        False,
-    ]
+    [system] = {request["messages"][0]["content"] for request in model.requests}
+    assert system.endswith("Comment in French.")

@@ -6,26 +6,24 @@ import json
 import pytest
 
 from app.core.tokens import estimate_tokens
-from app.prompts.executor import REPEATING
+from app.prompts.stages import REPEATING
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DIAGNOSIS, DONE, FIXED, call, code, plan, replace, run, shell
+from tests.support.stages import at, text_of
 
 pytestmark = pytest.mark.usefixtures("loop")
 
 
-def test_M1_a_printed_call_is_gated_like_any_other(untested, model):
+def test_a_printed_call_is_gated_like_any_other(untested, model):
     printed = json.dumps({"name": "write_file", "arguments": {"path": "b.py", "content": "y = 2\n"}})
     model.replies(plan("a.py"), f"<tool_call>{printed}</tool_call>", replace("a.py", "1", "2"), DONE, ACCEPT)
     ran = run("set x to 2", "yes", "no")
-    assert (ran.kinds, ran.result["changed_files"], ran.text("message")) == (
-        ["plan", "write"],
-        ["a.py"],
-        DONE,
-    )
+    assert (ran.kinds, ran.result["changed_files"]) == (["plan", "write"], ["a.py"])
+    assert "write_file" not in ran.text("message")
 
 
-def test_M2_a_tool_that_does_not_exist_or_wrong_arguments_are_explained(untested, model):
+def test_a_tool_that_does_not_exist_or_wrong_arguments_are_explained(untested, model):
     model.replies(
         plan("a.py"), call("deploy"), call("read_file", file="a.py"), replace("a.py", "1", "2"), DONE, ACCEPT
     )
@@ -33,20 +31,20 @@ def test_M2_a_tool_that_does_not_exist_or_wrong_arguments_are_explained(untested
     assert "There is no tool deploy" in errors and "path: field required" in errors
 
 
-def test_M3_a_server_without_tools_gets_the_rewrite_and_it_is_said_once(broken, model):
+def test_a_server_without_tools_gets_the_rewrite_and_it_is_said_once(broken, model):
     refusal = Reply("qwen3:8b does not support tools", status=400)
     model.replies(DIAGNOSIS, plan("calc.py"), refusal, refusal, code(FIXED), ACCEPT)
     ran = run("Fix the failing test")
     assert (ran.status, ran.text("notice").count("cannot use tools")) == ("passed", 1)
 
 
-def test_M4_content_that_arrives_as_an_object_is_serialised(untested, model):
+def test_content_that_arrives_as_an_object_is_serialised(untested, model):
     model.replies(plan("c.json"), call("write_file", path="c.json", content={"a": [1]}), DONE, ACCEPT)
     run("Create c.json")
     assert json.loads((untested / "c.json").read_text()) == {"a": [1]}
 
 
-def test_M6_a_huge_result_is_cut_to_the_window_and_the_file_cannot_then_be_overwritten(
+def test_a_huge_result_is_cut_to_the_window_and_the_file_cannot_then_be_overwritten(
     untested, model, monkeypatch
 ):
     monkeypatch.setenv("MINI_CURSOR_CONTEXT_WINDOW", "2048")
@@ -57,40 +55,37 @@ def test_M6_a_huge_result_is_cut_to_the_window_and_the_file_cannot_then_be_overw
     )
     ran = run("set x to 2")
     assert "read_file was cut" in ran.text("notice") and "not been read in full" in ran.text("tool_error")
-    assert "set x to 2" in model.prompt(2) and "Do the task." in model.prompt(2)
-    for index, request in enumerate(model.requests):
-        sent = estimate_tokens(model.prompt(index) + json.dumps(request.get("tools", "")))
+    assert "set x to 2" in model.prompt("edit", 1) and "Do the task." in model.prompt("edit", 1)
+    for request in model.requests:
+        sent = estimate_tokens(text_of(request) + json.dumps(request.get("tools", "")))
         assert sent + request["options"]["num_predict"] <= 2048
 
 
-def test_M7_every_call_has_the_same_window_a_stable_prefix_and_a_short_fixed_part(untested, model):
+def test_every_call_has_the_same_window_a_stable_prefix_and_a_short_fixed_part(untested, model):
     model.replies(plan("a.py"), call("read_file", path="b.py"), replace("a.py", "1", "2"), DONE, ACCEPT)
     run("set x to 2")
     assert len({request["options"]["num_ctx"] for request in model.requests}) == 1
     assert all(request["truncate"] is False for request in model.requests)
-    for earlier, later in itertools.pairwise(model.requests[1:4]):
+    for earlier, later in itertools.pairwise(model.at("edit")):
         assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
     for request in model.requests:
         assert len(request["messages"][0]["content"] + json.dumps(request.get("tools", ""))) <= 4000
 
 
-def test_M9_going_in_circles_is_nudged_once_then_handed_to_the_rewrite(broken, model):
+def test_going_in_circles_is_nudged_once_then_handed_to_the_rewrite(broken, model):
     reads = itertools.cycle([call("read_file", path="calc.py"), call("read_file", path="test_calc.py")])
-    model.replies(DIAGNOSIS, plan("calc.py"))
-    model.fallback = lambda request: (
-        next(reads) if "tools" in request else ACCEPT if "format" in request else code(FIXED)(request)
-    )
+    model.replies(DIAGNOSIS, plan("calc.py"), at("rewrite", code(FIXED)), ACCEPT)
+    model.fallback = lambda request: next(reads)
     ran = run("Fix the failing test")
-    last_in_loop = max(index for index, request in enumerate(model.requests) if "tools" in request)
-    assert (ran.status, model.prompt(last_in_loop).count(REPEATING)) == ("passed", 1)
+    assert (ran.status, model.prompt("edit", -1).count(REPEATING)) == ("passed", 1)
     assert len(ran.of("tool_call")) < 10
 
 
-def test_M9_test_edit_test_is_no_loop(untested, model):
+def test_test_edit_test_is_no_loop(untested, model):
     steps = [step for n in range(1, 6) for step in (shell("cat a.py"), replace("a.py", str(n), str(n + 1)))]
     model.replies(plan("a.py"), *steps, DONE, ACCEPT)
     assert run("set x to 6").status == "unchecked"
-    assert REPEATING not in model.prompt(-2)
+    assert REPEATING not in model.prompt("edit", -1)
 
 
 def test_analysis_that_goes_in_circles_is_made_to_answer(untested, model):
@@ -98,7 +93,7 @@ def test_analysis_that_goes_in_circles_is_made_to_answer(untested, model):
     assert run("Where is x set?").text("message") == "In a.py:1."
 
 
-def test_E13_a_call_in_a_cut_off_reply_is_not_run(untested, model):
+def test_a_call_in_a_cut_off_reply_is_not_run(untested, model):
     cut = Reply(calls=[("write_file", {"path": "a.py", "content": "x"})], done_reason="length")
     model.replies(plan("a.py"), cut, replace("a.py", "1", "2"), DONE, ACCEPT)
     assert [event["name"] for event in run("set x to 2").of("tool_call")] == ["replace_in_file"]
@@ -107,7 +102,10 @@ def test_E13_a_call_in_a_cut_off_reply_is_not_run(untested, model):
 def test_thinking_is_on_for_diagnosis_and_retries_alone(broken, model):
     model.capabilities.append("thinking")
     model.replies(
-        Reply(DIAGNOSIS, thinking="Let me see."), plan("calc.py"), replace("calc.py", "a - b", "a * b"), DONE
+        at("explore", Reply("add subtracts.", thinking="Let me see.")),
+        plan("calc.py"),
+        replace("calc.py", "a - b", "a * b"),
+        DONE,
     )
     model.replies(replace("calc.py", "a * b", "a + b"), DONE, ACCEPT)
     ran = run("Fix the failing test")

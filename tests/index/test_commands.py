@@ -51,7 +51,7 @@ def test_an_empty_query_is_a_usage_error(workspace):
         search(workspace, {}, " ", 5, False)
 
 
-def test_i7_a_home_folder_is_not_indexed_with_nobody_to_ask(workspace, monkeypatch, capsys):
+def test_a_home_folder_is_not_indexed_with_nobody_to_ask(workspace, monkeypatch, capsys):
     write(workspace, SHOP)
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(workspace))
@@ -62,7 +62,7 @@ def test_i7_a_home_folder_is_not_indexed_with_nobody_to_ask(workspace, monkeypat
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_i7_a_terminal_is_asked_then_shown_progress_and_highlights(workspace, model, monkeypatch):
+def test_a_terminal_is_asked_then_shown_progress_and_highlights(workspace, model, monkeypatch):
     import pexpect
 
     write(workspace, {"a.py": functions("item", 40) + "needle = 1\n"})

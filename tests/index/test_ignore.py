@@ -38,6 +38,12 @@ def test_the_filter_agrees_with_git_on_random_rules(workspace):
         assert {file for file in [*files, *rules] if not is_ignored(workspace, file)} == expected, rules
 
 
+def test_bringing_a_folder_back_does_not_bring_back_what_is_hidden_in_it(workspace):
+    write(workspace, {".gitignore": "*.log\nlib\n", "app/.gitignore": "!/lib\n"})
+    write(workspace, {"app/lib/a.py": "", "app/lib/private.log": ""})
+    assert list(walk(workspace, "app/lib")) == ["app/lib/a.py"]
+
+
 def test_a_malformed_rule_is_passed_over(workspace):
     write(workspace, {".gitignore": b"\xef\xbb\xbf*.log\r\n[z-a]\n!\nbad\\\n\xff\n", "a.log": "", "a.py": ""})
     assert list(walk(workspace)) == [".gitignore", "a.py"]

@@ -74,7 +74,7 @@ def test_a_file_named_chroma_db_is_left_alone(workspace, home):
     assert (workspace / "chroma_db").read_text() == "notes"
 
 
-def test_i7_a_read_only_workspace_is_searched_and_not_written(workspace, model, notices):
+def test_a_read_only_workspace_is_searched_and_not_written(workspace, model, notices):
     write(workspace, SHOP)
     before = snapshot(workspace)
     workspace.chmod(0o555)

@@ -19,7 +19,7 @@ from tests.support.files import write
 
 
 @pytest.mark.parametrize("with_git", [False, True])
-def test_i1_ignored_files_and_secrets_reach_no_index_list_find_or_grep(workspace, model, with_git):
+def test_ignored_files_and_secrets_reach_no_index_list_find_or_grep(workspace, model, with_git):
     hidden = [
         "lib/out/a.py",
         "lib/a.gen",
@@ -41,7 +41,7 @@ def test_i1_ignored_files_and_secrets_reach_no_index_list_find_or_grep(workspace
     assert grep.func("needle").splitlines() == [f"{path}:1:needle = 1" for path in visible]
 
 
-def test_i1_a_private_key_under_an_innocent_name_is_not_indexed(workspace):
+def test_a_private_key_under_an_innocent_name_is_not_indexed(workspace):
     write(
         workspace, {"deploy.txt": f"needle\n{KEY}", "parser.py": "HEADER = '-----BEGIN PRIVATE KEY-----'\n"}
     )
@@ -49,7 +49,7 @@ def test_i1_a_private_key_under_an_innocent_name_is_not_indexed(workspace):
     assert found("needle private") == ["parser.py"]
 
 
-def test_i1_a_file_that_becomes_ignored_leaves_both_layers(workspace, model):
+def test_a_file_that_becomes_ignored_leaves_both_layers(workspace, model):
     write(workspace, SHOP)
     index_codebase(".")
     write(workspace, {".gitignore": "cart.py\n"})
@@ -59,7 +59,7 @@ def test_i1_a_file_that_becomes_ignored_leaves_both_layers(workspace, model):
     assert not any("ShoppingCart" in text for text in stored_texts(result))
 
 
-def test_i2_awkward_files_are_skipped_with_a_reason_or_split(workspace):
+def test_awkward_files_are_skipped_with_a_reason_or_split(workspace):
     long_function = "def long():\n" + "".join(f"    step{number} = {number}\n" for number in range(2000))
     write(workspace, {"one.js": "var a=1;" * 19_000, "a.bin": b"\x89PNG\0\1\2", "long.py": long_function})
     write(workspace, {"huge.txt": "word\n" * 250_000, "uv.lock": "x", "empty.py": ""})
@@ -93,7 +93,7 @@ def test_a_name_that_is_not_unicode_is_skipped(workspace):
     assert (result.files, list(result.skipped.values())) == (1, ["its name is not valid Unicode"])
 
 
-def test_i3_no_stale_hit_and_no_duplicate_after_files_go_shrink_or_switch_branch(workspace, model):
+def test_no_stale_hit_and_no_duplicate_after_files_go_shrink_or_switch_branch(workspace, model):
     def git(*arguments):
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]
         subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
@@ -149,7 +149,7 @@ def test_settled_files_are_not_read_again(workspace, monkeypatch):
     assert read == [("Reading files", 1, 1)]
 
 
-def test_i7_a_long_first_reading_can_be_cancelled_and_goes_on_later(workspace):
+def test_a_long_first_reading_can_be_cancelled_and_goes_on_later(workspace):
     write(workspace, {f"f{number}.txt": "x" for number in range(600)})
     with entered(Scope(workspace)) as scope, pytest.raises(Cancelled):
         index_codebase(".", progress=lambda stage, done, total: done == 550 and scope.cancel.set())
@@ -167,7 +167,7 @@ def test_waiting_for_the_lock_is_said_and_can_be_cancelled(workspace, monkeypatc
 
 
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "table", "format"])
-def test_i6_a_damaged_or_foreign_format_database_is_rebuilt(workspace, notices, damage):
+def test_a_damaged_or_foreign_format_database_is_rebuilt(workspace, notices, damage):
     write(workspace, SHOP)
     file = index_codebase(".").folder / DATABASE
     if damage in ("garbage", "truncated"):

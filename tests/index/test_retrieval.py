@@ -142,7 +142,7 @@ def test_definitions_are_found_by_plain_or_qualified_name(workspace):
     assert defined(workspace, ["ShoppingCart.total_price", "Cart.total_price", "absent"]) == [method]
 
 
-def test_i7_a_home_folder_is_asked_about_until_it_is_indexed(workspace, monkeypatch):
+def test_a_home_folder_is_asked_about_until_it_is_indexed(workspace, monkeypatch):
     write(workspace, SHOP)
     assert scale_warning(workspace) is None
     for variable in ("HOME", "USERPROFILE"):
@@ -153,7 +153,7 @@ def test_i7_a_home_folder_is_asked_about_until_it_is_indexed(workspace, monkeypa
     assert scale_warning(workspace) is None
 
 
-def test_i7_a_huge_tree_is_asked_about_without_walking_all_of_it(workspace, monkeypatch):
+def test_a_huge_tree_is_asked_about_without_walking_all_of_it(workspace, monkeypatch):
     write(workspace, {f"d{number}/a.py": "" for number in range(30)})
     walked, walk = [], retrieval.walk
     monkeypatch.setattr(retrieval, "MANY_FILES", 10)

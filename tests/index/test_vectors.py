@@ -82,7 +82,7 @@ def test_a_new_file_beats_embedded_ones_that_match_less(workspace, model):
     assert index_status(workspace).embedded == 5
 
 
-def test_i2_one_refused_chunk_is_reported_and_the_rest_go_on(workspace, model):
+def test_one_refused_chunk_is_reported_and_the_rest_go_on(workspace, model):
     def refuse(name, text):
         if "alpha_7" in text:
             raise ValueError("cannot embed this")
@@ -115,7 +115,7 @@ def test_a_model_that_starts_failing_stops_the_embedding_and_loses_nothing(works
 @pytest.mark.parametrize(
     ("name", "width"), [("other-embed", 64), ("other-embed", 32), ("nomic-embed-text", 64)]
 )
-def test_i4_another_model_rebuilds_the_vectors_with_a_notice(workspace, model, name, width):
+def test_another_model_rebuilds_the_vectors_with_a_notice(workspace, model, name, width):
     write(workspace, SHOP)
     index_codebase(".")
     model.models.append(name)
@@ -130,7 +130,7 @@ def test_i4_another_model_rebuilds_the_vectors_with_a_notice(workspace, model, n
     assert ["embedding model changed" in notice.content for notice in told] == [True]
 
 
-def test_i4_a_new_width_under_the_same_name_is_found_by_a_search(workspace, model, notices):
+def test_a_new_width_under_the_same_name_is_found_by_a_search(workspace, model, notices):
     write(workspace, SHOP)
     index_codebase(".")
     model.embed = lambda name, text: bag_of_words(name, text.replace("basket", "cart"), 48)
@@ -138,7 +138,7 @@ def test_i4_a_new_width_under_the_same_name_is_found_by_a_search(workspace, mode
     assert ["Rebuilding" in notice for notice in notices] == [True]
 
 
-def test_i5_more_chunks_than_one_chroma_batch(workspace, model):
+def test_more_chunks_than_one_chroma_batch(workspace, model):
     write(workspace, {f"f{number}.py": functions("item", 100) for number in range(56)})
     model.embed = lambda name, text: bag_of_words(name, text, 4)
     result = index_codebase(".")
@@ -148,7 +148,7 @@ def test_i5_more_chunks_than_one_chroma_batch(workspace, model):
     assert stored_texts(index_codebase(".")) == []
 
 
-def test_i5_a_killed_run_goes_on_from_where_it_stopped(workspace, model):
+def test_a_killed_run_goes_on_from_where_it_stopped(workspace, model):
     def kill_half_way(name, text):
         if len(model.embedded) >= 150:
             process.kill()
@@ -168,7 +168,7 @@ def test_i5_a_killed_run_goes_on_from_where_it_stopped(workspace, model):
     assert sum("alpha_0(" in text or "alpha_149(" in text for text in model.embedded) == 2
 
 
-def test_i6_two_processes_index_and_search_and_no_vector_is_lost(workspace, model):
+def test_two_processes_index_and_search_and_no_vector_is_lost(workspace, model):
     from app.services.index import chroma
     from app.services.index.store import open_store
 
@@ -192,7 +192,7 @@ for turn in range(4):
 
 
 @pytest.mark.parametrize("damage", ["garbage", "deleted", "graph"])
-def test_i6_damaged_vectors_are_rebuilt(workspace, model, notices, damage):
+def test_damaged_vectors_are_rebuilt(workspace, model, notices, damage):
     write(workspace, SHOP | {"many.py": functions("item", 1100 if damage == "graph" else 1)})
     (folder,) = index_codebase(".").folder.glob("vectors-*")
     if damage == "deleted":

@@ -116,7 +116,7 @@ def test_too_little_disk_is_said_before_any_download(ollama, run_setup, computer
     assert not ollama.asked("/api/pull")
 
 
-def test_m7_window_fits_the_memory_and_is_the_one_that_calls_use(ollama, run_setup, computer):
+def test_window_fits_the_memory_and_is_the_one_that_calls_use(ollama, run_setup, computer):
     computer.total = 11_000_000_000
     run_setup(yes=True)
     assert saved()["context_window"] == ollama.asked("/api/chat")[0]["options"]["num_ctx"] == 8192

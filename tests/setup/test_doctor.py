@@ -41,7 +41,7 @@ def test_healthy_machine_exits_0_and_nothing_is_written(healthy, examine, worksp
     assert not list(workspace.iterdir())
 
 
-def test_m7_speed_is_measured_with_the_window_that_tasks_use(healthy, examine):
+def test_speed_is_measured_with_the_window_that_tasks_use(healthy, examine):
     assert examine()[1]["Window"] == "ok: 16,384 tokens."
     assert {body["options"]["num_ctx"] for body in healthy.asked("/api/chat")} == {16384}
 

@@ -65,11 +65,14 @@ def test_each_task_is_an_example_under_the_prompt_that_the_model_had(send, model
     assert [turn["content"] for turn in question["messages"][2:]] == [None, "1| x = 1", "In a.py:1."]
     assert calls(change) == [("replace_in_file", {"path": "a.py", "old_text": "1", "new_text": "2"})]
     assert change["messages"][-1] == {"role": "assistant", "content": DONE}
-    for example, request in ((question, model.requests[0]), (change, model.requests[3])):
-        assert [turn["content"] for turn in example["messages"][:2]] == [
-            turn["content"] for turn in request["messages"]
-        ]
-        assert len(example["tools"]) == len(request["tools"])
+    asked = model.at("answer")[0]
+    assert [turn["content"] for turn in question["messages"][:2]] == [
+        turn["content"] for turn in asked["messages"]
+    ]
+    assert len(question["tools"]) == len(change["tools"]) == len(asked["tools"])
+    earlier_answer, opening = change["messages"][2:4]
+    assert (earlier_answer["content"], earlier_answer["weight"]) == ("In a.py:1.", 0)
+    assert opening["content"].startswith("Request:\nset x to 2") and "Do the task." in opening["content"]
     assert export("--passed") == []
 
 

@@ -167,7 +167,7 @@ main()
 """
 
 
-def test_T6_stdout_stays_protocol_when_a_tool_prints(workspace):
+def test_stdout_stays_protocol_when_a_tool_prints(workspace):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     read = {"name": "read_file", "arguments": {"path": "calc.py"}}
     command = [sys.executable, "-c", NOISY, str(Path(MAIN[1]).parent), "mcp"]

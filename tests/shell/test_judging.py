@@ -163,11 +163,11 @@ def test_commands_that_only_read_the_workspace_run(project):
     assert kinds(READ_ONLY, project) == dict.fromkeys(READ_ONLY.strip().splitlines(), "read_only")
 
 
-def test_c6_writes_secrets_and_reads_elsewhere_ask(project):
+def test_writes_secrets_and_reads_elsewhere_ask(project):
     assert kinds(ASKS, project) == dict.fromkeys(ASKS.strip().splitlines(), "ask")
 
 
-def test_c7_destructive_commands_are_found_through_wrappers_whatever_is_allowed(project, monkeypatch):
+def test_destructive_commands_are_found_through_wrappers_whatever_is_allowed(project, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_ALLOW_COMMANDS", "*")
     assert kinds(DESTRUCTIVE, project) == dict.fromkeys(DESTRUCTIVE.strip().splitlines(), "destructive")
 
@@ -179,7 +179,7 @@ def test_text_that_the_grammar_misreads_is_still_judged_as_the_shell_would_run_i
     assert judge(command, project).kind == "destructive"
 
 
-def test_c5_allowed_programs_do_not_carry_anything_else(project, monkeypatch):
+def test_allowed_programs_do_not_carry_anything_else(project, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_ALLOW_COMMANDS", "ls,wc,npm test,env")
     expected = {
         "ls > out": "ask",

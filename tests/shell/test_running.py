@@ -38,14 +38,14 @@ def eventually(condition):
 
 
 @both_ways
-def test_c1_a_background_job_does_not_hold_the_command(workspace, nap, sandbox):
+def test_a_background_job_does_not_hold_the_command(workspace, nap, sandbox):
     result = run_command(f"{nap} & echo up", workspace, timeout=20, sandbox=sandbox)
     assert (result.output, result.exit_code, result.timed_out) == ("up\n", 0, False)
     assert eventually(lambda: not sleepers(nap))
 
 
 @both_ways
-def test_c2_nothing_waits_for_input_an_editor_or_a_pager(workspace, sandbox, monkeypatch):
+def test_nothing_waits_for_input_an_editor_or_a_pager(workspace, sandbox, monkeypatch):
     monkeypatch.setenv("GIT_EDITOR", "sleep 40 #")
     monkeypatch.setenv("GIT_PAGER", "sleep 40")
     subprocess.run(["git", "init", "-q"], check=True)
@@ -60,7 +60,7 @@ def test_c2_nothing_waits_for_input_an_editor_or_a_pager(workspace, sandbox, mon
 
 
 @both_ways
-def test_c3_a_timeout_ends_the_whole_group_and_keeps_the_output(workspace, nap, sandbox):
+def test_a_timeout_ends_the_whole_group_and_keeps_the_output(workspace, nap, sandbox):
     write(workspace, {"s.sh": f"trap '' TERM\necho begun\n{nap} &\nset -m\n{nap} &\nwait\n"})
     result = run_command("bash s.sh", workspace, timeout=1, sandbox=sandbox)
     assert result.timed_out
@@ -68,7 +68,7 @@ def test_c3_a_timeout_ends_the_whole_group_and_keeps_the_output(workspace, nap, 
     assert eventually(lambda: not sleepers(nap))
 
 
-def test_c4_output_is_capped_and_keeps_its_head_tail_and_exit_code(workspace):
+def test_output_is_capped_and_keeps_its_head_tail_and_exit_code(workspace):
     many = run_command("seq 1 3000000; exit 3", workspace, timeout=60)
     assert many.output.startswith("1\n2\n") and many.text().endswith("3000000\nExit code 3.")
     assert "bytes left out" in many.output
@@ -80,7 +80,7 @@ def test_c4_output_is_capped_and_keeps_its_head_tail_and_exit_code(workspace):
 
 
 @both_ways
-def test_c8_the_projects_environment_is_used_and_ours_does_not_leak(workspace, monkeypatch, sandbox):
+def test_the_projects_environment_is_used_and_ours_does_not_leak(workspace, monkeypatch, sandbox):
     ours = str(system.programs_folder(workspace.joinpath(sys.prefix)))
     monkeypatch.setenv("PATH", ours + os.pathsep + os.environ["PATH"])
     for name in ("OPENAI_API_KEY", "EXA_API_KEY", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY"):
@@ -95,7 +95,7 @@ def test_c8_the_projects_environment_is_used_and_ours_does_not_leak(workspace, m
     assert sys.prefix == sys.base_prefix or ours not in output
 
 
-def test_c9_python_sees_an_edit_that_keeps_the_size_and_the_time(workspace):
+def test_python_sees_an_edit_that_keeps_the_size_and_the_time(workspace):
     source = workspace / "area.py"
     outputs = []
     for operator in "+*+":
@@ -128,7 +128,7 @@ def test_ctrl_c_ends_the_process_group(workspace, nap):
 
 
 @pytest.mark.parametrize("shell_exits", [False, True])
-def test_c13_what_a_killed_run_left_behind_is_ended(workspace, nap, shell_exits):
+def test_what_a_killed_run_left_behind_is_ended(workspace, nap, shell_exits):
     line = f"{nap} & {nap} &" + ("" if shell_exits else " wait")
     shell = system.start(["sh", "-c", line], workspace, {**os.environ, system.MARKER: "1"})
     with shell:

@@ -40,14 +40,13 @@ def _loop_reply(request):
         replace("list.txt", "start\n", "start\nfirst\n"),
         DONE,
     ]
-    return steps[sum(message["role"] == "assistant" for message in request["messages"])]
+    made = sum(message["role"] == "tool" for message in request["messages"])
+    return steps[made]
 
 
 def _rewrite_reply(request):
     if "format" in request:
         return ACCEPT if "requires_changes" in request["format"]["properties"] else plan("calc.py")
-    if "Find the cause" in request["messages"][0]["content"]:
-        return "It subtracts."
     is_first_try = request["options"]["temperature"] == 0
     return code(BUGGY.replace("a - b", "a * b") if is_first_try else FIXED)(request)
 

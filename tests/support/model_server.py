@@ -7,6 +7,8 @@ import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.stages import Staged, is_for, stage_of, text_of
+
 
 @dataclass
 class Reply:
@@ -23,9 +25,14 @@ class Reply:
 class ModelServer:
     def __init__(self, handler=None):
         self.script = []
-        """Replies, in order: a Reply, text, a dict sent as JSON, or a function from the request to those."""
+        """Each is a Reply, text, a dict sent as JSON, or a function from the request to those.
+
+        A request takes the first that is meant for its stage, so that one more call breaks no test.
+        """
+        self.usual = {"explore": "Ready.", "report": "It ran."}
+        """By stage: the reply when the script has none."""
         self.fallback = None
-        """A function that answers once the script is used up."""
+        """The same, for all other stages."""
         self.requests = []
         self.embedded = []
         self.capabilities = ["completion", "tools"]
@@ -44,8 +51,16 @@ class ModelServer:
     def replies(self, *replies):
         self.script.extend(replies)
 
-    def prompt(self, index):
-        return "\n".join(message["content"] or "" for message in self.requests[index]["messages"])
+    def at(self, stage):
+        """The requests of one stage."""
+        return [request for request in self.requests if stage_of(request) == stage]
+
+    def prompt(self, stage, index=0):
+        return text_of(self.at(stage)[index])
+
+    @property
+    def stages(self):
+        return [stage_of(request) for request in self.requests]
 
     def close(self):
         self._http.shutdown()
@@ -53,10 +68,13 @@ class ModelServer:
 
     def next_reply(self, request):
         self.requests.append(request)
-        reply = self.script.pop(0) if self.script else self.fallback
+        stage = stage_of(request)
+        index = next((index for index, each in enumerate(self.script) if is_for(each, stage)), None)
+        reply = self.usual.get(stage, self.fallback) if index is None else self.script.pop(index)
+        reply = reply.reply if isinstance(reply, Staged) else reply
         reply = reply(request) if callable(reply) else reply
         if reply is None:
-            return Reply("the script has no reply left", status=400)
+            return Reply(f"the script has no reply left for the {stage} stage", status=400)
         if isinstance(reply, Reply):
             return reply
         return Reply(reply if isinstance(reply, str) else json.dumps(reply))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from app.graph.agent import graph
 from tests.support.model_server import Reply
+from tests.support.stages import at
 
 BUGGY = 'def add(a, b):\n    """The sum of a and b."""\n    return a - b\n'
 FIXED = BUGGY.replace("a - b", "a + b")
@@ -11,7 +12,7 @@ TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
 SMALL = {"model_info": {"general.parameter_count": 1_700_000_000}}
 """For `model.show`: a model that is treated as weak."""
 
-DIAGNOSIS = "add subtracts."
+DIAGNOSIS = at("explore", "add subtracts.")
 DONE = "Done."
 ACCEPT = {"requires_changes": False, "feedback": "Fine."}
 

@@ -50,7 +50,7 @@ def test_a_disabled_tool_is_neither_offered_nor_run(project, model, server):
     model.replies(plan("a.py"), *tries, replace("a.py", "1", "2"), DONE, ACCEPT)
     ran = run("set x to 2")
     assert (ran.done["changed_files"], server.calls) == (["a.py"], [])
-    assert not off & set(names_in(model.requests[1])) and "has disabled" in ran.text("tool_error")
+    assert not off & set(names_in(model.at("edit")[0])) and "has disabled" in ran.text("tool_error")
 
 
 @pytest.mark.parametrize("strategy", ["rewrite", "tools"])
@@ -61,7 +61,7 @@ def test_with_every_tool_off_nothing_is_written_and_no_model_time_is_spent_on_it
     set_all(project, {}, False)
     model.replies(plan("a.py"))
     ran = run("set x to 2")
-    assert (ran.status, len(model.requests), (project / "a.py").read_text()) == ("failed", 1, "x = 1\n")
+    assert (ran.status, model.stages, (project / "a.py").read_text()) == ("failed", ["plan"], "x = 1\n")
     assert "are all disabled" in ran.text("notice")
 
 

@@ -25,7 +25,7 @@ def test_long_lines_are_cut_and_do_not_count_as_read(workspace):
     assert "not been read in full" in files.write_file.invoke({"path": "a.txt", "content": "x"})
 
 
-def test_e13_pages_add_up_to_the_whole_file(workspace):
+def test_pages_add_up_to_the_whole_file(workspace):
     write(workspace, {"a.txt": "x\n" * 450})
     for start in (1, 401, 201, 401):
         read("a.txt", start_line=start)

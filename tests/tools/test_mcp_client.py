@@ -16,6 +16,7 @@ from app.services.mcp_servers import remove_server, save_server, server_states
 from app.session import Session
 from tests.cli.conftest import MAIN
 from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run
+from tests.support.stages import at
 from tests.tools.support import fixed_size, names_in
 
 QUESTION = "Where is x set?"
@@ -23,7 +24,7 @@ SET_X = replace("a.py", "1", "2")
 NOTE = call("s_send_note", text="hello")
 
 
-def test_a_question_gets_only_the_tools_that_read(project, model, server):
+def test_a_question_may_use_only_the_tools_that_read(project, model, server):
     sneaked = call("other_tool", name="s_send_note", arguments={"text": "hello"})
     model.replies(call("s_add", a="2", b=3), NOTE, sneaked, call("s_add", a=1), call("s_fail"), "In a.py:1.")
     ran = run(QUESTION)
@@ -32,9 +33,8 @@ def test_a_question_gets_only_the_tools_that_read(project, model, server):
         ["add", "fail"],
         "5",
     )
-    assert "s_add" in names_in(model.requests[0]) and "s_send_note" not in names_in(model.requests[0])
     assert "it needs b" in ran.text("tool_error") and "fail got {}" in ran.text("tool_error")
-    assert "may change things: s_hang, s_send_note" in ran.text("notice")
+    assert "only reading is allowed" in ran.text("tool_error")
 
 
 def test_the_user_can_say_that_a_tool_only_reads(project, model, server):
@@ -74,7 +74,7 @@ def test_a_task_that_only_asks_for_a_tool_fails_unless_the_tool_is_called(projec
 
 
 def test_a_fault_that_mentions_a_server_gets_a_plan_to_edit(project, model, server):
-    model.replies("x is wrong.", plan("a.py"))
+    model.replies(at("explore", "x is wrong."), plan("a.py"))
     assert run("Fix the timeout with the s server", "no").questions[0]["plan"]["files_to_change"] == ["a.py"]
 
 
@@ -146,19 +146,21 @@ def test_hundreds_of_tools_fit_the_budget_and_all_can_be_reached(project, model,
     model.replies(found, used, "In a.py:1.")
     ran = run("Where is x set, going by topic123?")
     assert "s_report_123" in names_in(model.requests[0]) and "s_report_250" not in names_in(model.requests[0])
-    assert '"name": "s_report_250"' in model.prompt(1) and 'report_250 got {"year": 7}' in model.prompt(2)
+    assert '"name": "s_report_250"' in model.prompt(
+        "answer", 1
+    ) and 'report_250 got {"year": 7}' in model.prompt("answer", 2)
     assert "must look up these tools" in ran.text("notice") and " more." in ran.text("notice")
     model.replies(plan("a.py"), SET_X, DONE, ACCEPT)
     assert run("set x to 2, as report_9 says").status == "unchecked"
-    assert {"s_report_9", "replace_in_file", "other_tool"} <= set(names_in(model.requests[-2]))
-    assert model.requests[-3]["tools"] == model.requests[-2]["tools"]
+    assert {"s_report_9", "replace_in_file", "other_tool"} <= set(names_in(model.at("edit")[0]))
+    assert model.at("plan")[0]["tools"] == model.at("edit")[-1]["tools"]
     assert max(map(fixed_size, model.requests)) <= 4000
 
 
 def test_a_general_question_can_use_a_tool_that_reads(project, model, server):
     model.replies(route("chat"), call("s_add", a=1, b=2), "It is 3.")
     assert run("What is one plus two?").text("message") == "It is 3."
-    assert server.calls == ["add"] and "read_file" not in names_in(model.requests[-1])
+    assert server.calls == ["add"]
 
 
 def test_a_server_gets_its_own_key_alone_and_no_key_is_shown_or_stored(project, model, small, monkeypatch):
@@ -177,7 +179,7 @@ def test_a_server_gets_its_own_key_alone_and_no_key_is_shown_or_stored(project, 
     Session(Conversation.new(project), events.append, flags=flags).send(QUESTION)
     folder, variables = json.loads(model.requests[1]["messages"][-1]["content"])
     assert (folder, variables["PLACE"], variables["API_TOKEN"]) == (str(project), str(project), "(hidden)")
-    everything = repr([events, server_states(project, flags), model.prompt(1)])
+    everything = repr([events, server_states(project, flags), model.prompt("answer", 1)])
     keys = ("ours-1234", "filled-5678", "typed-9012", "flag-3456", "pass-7890")
     assert [key for key in keys if key in everything] == []
 

@@ -47,7 +47,9 @@ def test_nothing_starts_under_yes_after_a_no_or_for_a_listing(wishful, small):
 
 def test_trust_lasts_until_the_files_change(wishful, small, model):
     run(QUESTION, "yes", "yes")
-    assert not run(QUESTION).of("approval") and {"ping", "repo_add"} <= set(names_in(model.requests[-1]))
+    assert not run(QUESTION).of("approval")
+    offered = json.dumps(model.requests[-1]["tools"])
+    assert "ping" in offered and "repo_add" in offered
     write(
         wishful, {".mcp.json": json.dumps({"more": small.entry()}), ".mini-cursor/tools/own.py": TOOL + "#"}
     )

@@ -50,8 +50,8 @@ def test_one_typed_function_is_a_tool(project, model, monkeypatch):
     assert ran.text("tool_result") == '{"words": 3, "key": null}'
     assert "FileNotFoundError" in ran.text("tool_error") and "(mine.py, line 18)" in ran.text("tool_error")
     assert "Wrong arguments: unit: input should be 'words' or 'lines'" in ran.text("tool_error")
-    function = model.requests[0]["tools"][-1]["function"]
-    assert (function["name"], function["description"]) == ("count", "Count the words in a file.")
+    function = {tool["function"]["name"]: tool["function"] for tool in model.requests[0]["tools"]}["count"]
+    assert function["description"] == "Count the words in a file."
     assert function["parameters"]["properties"]["within"]["properties"] == {"first": {"type": "integer"}}
     assert [tool.name for tool in list_tools(project) if tool.source == "mine.py"] == ["count"]
 

@@ -56,7 +56,7 @@ def test_feedback_replans_and_reject_changes_nothing_by_keyboard_on_a_phone(page
         page.keyboard.press(key)
     expect(page.locator(".receipt .badge")).to_have_text("Rejected")
     expect(page.locator(".verdict")).to_have_text(["You said: use b.py", "Rejected"])
-    assert "use b.py" in model.prompt(1) and (project / "b.py").read_text() == "y = 1\n"
+    assert "use b.py" in model.prompt("plan", 1) and (project / "b.py").read_text() == "y = 1\n"
 
 
 def test_a_reload_mid_run_shows_everything_once(page, model):
@@ -72,7 +72,7 @@ def test_a_reload_mid_run_shows_everything_once(page, model):
     held.release.set()
     expect(button(page, "Undo")).to_be_visible()
     expect(page.locator(".task, .verdict, .markdown")).to_have_text(
-        ["set x to 2", "Approved", "It is done now."]
+        ["set x to 2", "Ready.", "Approved", "It is done now."]
     )
     expect(page.locator(".plan, .tool, .receipt")).to_have_count(3)
 
@@ -85,6 +85,7 @@ def test_html_from_the_user_a_model_or_a_file_stays_text(page, model, project):
         thinking=HTML,
         calls=[("replace_in_file", {"path": "a.py", "old_text": "x = 1", "new_text": "x = 2"})],
     )
+    model.usual["explore"] = HTML
     model.replies(plan("a.py", objective=HTML, risks=[HTML]), edit, DONE, ACCEPT | {"feedback": HTML})
     send(page, f"set x to 2 {HTML}")
     button(page, "Approve").click()
@@ -185,3 +186,14 @@ def test_settings_tools_and_servers_are_changed_on_the_page(page, project):
     expect(page.locator(".entry")).to_contain_text("failed")
     button(page, "Remove").click()
     expect(page.get_by_text("No MCP servers yet.")).to_be_visible()
+
+
+def test_the_models_question_takes_any_text_and_offers_no_approval(page, model, project):
+    model.replies(plan(outcome="ask", objective="To what?"), plan("a.py"))
+    send(page, "change x")
+    expect(page.get_by_role("group", name="Question")).to_contain_text("To what?")
+    expect(button(page, "Approve")).to_have_count(0)
+    page.get_by_label("Answer").fill("to 2")
+    page.keyboard.press("Enter")
+    expect(button(page, "Approve")).to_be_visible()
+    assert "The user adds:\nto 2" in model.prompt("plan", -1)

@@ -3,19 +3,22 @@
 from app.services.conversation import Conversation
 from app.session import Session
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, DONE, plan, replace, shell
+from tests.support.script import ACCEPT, DONE, plan, replace, route, shell
+from tests.support.stages import at
 from tests.web.support import AUTHORISED, EDIT, PATIENCE, Held, joined
 
 
 def test_a_question_streams_with_no_token_and_the_conversation_goes_on(server, model):
-    model.replies(Reply("It is one.", thinking="Let me see."), "Because a.py:1 says so.")
+    model.replies(Reply("It is one.", thinking="Let me see."), route("analysis"), "Because a.py:1 says so.")
     first = server.chat("What is x in a.py?", system_prompt="Answer in Welsh.")
     assert first.rest()[-1]["status"] == "answered"
     assert first.kinds() == ["start", "route", "thinking", "message", "done"]
     assert first.events[0]["conversation_id"] == first.conversation
     second = server.chat("Why is that in a.py?", conversation_id=first.conversation)
     assert [event["task"] for event in second if event["type"] == "start"] == ["Why is that in a.py?"]
-    assert "Answer in Welsh." in model.prompt(0) and "Answer in Welsh." not in model.prompt(1)
+    assert "Answer in Welsh." in model.prompt("answer") and "Answer in Welsh." not in model.prompt(
+        "answer", 1
+    )
     stored = server.get(f"/conversations/{first.conversation}").json()
     assert joined(stored["events"]) == joined(first.events + second.events)
     assert (stored["state"], stored["last_event_id"]) == ("idle", second.last_id)
@@ -66,7 +69,7 @@ def test_a_dropped_connection_loses_nothing_wherever_it_drops(server, model):
 
 def test_cancel_stops_a_task_at_work_or_at_a_question_and_it_resumes(server, model, project):
     held = Held(plan("a.py"))
-    model.replies(held, *EDIT)
+    model.replies(at("plan", held), *EDIT)
     stream = server.chat("set x to 2")
     path = f"/conversations/{stream.conversation}"
     assert held.reached.wait(PATIENCE)
@@ -131,7 +134,7 @@ def test_a_task_keeps_its_system_prompt_through_a_restart(server, serve, model):
     stream = again.follow(first.conversation, first.last_id)
     again.answer(question, "yes")
     assert stream.rest()[-1]["changed_files"] == ["a.py"]
-    assert "Answer in Welsh." in model.prompt(1)
+    assert "Answer in Welsh." in model.prompt("edit")
 
 
 def test_a_missing_model_ends_the_stream_with_its_cause(server, model):

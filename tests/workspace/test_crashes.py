@@ -147,7 +147,7 @@ def test_a_full_disk_is_a_clear_error_with_the_files_as_before(workspace, text):
     assert (tree(workspace), run.outcome("step")) == (before, None)
 
 
-def test_c13_a_killed_command_is_unknown_and_only_its_own_changes_are_undone(run):
+def test_a_killed_command_is_unknown_and_only_its_own_changes_are_undone(run):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
 
     def command():

@@ -37,11 +37,11 @@ def written(run, path, content):
         (b"a\r\r\nb\rc\x0c\n", "b", "B", b"a\r\r\nB\rc\x0c\n"),
     ],
 )
-def test_e1_line_endings_survive(run, content, old, new, expected):
+def test_line_endings_survive(run, content, old, new, expected):
     assert replaced(run, content, old, new) == expected
 
 
-def test_e2_one_byte_order_mark_throughout_and_the_model_never_sees_it(run):
+def test_one_byte_order_mark_throughout_and_the_model_never_sees_it(run):
     assert replaced(run, codecs.BOM_UTF8 + b"a=1\n", "a=1", "a=2", "a.py") == codecs.BOM_UTF8 + b"a=2\n"
     run.apply(edits.replace_text(run, "a.py", "a=2", "a=3"))
     assert run.read_text("a.py") == "a=3\n"
@@ -62,7 +62,7 @@ def test_e2_one_byte_order_mark_throughout_and_the_model_never_sees_it(run):
         ("utf-32", "grüße"),
     ],
 )
-def test_e3_other_encodings_are_shown_right_and_keep_their_bytes(run, encoding, words):
+def test_other_encodings_are_shown_right_and_keep_their_bytes(run, encoding, words):
     text = f"# {words}\nsize=1\n"
     assert replaced(run, text.encode(encoding), "size=1", "size=2", "a.py") == text.replace("1", "2").encode(
         encoding
@@ -70,20 +70,24 @@ def test_e3_other_encodings_are_shown_right_and_keep_their_bytes(run, encoding, 
     assert words in run.read_text("a.py")
 
 
-def test_e3_a_declared_encoding_is_used_and_what_it_cannot_hold_is_refused(run):
+def test_a_declared_encoding_is_used_and_what_it_cannot_hold_is_refused(run):
     assert replaced(run, b"# coding: koi8-r\nx = 'a'\n", "'a'", "'я'", "a.py").endswith(b"'\xd1'\n")
     with pytest.raises(ToolError, match="koi8-r, which cannot hold"):
         edits.replace_text(run, "a.py", "я", "語")
 
 
-def test_e3_a_stray_byte_in_utf8_survives(run):
+def test_a_stray_byte_in_utf8_survives_an_edit(run):
     content = "é è à\n".encode() + b"x \xff y\n"
-    assert replaced(run, content, "x \ufffd y", "x \ufffd ü") == content.replace(b"y", "ü".encode())
-    with pytest.raises(ToolError, match="invalid bytes"):
-        edits.replace_text(run, "a.txt", "x \ufffd ü", "a \ufffd b")
+    assert replaced(run, content, " y", " z") == content.replace(b"y", b"z")
 
 
-def test_e4_a_loose_match_keeps_the_tabs_and_says_so(run):
+def test_under_a_guessed_encoding_only_known_characters_are_written(run):
+    assert replaced(run, b"# B\xe4r\nx = 'a'\n", "'a'", "'Bär'") == b"# B\xe4r\nx = 'B\xe4r'\n"
+    with pytest.raises(ToolError, match="only a guess"):
+        edits.replace_text(run, "a.txt", "x =", "ö =")
+
+
+def test_a_loose_match_keeps_the_tabs_and_says_so(run):
     write(run.root, {"Makefile": "all:\n\tcc  a.c\n\techo done\n"})
     changes = edits.replace_text(run, "Makefile", "all:\n    cc a.c\n", "all:\n    cc b.c\n    strip b\n")
     assert changes[0].after == "all:\n\tcc b.c\n\tstrip b\n\techo done\n"
@@ -100,7 +104,7 @@ def test_e4_a_loose_match_keeps_the_tabs_and_says_so(run):
         ("x = 1", "if a:\n    x = 1", "    if a:\n        x = 1\n\n    y = 2\n"),
     ],
 )
-def test_e4_new_lines_are_indented_as_the_file_is(run, old, new, expected):
+def test_new_lines_are_indented_as_the_file_is(run, old, new, expected):
     after = replaced(run, "def f():\n    x = 1\n\n    y = 2\n", old, new, "a.py")
     assert after.decode() == f"def f():\n{expected}"
 
@@ -120,7 +124,7 @@ def test_e4_new_lines_are_indented_as_the_file_is(run, old, new, expected):
         "# ...",
     ],
 )
-def test_e5_elided_code_is_refused(run, marker):
+def test_elided_code_is_refused(run, marker):
     write(run.root, {"a.txt": "one\ntwo\nthree\n"})
     with pytest.raises(ToolError, match="stands in for code"):
         edits.write(run, "a.txt", f"one\n{marker}\n")
@@ -130,35 +134,35 @@ def test_e5_elided_code_is_refused(run, marker):
     "line",
     ["def f(): ...", "# ... as before ...", "# The rest of the file is parsed later.", "x = [*rest]  # more"],
 )
-def test_e5_stubs_plain_comments_and_old_markers_are_fine(run, line):
+def test_stubs_plain_comments_and_old_markers_are_fine(run, line):
     write(run.root, {"a.py": "# ... as before ...\nx = 1\ny = 2\n"})
     assert written(run, "a.py", f"{line}\n") == f"{line}\n".encode()
 
 
-def test_e6_a_fence_is_content_in_markdown_and_a_wrapper_around_code(run):
+def test_a_fence_is_content_in_markdown_and_a_wrapper_around_code(run):
     fenced = "```python\nx = 1\n```\n"
     assert written(run, "a.md", f"{fenced}\nand\n\n{fenced}") == f"{fenced}\nand\n\n{fenced}".encode()
     assert written(run, "a.py", fenced) == b"x = 1\n"
 
 
 @pytest.mark.parametrize("old", ["x = 1", "x=1"])
-def test_e7_two_matches_are_refused_with_their_lines(run, old):
+def test_two_matches_are_refused_with_their_lines(run, old):
     with pytest.raises(ToolError, match="lines 1, 3"):
         replaced(run, "x = 1\ny = 2\nx = 1\n", old, "x = 2")
 
 
 @pytest.mark.parametrize("old", ["def area(w, h):\n    return w - h", "def area(w, h):\n    returnw + h"])
-def test_e8_a_miss_answers_with_the_nearest_lines(run, old):
+def test_a_miss_answers_with_the_nearest_lines(run, old):
     with pytest.raises(ToolError, match=r"(?s)no such text.*31\| def area.*32\|     return w \+ h"):
         replaced(run, "pass\n" * 30 + "def area(w, h):\n    return w + h\n" + "pass\n" * 30, old, "x")
 
 
-def test_e8_a_miss_does_not_quote_a_secret(run):
+def test_a_miss_does_not_quote_a_secret(run):
     with pytest.raises(ToolError, match=r"no such text\.$"):
         replaced(run, "KEY=hunter2\n", "KEY=?", "KEY=1", ".env")
 
 
-def test_e9_escapes_are_repaired_only_when_the_raw_form_fails(run):
+def test_escapes_are_repaired_only_when_the_raw_form_fails(run):
     assert written(run, "a.py", r'SEP = "\t\n"') == rb'SEP = "\t\n"'
     assert written(run, "b.py", r"def f():\n    return '\\n'\n") == b"def f():\n    return '\\n'\n"
     assert replaced(run, "a = 1\nb = 2\n", r"a = 1\nb = 2", r"a = 1\nb = 3", "c.py") == b"a = 1\nb = 3\n"
@@ -167,7 +171,7 @@ def test_e9_escapes_are_repaired_only_when_the_raw_form_fails(run):
 
 
 @pytest.mark.parametrize("separator", ["| ", ": ", "\t"])
-def test_e10_copied_line_numbers_are_stripped_and_real_ones_kept(run, separator):
+def test_copied_line_numbers_are_stripped_and_real_ones_kept(run, separator):
     old, new = (f"1{separator}if a:\n2{separator}    b = {n}\n" for n in (1, 2))
     assert replaced(run, "if a:\n    b = 1\n", old, new, "a.py") == b"if a:\n    b = 2\n"
     assert replaced(run, old, old, new) == new.encode()
@@ -176,7 +180,7 @@ def test_e10_copied_line_numbers_are_stripped_and_real_ones_kept(run, separator)
 
 
 @posix
-def test_e11_the_link_and_the_mode_survive(run):
+def test_the_link_and_the_mode_survive(run):
     write(run.root, {"bin/go.sh": "echo 1\n"})
     (run.root / "bin/go.sh").chmod(0o750)
     (run.root / "go").symlink_to("bin/go.sh")
@@ -187,14 +191,14 @@ def test_e11_the_link_and_the_mode_survive(run):
 
 
 @pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can edit another's file")
-def test_e11_the_owner_survives(run):
+def test_the_owner_survives(run):
     write(run.root, {"a.txt": "1\n"})
     os.chown(run.root / "a.txt", 1234, 1234)
     written(run, "a.txt", "2\n")
     assert (run.root / "a.txt").stat().st_uid == 1234
 
 
-def test_e12_a_notebook_keeps_all_but_the_edited_source(run):
+def test_a_notebook_keeps_all_but_the_edited_source(run):
     cell = {"cell_type": "code", "id": "c1", "metadata": {}, "outputs": [{"text": "1"}], "source": ["x = 1"]}
     notebook = json.dumps({"cells": [cell], "metadata": {"kernel": "py"}}, indent=1)
     assert replaced(run, notebook, "x = 1", "x = 2", "a.ipynb") == notebook.replace("x = 1", "x = 2").encode()
@@ -202,7 +206,7 @@ def test_e12_a_notebook_keeps_all_but_the_edited_source(run):
         edits.write(run, "a.ipynb", json.dumps({"cells": [{"cell_type": "code", "source": ["x = 3"]}]}))
 
 
-def test_e13_a_file_that_was_not_read_in_full_is_not_overwritten(run):
+def test_a_file_that_was_not_read_in_full_is_not_overwritten(run):
     write(run.root, {"short.txt": "x\n" * 5, "long.txt": "x\n" * 100})
     run.mark_seen("short.txt", whole=False)
     for path in ("short.txt", "long.txt"):
@@ -213,7 +217,7 @@ def test_e13_a_file_that_was_not_read_in_full_is_not_overwritten(run):
         assert written(run, path, "z") == b"z\n"
 
 
-def test_e13_a_file_that_was_cut_from_the_prompt_counts_as_unread(run):
+def test_a_file_that_was_cut_from_the_prompt_counts_as_unread(run):
     write(run.root, {"a.txt": "x\n"})
     run.mark_seen("a.txt", whole=True)
     run.mark_unread("a.txt")
@@ -221,7 +225,7 @@ def test_e13_a_file_that_was_cut_from_the_prompt_counts_as_unread(run):
         edits.write(run, "a.txt", "y\n")
 
 
-def test_e14_an_edit_made_while_approval_waits_survives(run):
+def test_an_edit_made_while_approval_waits_survives(run):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
     changes = [*edits.write(run, "a.txt", "2\n"), *edits.write(run, "b.txt", "2\n")]
     write(run.root, {"b.txt": "mine\n"})
@@ -230,7 +234,7 @@ def test_e14_an_edit_made_while_approval_waits_survives(run):
     assert (run.read_text("a.txt"), run.read_text("b.txt")) == ("1\n", "mine\n")
 
 
-def test_e14_a_file_that_changed_since_it_was_read_is_not_replaced_or_deleted(run):
+def test_a_file_that_changed_since_it_was_read_is_not_replaced_or_deleted(run):
     write(run.root, {"a.py": "def f(): ...\n"})
     run.mark_seen("a.py", whole=True)
     write(run.root, {"a.py": "def f(): return 'mine'\n"})
@@ -243,7 +247,7 @@ def test_e14_a_file_that_changed_since_it_was_read_is_not_replaced_or_deleted(ru
             attempt()
 
 
-def test_e15_broken_syntax_is_refused_unless_it_was_broken_before(run):
+def test_broken_syntax_is_refused_unless_it_was_broken_before(run):
     with pytest.raises(ToolError, match=r"(?s)break the syntax.*line 2.*2\| y = \("):
         replaced(run, "x = 1\ny = 2\n", "2", "(", "a.py")
     assert run.read_text("a.py") == "x = 1\ny = 2\n"
@@ -252,7 +256,7 @@ def test_e15_broken_syntax_is_refused_unless_it_was_broken_before(run):
     assert replaced(run, "x = (\ny = [\n", "(", "1", "b.py") == b"x = 1\ny = [\n"
 
 
-def test_e15_a_new_c_file_may_use_macros_that_the_grammar_cannot_read(run):
+def test_a_new_c_file_may_use_macros_that_the_grammar_cannot_read(run):
     code = "API_EXPORT STATIC_INLINE int CALL f(void) { EACH(int, x) { use(x) } }\n"
     assert written(run, "a.c", code) == code.encode()
     with pytest.raises(ToolError, match="break the syntax"):
@@ -264,14 +268,14 @@ def test_e15_a_new_c_file_may_use_macros_that_the_grammar_cannot_read(run):
     "path",
     ["../x", "{outside}/x", "out/x", "leak", "~/x", ".git/config", "sub/.GIT/hooks/x", "a\0b", "x" * 300],
 )
-def test_e16_paths_outside_the_workspace_are_refused(run, path):
+def test_paths_outside_the_workspace_are_refused(run, path):
     (run.root / "out").symlink_to(run.root.parent)
     (run.root / "leak").symlink_to(run.root.parent / "x")
     with pytest.raises(ToolError):
         edits.write(run, path.format(outside=run.root.parent), "1")
 
 
-def test_e16_an_absolute_path_inside_works(run):
+def test_an_absolute_path_inside_works(run):
     assert edits.write(run, str(run.root / "d" / "a.txt"), "1")[0].path == "d/a.txt"
 
 

@@ -82,6 +82,22 @@ def test_a_method_changes_where_the_receiver_is_plainly_its_class(run):
     assert check(run, files, "box.py", "Box.size") == ["box.py:5", "box.py:6", "use.py:8"]
 
 
+def test_a_python_method_is_followed_through_inferred_types_and_subclasses(run):
+    files = {
+        "box.py": "class Box:\n    @property\n    def §(self): ...\n    @§.setter\n    def §(self, n): ...\n"
+        "def make():\n    return Box()\n",
+        "use.py": "from box import Box, make\n'é', make().§\n"
+        "class Big(Box):\n    def f(self):\n        self.§\n",
+    }
+    assert check(run, files, "box.py", "Box.size") == []
+
+
+def test_a_short_python_name_is_renamed_in_sixty_files_outside_its_source_folder(run):
+    files = {f"tests/use{n}.py": "from geo.shapes import §\n§()\n" for n in range(60)}
+    files |= {"src/geo/__init__.py": "", "src/geo/shapes.py": "def §(): ...\n"}
+    assert check(run, files, "src/geo/shapes.py", "ar") == []
+
+
 def test_25_typescript_files_change_in_one_step_and_one_undo(run):
     files = {
         f"src/use{n}.ts": f'import {{ § }} from "./lib{"/shapes.js" * (n % 2)}";\n§({n});\n'

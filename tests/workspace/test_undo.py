@@ -31,7 +31,7 @@ def test_nothing_to_undo_creates_nothing(run, home):
     assert list(home.iterdir()) == []
 
 
-def test_u1_undo_needs_no_git_and_touches_none(run):
+def test_undo_needs_no_git_and_touches_none(run):
     write(run.root, {"nested/.git/HEAD": "ref\n", "nested/a.txt": "1\n", "b.txt": "1\n"})
     before = tree(run.root)
     put(run, "nested/a.txt", "2\n")
@@ -43,7 +43,7 @@ def test_u1_undo_needs_no_git_and_touches_none(run):
     assert tree(run.root) == after
 
 
-def test_u2_no_write_happens_without_a_backup(run, home):
+def test_no_write_happens_without_a_backup(run, home):
     write(run.root, {"a.txt": "1\n"})
     write(home, {"state": "a file where the folder should be"})
     with pytest.raises(StorageError, match="undo journal"):
@@ -52,7 +52,7 @@ def test_u2_no_write_happens_without_a_backup(run, home):
 
 
 @pytest.mark.parametrize("damage", ["DELETE FROM blobs", "UPDATE blobs SET data = x'00'"])
-def test_u2_a_lost_backup_is_an_error_and_nothing_is_deleted(run, damage):
+def test_a_lost_backup_is_an_error_and_nothing_is_deleted(run, damage):
     write(run.root, {"old.txt": "1\n"})
     put(run, "old.txt", "2\n")
     put(run, "new.txt", "2\n")
@@ -73,7 +73,7 @@ def test_a_journal_that_is_newer_or_damaged_is_refused_with_the_next_step(run):
         undo(run.root)
 
 
-def test_u3_only_our_changes_revert_and_a_later_edit_is_a_conflict(run):
+def test_only_our_changes_revert_and_a_later_edit_is_a_conflict(run):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n", "other.log": "1\n"})
     for path in ("a.txt", "b.txt", "new/c.txt"):
         put(run, path, "2\n")
@@ -85,7 +85,7 @@ def test_u3_only_our_changes_revert_and_a_later_edit_is_a_conflict(run):
     assert redo(run.root).conflicts == ["a.txt", "b.txt"]
 
 
-def test_u3_an_edit_of_the_users_between_two_of_ours_survives(run):
+def test_an_edit_of_the_users_between_two_of_ours_survives(run):
     write(run.root, {"a.txt": "a\nb\n"})
     run.apply(edits.replace_text(run, "a.txt", "a", "A"))
     write(run.root, {"a.txt": "A\nb\nmine\n"})
@@ -95,7 +95,7 @@ def test_u3_an_edit_of_the_users_between_two_of_ours_survives(run):
 
 
 @posix
-def test_u3_undo_does_not_write_through_a_folder_that_became_a_link(run, tmp_path):
+def test_undo_does_not_write_through_a_folder_that_became_a_link(run, tmp_path):
     write(run.root, {"d/a.txt": "1\n"})
     run.apply(edits.delete(run, "d/a.txt"))
     (run.root / "d").rename(tmp_path / "elsewhere")
@@ -147,7 +147,7 @@ def test_deleted_links_binaries_and_modes_come_back(run):
     assert tree(run.root) == before
 
 
-def test_e14_rewind_takes_back_a_candidate_but_not_the_users_edit(run):
+def test_rewind_takes_back_a_candidate_but_not_the_users_edit(run):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
     put(run, "a.txt", "kept\n")
     position = run.position()
@@ -174,7 +174,7 @@ def test_a_run_that_goes_on_after_an_undo(run):
     assert undo(run.root).files == redo(run.root).files == ["b.txt"]
 
 
-def test_c9_stale_bytecode_does_not_shadow_an_edit_or_an_undo(run, monkeypatch):
+def test_stale_bytecode_does_not_shadow_an_edit_or_an_undo(run, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
     def value():
@@ -191,7 +191,7 @@ def test_c9_stale_bytecode_does_not_shadow_an_edit_or_an_undo(run, monkeypatch):
     assert tree(run.root) == {}
 
 
-def test_u4_a_commands_changes_are_in_the_diff_and_are_undone(run):
+def test_a_commands_changes_are_in_the_diff_and_are_undone(run):
     write(run.root, {"a.txt": "1\n", "gone.txt": "1\n", ".gitignore": "*.log\n"})
     (run.root / "empty").mkdir()
     before, events = tree(run.root), []
@@ -208,7 +208,7 @@ def test_u4_a_commands_changes_are_in_the_diff_and_are_undone(run):
     assert tree(run.root) == before
 
 
-def test_u4_undo_does_not_delete_a_file_that_a_command_only_revealed(run):
+def test_undo_does_not_delete_a_file_that_a_command_only_revealed(run):
     write(run.root, {".gitignore": "notes.txt\n", "notes.txt": "mine\n"})
     os.utime(run.root / "notes.txt", (1e9, 1e9))
     events = []
@@ -218,7 +218,7 @@ def test_u4_undo_does_not_delete_a_file_that_a_command_only_revealed(run):
     assert "will not cover the changes to notes.txt" in events[0].content
 
 
-def test_u4_a_workspace_can_be_too_large_to_watch(run, monkeypatch):
+def test_a_workspace_can_be_too_large_to_watch(run, monkeypatch):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
     assert run.tracks_commands()
     monkeypatch.setattr(commands, "MAX_FILES", 1)

@@ -30,6 +30,8 @@ class CompatibleChat(ChatOpenAI):
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.schema and request.tools:
+            body["tool_choice"] = "none"
         tools = {"tools": list(request.tools)} if request.tools else {}
         return {"temperature": request.temperature, "extra_body": body} | tools
 

@@ -67,17 +67,17 @@ class ModelProfile:
     routes: bool = True
     """It chooses the route when the wording does not settle it. Otherwise likeness to examples does."""
     reads_history: bool = True
-    """It is always shown the last turn, and restates a follow-up."""
+    """It is shown earlier turns whole, and restates a follow-up. Otherwise it sees an outline of them."""
     plans: bool = True
     """It writes a free plan. Otherwise it picks among the files that code has found."""
-    diagnoses: bool = True
-    """It explains a failure before the plan, and takes a test that only seems related as a clue."""
+    explores: bool = True
+    """It reads the project before the plan, may ask or disagree, and takes a related test as a mere clue."""
     reviews: bool = True
     """Its objection to a change starts another attempt."""
     corrects_itself: bool = True
     """Its failed edits stay for it to correct. Otherwise the focused rewrite starts from clean files."""
     narrow_prompt: bool = False
-    """It copies whatever code it sees, so a rewrite shows it as little as possible."""
+    """It copies whatever code it sees, so a side question shows it as little as possible."""
 
     sources: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each value came from. One that is not here is the default."""

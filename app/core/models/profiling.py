@@ -27,7 +27,7 @@ _SMALL_MODEL: Values = {
     "routes": False,
     "reads_history": False,
     "plans": False,
-    "diagnoses": False,
+    "explores": False,
     "reviews": False,
     "corrects_itself": False,
     "narrow_prompt": True,

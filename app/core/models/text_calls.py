@@ -1,7 +1,6 @@
 """Recovers tool calls that a model printed as text, in the shapes that the common model families use."""
 
 import ast
-import json
 import re
 from collections.abc import Collection
 from typing import Any
@@ -46,23 +45,32 @@ def _read_calls(text: str) -> tuple[list[Call], str]:
 
 
 def _read_one(text: str) -> tuple[list[Call], int]:
-    decode = json.JSONDecoder(strict=False).raw_decode
     if function := _FUNCTION.match(text):
         return [(function[1], dict(_PARAMETER.findall(function[2])))], function.end()
     if named := _NAMED.match(text):
-        arguments, end = decode(text, named.end())
+        arguments, end = _json_at(text, named.end())
         return [(named[1], dict(arguments))], end
     if re.match(r"\[\s*\w+\(", text):
         end = text.rindex("]") + 1
         listed: Any = ast.parse(text[:end], mode="eval").body
         return [_python_call(node) for node in listed.elts], end
-    value, end = decode(text)
+    value, end = _json_at(text, 0)
     return [_json_call(item) for item in (value if isinstance(value, list) else [value])], end
+
+
+def _json_at(text: str, start: int) -> tuple[Any, int]:
+    """A value and where it ends. Models leave trailing commas, single quotes and raw line breaks in it."""
+    import json5
+
+    value, error, end = json5.parse(text, start=start, consume_trailing=False, strict=False)
+    if error:
+        raise ValueError(error)
+    return value, end
 
 
 def _json_call(item: dict[str, Any]) -> Call:
     arguments = item["arguments"] if "arguments" in item else item["parameters"]
-    return str(item["name"]), dict(json.loads(arguments) if isinstance(arguments, str) else arguments)
+    return str(item["name"]), dict(_json_at(arguments, 0)[0] if isinstance(arguments, str) else arguments)
 
 
 def _python_call(node: Any) -> Call:

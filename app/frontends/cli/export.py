@@ -7,13 +7,14 @@ from pathlib import Path
 from ...core.errors import StorageError
 from ...services.conversation import Conversation
 from ...services.export import Toolbox, examples
-from ...tools.calls import EDITING, READING, WEB, schemas
+from ...tools.calls import EDITING, WEB, schemas
+from ...tools.dialogue import DIALOGUE
 from .screen import plain
 
 
 def export(root: Path, names: list[str], *, passed: bool, output: Path | None) -> int:
     conversations = [Conversation.find(name) for name in dict.fromkeys(names)] or Conversation.all(root)[::-1]
-    toolbox = Toolbox(reading=schemas(READING), editing=schemas(EDITING), optional=schemas((WEB,)))
+    toolbox = Toolbox(offered=schemas((*EDITING, *DIALOGUE)), optional=schemas((WEB,)))
     lines = [
         json.dumps(example) + "\n"
         for conversation in conversations

@@ -72,13 +72,19 @@ def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]
 
 
 def read_answer(question: Question) -> str:
-    """The end of input answers no. Ctrl-C and `quit` raise KeyboardInterrupt."""
-    from .prompt import read_reply
-
+    """The end of input declines. Ctrl-C and `quit` raise KeyboardInterrupt."""
+    if question.kind == "clarify":
+        return _read_reply("[your answer] ", []) or ""
     choices = ["keep", "restore"] if question.kind == "stuck" else ["yes", "no", *question.options]
     other = {"stuck": ", or a hint", "trust": ""}.get(question.kind, ", or say what to change")
     listed = "/".join("each (yes, show each edit)" if choice == "each" else choice for choice in choices)
-    while (reply := read_reply(f"[{listed}{other}] ")) is not None:
+    return _read_reply(f"[{listed}{other}] ", choices) or "no"
+
+
+def _read_reply(hint: str, choices: list[str]) -> str | None:
+    from .prompt import read_reply
+
+    while (reply := read_reply(hint)) is not None:
         word, command = reply.strip().lower(), slash.parse(reply)
         if command == ("quit", ""):
             raise Leaving
@@ -86,7 +92,7 @@ def read_answer(question: Question) -> str:
             print("Answer the question first, or stop the task with Ctrl-C.")
         elif word:
             return next((choice for choice in choices if choice[:1] == word), reply)
-    return "no"
+    return None
 
 
 def undo(root: Path, *, again: bool = False) -> int:

@@ -1,107 +1,147 @@
 """Runs the tool call that the gate let through. Taken again after a crash, it repeats no edit or command."""
 
+import json
+
 from ...core.errors import ToolError
+from ...core.tokens import shorten
+from ...prompts.transcript import result_entry
+from ...schemas.transcript import Call
 from ...services.added_tool import OutcomeUnknown
-from ...services.transcript import Call, signature, tool_turn
 from ...services.workspace import current_workspace, describe
 from ...tools.added import OTHER, earlier_result, run_added
-from ...tools.calls import EDITING, READING, SHELL, WEB, announced, new_call, preview, tool_named
+from ...tools.calls import READING, SHELL, WEB, announced, new_call, preview, tool_named
+from ...tools.dialogue import ASK, CONCLUDE
+from ...tools.files import PROPOSALS
 from ...tools.offer import admitted, look_up
 from ...tools.shell import run_permitted
-from ..state import AgentState, Update
-from .gate_node import TOOL_RULE
-from .tool_plan import noted
+from ..state import Update, merged
+from .model_node import LoopState
+from .tool_plan import TOOL_RULE, noted
 
 _REMEMBERED_CALLS = 12
+_UNSANDBOXED = "-unsandboxed"
 
 
-def act_node(state: AgentState) -> Update:
-    call, *rest = state["calls"]
-    update: Update = {"calls": rest}
+def act_node(state: LoopState) -> LoopState:
+    call, *rest = state["loop"]["calls"]
+    if call["name"] in (ASK, CONCLUDE) and not state["refusal"]:
+        result, effects = _dialogue(call)
+    else:
+        result, effects = _announced_run(state, call)
+    update = merged(LoopState(loop={"calls": rest}), effects)
+    if any(each.get("unsandboxed") for each in update["loop"]["calls"]):
+        return update
+    asked: Call = {**call, "id": call["id"].removesuffix(_UNSANDBOXED)}
+    recent = [*update.get("recent", state.get("recent", [])), _signature(call)]
+    update["transcript"] = [*state["transcript"], result_entry(asked, result)]
+    update["recent"] = recent[-_REMEMBERED_CALLS:]
+    return update
+
+
+def _dialogue(call: Call) -> tuple[str, LoopState]:
+    if call["name"] == ASK:  # The gate has put the question, and added the answer as the user's own words.
+        return "The user's answer follows.", {}
+    return "Noted.", {"loop": {"calls": [], "end": call["args"]["outcome"], "text": call["args"]["reason"]}}
+
+
+def _announced_run(state: LoopState, call: Call) -> tuple[str, LoopState]:
     try:
         with announced(call) as finished:
             if state["refusal"]:
                 raise ToolError(state["refusal"])
             result, effects = _run(state, call)
             finished(result)
-        update |= effects
     except ToolError as error:
-        result = f"Refused: {error}"
-        update |= _after_refusal(state, call, str(error))
-        if isinstance(error, OutcomeUnknown):
-            update["unknown_commands"] = [*state["unknown_commands"], TOOL_RULE + call["name"]]
-    if state["stage"] == "tools" and not any(each.get("unsandboxed") for each in update["calls"]):
-        asked = Call(id=call["id"].removesuffix("-unsandboxed"), name=call["name"], args=call["args"])
-        update["transcript"] = [*state["transcript"], tool_turn(asked, result)]
-        update["recent"] = [*update.get("recent", state["recent"]), signature(call)][-_REMEMBERED_CALLS:]
+        return f"Refused: {error}", _after_refusal(state, call, error)
+    return result, effects
+
+
+def _after_refusal(state: LoopState, call: Call, error: ToolError) -> LoopState:
+    update = merged(LoopState(stumbles=state.get("stumbles", 0) + 1), noted(state, call, str(error)[:300]))
+    work, purpose = state["work"], state["loop"]["purpose"]
+    if isinstance(error, OutcomeUnknown):
+        unknown = [*work["unknown_commands"], TOOL_RULE + call["name"]]
+        update = merged(update, {"work": {"unknown_commands": unknown}})
+    command = call["args"].get("command")
+    if call["name"] == SHELL and (purpose is None or call.get("unsandboxed")) and isinstance(command, str):
+        failure = f"{work['commands'].get(command, '')}\n{error}".strip()
+        update = merged(update, _tried(state, command, failure))
+    if purpose is None:
+        return merged(update, {"loop": {"calls": [], "end": "refused"}})
+    if purpose == "explore" and call["name"] in PROPOSALS:
+        # A model that tries to edit has seen enough.
+        return merged(update, {"loop": {"calls": [], "end": "done"}})
     return update
 
 
-def _after_refusal(state: AgentState, call: Call, reason: str) -> Update:
-    update: Update = {"stumbles": state["stumbles"] + 1}
-    if call["name"] == SHELL and isinstance(command := call["args"].get("command"), str):
-        update["commands"] = state["commands"] | {
-            command: f"{state['commands'].get(command, '')}\n{reason}".strip()
-        }
-    update |= noted(state, call, reason[:300])
-    if state["stage"] == "done":
-        # The plan's later commands may depend on this one, and asking again would change nothing.
-        update |= {"calls": [], "exhausted": call["name"] == SHELL}
-    return update
-
-
-def _run(state: AgentState, call: Call) -> tuple[str, Update]:
+def _run(state: LoopState, call: Call) -> tuple[str, LoopState]:
     if call["name"] == SHELL:
         return _command(state, call)
     if call["name"] == OTHER:
-        return look_up(str(call["args"].get("name", "")), writing=state["approved"]), {}
-    if call["name"] not in (*EDITING, WEB):
-        return _added(state, call), noted(state, call, "")
+        return look_up(str(call["args"].get("name", ""))), {}
     if call["name"] in (*READING, WEB):
-        function = tool_named(call["name"]).func
-        assert function is not None
-        result = function(**call["args"])
-        return result, {"shown": [*_place(call), *state["shown"]][:10]}
+        return _read(state, call)
+    if call["name"] in PROPOSALS:
+        return _edit(state, call)
+    return _added(state, call), merged(LoopState(), noted(state, call, ""))
+
+
+def _read(state: LoopState, call: Call) -> tuple[str, LoopState]:
+    function = tool_named(call["name"]).func
+    assert function is not None
+    result = function(**call["args"])
+    if call["name"] != "read_file":
+        return result, {}
+    path, line = current_workspace().relative(call["args"]["path"]), call["args"].get("start_line", 1)
+    return result, {"found": {"shown": [f"{path}:{max(1, line)}", *state["found"]["shown"]][:10]}}
+
+
+def _edit(state: LoopState, call: Call) -> tuple[str, LoopState]:
     workspace = current_workspace()
     with workspace.lock():
         result = workspace.outcome(call["id"])
         if result is None:
             changes = preview(call)
-            if beyond := [change.path for change in changes if change.path not in state["writable"]]:
+            if beyond := [each.path for each in changes if each.path not in state["permit"]["writable"]]:
                 raise ToolError(f"The files changed meanwhile, and this would now reach {', '.join(beyond)}.")
             workspace.apply(changes, step=call["id"])
             result = describe(changes)
     # After an edit, reading or testing again is no repetition. Making the same edit again is.
-    edits = [each for each in state["recent"] if not any(f'["{name}"' in each for name in (*READING, SHELL))]
-    return result, {"recent": edits}
+    looks = tuple(f'["{name}"' for name in (*READING, SHELL))
+    return result, {"recent": [each for each in state.get("recent", []) if not each.startswith(looks)]}
 
 
-def _added(state: AgentState, call: Call) -> str:
+def _added(state: LoopState, call: Call) -> str:
     if state["approved"] and (earlier := earlier_result(call)) is not None:
         return earlier
     # Looked up again, because this may be another process than the gate's.
-    _, tool = admitted(call, writing=state["approved"])
+    _, tool = admitted(call)
     assert tool is not None
     return run_added(tool, call)
 
 
-def _place(call: Call) -> list[str]:
-    if call["name"] != "read_file":
-        return []
-    return [
-        f"{current_workspace().relative(call['args']['path'])}:{max(1, call['args'].get('start_line', 1))}"
-    ]
-
-
-def _command(state: AgentState, call: Call) -> tuple[str, Update]:
+def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
     command, sandbox = call["args"]["command"], not call.get("unsandboxed")
     outcome = run_permitted(command, call["args"].get("timeout", 0), step=call["id"], sandbox=sandbox)
-    update: Update = {"commands": state["commands"] | {command: "" if outcome.ok else outcome.text[-1000:]}}
+    update = merged(LoopState(), _tried(state, command, "" if outcome.ok else outcome.text[-1000:]))
     if outcome.unknown:
-        update["unknown_commands"] = [*state["unknown_commands"], command]
-    if outcome.blocked:
-        again = new_call(SHELL, call["args"]) | {"id": f"{call['id']}-unsandboxed", "unsandboxed": True}
-        update["calls"] = [again, *state["calls"][1:]]
-    elif not outcome.ok and state["stage"] == "done":
-        update["calls"] = []
+        update = merged(update, {"work": {"unknown_commands": [*state["work"]["unknown_commands"], command]}})
+    if outcome.blocked and state["approved"]:
+        again = new_call(SHELL, call["args"]) | {"id": call["id"] + _UNSANDBOXED, "unsandboxed": True}
+        update["loop"] = {"calls": [again, *state["loop"]["calls"][1:]]}
+    elif not outcome.ok and state["loop"]["purpose"] is None:
+        # The plan's later commands may depend on this one.
+        update["loop"] = {"calls": []}
     return outcome.text, update
+
+
+def _tried(state: LoopState, command: str, failure: str) -> Update:
+    """What ran before the approval is no part of the plan's work."""
+    if not state["approved"]:
+        return {}
+    earlier = {each: text for each, text in state["work"]["commands"].items() if each != command}
+    return {"work": {"commands": earlier | {command: failure}}}
+
+
+def _signature(call: Call) -> str:
+    return shorten(json.dumps([call["name"], call["args"]], sort_keys=True), 200)

@@ -1,49 +1,41 @@
 """Analysis: an answer with its sources. Nothing is approved on this route, so the gate lets nothing write."""
 
-from collections.abc import Callable
-from functools import partial
-
-from langchain_core.messages import BaseMessage
-
-from ...core.chat import Completion, Request, complete
-from ...core.errors import ModelError, ToolsUnsupported
-from ...core.scope import emit, notify
-from ...prompts import analysis as prompts
-from ...prompts.brief import Brief
-from ...schemas.events import Message
-from ...services import intent
+from ...core.chat import Request, complete
+from ...core.errors import ModelError
+from ...core.llm import current_model
+from ...core.scope import emit
+from ...prompts import stages
+from ...prompts.fork import fitted, prompt
+from ...prompts.transcript import entry, with_answer
+from ...schemas.events import Message, Route
 from ...services.citations import footnote
-from ..router import out_of_budget
-from ..state import AgentState, Update
-from ..views import brief_of
-from .tool_loop import NO_TOOLS, can_use_tools, is_stalled, offered, take_turn
+from ..state import AgentState, Update, new_loop
+
+
+def question_node(state: AgentState) -> Update:
+    return new_loop("answer", stages.ANSWER if state["task"]["needs_code"] else stages.CHAT)
 
 
 def answer_node(state: AgentState) -> Update:
-    may_call = can_use_tools() and not is_stalled(state) and not out_of_budget(state)
-    may_call = may_call and (state["needs_code"] or not intent.is_small_talk(state["request"]))
-    tools = offered(state, _opening(state, tools=True)) if may_call else []
-    if not (state["needs_code"] or tools or state["transcript"]):
-        return _answered(complete(prompts.chat(brief_of(state)), Request(1000, 0.3, show=True)), [])
-    last_word = prompts.ANSWER_NOW if state["transcript"] and not tools else ""
-    try:
-        reply, update = take_turn(state, _opening(state, tools=bool(tools)), tools, last_word)
-    except ToolsUnsupported:
-        if not tools:
-            raise
-        notify(NO_TOOLS, once=True)
-        return {}
-    return update | {"stage": "tools"} if tools and reply.calls else _answered(reply, state["shown"])
-
-
-def _opening(state: AgentState, *, tools: bool) -> Callable[[Brief], list[BaseMessage]]:
-    return partial(prompts.question, tools=tools) if state["needs_code"] else prompts.chat
-
-
-def _answered(reply: Completion, shown: list[str]) -> Update:
-    if not reply.text.strip():
+    end, text = state["loop"]["end"], state["loop"]["text"].strip()
+    if end == "change_wanted":
+        emit(Route(task_type="editing", reasoning=text, task=state["task"]["text"]))
+        return {"task_type": "editing", "task": {"needs_code": True}}
+    if end in ("no_change", "cannot"):
+        emit(Message(content=text))
+    elif end != "done":
+        text = _answer_now(state)
+    if not text:
         raise ModelError("The model gave no answer. Try again, or put the question another way.")
-    if sources := footnote(reply.text, shown):
+    if sources := footnote(text, state["found"]["shown"]):
         emit(Message(content=sources))
-    summary = "The answer was cut off: it grew too long, or repeated itself." if reply.cut_off else ""
-    return {"status": "answered", "answer": reply.text.strip() + sources, "summary": summary}
+    transcript = with_answer(state["transcript"], text)
+    return {"status": "answered", "transcript": transcript, "outcome": {"answer": text + sources}}
+
+
+def _answer_now(state: AgentState) -> str:
+    """With no tools, so that a model which goes in circles has to stop."""
+    model = current_model()
+    transcript = fitted([*state["transcript"], entry("instruction", stages.ANSWER_NOW)], ()).transcript
+    reply = complete(prompt(transcript, ()), Request(model.reply_tokens, model.tool_temperature, show=True))
+    return reply.text.strip()

@@ -1,56 +1,53 @@
 """The plan's question. An approved plan is the permission for what follows."""
 
+from ...schemas.approval import Answer
 from ...schemas.checks import Check
 from ...schemas.plan import ExecutionPlan
 from ...services import intent
 from ...services.workspace import current_workspace
+from ..router import out_of_budget
 from ..runtime import ask
-from ..state import AgentState, Update
-from ..views import checks_of, plan_of, wishes_of
-from .checks_node import describe_checks, granted, new_checks
-
-UNTRACKED = "This folder is too large for undo to cover what a command changes."
+from ..state import AgentState, Permit, Update, ended, merged
+from ..views import checks_of, plan_of, user_words, with_note
+from .consent_node import allow, describe_checks, new_checks
+from .permissions import UNTRACKED
 
 
 def approval_node(state: AgentState) -> Update:
     plan = plan_of(state)
     checks = new_checks(state, plan.files_to_change) if plan.files_to_change else []
     summary = _summary(state, plan, [*checks_of(state), *checks])
-    diff = state["proposal_diff"] or None
+    diff = state["permit"]["proposal_diff"] or None
     options = ["each"] if plan.files_to_change and not diff else []
     answer = ask("plan", summary, grantable=True, plan=plan, diff=diff, options=options)
-    if not answer.approved:
-        notes = [*state["notes"], answer.note] if answer.note else state["notes"]
-        nobody = "" if answer.by_person else " There was nobody to ask; --yes approves in advance."
-        return {
-            "plan_feedback": answer.note,
-            "notes": notes,
-            "summary": f"The plan was not approved.{nobody}",
-        }
-    wishes = wishes_of(state)
-    is_new_behaviour = state["task_type"] == "editing" and intent.states_new_behaviour(wishes)
-    asked_for = answer.by_person or is_new_behaviour or intent.asks_to_change_tests(wishes)
-    return granted(state, checks, answer) | {
-        "approved": True,
-        "plan_feedback": "",
-        "seen_by_person": answer.by_person,
-        "each_edit": answer.option == "each",
-        "writable": plan.files_to_change,
-        "tests_to_update": plan.tests_to_update if asked_for else [],
-    }
+    if answer.approved:
+        approved: Update = {"approved": True, "permit": _permit(state, plan, answer)}
+        return merged(approved, allow(state, checks, by_person=answer.by_person))
+    feedback = with_note(state, answer.note)
+    if answer.note and not out_of_budget(state):
+        return feedback
+    nobody = "" if answer.by_person else " There was nobody to ask; --yes approves in advance."
+    return merged(feedback, ended("rejected", f"The plan was not approved.{nobody}"))
 
 
-def unapproved_node(state: AgentState) -> Update:
-    return {"status": "rejected"}
+def _permit(state: AgentState, plan: ExecutionPlan, answer: Answer) -> Permit:
+    words = user_words(state)
+    is_new_behaviour = state["task_type"] == "editing" and intent.states_new_behaviour(words)
+    may_update_tests = answer.by_person or is_new_behaviour or intent.asks_to_change_tests(words)
+    return Permit(
+        by_person=answer.by_person,
+        each_edit=answer.option == "each",
+        writable=plan.files_to_change,
+        tests_to_update=plan.tests_to_update if may_update_tests else [],
+    )
 
 
 def _summary(state: AgentState, plan: ExecutionPlan, checks: list[Check]) -> str:
     lines = [f"Route: {state['task_type']}"]
     if plan.files_to_change:
         exists = current_workspace().exists
-        lines.append(
-            "Change: " + ", ".join(path + " (new)" * (not exists(path)) for path in plan.files_to_change)
-        )
+        paths = [path if exists(path) else f"{path} (new)" for path in plan.files_to_change]
+        lines.append(f"Change: {', '.join(paths)}")
     if plan.tests_to_update:
         lines.append(f"Test expectations may change in: {', '.join(plan.tests_to_update)}")
     lines += [f"Run: {command}" for command in plan.commands]

@@ -2,7 +2,6 @@
 
 import time
 import uuid
-from typing import cast
 
 from langchain_core.messages import HumanMessage
 
@@ -11,33 +10,50 @@ from ...core.llm import current_model
 from ...core.paths import workspace_root
 from ...core.scope import current_scope, notify
 from ...core.settings import without_login
-from ...schemas.events import Start
+from ...prompts.transcript import entry
+from ...schemas.events import Start, Usage
+from ...schemas.transcript import Entry, Kind
 from ...services.repository_wishes import wishes
 from ...services.setup import ensure_server, mention_new_starter
 from ...services.supervisor import require_task
-from ..runtime import ask, run_context, scope_of
-from ..state import MAX_RETRIES, AgentState, Json, Update, fresh_run
+from ..runtime import ask, run_context, scope_of, show_stage
+from ..state import MAX_RETRIES, AgentState, Limits, Run, Update, fresh_state, merged
 
 
 def begin_node(state: AgentState) -> Update:
     """Pins the workspace, because a resumed run has no context and may start in another folder."""
     context, last = run_context(), state["messages"][-1:]
     request = require_task(last[0].text if last and isinstance(last[0], HumanMessage) else "")
-    update: Update = fresh_run() | {
-        "workspace": str(workspace_root(context.get("workspace") or ".")),
-        "run_id": context.get("run_id") or uuid.uuid4().hex,
+    run = Run(
+        id=context.get("run_id") or uuid.uuid4().hex,
+        workspace=str(workspace_root(context.get("workspace") or ".")),
         # An editor's servers come with their keys, which must not be written to a checkpoint.
-        "flags": {name: value for name, value in context.get("flags", {}).items() if name != SERVERS_FLAG},
-        "started": time.time(),
-        "request": request,
+        flags={name: value for name, value in context.get("flags", {}).items() if name != SERVERS_FLAG},
+        started=time.time(),
+    )
+    begun: Update = {
+        "run": run,
+        "usage": Usage().model_dump(),
+        "notices": [],
+        "task": {"request": request, "text": request, "is_route_fixed": bool(context.get("task_type"))},
+        "transcript": [*_earlier_turns(state), entry("request", request)],
     }
-    start = Start(run_id=update["run_id"], task=request, workspace=update["workspace"])
-    scope = scope_of(cast("AgentState", update))
-    scope.emit(start)
-    undecided = [
-        wish for wish in wishes(scope.root) if wish.trusted is None and wish.ignored not in scope.said
+    scope = scope_of(begun)
+    scope.emit(Start(run_id=run["id"], task=request, workspace=run["workspace"]))
+    run["untrusted"] = [
+        {"digest": wish.digest, "question": wish.question}
+        for wish in wishes(scope.root)
+        if wish.trusted is None and wish.ignored not in scope.said
     ]
-    return update | {"wishes": [{"digest": wish.digest, "question": wish.question} for wish in undecided]}
+    return merged(fresh_state(), begun)
+
+
+def _earlier_turns(state: AgentState) -> list[Entry]:
+    """From a conversation's log, from the checkpointer's thread, or else from the caller's messages."""
+    if transcript := run_context().get("transcript") or state.get("transcript"):
+        return transcript
+    kinds: dict[str, Kind] = {"human": "request", "ai": "answer"}
+    return [entry(kinds[each.type], each.text) for each in state["messages"][:-1] if each.type in kinds]
 
 
 def settings_node(state: AgentState) -> Update:
@@ -47,7 +63,7 @@ def settings_node(state: AgentState) -> Update:
     # The questions were fixed by `begin`, so an answer cannot come to stand for a file that changed since.
     answers = {
         each["digest"]: ask("trust", each["question"], grantable=False, options=["never"])
-        for each in (state["wishes"] if can_ask else ())
+        for each in (state["run"]["untrusted"] if can_ask else ())
     }
     for wish in wishes(current_scope().root):
         answer = answers.get(wish.digest)
@@ -59,6 +75,7 @@ def settings_node(state: AgentState) -> Update:
 
 
 def connect_node(state: AgentState) -> Update:
+    show_stage("routing")
     settings = current_scope().settings
     ensure_server(settings)
     model = current_model()
@@ -70,14 +87,14 @@ def connect_node(state: AgentState) -> Update:
             f"Code is sent off this machine, to {model.name} by way of {without_login(settings.chat_url)}.",
             once=True,
         )
-    return {"limits": fresh_limits(state)}
+    return {"run": {"limits": fresh_limits(state)}}
 
 
-def fresh_limits(state: AgentState) -> Json:
+def fresh_limits(state: AgentState) -> Limits:
     """A full allowance, on top of what has been spent."""
     settings = current_scope().settings
-    return {
-        "calls": state["usage"]["calls"] + settings.max_steps,
-        "seconds": state["usage"]["seconds"] + settings.max_model_seconds,
-        "retries": state["retry_count"] + MAX_RETRIES,
-    }
+    return Limits(
+        calls=state["usage"]["calls"] + settings.max_steps,
+        seconds=state["usage"]["seconds"] + settings.max_model_seconds,
+        retries=state["retry_count"] + MAX_RETRIES,
+    )

@@ -1,120 +1,96 @@
-"""Consent to the project's checks, and how they stand before anything is changed."""
+"""Runs the checks, and offers to run them again with no sandbox or with the whole suite."""
 
-from collections.abc import Sequence
-
-from ...core import trust
-from ...core.scope import current_scope, notify
-from ...schemas.approval import Answer
-from ...schemas.checks import Check
+from ...core.scope import notify
+from ...schemas.checks import Check, CheckResult
 from ...services import intent
-from ...services.checks import detect_checks
-from ...services.evidence import first_run, report
-from ...services.shell import sandbox_problem
+from ...services.evidence import check_after, first_run, propped_up, report, weigh
+from ...services.ignore import is_test_path
 from ...services.workspace import current_workspace
-from ..runtime import ask
-from ..state import AgentState, Update
-from ..views import baseline_of, checked_of, checks_of, plan_of
-
-_TOPIC = "check"
-
-
-def new_checks(state: AgentState, paths: Sequence[str]) -> list[Check]:
-    known = {check.label() for check in checks_of(state)} | set(state["declined"])
-    return [check for check in detect_checks(current_scope().root, paths) if check.label() not in known]
+from ..runtime import ask, show_stage
+from ..state import Update
+from ..views import baseline_of, checks_of, results_of
+from .consent_node import ChecksState, places_to_check
+from .facts import facts_of, must_reproduce
 
 
-def describe_checks(checks: Sequence[Check]) -> str:
-    problem = sandbox_problem()
-    where = f"with no sandbox ({problem})" if problem else "in a sandbox"
-    return "\n".join(
-        f"  {check.label()}: {where if check.sandbox else 'with no sandbox'}" for check in checks
-    )
-
-
-def granted(state: AgentState, checks: Sequence[Check], answer: Answer) -> Update:
-    """A person's yes holds for the workspace; `--yes` only for this run."""
-    for check in _untrusted(checks) if answer.by_person else ():
-        trust.decide(current_scope().root, _TOPIC, check.label(), trusted=True)
-    return {"checks": [*state["checks"], *(check.model_dump() for check in checks)]}
-
-
-def _untrusted(checks: Sequence[Check]) -> list[Check]:
-    root = current_scope().root
-    return [check for check in checks if not (check.trusted or trust.decision(root, _TOPIC, check.label()))]
-
-
-def _consent(state: AgentState, paths: Sequence[str]) -> Update:
-    checks = new_checks(state, paths)
-    unknown = _untrusted(checks)
-    answer = Answer(approved=True, by_person=False)
-    if unknown:
-        summary = (
-            f"These checks run the project's code:\n{describe_checks(unknown)}\nAllow them in this folder?"
-        )
-        answer = ask("trust", summary, grantable=True)
-    if answer.approved:
-        return granted(state, checks, answer)
-    refused = [*state["declined"], *(check.label() for check in unknown)]
-    return granted(state, [check for check in checks if check not in unknown], answer) | {"declined": refused}
-
-
-def _places(state: AgentState) -> list[str]:
-    """The files whose checks matter. None, for a task that only says that the tests fail."""
-    if state["current_plan"]:
-        return plan_of(state).files_to_change
-    is_vague = intent.is_about_failing_tests(state["task"]) and not intent.paths_in(state["task"])
-    return [] if is_vague else state["paths"][:1]
-
-
-def consent_node(state: AgentState) -> Update:
-    return _consent(state, _places(state))
-
-
-def late_consent_node(state: AgentState) -> Update:
-    """The change may have created tests, or reached a folder with checks of its own."""
-    workspace = current_workspace()
-    changed = [change.path for change in workspace.changes()] if plan_of(state).files_to_change else []
-    return (_consent(state, changed) if changed else {}) | {"position": workspace.position()}
-
-
-def baseline_node(state: AgentState) -> Update:
-    baseline, receipt = dict(state["baseline"]), list(state["receipt"])
+def baseline_node(state: ChecksState) -> Update:
+    show_stage("testing")
+    baseline, receipt = dict(state["checks"]["baseline"]), list(state["checks"]["receipt"])
     for check in checks_of(state):
         if check.label() not in baseline:
             with current_workspace().lock():
-                result = first_run(check, _places(state))
-                if (
-                    result.partial
-                    and result.ok
-                    and state["task_type"] == "debugging"
-                    and not state["approved"]
-                ):
-                    result = first_run(check, ()) if intent.is_about_failing_tests(state["task"]) else result
+                result = _first_result(state, check)
             receipt.append(f"{report(result, 'before')}, before any change")
             baseline[check.label()] = result.model_dump()
-    return {"baseline": baseline, "receipt": receipt}
+    return {"checks": {"baseline": baseline, "receipt": receipt}}
 
 
-def sandbox_node(state: AgentState) -> Update:
-    """Offers to lift the sandbox for a check that seems to fail only because of it."""
-    results = [*baseline_of(state).values(), *(each.result for each in checked_of(state))]
-    asked = state["declined"]
+def _first_result(state: ChecksState, check: Check) -> CheckResult:
+    result = first_run(check, places_to_check(state))
+    seeks_failure = state["task_type"] == "debugging" and not state["approved"]
+    if (
+        result.partial
+        and result.ok
+        and seeks_failure
+        and intent.is_about_failing_tests(state["task"]["text"])
+    ):
+        return first_run(check, ())
+    return result
+
+
+def verify_node(state: ChecksState) -> Update:
+    show_stage("testing")
+    workspace, baseline, permit = current_workspace(), baseline_of(state), state["permit"]
+    with workspace.lock():
+        # A crash may have come while the old code was in place for a comparison.
+        workspace.rewind(state["position"])
+        changed = [change.path for change in workspace.changes()]
+        whole, prove = bool(state["checks"]["whole_suite"]), must_reproduce(state)
+        results = [
+            check_after(check, baseline.get(check.label()), changed, whole=whole, prove=prove)
+            for check in checks_of(state)
+            if changed
+        ]
+        edited = [path for path in changed if is_test_path(path) and path not in permit["tests_to_update"]]
+        if not permit["renames"]:
+            for each in results:
+                each.propped = propped_up(each, changed, edited)
+    lines = [report(each.result, "after", each.comparison.repeat_seconds) for each in results]
+    receipt = lines or state["checks"]["receipt"]
+    return {"checks": {"results": [each.model_dump() for each in results], "receipt": receipt}}
+
+
+def widen_node(state: ChecksState) -> ChecksState:
+    results = [*baseline_of(state).values(), *(each.result for each in results_of(state))]
     blocked = {result.check.label() for result in results if result.blocked and result.check.sandbox}
-    labels = sorted(label for label in blocked if f"sandbox: {label}" not in asked)
-    if not labels:
-        return {}
+    if labels := sorted(blocked - set(state["checks"]["kept_in_sandbox"])):
+        return _offer_no_sandbox(state, labels)
+    return _offer_whole_suite(state)
+
+
+def _offer_no_sandbox(state: ChecksState, labels: list[str]) -> ChecksState:
+    checks, names = state["checks"], ", ".join(labels)
     summary = (
-        f"{', '.join(labels)} seems to need the network or a service, which the sandbox hides. "
+        f"{names} seems to need the network or a service, which the sandbox hides. "
         "Run it with no sandbox for this task?"
     )
     if not ask("command", summary, grantable=False).approved:
-        notify(f"{', '.join(labels)} stays in the sandbox. MINI_CURSOR_SANDBOX=off lifts it.")
-        return {"declined": [*asked, *(f"sandbox: {label}" for label in labels)]}
-    return {
-        "checks": [
-            check.model_dump() | {"sandbox": check.sandbox and check.label() not in labels}
-            for check in checks_of(state)
-        ],
-        "baseline": {label: result for label, result in state["baseline"].items() if label not in labels},
-        "recheck": True,
-    }
+        notify(f"{names} stays in the sandbox. MINI_CURSOR_SANDBOX=off lifts it.")
+        return {"is_widened": False, "checks": {"kept_in_sandbox": [*checks["kept_in_sandbox"], *labels]}}
+    allowed = [
+        check.model_dump() | {"sandbox": check.sandbox and check.label() not in labels}
+        for check in checks_of(state)
+    ]
+    baseline = {label: result for label, result in checks["baseline"].items() if label not in labels}
+    return {"is_widened": True, "checks": {"allowed": allowed, "baseline": baseline}}
+
+
+def _offer_whole_suite(state: ChecksState) -> ChecksState:
+    """Once, after the last step, if the related tests have found no fault."""
+    partial = [each.result.check.label() for each in results_of(state) if each.result.partial]
+    is_due = partial and state["checks"]["whole_suite"] is None and not state["work"]["steps"]
+    if not is_due or weigh(facts_of(state)).status == "failed":
+        return {"is_widened": False}
+    summary = f"Only the related tests have run, because all of {', '.join(partial)} is slow. Run it all now?"
+    is_wanted = ask("command", summary, grantable=True).approved
+    return {"is_widened": is_wanted, "checks": {"whole_suite": is_wanted}}

@@ -5,41 +5,41 @@ from itertools import count
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
-from ...prompts.brief import Brief
+from ...prompts.fork import Fork
+from ...schemas.transcript import Call
 from ...services import rewrite
-from ...services.transcript import Call
 from ...tools.calls import new_call, preview
 
 _PATIENCE_TOKENS = 600
 """Once the drafts have taken this many, the best so far will do."""
 
 
-def best_draft(brief: Brief, region: rewrite.Region, *, tries: int, is_whole_task: bool) -> Call:
+def best_draft(fork: Fork, region: rewrite.Region, *, tries: int, is_whole_task: bool) -> Call:
     """A weak model is asked again while its draft has a plain flaw. Raises ToolError if none is of use."""
     # A retry is another draft already, and the user has waited for the first ones.
     usage, most = current_scope().usage, 1 if tries else current_model().drafts
     enough, drafts = usage.output_tokens + _PATIENCE_TOKENS, list[tuple[int, Call]]()
     for number in count(1):
         try:
-            call = new_call(*rewrite.draft(brief, region, tries=tries + number - 1, repairing=False))
-            flaws = _flaws(call, brief, is_whole_task)
+            call = new_call(*rewrite.draft(fork, region, tries=tries + number - 1, repairing=False))
+            flaws = _flaws(call, fork, is_whole_task)
             drafts.append((len(flaws), call))
         except ToolError as error:
-            flaws = [str(error)]
+            flaws, failure = [str(error)], error
         if not flaws or number == most or usage.output_tokens >= enough:
             break
         notify(f"Draft {number} falls short, so another is written. {flaws[0]}")
     if not drafts:
-        raise ToolError(flaws[0])
+        raise failure
     return min(drafts, key=lambda draft: draft[0])[1]
 
 
-def _flaws(call: Call, brief: Brief, is_whole_task: bool) -> list[str]:
-    wishes = "\n".join([brief.task, *brief.notes])
+def _flaws(call: Call, fork: Fork, is_whole_task: bool) -> list[str]:
+    words = "\n".join([fork.task, *fork.notes])
     return [
         flaw
         for change in preview(call)
         for flaw in rewrite.flaws(
-            change.path, change.before or "", change.after or "", wishes, is_whole_task=is_whole_task
+            change.path, change.before or "", change.after or "", words, is_whole_task=is_whole_task
         )
     ]

@@ -1,90 +1,123 @@
-"""Carrying out an approved plan: where the work starts, the tool loop, and the plan's commands."""
+"""Carries out an approved plan step by step, by the tool loop or else by the focused rewrite."""
 
-from functools import partial
-
-from ...core.errors import PromptTooLong, ToolsUnsupported
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
-from ...prompts import executor as prompts
-from ...services.transcript import Turn
+from ...prompts import stages
+from ...prompts.transcript import add_once, contents, split_last_turn
+from ...schemas.transcript import Call, Entry
+from ...services.ignore import is_test_path
 from ...services.workspace import current_workspace
-from ...tools.calls import REWRITING, SHELL, new_call
-from ..state import AgentState, Update
-from ..views import plan_of
+from ...tools.calls import REWRITING, new_call
+from ..forks import can_use_tools
+from ..runtime import show_stage
+from ..state import AgentState, Update, Work, merged, new_loop
+from ..views import plan_of, results_of
 from .reproduce_node import failures_to_fix
-from .tool_loop import NO_TOOLS, can_use_tools, is_stalled, offered, take_turn
-from .tool_plan import require_a_call
+from .ways_out import cannot, no_change
 
 
 def start_node(state: AgentState) -> Update:
     """Whichever route led here, the failures that the task is about are now known."""
-    strategy = "tools" if can_use_tools() else "rewrite"
-    is_made = state["proposal"] or (not plan_of(state).files_to_change and plan_of(state).commands)
-    update = {"strategy": strategy, "stage": "commands" if is_made else strategy, "calls": state["proposal"]}
-    if update["stage"] == "rewrite":
-        update |= _without_rewrite(state)
-    return update | failures_to_fix(state)
+    found = failures_to_fix(state)
+    files = sorted(plan_of(state).files_to_change, key=is_test_path)
+    # Where failing tests judge the work, the plan's files are suspects, and not parts of a change.
+    is_one_step = bool(found["targets"] or state["permit"]["proposal"]) or not files
+    work = Work(
+        strategy="tools" if can_use_tools() else "rewrite",
+        steps=[files] if is_one_step else [[path] for path in files],
+        goal=found["targets"],
+    )
+    return {
+        "found": found,
+        "work": work,
+        "transcript": add_once(state["transcript"], "failure", found["failure"]),
+    }
 
 
-def executor_node(state: AgentState) -> Update:
-    if is_stalled(state):
-        return hand_over(state, "The tool loop has stalled, so the focused rewrite takes over.")
-    opening = partial(prompts.work, plan=plan_of(state))
-    if not (tools := offered(state, opening)):
-        return hand_over(state, "")
-    try:
-        reply, update = take_turn(state, opening, tools)
-    except ToolsUnsupported:
-        notify(NO_TOOLS, once=True)
-        return hand_over(state, "")
-    except PromptTooLong:
-        return hand_over(state, "The tool loop does not fit the window, so the focused rewrite takes over.")
-    if reply.cut_off:
-        update["transcript"].append(Turn(role="user", content=prompts.CUT_OFF))
-        return update | {"stumbles": state["stumbles"] + 2}
-    if reply.calls:
+def step_node(state: AgentState) -> Update:
+    show_stage("editing")
+    files, *later = state["work"]["steps"]
+    work = Work(steps=later, files=[], step_start=current_workspace().position())
+    update: Update = {"work": work, "transcript": _with_last_results(state)}
+    proposal = [] if state["retry_count"] else state["permit"]["proposal"]
+    if proposal or (not files and plan_of(state).commands):
+        return merged(update, new_loop(None, calls=proposal))
+    if state["work"]["strategy"] == "rewrite":
+        return merged(update, new_loop(None), _to_rewrite(files))
+    return merged(update, _edit_loop(state, files), {"work": {"files": files}})
+
+
+def settle_node(state: AgentState) -> Update:
+    """After the tool loop: the step is done, or the focused rewrite takes it over."""
+    loop, work, planned = state["loop"], state["work"], plan_of(state).files_to_change
+    done: Update = {"work": {"files": []}}
+    if loop["purpose"] is None:
+        return done
+    if loop["end"] == "cannot":
+        return cannot(loop["text"])
+    if loop["end"] == "out_of_budget":
+        return merged(done, {"work": {"cut_short": True}})
+    if loop["end"] == "stalled":
+        return _take_over(state, "The tool loop has stalled")
+    if not planned or current_workspace().changes() or state["permit"]["has_refused"]:
+        return done
+    # One file of several may need no change. But a weak model has more likely answered in prose.
+    if work["steps"] and current_model().corrects_itself:
+        return done
+    if loop["end"] == "no_change":
+        return no_change(state, loop["text"])
+    unchanged = [path for path in planned if [path] not in work["steps"]]
+    return _take_over(merged(state, {"work": {"files": unchanged}}), "The model changed nothing")
+
+
+def hand_over(state: AgentState, reason: str, position: int) -> Update:
+    """From the tool loop to the focused rewrite, for the rest of the run."""
+    notify(f"{reason}, so the focused rewrite takes over.")
+    if current_model().corrects_itself or state["work"]["commands"]:
+        return {"work": {"strategy": "rewrite"}}
+    # A weak model's stray edits would stand in the way of every candidate.
+    current_workspace().rewind(position)
+    return {"work": {"strategy": "rewrite", "goal": state["found"]["targets"]}}
+
+
+def _take_over(state: AgentState, reason: str) -> Update:
+    update = _to_rewrite(state["work"]["files"])
+    if not update["work"]["files"]:
         return update
-    if plan_of(state).files_to_change and not current_workspace().changes() and not state["user_refused"]:
-        return update | hand_over(state, "The model changed nothing, so the focused rewrite takes over.")
-    require_a_call(state)
-    return update | {"stage": "commands"}
+    return merged(update, hand_over(state, reason, state["work"]["step_start"]))
 
 
-def hand_over(state: AgentState, reason: str) -> Update:
-    """From the tool loop to the focused rewrite."""
-    if instead := _without_rewrite(state):
-        return instead
-    if reason:
-        notify(reason)
-    update: Update = {"strategy": "rewrite", "stage": "rewrite", "regions": None}
-    if not current_model().corrects_itself and not state["commands"]:
-        # A weak model's stray edits would stand in the way of every candidate.
-        current_workspace().rewind(0)
-        update["goal"] = state["targets"]
-    return update
-
-
-def _without_rewrite(state: AgentState) -> Update:
-    """Empty unless the rewrite has nothing to do, or nothing to do it with."""
-    require_a_call(state)
-    update: Update = {"strategy": "rewrite", "stage": "commands"}
-    if not plan_of(state).files_to_change:
-        return update
-    if any(map(current_scope().settings.is_enabled, REWRITING)):
-        return {}
+def _to_rewrite(files: list[str]) -> Update:
+    if not files or any(map(current_scope().settings.is_enabled, REWRITING)):
+        return {"work": {"files": files}}
     notify(f"No edit can be written while {', '.join(REWRITING)} are all disabled.", once=True)
-    return update | {"exhausted": True}
+    return {"work": {"files": [], "exhausted": True}}
 
 
-def commands_node(state: AgentState) -> Update:
-    """Queues those of the plan's commands that have not succeeded yet, unless the edits were left undone."""
-    plan, cut_short = plan_of(state), state["stage"] != "commands"
-    is_unmade = bool(plan.files_to_change) and not current_workspace().changes() and state["refusal"]
-    waiting = [] if cut_short or state["exhausted"] or is_unmade else plan.commands
-    timeout = current_scope().settings.check_timeout
-    calls = [
-        new_call(SHELL, {"command": command, "timeout": timeout})
-        for command in waiting
-        if state["commands"].get(command) != ""
-    ]
-    return {"stage": "done", "calls": calls, "cut_short": cut_short}
+def _edit_loop(state: AgentState, files: list[str]) -> Update:
+    _, turn = split_last_turn(state["transcript"])
+    part = stages.step(files) if files and len(files) < len(plan_of(state).files_to_change) else ""
+    if not any(text.startswith(stages.EDIT) for text in contents(turn, "instruction")):
+        return new_loop("edit", f"{stages.EDIT} {part}".strip(), _reads(state))
+    if state["retry_count"]:
+        return new_loop("edit", f"{stages.RETRY}\n{state['review_feedback']}")
+    return new_loop("edit", f"{stages.NEXT_STEP} {part}")
+
+
+def _reads(state: AgentState) -> list[Call]:
+    """The plan's `files_to_inspect`, but for those that the model has been shown in full."""
+    if not current_scope().settings.is_enabled("read_file"):
+        return []
+    seen = {path: current_workspace().seen(path) for path in plan_of(state).files_to_inspect}
+    return [new_call("read_file", {"path": path}) for path, how in seen.items() if not how or how.unread]
+
+
+def _with_last_results(state: AgentState) -> list[Entry]:
+    """What the checks said of the step before. Half of a change may well break tests, so it is only told."""
+    transcript = state["transcript"]
+    for each in results_of(state):
+        broken = each.comparison.broken
+        failure = each.result.failure_text(current_model().failure_characters, broken) if broken else ""
+        summary = f"After that step, {each.result.check.label()} says: {each.result.summary()}"
+        transcript = add_once(transcript, "event", f"{summary}\n{failure}".strip())
+    return transcript

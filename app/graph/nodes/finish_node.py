@@ -2,27 +2,36 @@
 
 import time
 from contextlib import suppress
-from dataclasses import asdict
 
 from langchain_core.messages import AIMessage
 
 from ...core.errors import StorageError
 from ...core.scope import emit
 from ...services.receipt import receipt
+from ...services.turns import receipt_entry
 from ..runtime import run_context
 from ..state import AgentState, Update
-from ..views import brief_of
 
 
 def finish_node(state: AgentState) -> Update:
-    status = state["status"] or "failed"
-    done = receipt(status, state["summary"], restore=status == "failed" and not state["keep"])
-    done.checks = state["receipt"]
-    done.not_checked = state["verdict"]["not_checked"] if state["verdict"] else []
-    done.elapsed = round(time.time() - state["started"], 3)
-    if record := run_context().get("record"):
-        with suppress(StorageError):  # Only `export` reads it.
-            record({"type": "brief"} | asdict(brief_of(state)))
+    status, outcome = state["status"] or "failed", state["outcome"]
+    # A question that nobody answered may have stopped the work halfway.
+    is_abandoned = status == "failed" or (status == "rejected" and state["approved"])
+    done = receipt(status, outcome["summary"], restore=is_abandoned and not outcome["keep"])
+    done.checks = state["checks"]["receipt"]
+    done.not_checked = outcome["verdict"]["not_checked"] if outcome["verdict"] else []
+    done.elapsed = round(time.time() - state["run"]["started"], 3)
+    transcript, text = state["transcript"], outcome["answer"]
+    if status != "answered" or not text:
+        transcript = [*transcript, receipt_entry(done)]
+        text = f"{text}\n\n{done.as_text()}".strip()
+    if save := run_context().get("save_transcript"):
+        with suppress(StorageError):  # The log's events then stand in for this turn.
+            save(transcript)
     emit(done)
-    message = AIMessage(state["answer"] or done.as_text())
-    return {"status": status, "changed_files": done.changed_files, "messages": [message]}
+    return {
+        "status": status,
+        "changed_files": done.changed_files,
+        "messages": [AIMessage(text)],
+        "transcript": transcript,
+    }

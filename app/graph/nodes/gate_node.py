@@ -1,181 +1,104 @@
 """Decides whether the next tool call may run, and asks if it must. It runs nothing itself."""
 
-import json
-from collections.abc import Sequence
-
-from ...core import trust
 from ...core.errors import ToolError
-from ...core.scope import current_scope, notify
-from ...schemas.approval import Answer
-from ...services import intent
+from ...core.llm import current_model
+from ...core.scope import current_scope
+from ...schemas.transcript import Call
 from ...services.added_tool import AddedTool
-from ...services.evidence import weakenings
-from ...services.shell import judge, sandbox_problem
-from ...services.transcript import Call
-from ...services.workspace import Change, FileChange, current_workspace, is_protected, protected_in
+from ...services.checks import runs_tests_of
+from ...services.retrieval import scale_warning
+from ...services.shell import judge, only_runs
 from ...tools.added import OTHER
-from ...tools.calls import READING, SHELL, WEB, preview
+from ...tools.calls import READING, SHELL, WEB
+from ...tools.dialogue import ASK, CONCLUDE
 from ...tools.offer import admitted, unwrapped
-from ..runtime import ask, run_context
-from ..state import AgentState, Update
-from ..views import checks_of, plan_of
-from .approval_node import UNTRACKED
-
-TOOL_RULE = "tool:"
-"""Before an added tool's name, where that is kept among commands."""
-_TOPIC = "command"
+from ..runtime import ask
+from ..state import Update, ended, merged
+from ..views import with_note
+from .consent_node import trusted_checks
+from .model_node import LoopState
+from .permissions import Decision, permit_added, permit_command, permit_write
 
 
-def gate_node(state: AgentState) -> Update:
-    first, *rest = state["calls"]
+def gate_node(state: LoopState) -> LoopState:
+    first, *rest = state["loop"]["calls"]
     try:
-        call = unwrapped(first, writing=state["approved"])
+        call = unwrapped(first)
         if call["name"] == OTHER:
             return {"refusal": ""}
-        call, added = admitted(call, writing=state["approved"])
-        update = _permit(state, call, added)
+        call, added = admitted(call)
+        decision = _decide(state, call, added)
     except ToolError as error:
         return {"refusal": str(error)}
-    return {"refusal": "", "calls": [call, *rest]} | update
+    return merged(LoopState(refusal=decision.refusal, loop={"calls": [call, *rest]}), decision.update)
 
 
-def _permit(state: AgentState, call: Call, added: AddedTool | None) -> Update:
+def _decide(state: LoopState, call: Call, added: AddedTool | None) -> Decision:
+    """Raises ToolError for what this stage may not do."""
+    name = call["name"]
+    if name == ASK:
+        return Decision(_put_question(state, call["args"]["question"]))
+    if name == CONCLUDE:
+        _require_possible(state, call["args"]["outcome"])
+        return Decision({})
+    if name == "search_code" and not state["task"]["needs_code"]:
+        _require_index_allowed()
+    if name in (*READING, WEB) or (added and added.read_only):
+        return Decision({})
+    if name == SHELL and _only_looks(state, call):
+        return Decision({})
+    _require_stage_allows(state, name)
     if added:
-        return {} if added.read_only else _permit_added(state, call, added)
-    if call["name"] in (*READING, WEB):
-        return {}
-    return _permit_command(state, call) if call["name"] == SHELL else _permit_write(state, call)
+        return permit_added(state, call, added)
+    return permit_command(state, call) if name == SHELL else permit_write(state, call)
 
 
-def _permit_added(state: AgentState, call: Call, tool: AddedTool) -> Update:
-    root, rules = current_scope().root, run_context().get("command_rules", [])
-    rule, lasting = TOOL_RULE + tool.name, f"{tool.name} {tool.origin}"
-    shown = json.dumps(call["args"], ensure_ascii=False)
-    about = f"Tool {tool.name} from {tool.source}, with no sandbox: {shown}"
-    about += "" if current_workspace().tracks_commands() else f"\n{UNTRACKED}"
-    if rule in state["unknown_commands"]:
-        warning = "An earlier call to it was interrupted, and may have run in part or in full."
-    elif tool.destructive:
-        warning = "Its server marks it as destructive."
-    elif guarded := _protected_files(state, shown):
-        warning = f"It may change {', '.join(guarded)}."
-    elif state["each_edit"]:
-        warning = "It may change files."
-    elif rule in rules or trust.decision(root, "tool", lasting):
-        return {}
-    else:
-        summary = f"{about}\nRun it? `conversation` and `always` allow any call to {tool.name}."
-        return _ask_with_rule(state, summary, rule, ("tool", lasting))
-    answer = ask("command", f"{about}\n{warning}\nRun it?", grantable=False)
-    if not answer.approved:
-        return _refused(state, answer, warning)
-    return {"writable": [*state["writable"], *_protected_files(state, shown)]}
+def _put_question(state: LoopState, question: str) -> Update:
+    if state["task"]["has_asked"]:
+        raise ToolError("You have had your one question. Go on with what you know.")
+    answer = ask("clarify", question, grantable=False)
+    if not answer.note:
+        return unanswered(question)
+    return merged(with_note(state, answer.note), {"task": {"has_asked": True}})
 
 
-def unasked_weakenings(
-    state: AgentState, changes: Sequence[Change], renames: dict[str, str]
-) -> dict[str, str]:
-    """Judged against the files as the run found them: a test that it wrote is its own to correct."""
-    first = {change.path: change.before for change in current_workspace().changes()}
-    overall = [FileChange(each.path, first.get(each.path, each.before), each.after, "") for each in changes]
-    found = weakenings(overall, renames)
-    return {path: reason for path, reason in found.items() if path not in state["tests_to_update"]}
+def unanswered(question: str) -> Update:
+    return ended("rejected", f"The model needs to know: {question}")
 
 
-def _permit_write(state: AgentState, call: Call) -> Update:
-    changes = preview(call)
-    renames = _renames(state, call)
-    weakening = unasked_weakenings(state, changes, renames)
-    beyond = [change.path for change in changes if change.path not in state["writable"]]
-    if not beyond and not weakening and not state["each_edit"]:
-        return {"renames": renames}
-    reasons = [f"Not in the plan: {', '.join(beyond)}."] if beyond else []
-    reasons += [f"This changes what the tests check: {reason}." for reason in weakening.values()]
-    grantable = not (weakening or state["each_edit"] or any(map(is_protected, beyond)))
-    diff, paths = "".join(change.diff for change in changes), ", ".join(change.path for change in changes)
-    answer = ask(
-        "write", "\n".join([*reasons, f"Allow this edit to {paths}?"]), grantable=grantable, diff=diff
-    )
-    if not answer.approved:
-        return _refused(state, answer, " ".join(reasons))
-    if not answer.by_person:
-        notify(f"Also changing {', '.join(beyond)}, beyond the plan.")
-    return {
-        "renames": renames,
-        "writable": [*state["writable"], *beyond],
-        "tests_to_update": [*state["tests_to_update"], *weakening],
-    }
+def _require_possible(state: LoopState, outcome: str) -> None:
+    if outcome != "change_wanted":
+        return
+    if state["loop"]["purpose"] != "answer":
+        raise ToolError("This request is not being taken for a question. Go on with it.")
+    if state["task"]["is_route_fixed"]:
+        raise ToolError("The user chose to have an answer only. Say what would have to change.")
 
 
-def _renames(state: AgentState, call: Call) -> dict[str, str]:
-    pairs = [intent.rename_in(state["request"])]
-    if call["name"] == "rename_symbol":
-        pairs.append((call["args"]["name"], call["args"]["new_name"]))
-    return state["renames"] | {
-        old.rpartition(".")[2].partition(":")[0]: new for old, new in filter(None, pairs)
-    }
+def _require_index_allowed() -> None:
+    if warning := scale_warning(current_scope().root):
+        raise ToolError(f"{warning} The user has not allowed that.")
 
 
-def _permit_command(state: AgentState, call: Call) -> Update:
+def _only_looks(state: LoopState, call: Call) -> bool:
+    """A read-only command, or the project's trusted tests, all or some of them."""
     command, root = call["args"]["command"], current_scope().root
-    rules = run_context().get("command_rules", [])
-    verdict = judge(command, root, rules)
-    if verdict.kind == "denied":
-        raise ToolError(f"The command was not run: {verdict.reason}.")
-    is_planned = command in plan_of(state).commands
-    guarded = [] if verdict.kind == "read_only" else _protected_files(state, command)
-    if call.get("unsandboxed"):
-        warning = (
-            "It failed in the sandbox, which hides the network and services. This would run it with none."
-        )
-    elif command in state["unknown_commands"]:
-        warning = "It was interrupted before, and may have run in part or in full."
-    elif verdict.kind == "destructive":
-        warning = f"It is destructive: {verdict.reason}."
-    elif guarded and not (is_planned and state["seen_by_person"]):
-        warning = f"It may change {', '.join(guarded)}."
-    elif verdict.kind != "ask" or is_planned or trust.decision(root, _TOPIC, verdict.rule):
-        return {"writable": [*state["writable"], *guarded]}
-    elif any(command == check.command for check in checks_of(state)):
-        return {}
-    else:
-        summary = f"{_about(command, False)}\nRun it? `conversation` and `always` also allow: {verdict.rule}"
-        return _ask_with_rule(state, summary, verdict.rule, (_TOPIC, verdict.rule))
-    answer = ask(
-        "command", f"{_about(command, bool(call.get('unsandboxed')))}\n{warning}\nRun it?", grantable=False
-    )
-    return (
-        {"writable": [*state["writable"], *guarded]} if answer.approved else _refused(state, answer, warning)
-    )
+    if call.get("unsandboxed") or command in state["work"]["unknown_commands"]:
+        return False
+    kind = judge(command, root).kind
+    if kind not in ("ask", "allowed"):
+        return kind == "read_only"
+    checks = trusted_checks(state)
+    return only_runs(command, root, lambda words: any(runs_tests_of(check, words, root) for check in checks))
 
 
-def _ask_with_rule(state: AgentState, summary: str, rule: str, lasting: tuple[str, str]) -> Update:
-    """`rule` is kept for the conversation; `lasting` is the topic and key under which it is kept for good."""
-    answer = ask("command", summary, grantable=True, options=["once", "conversation", "always"])
-    if answer.option == "always":
-        trust.decide(current_scope().root, *lasting, trusted=True)
-    if answer.option == "conversation":
-        run_context().get("command_rules", []).append(rule)
-    return {} if answer.approved else _refused(state, answer, "")
-
-
-def _about(command: str, unsandboxed: bool) -> str:
-    where = "with no sandbox" if unsandboxed or sandbox_problem() else "in a sandbox"
-    return f"Command, {where}: {command}" + (
-        "" if current_workspace().tracks_commands() else f"\n{UNTRACKED}"
-    )
-
-
-def _protected_files(state: AgentState, command: str) -> list[str]:
-    return [path for path in protected_in(command) if path not in state["writable"]]
-
-
-def _refused(state: AgentState, answer: Answer, reason: str) -> Update:
-    who = (
-        "The user refused."
-        if answer.by_person
-        else "It needs a person's approval, and there is nobody to ask."
-    )
-    notes = [*state["notes"], answer.note] if answer.note else state["notes"]
-    refusal = " ".join(filter(None, [reason, who, answer.note]))
-    return {"refusal": refusal, "notes": notes, "user_refused": state["user_refused"] or answer.by_person}
+def _require_stage_allows(state: LoopState, name: str) -> None:
+    purpose = state["loop"]["purpose"]
+    if purpose == "answer":
+        can_hand_over = current_model().explores and not state["task"]["is_route_fixed"]
+        advice = f" If the user wants this done, call {CONCLUDE} with change_wanted." if can_hand_over else ""
+        raise ToolError(f"The request was taken for a question, so only reading is allowed.{advice}")
+    if not state["approved"]:
+        raise ToolError("Until the user approves a plan, only reading is allowed. Put this in the plan.")
+    if purpose == "report" or (purpose == "rerun" and name != SHELL):
+        raise ToolError("The approved plan does not cover this. Tell the user what you would do.")

@@ -1,73 +1,81 @@
-"""Makes the plan. Where the change itself is already clear, its diff comes with the plan."""
+"""Asks the model for the plan. Where the change itself is already clear, its diff comes with the plan."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from ...core.errors import ToolError
-from ...core.scope import current_scope, emit
-from ...schemas.events import Plan
+from ...core.llm import current_model
+from ...core.scope import current_scope
+from ...prompts import stages
 from ...schemas.plan import ExecutionPlan
+from ...schemas.transcript import Call
+from ...schemas.way_out import WayOut
 from ...services import intent, rewrite
-from ...services.commit import plan_commit
 from ...services.ignore import is_test_path
 from ...services.locate import places_in
 from ...services.planner import Leads, existing, make_plan, named_files
-from ...services.retrieval import defined
-from ...services.transcript import Call
-from ...services.workspace import current_workspace, last_run
-from ...tools.calls import new_call, preview
-from ..runtime import run_context
-from ..state import AgentState, Update
-from ..views import brief_of, hot_of, leads_of, plan_of, wishes_of
+from ...services.workspace import current_workspace
+from ...tools.calls import new_call
+from ...tools.dialogue import ASK
+from ...tools.offer import available
+from ..forks import can_use_tools, draft_fork, whole_fork
+from ..runtime import show_stage
+from ..state import AgentState, Update, merged, new_loop
+from ..views import hot_of, leads_of, user_words
 from .drafts import best_draft
-from .tool_loop import can_use_tools
-from .tool_plan import plan_for_tool
+from .gate_node import unanswered
+from .quick_plan_node import offered
+from .ways_out import cannot, no_change
 
 
 def planner_node(state: AgentState) -> Update:
-    if (wish := intent.commit_wish(state["request"])) is not None:
-        runs = run_context().get("earlier_runs") or list(filter(None, [last_run(current_scope().root)]))
-        plan = plan_commit(runs, "\n".join([wish, *state["notes"]]))
-        return (
-            _offered(plan)
-            if plan
-            else {"status": "answered", "summary": "Nothing of ours is left to commit."}
-        )
-    if not state["notes"]:
-        if state["task_type"] == "editing" and (calling := plan_for_tool(state["request"])):
-            return _offered(calling)
-        if command := intent.quoted_command(state["request"]):
-            return _offered(ExecutionPlan(objective=state["request"], commands=[command]))
-        if call := _rename(state) or _file_operation(state):
-            return _offered(_plan_for(call, state["request"]), call)
-    plan = make_plan(brief_of(state), _leads(state), plan_of(state) if state["plan_feedback"] else None)
+    show_stage("planning")
+    end, text = state["loop"]["end"], state["loop"]["text"]
+    if end in ("no_change", "cannot"):
+        return no_change(state, text) if end == "no_change" else cannot(text)
+    model = current_model()
+    result, exchange = make_plan(whole_fork(state), _leads(state), may_decline=model.explores)
+    # A weak model that has read its own JSON goes on writing JSON.
+    told: Update = {} if model.narrow_prompt else {"transcript": [*state["transcript"], *exchange]}
+    state = merged(state, told)
+    if isinstance(result, WayOut):
+        return merged(told, _way_out(state, result))
+    return _offer(state, result)
+
+
+def _way_out(state: AgentState, way_out: WayOut) -> Update:
+    if way_out.outcome == "no_change":
+        return no_change(state, way_out.message)
+    if way_out.outcome == "cannot":
+        return cannot(way_out.message)
+    if state["task"]["has_asked"]:
+        return unanswered(way_out.message)
+    question = new_call(ASK, {"question": way_out.message})
+    return new_loop("explore" if can_use_tools() else None, stages.EXPLORE, [question])
+
+
+def _offer(state: AgentState, plan: ExecutionPlan) -> Update:
     plan.suspects = [f"{each['path']}::{each['name']}" for each in _suspects(state, plan.files_to_change)]
     for path in existing(plan.files_to_change):
         if not current_workspace().seen(path):
             current_workspace().mark_seen(path, whole=False)
     with suppress(ToolError):  # With no usable draft, the plan is offered alone.
-        return _offered(plan, _small_edit(state, plan))
-    return _offered(plan)
-
-
-def _offered(plan: ExecutionPlan, call: Call | None = None) -> Update:
-    diff = "".join(change.diff for change in preview(call)) if call else ""
-    emit(Plan(plan=plan))
-    return {"current_plan": plan.model_dump(), "proposal": [call] if call else [], "proposal_diff": diff}
+        return offered(state, plan, _small_edit(state, plan))
+    return offered(state, plan)
 
 
 def _leads(state: AgentState) -> Leads:
     is_fault = state["task_type"] == "debugging"
     sources = [lead for lead in leads_of(state) if not is_test_path(lead.path)]
-    words = [] if is_fault else intent.plain_names_in(state["task"], skip_verb=True)
+    words = [] if is_fault else intent.plain_names_in(state["task"]["text"], skip_verb=True)
     named = [lead for lead in sources[:5] if lead.symbol.rpartition(".")[2] in words]
-    is_traced = not state["targets"] and bool(places_in(state["request"], ""))
+    is_traced = not state["found"]["targets"] and bool(places_in(state["task"]["request"], ""))
     return Leads(
-        state["paths"],
+        state["found"]["paths"],
         culprit=next((lead.path for lead in (*named, *sources)), ""),
         is_certain=len({lead.path for lead in named}) == 1 or is_traced,
-        tests_may_change=not is_fault or intent.asks_to_change_tests(wishes_of(state)),
+        tests_may_change=not is_fault or intent.asks_to_change_tests(user_words(state)),
         suspect_files=list(dict.fromkeys(each["path"] for each in _suspects(state, _likely_files(state)))),
+        tools=[name for name, tool in available().items() if tool.added] if can_use_tools() else [],
     )
 
 
@@ -81,49 +89,18 @@ def _likely_files(state: AgentState) -> list[str]:
 def _suspects(state: AgentState, paths: list[str]) -> list[rewrite.Region]:
     found: list[rewrite.Region] = []
     with suppress(ToolError):  # Such as a file that is not text.
-        found = rewrite.suspects(paths, leads_of(state)) if state["targets"] else []
+        found = rewrite.suspects(paths, leads_of(state)) if state["found"]["targets"] else []
     return [each for each in found if each["kind"] == "symbol"][: rewrite.SUSPECTS]
-
-
-def _rename(state: AgentState) -> Call | None:
-    """A plain rename needs no model, if just one definition fits."""
-    names = intent.rename_in(state["request"])
-    if not names:
-        return None
-    named = existing(named_files(state["request"], state["paths"]))
-    homes = [each for each in defined(current_scope().root, names[:1]) if not named or each.path in named]
-    if len({(each.path, each.symbol) for each in homes}) != 1:
-        return None
-    return new_call("rename_symbol", {"path": homes[0].path, "name": homes[0].symbol, "new_name": names[1]})
-
-
-def _file_operation(state: AgentState) -> Call | None:
-    """The rewrite cannot delete or move a file. A model with tools plans it, and can mend the imports too."""
-    paths = intent.file_operation(state["request"])
-    if not paths or not existing([paths["path"]]) or can_use_tools():
-        return None
-    return new_call("move_file" if "new_path" in paths else "delete_file", paths)
-
-
-def _plan_for(call: Call, objective: str) -> ExecutionPlan:
-    changes = preview(call)
-    risks = [change.note for change in changes if change.note]
-    return ExecutionPlan(
-        objective=objective, files_to_change=[change.path for change in changes], risks=risks
-    )
 
 
 def _small_edit(state: AgentState, plan: ExecutionPlan) -> Call | None:
     """The edit itself, if the task names the one file to change, and one small part of it will do."""
-    named = existing(named_files(wishes_of(state), state["paths"]))
-    is_small = state["task_type"] == "editing" and len(named) == 1 and plan.files_to_change == named
-    if (
-        not is_small
-        or current_scope().settings.strategy == "tools"
-        or intent.file_operation(state["request"])
-    ):
+    named = existing(named_files(user_words(state), state["found"]["paths"]))
+    if state["task_type"] != "editing" or len(named) != 1 or plan.files_to_change != named:
         return None
-    regions = rewrite.regions_to_edit(named[0], wishes_of(state), leads_of(state))
+    if current_scope().settings.strategy == "tools" or intent.file_operation(state["task"]["request"]):
+        return None
+    regions = rewrite.regions_to_edit(named[0], user_words(state), leads_of(state))
     if len(regions) != 1:
         return None
-    return best_draft(replace(brief_of(state), code=""), regions[0], tries=0, is_whole_task=True)
+    return best_draft(draft_fork(state, alone=True), regions[0], tries=0, is_whole_task=True)

@@ -1,82 +1,76 @@
-"""Debugging's first steps: see the failure, and find its cause."""
+"""Debugging's first step: see the failure, and trace the code that it runs."""
 
-from typing import Any
-
-from ...core.chat import Request, complete
 from ...core.llm import current_model
 from ...core.scope import current_scope, emit, notify
 from ...core.tokens import listed
-from ...prompts import analysis as prompts
+from ...prompts.transcript import add_once
 from ...schemas.events import CheckRun
 from ...services import intent
 from ...services.checks import HotLine, hot_lines
 from ...services.evidence import likely_failures, targets_of
 from ...services.locate import runs_what_is_described
 from ...services.workspace import current_workspace
-from ..state import AgentState, Update
-from ..views import baseline_of, brief_of
-from .retrieve_node import retrieve_node
-from .tool_loop import can_use_tools
+from ..forks import can_use_tools
+from ..runtime import show_stage
+from ..state import AgentState, Found, Update, ended, merged
+from ..views import baseline_of
+from .locate_node import search
 
 
-def failures_to_fix(state: AgentState) -> Update:
-    results = list(baseline_of(state).values())
-    targets = targets_of(
-        state["request"], results, current_scope().root, debugging=state["task_type"] == "debugging"
-    )
-    shown = targets or state["presumed"]
+def failures_to_fix(state: AgentState) -> Found:
+    results, request = list(baseline_of(state).values()), state["task"]["request"]
+    targets = targets_of(request, results, current_scope().root, debugging=state["task_type"] == "debugging")
+    shown = targets or state["found"]["presumed"]
     # A weak model needs a judge. To a capable one, presumed failures are only a clue.
-    if not (current_model().diagnoses and can_use_tools()):
+    if not (current_model().explores and can_use_tools()):
         targets = shown
-    static = intent.static_checks_to_fix(state["request"])
-    limit = current_model().failure_characters
+    kinds = {"test", *intent.static_checks_to_fix(request)}
     texts = [
-        result.failure_text(limit, shown)
+        result.failure_text(current_model().failure_characters, shown)
         for result in results
-        if not result.could_not_run and result.check.kind in {"test", *static}
+        if not result.could_not_run and result.check.kind in kinds
     ]
-    return {"targets": targets, "goal": targets, "failure": "\n".join(filter(None, texts))}
+    return Found(targets=targets, failure="\n".join(filter(None, texts)))
 
 
 def reproduce_node(state: AgentState) -> Update:
+    show_stage("testing")
     found = failures_to_fix(state)
     if found["failure"]:
-        # What was retrieved from the task's words alone is retrieved again, from the failure.
-        return found | {"paths": [], "hot_lines": _stored(_trace(state, found["targets"]))}
+        return {"found": found | {"hot_lines": [list(line) for line in _trace(state, found["targets"])]}}
     if presumed := _presumed(state):
-        return presumed
-    results, request = baseline_of(state).values(), state["request"]
-    tests = [result for result in results if result.check.kind == "test"]
+        return {"found": presumed}
+    request = state["task"]["request"]
+    tests = [result for result in baseline_of(state).values() if result.check.kind == "test"]
     if intent.is_about_failing_tests(request) and not intent.has_traceback(request):
         if unable := next((result for result in tests if result.could_not_run or result.blocked), None):
             cause = unable.could_not_run or "the sandbox hides a service or the network from it"
-            return {"status": "failed", "summary": f"Could not run {unable.check.label()}: {cause}."}
+            return ended("failed", f"Could not run {unable.check.label()}: {cause}.")
         if intent.says_nothing_else(request) and any(result.passed for result in tests):
-            return {"status": "answered", "summary": "The tests pass, so there is nothing to fix."}
-    notify("Could not reproduce the fault: " + ("no test shows it." if tests else "no tests were run."))
-    return found | {"paths": []}
+            return ended("answered", "The tests pass, so there is nothing to fix.")
+    note = "Could not reproduce the fault: " + ("no test shows it." if tests else "no tests were run.")
+    notify(note)
+    return {"found": found, "transcript": add_once(state["transcript"], "event", note)}
 
 
-def _presumed(state: AgentState) -> Update:
+def _presumed(state: AgentState) -> Found:
     """A fault is often told in words that no test's name shares. The trace ties the two together."""
-    tests = likely_failures(state["request"], list(baseline_of(state).values()))
+    tests = likely_failures(state["task"]["request"], list(baseline_of(state).values()))
     hot = _trace(state, tests)
     if not hot or not _is_described(state, hot):
         return {}
     notify(f"Going by {listed(tests)}: the failure is in code that fits your words.")
-    presumed = {"presumed": tests, "paths": [], "hot_lines": _stored(hot)}
-    return presumed | failures_to_fix({**state, "presumed": tests})
+    presumed = Found(presumed=tests, hot_lines=[list(line) for line in hot])
+    return presumed | failures_to_fix(merged(state, {"found": presumed}))
 
 
 def _is_described(state: AgentState, hot: list[HotLine]) -> bool:
     """Search by meaning is slow to start, so it is asked only if the words alone do not lead there."""
-    return runs_what_is_described(state["request"], hot, state["paths"]) or runs_what_is_described(
-        state["request"], hot, retrieve_node({**state, "paths": []}).get("paths", [])
-    )
-
-
-def _stored(lines: list[HotLine]) -> list[list[Any]]:
-    return [list(line) for line in lines]
+    request = state["task"]["request"]
+    if runs_what_is_described(request, hot, state["found"]["paths"]):
+        return True
+    _, found = search(state, by_meaning=True)
+    return runs_what_is_described(request, hot, found["paths"])
 
 
 def _trace(state: AgentState, targets: list[str]) -> list[HotLine]:
@@ -85,23 +79,8 @@ def _trace(state: AgentState, targets: list[str]) -> list[HotLine]:
         with current_workspace().lock():
             found, seconds = hot_lines(before, targets, current_scope().root)
         if seconds:
-            summary = f"the failing tests run code in {len({each.path for each in found})} source file(s)"
-            emit(
-                CheckRun(
-                    command=before.check.label(),
-                    stage="traced",
-                    ok=True,
-                    summary=summary,
-                    seconds=round(seconds, 2),
-                )
-            )
+            label, files = before.check.label(), len({each.path for each in found})
+            summary = f"the failing tests run code in {files} source file(s)"
+            emit(CheckRun(command=label, stage="traced", ok=True, summary=summary, seconds=round(seconds, 2)))
         lines += found
     return lines
-
-
-def diagnose_node(state: AgentState) -> Update:
-    """A weak model's diagnosis is slow and mostly wrong, so for it the traceback and search stand alone."""
-    if not current_model().diagnoses:
-        return {}
-    reply = complete(prompts.diagnose(brief_of(state)), Request(400, think=True, show=True))
-    return {"findings": reply.text.strip()}

@@ -1,12 +1,10 @@
 """After a failed review: another pass or, when those have run out, the user's choice."""
 
 from ...core.llm import current_model
-from ...prompts import executor as prompts
-from ...services.transcript import Turn
 from ...services.workspace import current_workspace
 from ..runtime import ask, run_context
-from ..state import AgentState, Update
-from ..views import plan_of
+from ..state import AgentState, Update, ended, merged
+from ..views import plan_of, with_note
 from .begin_node import fresh_limits
 from .executor_node import hand_over
 
@@ -15,61 +13,51 @@ MAX_HINTS = 10
 
 
 def retry_node(state: AgentState) -> Update:
+    plan, work = plan_of(state), state["work"]
+    succeeded = [command for command in plan.commands if work["commands"].get(command) == ""]
     update: Update = {
         "retry_count": state["retry_count"] + 1,
-        "stage": state["strategy"],
-        "regions": None,
-        "undone": [],
-        "stumbles": 0,
-        "recent": [],
-        "checked": [],
-        "stale_commands": [each for each in plan_of(state).commands if state["commands"].get(each) == ""],
+        "checks": {"results": []},
+        "work": {"steps": [plan.files_to_change], "undone": [], "stale_commands": succeeded},
     }
-    has_files = bool(plan_of(state).files_to_change)
-    if state["strategy"] == "rewrite":
-        return update if has_files else update | {"stage": "commands"}
-    if not current_model().corrects_itself and has_files:
-        return update | hand_over(state, "The tool loop's edit failed, so the focused rewrite takes over.")
-    return update | {
-        "transcript": [
-            *state["transcript"],
-            Turn(role="user", content=prompts.retry(state["review_feedback"])),
-        ]
-    }
+    if work["strategy"] == "tools" and plan.files_to_change and not current_model().corrects_itself:
+        return merged(update, hand_over(state, "The tool loop's edit failed", position=0))
+    return update
 
 
-def best_attempt_node(state: AgentState) -> Update:
+def closest_node(state: AgentState) -> Update:
     """Puts the closest attempt in place: it is what the user is shown, and what `redo` applies."""
-    best = state["best"]
-    if not best or plan_of(state).commands:
+    closest = state["outcome"]["closest"]
+    if not closest or plan_of(state).commands:
         return {}
-    current_workspace().rewind(best["position"])
-    verdict = best["verdict"]
+    current_workspace().rewind(closest["position"])
+    verdict = closest["verdict"]
     return {
-        "verdict": verdict,
         "review_feedback": verdict["feedback"],
-        "receipt": best["receipt"],
-        "goal": verdict["failing"],
+        "outcome": {"verdict": verdict},
+        "checks": {"receipt": closest["receipt"]},
+        "work": {"goal": verdict["failing"]},
     }
 
 
 def stuck_node(state: AgentState) -> Update:
-    assert state["verdict"] is not None
-    summary = state["verdict"]["summary"]
-    failed: Update = {"status": "failed", "summary": summary}
-    changes = current_workspace().changes()
+    verdict, hints = state["outcome"]["verdict"], state["task"]["hints"]
+    assert verdict is not None
+    summary, changes = verdict["summary"], current_workspace().changes()
     if run_context().get("approve") is True or not (changes or plan_of(state).files_to_change):
-        return failed
-    detail = state["review_feedback"] if state["review_feedback"] not in summary else ""
-    choice = (
-        f"Keep this attempt at {', '.join(each.path for each in changes)}, restore"
-        if changes
-        else "Stop (no)"
-    )
+        return ended("failed", summary)
+    detail = "" if state["review_feedback"] in summary else state["review_feedback"]
+    paths = ", ".join(change.path for change in changes)
+    choice = f"Keep this attempt at {paths}, restore" if changes else "Stop (no)"
     question = "\n".join(filter(None, [summary, detail, f"{choice}, or type a hint to go on?"]))
     diff = "".join(change.diff for change in changes) or None
     answer = ask("stuck", question, grantable=False, diff=diff, options=["keep", "restore"])
-    if not answer.note or state["hints"] >= MAX_HINTS:
-        return failed | {"keep": answer.approved}
-    hinted = {"notes": [*state["notes"], answer.note], "hints": state["hints"] + 1}
-    return hinted | {"limits": fresh_limits(state), "exhausted": False, "attempts": 0, "best": None}
+    if not answer.note or hints >= MAX_HINTS:
+        return merged(ended("failed", summary), {"outcome": {"keep": answer.approved}})
+    afresh: Update = {
+        "run": {"limits": fresh_limits(state)},
+        "task": {"hints": hints + 1},
+        "work": {"exhausted": False, "cut_short": False, "attempts": 0},
+        "outcome": {"closest": None},
+    }
+    return merged(with_note(state, answer.note), afresh)

@@ -8,58 +8,64 @@ from ...schemas.review import ReviewResult
 from ...services.evidence import Verdict, weigh
 from ...services.reviewer import review_change
 from ...services.workspace import current_workspace, diff_for_model
-from ..state import AgentState, Update
-from ..views import brief_of
-from .evidence_node import facts_of, left_unchecked
+from ..forks import side_fork
+from ..runtime import show_stage
+from ..state import AgentState, Update, ended, merged
+from .facts import facts_of, left_unchecked
+
+_OPERATIONS = ("rename_symbol", "move_file", "delete_file")
+_OUT_OF_BUDGET = "The budget of model calls or time ran out before the work was finished."
 
 
 def reviewer_node(state: AgentState) -> Update:
-    facts = facts_of(state)
+    show_stage("reviewing")
+    facts, work = facts_of(state), state["work"]
     verdict = weigh(facts)
     verdict.not_checked += left_unchecked(state)
+    if verdict.status == "failed" and work["cut_short"]:
+        verdict.summary += f" {_OUT_OF_BUDGET}"
     if verdict.status != "failed" and not verdict.turned_green and (unfinished := _unfinished(state)):
         verdict = Verdict(status="failed", summary=unfinished, feedback=unfinished)
-    is_operation = any(
-        call["name"] in ("rename_symbol", "move_file", "delete_file") for call in state["proposal"]
-    )
+    is_operation = any(call["name"] in _OPERATIONS for call in state["permit"]["proposal"])
     # A weak model's opinion of a fix that the tests have shown, or of an edit made by code, is only a wait.
     is_proved = (verdict.turned_green or is_operation) and not current_model().reviews
     if verdict.status != "failed" and facts.expects_changes and not is_proved:
         verdict = _with_opinion(state, verdict, _opinion(state, verdict, diff_for_model(facts.changes)))
     failed = verdict.status == "failed"
     emit(Review(requires_changes=failed, feedback=verdict.summary if failed else verdict.feedback))
-    update = {
-        "verdict": verdict.model_dump(),
+    update: Update = {
+        "outcome": {"verdict": verdict.model_dump()},
         "requires_changes": failed,
         "review_feedback": verdict.feedback,
     }
     if not failed:
-        return update | {"status": verdict.status, "summary": verdict.summary}
+        return merged(update, ended(verdict.status, verdict.summary))
     # A failed command is not run again in hope, and rewriting one function cannot mend a rename or a move.
-    is_final = not facts.expects_changes or (is_operation and state["strategy"] == "rewrite")
-    update |= {"goal": verdict.failing, "exhausted": state["exhausted"] or is_final}
-    return update | closest(state, verdict, state["receipt"])
+    is_final = not facts.expects_changes or (is_operation and work["strategy"] == "rewrite")
+    update["work"] = {"goal": verdict.failing, "exhausted": work["exhausted"] or is_final}
+    return merged(update, if_closest(state, verdict, state["checks"]["receipt"]))
+
+
+def if_closest(state: AgentState, verdict: Verdict, receipt: list[str]) -> Update:
+    """Remembers the files as they are now, if no failed attempt has come closer."""
+    workspace, earlier = current_workspace(), state["outcome"]["closest"]
+    distance = len(verdict.failing) or 1
+    if not workspace.changes() or (earlier and earlier["distance"] <= distance):
+        return {}
+    attempt = {"distance": distance, "position": workspace.position(), "verdict": verdict.model_dump()}
+    return {"outcome": {"closest": attempt | {"receipt": receipt}}}
 
 
 def _opinion(state: AgentState, verdict: Verdict, diff: str) -> ReviewResult | None:
+    evidence = "\n".join([verdict.summary, *state["checks"]["receipt"]])
     try:
-        return review_change(brief_of(state), diff, "\n".join([verdict.summary, *state["receipt"]]))
+        return review_change(side_fork(state), diff, evidence)
     except ModelError as error:
         if not verdict.turned_green:
             raise
         # No opinion could discard this fix, so the lack of one must not either.
         notify(str(error))
         return None
-
-
-def closest(state: AgentState, verdict: Verdict, receipt: list[str]) -> Update:
-    """Remember the files as they are now, if no failed attempt has come closer."""
-    workspace = current_workspace()
-    distance = len(verdict.failing) or 1
-    if not workspace.changes() or (state["best"] and state["best"]["distance"] <= distance):
-        return {}
-    best = {"distance": distance, "position": workspace.position(), "verdict": verdict.model_dump()}
-    return {"best": best | {"receipt": receipt}}
 
 
 def _with_opinion(state: AgentState, verdict: Verdict, opinion: ReviewResult | None) -> Verdict:
@@ -79,12 +85,12 @@ def _with_opinion(state: AgentState, verdict: Verdict, opinion: ReviewResult | N
 
 
 def _was_approved_as_it_is(state: AgentState) -> bool:
-    return bool(state["proposal"]) and state["seen_by_person"] and not state["retry_count"]
+    return bool(state["permit"]["proposal"]) and state["permit"]["by_person"] and not state["retry_count"]
 
 
 def _unfinished(state: AgentState) -> str:
-    if state["cut_short"]:
-        return "The budget of model calls or time ran out before the work was finished."
+    if state["work"]["cut_short"]:
+        return _OUT_OF_BUDGET
     changed = {change.path for change in current_workspace().changes()}
-    missing = [path for path in dict.fromkeys(state["undone"]) if path not in changed]
+    missing = [path for path in dict.fromkeys(state["work"]["undone"]) if path not in changed]
     return f"The planned change to {', '.join(missing)} was not made." if missing else ""

@@ -1,50 +1,51 @@
-from langchain_core.messages import HumanMessage
+"""Opens the turn in the transcript, and chooses the route."""
 
 from ...core.llm import current_model
 from ...core.scope import current_scope, emit, notify
 from ...core.tokens import shorten
+from ...prompts.fork import fitted
+from ...prompts.transcript import contents, entry, split_last_turn
 from ...schemas.events import Route
 from ...services import intent
 from ...services.retrieval import scale_warning
 from ...services.supervisor import route
+from ...services.turns import before_turn
 from ...services.workspace import current_workspace
-from ..runtime import ask, run_context
-from ..state import AgentState, Update
+from ..forks import side_fork, tools_of
+from ..runtime import ask, run_context, show_stage
+from ..state import AgentState, Update, ended, merged
 
 
 def supervisor_node(state: AgentState) -> Update:
-    last_task, outcome = _last_exchange(state)
-    routing = route(state["request"], last_task, run_context().get("task_type"))
-    window = current_model().window
-    task = shorten(routing.task, window // 4)
-    if task != routing.task:
+    show_stage("routing")
+    model, request = current_model(), state["task"]["request"]
+    earlier, (_, *notes) = split_last_turn(state["transcript"])
+    tasks = [each for each in contents(earlier, "request") if not intent.is_small_talk(each)]
+    opening = [*before_turn(earlier), entry("request", shorten(request, model.window // 4)), *notes]
+    transcript = fitted(opening, tools_of(state)).transcript
+    fork = side_fork(merged(state, {"transcript": transcript}))
+    routing = route(request, fork, tasks[-1] if tasks else "", run_context().get("task_type"))
+    text = shorten(routing.task, model.window // 4)
+    if text != routing.task:
         notify("The task is too long for this model's window, so the model sees only its start and end.")
-    emit(Route(task_type=routing.task_type, reasoning=routing.reasoning, task=task))
-    # A weak model is confused by history that the task does not need.
-    recalls = last_task and (intent.refers_back(state["request"]) or current_model().reads_history)
-    earlier = f"User: {shorten(last_task, 150)}\nYou: {shorten(outcome, window // 16)}" if recalls else ""
+    emit(Route(task_type=routing.task_type, reasoning=routing.reasoning, task=text))
+    if not model.reads_history:
+        # It cannot work out from the earlier turns what "the same" means.
+        transcript = [*split_last_turn(transcript)[0], entry("request", text), *notes]
     return {
         "task_type": routing.task_type,
-        "task": task,
-        "needs_code": routing.needs_code,
-        "earlier": earlier,
+        "task": {"text": text, "needs_code": routing.needs_code},
+        "transcript": transcript,
     }
-
-
-def _last_exchange(state: AgentState) -> tuple[str, str]:
-    """The last real task before this one, and the answer to it."""
-    before = state["messages"][:-1]
-    for index in reversed(range(len(before))):
-        if isinstance(before[index], HumanMessage) and not intent.is_small_talk(before[index].text):
-            return before[index].text, "".join(message.text for message in before[index + 1 : index + 2])
-    return "", ""
 
 
 def admit_node(state: AgentState) -> Update:
     """Refuses what cannot work here, and asks before indexing a folder that is no project."""
+    if state["status"]:
+        return {}
     if state["task_type"] != "analysis":
         current_workspace().require_writable()
-    warning = scale_warning(current_scope().root) if state["needs_code"] else None
+    warning = scale_warning(current_scope().root) if state["task"]["needs_code"] else None
     if warning and not ask("trust", f"{warning} Index it?", grantable=False).approved:
-        return {"status": "rejected", "summary": f"{warning} Start in a project, or run `mini-cursor index`."}
+        return ended("rejected", f"{warning} Start in a project, or run `mini-cursor index`.")
     return {}

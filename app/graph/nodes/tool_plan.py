@@ -5,16 +5,18 @@ import re
 from ...core.errors import ModelError
 from ...core.scope import current_scope
 from ...schemas.plan import ExecutionPlan
+from ...schemas.transcript import Call
 from ...services.added_tool import AddedTool
 from ...services.planner import named_files
 from ...services.retrieval import defined
-from ...services.transcript import Call
 from ...tools.calls import EDITING
 from ...tools.offer import available
+from ..forks import can_use_tools
 from ..state import AgentState, Update
 from ..views import plan_of
-from .gate_node import TOOL_RULE
-from .tool_loop import can_use_tools
+
+TOOL_RULE = "tool:"
+"""Before an added tool's name, where that is kept among commands."""
 
 
 def plan_for_tool(request: str) -> ExecutionPlan | None:
@@ -34,15 +36,18 @@ def noted(state: AgentState, call: Call, failure: str) -> Update:
     """Under such a plan, how each tool's last call ended is all the evidence that there is."""
     if not _only_calls_tools(state) or call["name"] in EDITING:
         return {}
-    return {"commands": state["commands"] | {TOOL_RULE + call["name"]: failure}}
+    return {"work": {"commands": state["work"]["commands"] | {TOOL_RULE + call["name"]: failure}}}
 
 
 def require_a_call(state: AgentState) -> None:
     """The model's word that it is done counts for nothing."""
     if not _only_calls_tools(state):
         return
-    outcomes = {name.removeprefix(TOOL_RULE): failure for name, failure in state["commands"].items()}
-    asked = [tool.name for tool in _asked_for(state["request"])]
+    tried = state["work"]["commands"].items()
+    outcomes = {
+        name.removeprefix(TOOL_RULE): failure for name, failure in tried if name.startswith(TOOL_RULE)
+    }
+    asked = [tool.name for tool in _asked_for(state["task"]["request"])]
     # A tool whose server has died is no longer among those asked for.
     called = {name: failure for name, failure in outcomes.items() if name in asked or not asked}
     if failed := next((name for name, failure in called.items() if failure), None):
@@ -52,7 +57,7 @@ def require_a_call(state: AgentState) -> None:
 
 
 def _asked_for(request: str) -> list[AddedTool]:
-    tools = [each.added for each in available(writing=True).values() if each.added]
+    tools = [each.added for each in available().values() if each.added]
     return [tool for tool in tools if _is_asked_for(tool, request)]
 
 

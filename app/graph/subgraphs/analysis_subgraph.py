@@ -1,20 +1,14 @@
-"""retrieve -> read-only tool loop -> answer with sources"""
+"""locate -> read-only tool loop -> answer with sources"""
 
 from langgraph.graph import START
 
-from ..nodes.act_node import act_node
-from ..nodes.answer_node import answer_node
-from ..nodes.gate_node import gate_node
-from ..nodes.retrieve_node import retrieve_node
-from ..router import next_in_analysis
-from ..runtime import Compiled, subgraph
+from ..nodes.answer_node import answer_node, question_node
+from ..nodes.locate_node import locate_node
+from ..runtime import Compiled, chain, subgraph
 
 
-def build_analysis() -> Compiled:
-    builder = subgraph(retrieve=retrieve_node, answer=answer_node, gate=gate_node, act=act_node)
-    builder.add_edge(START, "retrieve")
-    builder.add_edge("retrieve", "answer")
-    builder.add_edge("gate", "act")
-    builder.add_conditional_edges("answer", next_in_analysis)
-    builder.add_conditional_edges("act", next_in_analysis)
+def build_analysis(tool_loop: Compiled) -> Compiled:
+    builder = subgraph(locate=locate_node, question=question_node, tool_loop=tool_loop, answer=answer_node)
+    builder.add_edge(START, "locate")
+    chain(builder, "locate", "question", "tool_loop", "answer")
     return builder.compile(name="analysis")

@@ -2,18 +2,12 @@
 
 from langgraph.graph import START
 
-from ..nodes.checks_node import consent_node
-from ..nodes.retrieve_node import references_node, retrieve_node
-from ..runtime import Compiled, subgraph
-from .baseline import add_baseline
+from ..nodes.locate_node import locate_node, references_node
+from ..runtime import Compiled, chain, subgraph
 
 
-def build_refactoring(editing: Compiled) -> Compiled:
-    builder = subgraph(retrieve=retrieve_node, consent=consent_node, references=references_node)
-    builder.add_node("editing", editing)
-    builder.add_edge(START, "retrieve")
-    builder.add_edge("retrieve", "consent")
-    builder.add_edge("consent", "baseline")
-    add_baseline(builder, then="references")
-    builder.add_edge("references", "editing")
+def build_refactoring(baseline: Compiled, editing: Compiled) -> Compiled:
+    builder = subgraph(locate=locate_node, baseline=baseline, references=references_node, editing=editing)
+    builder.add_edge(START, "locate")
+    chain(builder, "locate", "baseline", "references", "editing")
     return builder.compile(name="refactoring")

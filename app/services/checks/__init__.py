@@ -4,6 +4,7 @@ from ...schemas.checks import Check, CheckResult, Comparison, Problem
 from .comparing import compare, confirm
 from .detect import detect_checks
 from .durations import last_duration
+from .narrowing import runs_tests_of
 from .related import related_tests
 from .running import run_check
 from .spectrum import HotLine, hot_lines
@@ -25,5 +26,6 @@ __all__ = [
     "last_duration",
     "related_tests",
     "run_check",
+    "runs_tests_of",
     "weakened",
 ]

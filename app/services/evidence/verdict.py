@@ -37,6 +37,8 @@ class Facts:
     """The task may be done by changing comments alone."""
     commands: Mapping[str, str] = field(default_factory=dict)
     """Each of the plan's commands, with why it failed, or nothing."""
+    replaced_commands: Mapping[str, str] = field(default_factory=dict)
+    """The plan's commands that failed, each with the one that then succeeded in its place."""
     writable: Sequence[str] = ()
     tests_to_update: Sequence[str] = ()
     renames: Mapping[str, str] = field(default_factory=dict)
@@ -128,8 +130,7 @@ def _remaining(facts: Facts) -> list[str]:
 
 def _success(facts: Facts) -> Verdict:
     if not facts.expects_changes:
-        summary = "The commands succeeded." if facts.commands else "The tool was called."
-        return Verdict(status="unchecked", summary=summary, not_checked=["what they did"])
+        return Verdict(status="unchecked", summary=_what_ran(facts), not_checked=["what they did"])
     passing = {test for each in facts.checked for test in each.comparison.passing}
     fixed = {test for each in facts.checked for test in each.comparison.fixed}
     green = bool(facts.targets) and fixed >= set(facts.targets)
@@ -142,6 +143,16 @@ def _success(facts: Facts) -> Verdict:
         return Verdict(status="passed", summary=summary, not_checked=gaps)
     summary = "The failure is gone, and no test broke." if shown else "No test broke."
     return Verdict(status="passed", summary=summary, turned_green=shown, not_checked=gaps)
+
+
+def _what_ran(facts: Facts) -> str:
+    replaced = [
+        f"`{failed}` did not succeed. The model ran `{other}` in its place, which did."
+        for failed, other in facts.replaced_commands.items()
+    ]
+    if replaced:
+        return " ".join(replaced)
+    return "The commands succeeded." if facts.commands else "The tool was called."
 
 
 def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...prompts import analysis, executor
+from ...prompts import stages
+from ...prompts.transcript import entry, to_messages
 from ..conversation import Conversation
 from ..ignore import is_secret
 from .redaction import REMOVED, Redactor
@@ -17,10 +18,9 @@ _SUCCESSES = ("answered", "passed", "unchecked")
 
 @dataclass(frozen=True)
 class Toolbox:
-    """The schemas of the tools that a question, and a change, is offered."""
+    """The schemas of our own tools."""
 
-    reading: list[Json]
-    editing: list[Json]
+    offered: list[Json]
     optional: list[Json]
     """Listed only in an example that calls them."""
 
@@ -29,10 +29,9 @@ def examples(conversation: Conversation, toolbox: Toolbox, *, only_passed: bool)
     redact = Redactor.of_workspace(conversation.root)
     for run in finished_runs(conversation):
         if _shows_its_changes(run) and (run.done.status == "passed" or not only_passed):
-            tools = toolbox.editing if run.plan else toolbox.reading
             yield {
                 "messages": _messages(run, redact),
-                "tools": [*tools, *_other_tools(run, tools, toolbox.optional)],
+                "tools": [*toolbox.offered, *_other_tools(run, toolbox.offered, toolbox.optional)],
             }
 
 
@@ -43,14 +42,16 @@ def _shows_its_changes(run: LoggedRun) -> bool:
 
 
 def _messages(run: LoggedRun, redact: Redactor) -> list[Json]:
-    system, user = (
-        executor.work(run.brief, run.plan) if run.plan else analysis.question(run.brief, tools=True)
-    )
-    messages = [_turn("system", redact(system.text)), _turn("user", redact(user.text))]
+    instruction = [stages.plan_outline(run.plan), stages.EDIT] if run.plan else [stages.ANSWER]
+    messages = [_turn("system", stages.SYSTEM)]
+    for each in to_messages([*run.opening, entry("instruction", *instruction)], tools=False):
+        messages.append(_turn("assistant" if each.type == "ai" else "user", redact(each.text)))
+    # The answers of earlier turns are examples of their own.
+    _unweigh(messages)
     for item in run.work:
         if isinstance(item, Objection):
             _unweigh(messages)
-            messages.append(_turn("user", redact(executor.retry(item.feedback))))
+            messages.append(_turn("user", redact(f"{stages.RETRY}\n{item.feedback}")))
         else:
             messages += _exchange(item, redact, is_planned=_is_planned(item, run))
     messages.append(_turn("assistant", redact(_ending(run))))

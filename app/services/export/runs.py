@@ -4,12 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...prompts.brief import Brief
+from ...prompts.shrinking import outline
+from ...prompts.transcript import split_last_turn
 from ...schemas.events import Done
 from ...schemas.plan import ExecutionPlan
+from ...schemas.transcript import Entry
 from ..conversation import Conversation, Record
+from ..transcripts import transcripts
 
 _WORK = ("tool_call", "tool_result", "tool_error", "diff", "message", "notice", "check", "review")
+_GIVEN = ("request", "note", "code", "failure")
+_EARLIER_TOKENS = 600
 
 
 @dataclass
@@ -34,7 +39,8 @@ class Objection:
 
 @dataclass(frozen=True)
 class LoggedRun:
-    brief: Brief
+    opening: list[Entry]
+    """What the model was given: project texts, an outline of earlier turns, the request and its code."""
     plan: ExecutionPlan | None
     work: list[Step | Objection]
     last_words: str
@@ -42,25 +48,27 @@ class LoggedRun:
 
 
 def finished_runs(conversation: Conversation) -> Iterator[LoggedRun]:
-    runs: dict[str, list[Record]] = {}
-    records: list[Record] = []
-    for record in conversation.records("start", "route", "plan", "brief", "done", *_WORK):
-        if record["type"] == "start":
-            records = runs.setdefault(record["run_id"], [])
-        records.append(record)
-    return (_read(records) for records in runs.values() if records[-1]["type"] == "done")
+    runs = conversation.runs("plan", "done", *_WORK)
+    for run, transcript in transcripts(conversation):
+        # A run may have begun since the log was first read.
+        if run in runs and runs[run][-1]["type"] == "done":
+            yield _read(runs[run], _opening(transcript))
 
 
-def _read(records: list[Record]) -> LoggedRun:
+def _opening(transcript: list[Entry]) -> list[Entry]:
+    earlier, turn = split_last_turn(transcript)
+    project = {each["kind"]: each for each in earlier if each["kind"] in ("agents_md", "map")}
+    given = [each for each in turn if each["kind"] in _GIVEN]
+    return [*project.values(), *outline(earlier, _EARLIER_TOKENS), *given]
+
+
+def _read(records: list[Record], opening: list[Entry]) -> LoggedRun:
     last = {record["type"]: record for record in records}
     done, reader = Done.model_validate(last["done"]), _Reader()
     for record in records:
         reader.add(record)
     plan = ExecutionPlan.model_validate(last["plan"]["plan"]) if "plan" in last else None
-    # A run that was cancelled has no brief.
-    told = last.get("brief") or last.get("route") or last["start"]
-    brief = Brief(**{name: told[name] for name in Brief.__dataclass_fields__ if name in told})
-    return LoggedRun(brief, plan, _standing(reader.work, done.kept_calls), reader.said.strip(), done)
+    return LoggedRun(opening, plan, _standing(reader.work, done.kept_calls), reader.said.strip(), done)
 
 
 @dataclass

@@ -39,13 +39,18 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Retrieved:
-    text: str
+    blocks: list[str]
+    """Each excerpt's code under its place, and then an outline of related files."""
     excerpts: list[Excerpt]
-    """What `text` shows, best first."""
+    """What `blocks` show, best first."""
     ranked: list[Excerpt]
     """The best definitions, shown or not, each with its own first and last line."""
     paths: list[str]
     """The best files."""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.blocks)
 
 
 @dataclass(frozen=True)
@@ -160,8 +165,8 @@ def assemble(
     paths = list(dict.fromkeys([*pinned, *(excerpt.path for excerpt in page.shown), *ranking.paths]))
     ranked = [each.excerpt for each in _distinct([*pointed, *matched]) if each.excerpt.symbol]
     outline = _outline(page, paths, ranked, page.room + reserved)
-    text = "\n\n".join(filter(None, [*page.shown.values(), outline]))
-    return Retrieved(text, list(page.shown), ranked, paths[:MAX_PATHS])
+    blocks = list(filter(None, [*page.shown.values(), outline]))
+    return Retrieved(blocks, list(page.shown), ranked, paths[:MAX_PATHS])
 
 
 def _show_pins(page: _Page, pins: list[Pin]) -> list[str]:

@@ -152,7 +152,12 @@ def _write(entries: dict[str, Any]) -> None:
     if text and _holder(jsonc.loads(text)) != _KEY:
         raise SetupError(f'Put the servers in {path} inside {{"{_KEY}": ...}}, so that it can be changed.')
     for name, entry in entries.items():
-        text = jsonc.with_member(text or _EMPTY, _KEY, name, entry)
+        try:
+            text = jsonc.with_member(text or _EMPTY, _KEY, name, entry)
+        except ValueError as error:
+            raise SetupError(
+                f"Only JSON with comments can be changed, which {path} is not: {error}."
+            ) from None
     write_private(path.resolve(), (text or _EMPTY).encode())
 
 
@@ -168,7 +173,8 @@ def _parse(text: str, place: str | Path) -> dict[str, Any]:
     try:
         document = jsonc.loads(text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
-        raise SetupError(f"{place} is not valid JSON: {error}.") from None
+        cause = str(error).replace("<string>:", "line ")
+        raise SetupError(f"{place} is not valid JSON: {cause}.") from None
     if isinstance(document, dict):
         if place == servers_file():
             require_format(servers_file(), document.get("format", FORMAT), FORMAT)

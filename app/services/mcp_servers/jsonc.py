@@ -21,12 +21,18 @@ class _Member:
 
 
 def loads(text: str) -> Any:
-    return json.loads(_plain(text), object_pairs_hook=_unique)
+    import json5
+
+    return json5.loads(text, allow_duplicate_keys=False)
 
 
 def with_member(text: str, parent: str, name: str, value: Any) -> str:
-    """Valid `text` with `name` set in its top-level object `parent`. None removes it. Comments stay."""
+    """`text` with `name` set in its top-level object `parent`. None removes it.
+
+    Comments stay, which json5's writer would drop. Raises ValueError for JSON5's other liberties.
+    """
     plain = _plain(text)
+    json.loads(plain)
     holder = _find(plain, plain.index("{"), parent)
     if holder is None:
         return text if value is None else _added(text, plain.index("{"), parent, {name: value}, "  ")
@@ -37,15 +43,6 @@ def with_member(text: str, parent: str, name: str, value: Any) -> str:
         return _removed(text, holder.value, old)
     inside = [each[0] for each in _COMMENT.finditer(text, old.start, old.end) if not each[1]]
     return text[: old.start] + "\n    ".join([*inside, _member(name, value, "    ")]) + text[old.end :]
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in found:
-            raise ValueError(f"{json.dumps(name)} is given twice")
-        found[name] = value
-    return found
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:

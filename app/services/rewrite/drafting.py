@@ -1,17 +1,15 @@
 """One model call that turns a region into an edit."""
 
 import re
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from langchain_core.messages import BaseMessage
-
-from ...core.chat import Request, complete
+from ...core.chat import Completion, Request
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.tokens import estimate_tokens, shorten
 from ...prompts import rewrite as prompts
-from ...prompts.brief import Brief
+from ...prompts.fork import Fork
+from ...prompts.transcript import sections
 from .. import intent
 from ..ignore import is_secret
 from ..syntax import Definition, definitions, language_of, same_code
@@ -33,24 +31,24 @@ class Edit(NamedTuple):
     args: dict[str, Any]
 
 
-def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
+def draft(fork: Fork, region: Region, *, tries: int, repairing: bool) -> Edit:
     """Each further try at a region is asked differently. Raises ToolError if the reply is of no use."""
     path, text = region["path"], _text_of(region)
     if region["kind"] == "symbol":
-        return _draft_symbol(brief, region, text, tries, repairing)
+        return _draft_symbol(fork, region, text, tries, repairing)
     ask = "repair" if repairing and region["kind"] == "file" else region["kind"]
     if region["kind"] == "lines":
         old = "\n".join(text.split("\n")[region["start_line"] - 1 : region["end_line"]])
-        new = _ask(brief, region, ask, old, "", tries).rstrip("\n") + old[len(old.rstrip("\n")) :]
+        new = _ask(fork, region, ask, old, "", tries).rstrip("\n") + old[len(old.rstrip("\n")) :]
         return Edit("replace_in_file", {"path": path, "old_text": old, "new_text": new})
     if region["kind"] == "append":
-        added = _ask(brief, region, ask, shorten(text, current_model().window // 8), "", tries)
+        added = _ask(fork, region, ask, shorten(text, current_model().window // 8), "", tries)
         content = appended(path, text, added)
     elif region["kind"] == "methods":
-        content = _draft_methods(brief, region, text, tries)
+        content = _draft_methods(fork, region, text, tries)
     else:
-        content = _ask(brief, region, ask, text, "", tries)
-        if is_only_additions(path, text, content) and not intent.asks_to_remove(brief.task):
+        content = _ask(fork, region, ask, text, "", tries)
+        if is_only_additions(path, text, content) and not intent.asks_to_remove(fork.task):
             content = appended(path, text, content)
     content = importing_copies(path, text, content)
     return Edit(
@@ -59,7 +57,7 @@ def draft(brief: Brief, region: Region, *, tries: int, repairing: bool) -> Edit:
     )
 
 
-def guess_line(brief: Brief, region: Region, statement: Statement, *, tries: int) -> Edit | None:
+def guess_line(fork: Fork, region: Region, statement: Statement, *, tries: int) -> Edit | None:
     """The model writes one line from those above it, and never sees the old one. None if it agrees."""
     path, text = region["path"], _text_of(region)
     target, code = _definition(region, text)
@@ -67,7 +65,7 @@ def guess_line(brief: Brief, region: Region, statement: Statement, *, tries: int
     above, below = rows[: statement.row], rows[statement.row + 1 :]
     prefill = "\n".join([opening(path, code), *above, statement.opening])
     request = Request(_LINE_TOKENS, _temperature(tries), prefill=prefill, stop=["\n"])
-    reply = complete(_prompt(brief, region, "afresh", ""), request)
+    reply = _complete(fork, request, region, "afresh", "")
     if reply.cut_off or not reply.text.startswith(prefill):
         return None
     line = statement.opening + reply.text.removeprefix(prefill).partition("\n")[0]
@@ -98,18 +96,18 @@ def _definition(region: Region, text: str) -> tuple[Definition, str]:
     return target, dedented(target.code_in(text))
 
 
-def _draft_symbol(brief: Brief, region: Region, text: str, tries: int, repairing: bool) -> Edit:
+def _draft_symbol(fork: Fork, region: Region, text: str, tries: int, repairing: bool) -> Edit:
     path = region["path"]
     target, code = _definition(region, text)
     head = documented_head(path, code) if repairing else ""
     # Two at a time are asked alike, because the server has to read each other prompt from its start.
     if head and tries % 6 not in (2, 3) and current_model().narrow_prompt:
         # Shown its own bug, a weak model tends to copy it.
-        reply = _ask(replace(brief, code="", findings=""), region, "afresh", code, head, tries)
+        reply = _ask(fork, region, "afresh", code, head, tries)
     else:
         # Every other repair may change the signature too.
         begun = head if head and tries % 2 == 0 else _up_to_name(code, target)
-        reply = _ask(brief, region, "repair" if repairing else "symbol", code, begun, tries)
+        reply = _ask(fork, region, "repair" if repairing else "symbol", code, begun, tries)
         if begun and reply.startswith(begun):
             # Given the name to go on from, a model may lengthen it, as in `test_add_again`.
             reply = begun + re.sub(r"^\w+", "", reply.removeprefix(begun))
@@ -119,13 +117,13 @@ def _draft_symbol(brief: Brief, region: Region, text: str, tries: int, repairing
     return _replacement(path, text, target, with_old_comments(path, code, new) if repairing else new)
 
 
-def _draft_methods(brief: Brief, region: Region, text: str, tries: int) -> str:
+def _draft_methods(fork: Fork, region: Region, text: str, tries: int) -> str:
     """The reply is begun with the file as it is, since a model reads much faster than it copies."""
     owner, _ = _definition(region, text)
     lines = text.split("\n")[: owner.end_line]
     indent = re.findall(r"^([ \t]+)\S", "\n".join(lines[owner.start_line :]), re.MULTILINE) or ["    "]
     begun = "\n".join([*lines, "", f"{indent[0]}def"])
-    return with_methods(region["path"], text, owner, _ask(brief, region, "methods", "", begun, tries))
+    return with_methods(region["path"], text, owner, _ask(fork, region, "methods", "", begun, tries))
 
 
 def _replacement(path: str, text: str, target: Definition, new: str) -> Edit:
@@ -140,7 +138,7 @@ def _up_to_name(code: str, target: Definition) -> str:
     return code[: name.end()] if name else ""
 
 
-def _ask(brief: Brief, region: Region, ask: str, shown: str, begun: str, tries: int) -> str:
+def _ask(fork: Fork, region: Region, ask: str, shown: str, begun: str, tries: int) -> str:
     path = region["path"]
     fence = opening(path, shown)
     stop = [f"\n{fence.rstrip('abcdefghijklmnopqrstuvwxyz')}"] if language_of(path) else []
@@ -157,12 +155,16 @@ def _ask(brief: Brief, region: Region, ask: str, shown: str, begun: str, tries: 
     if ask == "afresh":
         # The head is read once, in the reply, unless the reply cannot be begun for the model.
         shown = "" if current_model().prefill else begun
-    reply = complete(_prompt(brief, region, ask, shown), request)
+    reply = _complete(fork, request, region, ask, shown)
     if reply.cut_off:
         raise ToolError("The reply was cut off before the code ended.")
+    if reply.calls:
+        raise ToolError("The reply was a tool call, and not code.")
     return code_in(reply.text, path)
 
 
-def _prompt(brief: Brief, region: Region, ask: str, shown: str) -> list[BaseMessage]:
-    block = fenced(region["path"], shown) if shown.strip() else ""
-    return prompts.rewrite(brief, ask, path=region["path"], name=region["name"], block=block)
+def _complete(fork: Fork, request: Request, region: Region, ask: str, shown: str) -> Completion:
+    path = region["path"]
+    code = sections((path, fenced(path, shown))) if shown.strip() else ""
+    wanted = prompts.ASKS[ask].format(path=path, name=region["name"] or path)
+    return fork.ask(request, prompts.RULES, code, fork.reminder(), wanted)

@@ -1,6 +1,6 @@
 """Shell commands: whether one may run, and running it."""
 
-from .policy import Verdict, judge
+from .policy import Verdict, judge, only_runs
 from .process import CommandResult, run_command
 from .sandbox import blocked_by_sandbox, sandbox_problem
 from .system import end_orphan
@@ -11,6 +11,7 @@ __all__ = [
     "blocked_by_sandbox",
     "end_orphan",
     "judge",
+    "only_runs",
     "run_command",
     "sandbox_problem",
 ]

@@ -1,9 +1,10 @@
 """Whether a command runs, asks, or is refused."""
 
 import fnmatch
+import glob
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -54,6 +55,14 @@ def judge(command: str, root: Path, rules: Iterable[str] = ()) -> Verdict:
     if any(_is_exactly(rule, command) for rule in allowing) or _doubt(script, root, allowing) is None:
         return Verdict("allowed", "a rule allows it")
     return Verdict("ask", doubt, _rule_for(command, script, root))
+
+
+def only_runs(command: str, root: Path, accepts: Callable[[list[str]], bool]) -> bool:
+    """Whether each part of a command line is read-only, or has words that `accepts` takes."""
+    script = unwrap(parse_script(command))
+    texts = ([word.text for word in (*call.assignments, *call.words)] for call in script.calls)
+    rules = [shlex.join(map(glob.escape, words)) for words in texts if accepts(words)]
+    return _doubt(script, root, rules) is None
 
 
 def _doubt(script: Script, root: Path, rules: Sequence[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 from . import edits
 from .change import Change, FileChange, describe, diff_for_model
-from .history import Reverted, last_run, last_undone, redo, undo
+from .history import Reverted, is_applied, last_run, last_undone, redo, undo
 from .imports import with_imports
 from .paths import is_protected, protected_in
 from .workspace import UNKNOWN, Workspace, current_workspace
@@ -17,6 +17,7 @@ __all__ = [
     "describe",
     "diff_for_model",
     "edits",
+    "is_applied",
     "is_protected",
     "last_run",
     "last_undone",

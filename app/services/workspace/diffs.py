@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import Any
 
 _CONTEXT = 3
 _SMALL = 5_000
-"""Up to this many lines, difflib's readable diffs are quick enough."""
+"""Beyond this many lines rapidfuzz compares them: difflib's time grows with the square of the changes."""
 
 Opcode = tuple[str, int, int, int, int]
 
@@ -48,9 +49,8 @@ def unified_diff(path: str, before: str | None, after: str | None) -> str:
     header = f"--- {'/dev/null' if before is None else f'a/{path}'}\n"
     header += f"+++ {'/dev/null' if after is None else f'b/{path}'}\n"
     skipped, old, new = _changed_lines(before or "", after or "")
-    return header + "".join(
-        line for hunk in _hunks(opcodes(old, new)) for line in _show(hunk, old, new, skipped)
-    )
+    hunks = _Matcher(None, old, new).get_grouped_opcodes(_CONTEXT)
+    return header + "".join(line for hunk in hunks for line in _show(hunk, old, new, skipped))
 
 
 def _changed_lines(before: str, after: str) -> tuple[int, list[str], list[str]]:
@@ -65,22 +65,12 @@ def _changed_lines(before: str, after: str) -> tuple[int, list[str], list[str]]:
     return before.count("\n", 0, head), split_lines(before[head:end]), split_lines(after[head:new_end])
 
 
-def _hunks(codes: list[Opcode]) -> Iterator[list[Opcode]]:
-    hunk: list[Opcode] = []
-    for index, (tag, start, end, new_start, new_end) in enumerate(codes):
-        is_last = index == len(codes) - 1
-        if tag != "equal" or (hunk and not is_last and end - start <= 2 * _CONTEXT):
-            hunk.append(codes[index])
-            continue
-        size = min(end - start, _CONTEXT)
-        if hunk:
-            yield [*hunk, (tag, start, start + size, new_start, new_start + size)]
-        hunk = [] if is_last else [(tag, end - size, end, new_end - size, new_end)]
-    if hunk:
-        yield hunk
+class _Matcher(SequenceMatcher[str]):
+    def get_opcodes(self) -> Any:
+        return opcodes(self.a, self.b)  # type: ignore[attr-defined]
 
 
-def _show(hunk: list[Opcode], old: list[str], new: list[str], skipped: int) -> Iterator[str]:
+def _show(hunk: Sequence[Opcode], old: list[str], new: list[str], skipped: int) -> Iterator[str]:
     def span(start: int, end: int) -> str:
         return f"{skipped + start + (end > start)},{end - start}"
 

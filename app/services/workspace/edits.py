@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...core.errors import ToolError
+from ...core.errors import NothingToChange, ToolError
 from ..ignore import is_secret
 from . import disk, guards, matching, symbols
 from .change import Change, compare
@@ -151,7 +151,7 @@ def _edit(content: Content, document: Document, readings: Iterable[Reading]) -> 
     path, before = document.path, document.text
     reading, after = _first_valid(path, before, readings)
     if after == before:
-        raise ToolError(f"That would change nothing: {path} reads that way already.")
+        raise NothingToChange(f"That would change nothing: {path} reads that way already.")
     for start, end, new in reading.splices:
         guards.require_complete(path, before[start:end], new)
     guards.require_same_notebook(path, before, after)

@@ -53,6 +53,13 @@ def last_run(root: Path) -> str | None:
         return _last_run(journal)
 
 
+def is_applied(root: Path, run: str) -> bool | None:
+    """Whether a run's changes are on disk, as far as undo and redo go. None if it has none on record."""
+    with settled(root) as journal:
+        entries = journal.entries(run)
+    return entries[-1].kind != "undo" if _work(entries) else None
+
+
 def restore(journal: Journal, run: str) -> Reverted:
     entries = journal.entries(run)
     if entries and entries[-1].kind == "undo":

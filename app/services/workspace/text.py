@@ -1,26 +1,14 @@
 """A file as plain text with LF endings, and the way back to its own bytes."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ...core.decoding import decode_bytes
 from ...core.errors import ToolError
 from .diffs import common_ends, opcodes, split_lines
-
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_LEGACY = ["cp1252", "gb18030", "cp932", "euc_jp", "cp949", "big5", "cp1251", "cp1250", "koi8_r", "cp1253"]
-_DECLARED = re.compile(rb"(?:.*\n)?[ \t]*(?:#|<\?xml).*?coding[:=][ \t]*[\"']?([-\w.]+)")
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{3}|[\x81-\x83\x86-\x90]")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class Splice(NamedTuple):
@@ -38,6 +26,8 @@ class Document:
     encoding: str
     raw: str
     """The text with its own line endings. It encodes back to the very same bytes."""
+    is_guessed: bool
+    """The encoding is a guess. A wrong one shows odd letters, but never changes a byte."""
 
     @cached_property
     def _ending(self) -> re.Pattern[str]:
@@ -46,16 +36,26 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        text = self.raw.replace("\r\n" if "\n" in self.raw else "\r", "\n")
-        return text if text.isascii() else _STRAY_BYTE.sub("\ufffd", text)
+        return self.raw.replace("\r\n" if "\n" in self.raw else "\r", "\n")
 
     def encode(self, splices: Iterable[Splice]) -> bytes:
         """The file's bytes after splices that are in order and do not overlap."""
+        edited = "".join(self._pieces(splices))
+        if self.is_guessed:
+            self._require_known_characters(edited)
         try:
-            return self.mark + "".join(self._pieces(splices)).encode(self.encoding, "surrogateescape")
+            return self.mark + edited.encode(self.encoding)
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             raise ToolError(f"{self.path} is in {self.encoding}, which cannot hold {character!a}.") from error
+
+    def _require_known_characters(self, edited: str) -> None:
+        """Under a guess, only ASCII and the characters that the file has already are sure of their bytes."""
+        if new := sorted(each for each in set(edited) - set(self.raw) if not each.isascii()):
+            raise ToolError(
+                f"{self.path} is not UTF-8 and its encoding is only a guess, so {new[0]!a} cannot be added. "
+                "Write it as an escape, or have the user save the file as UTF-8."
+            )
 
     def _pieces(self, splices: Iterable[Splice]) -> Iterator[str]:
         done = raw_done = 0
@@ -86,10 +86,6 @@ class Document:
         for tag, first, last, new_first, new_last in opcodes(split_lines(old), new_lines):
             for offset, line in enumerate(new_lines[new_first:new_last]):
                 index = min(first + offset, max(first, last - 1), len(endings) - 1)
-                if tag != "equal" and "\ufffd" in line and _STRAY_BYTE.search(raw_lines[index]):
-                    raise ToolError(
-                        f"That line of {self.path} holds invalid bytes. Change a smaller part of it."
-                    )
                 body = raw_lines[index] if tag == "equal" else line.removesuffix("\n")
                 yield body + endings[index] * line.endswith("\n")
 
@@ -108,50 +104,7 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 
 
 def decode(path: str, data: bytes) -> Document:
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    body = data[len(mark) :]
-    for encoding, errors in _candidates(mark, body):
-        try:
-            raw = body.decode(encoding, errors)
-            if "\0" not in raw and (encoding == "utf-8" or raw.encode(encoding, errors) == body):
-                return Document(path, mark, encoding, raw)
-        except (UnicodeError, LookupError):
-            continue
-    raise ToolError(f"{path} is a binary file, not text.")
-
-
-def _candidates(mark: bytes, body: bytes) -> Iterator[tuple[str, str]]:
-    """Encodings, likeliest first. A wrong guess shows odd letters, but never changes a byte."""
-    if mark:
-        yield _MARKS[mark], "surrogateescape" if mark == codecs.BOM_UTF8 else "strict"
-        return
-    if b"\0" in body:
-        sample = body[:4096]
-        for encoding, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-            if sample[high::2].count(0) > len(sample) / 4 and not re.search(rb"[\1-\10]", sample[low::2]):
-                yield encoding, "strict"
-        return
-    # Bytes that are valid UTF-8 and not plain ASCII are no accident, whatever the file declares.
-    if not body.isascii():
-        yield "utf-8", "strict"
-    declared = _DECLARED.match(body[:400])
-    if declared and not re.match(rb"(?i)utf|ucs|.*escape", declared[1]):
-        yield declared[1].decode(), "strict"
-    yield "utf-8", "strict"
-    yield from _guesses(body)
-    yield "latin-1", "strict"
-
-
-def _guesses(body: bytes) -> Iterator[tuple[str, str]]:
-    from charset_normalizer import from_bytes
-
-    sample = b"\n".join(re.findall(rb"(?m)^[^\n\x80-\xff]*+[\x80-\xff].*", body)[:200])
-    as_utf8 = sample.decode(errors="replace")
-    invalid = as_utf8.count("\ufffd")
-    if sum(not character.isascii() for character in as_utf8) > 2 * invalid:
-        yield "utf-8", "surrogateescape"
-    # Statistics mistake a few accents in a short file for an Asian script.
-    if not _NOT_WESTERN.search(sample):
-        yield "cp1252", "strict"
-    for match in from_bytes(sample, cp_isolation=_LEGACY, threshold=0.5):
-        yield match.encoding, "strict"
+    decoded = decode_bytes(data)
+    if decoded is None:
+        raise ToolError(f"{path} is a binary file, not text.")
+    return Document(path, decoded.mark, decoded.encoding, decoded.text, decoded.is_guessed)

@@ -78,6 +78,10 @@ class Dialogue:
         self._updates.new_turn()
         outcome = await self._run(self._action(text))
         while isinstance(outcome, Approval):
+            if outcome.kind == "clarify":
+                self._awaiting_feedback = outcome
+                await self._tell(f"{outcome.summary}\n\nYour next message answers this question.")
+                break
             reply = await self._ask(outcome)
             await self._send(self._updates.answered(reply or "no"))
             if reply == FEEDBACK:

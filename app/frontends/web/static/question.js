@@ -1,7 +1,7 @@
 import { diffCards } from "./diff.js";
 import { button, make, text } from "./dom.js";
 
-export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck" };
+export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck", clarify: "Question" };
 const LABELS = {
   yes: "Approve",
   no: "Reject",
@@ -12,12 +12,14 @@ const LABELS = {
   keep: "Keep this attempt",
   restore: "Restore the files",
 };
+const PLACEHOLDERS = { stuck: "Or give a hint to go on", clarify: "Your answer" };
 const VERDICTS = {
   good: /^(y|yes|once|e|each|conversation|always|keep)$/i,
   bad: /^(n|no|never|restore|)$/i,
 };
 
 function choices({ kind, options = [], diff }) {
+  if (kind === "clarify") return [];
   if (kind === "stuck") return diff ? ["keep", "restore"] : ["no"];
   return ["yes", "no", ...options.filter((option) => option !== "once")];
 }
@@ -25,9 +27,11 @@ function choices({ kind, options = [], diff }) {
 /** What is asked, and the controls that answer it. `reply` resolves to whether the answer was taken. */
 export class Question {
   #controls;
+  #takesAnyText;
 
   constructor(question, reply) {
     this.id = question.id;
+    this.#takesAnyText = question.kind === "clarify";
     const answer = async (words) => {
       this.#controls.disabled = true;
       this.#controls.disabled = await reply(question.id, words);
@@ -51,7 +55,7 @@ export class Question {
   }
 
   answered(words) {
-    const verdict = Object.keys(VERDICTS).find((name) => VERDICTS[name].test(words.trim()));
+    const verdict = !this.#takesAnyText && Object.keys(VERDICTS).find((name) => VERDICTS[name].test(words.trim()));
     const said = { yes: "Approved", no: "Rejected" }[words] ?? LABELS[words] ?? words;
     this.close(verdict ? text(`p.verdict.${verdict}`, said) : text("p.verdict", "You said: ", text("q", words)));
   }
@@ -63,11 +67,12 @@ export class Question {
 }
 
 function feedbackForm(kind, answer) {
-  const placeholder = kind === "stuck" ? "Or give a hint to go on" : "Or say what to change";
-  const input = make("input", { placeholder, ariaLabel: "Feedback", required: true, pattern: ".*\\S.*" });
+  const placeholder = PLACEHOLDERS[kind] ?? "Or say what to change";
+  const name = kind === "clarify" ? "Answer" : "Feedback";
+  const input = make("input", { placeholder, ariaLabel: name, required: true, pattern: ".*\\S.*" });
   const onsubmit = (event) => {
     event.preventDefault();
     answer(input.value);
   };
-  return make("form.actions", { onsubmit }, input, text("button", "Send feedback"));
+  return make("form.actions", { onsubmit }, input, text("button", `Send ${name.toLowerCase()}`));
 }

@@ -1,9 +1,7 @@
-"""Follows Python's and JavaScript's imports, to tell whether a name in another file is the symbol."""
+"""Follows JavaScript's imports, to tell whether a name in another file is the symbol."""
 
 import posixpath
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...syntax import text_of
@@ -18,7 +16,9 @@ _STARRED = re.compile(r"""export\s+(?:type\s+)?\*\s+from\s+["']([^"']+)""")
 _REQUIRE = r"""\(?(?:require|await\s+import)\(\s*["']([^"']+)["']\s*\)\)?"""
 
 
-class Modules(ABC):
+class ScriptModules:
+    """ES modules and CommonJS."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
         self._provides: dict[str | None, bool] = {project.home: True, None: False}
@@ -32,91 +32,6 @@ class Modules(ABC):
             )
         return self._provides[path]
 
-    @abstractmethod
-    def _passes_on(self, source: Source) -> bool: ...
-
-    @abstractmethod
-    def imported(self, source: Source, node: "Node") -> tuple[bool, bool] | None:
-        """For a name in an import: whether it is the symbol, and whether it is bound in this file."""
-
-    @abstractmethod
-    def module_named(self, source: Source, expression: str) -> str | None:
-        """The file that an expression such as `shapes` in `shapes.area` stands for."""
-
-    @abstractmethod
-    def imports_all(self, source: Source) -> bool:
-        """Whether the file takes every name of a module that provides the symbol."""
-
-
-class PythonModules(Modules):
-    def _passes_on(self, source: Source) -> bool:
-        imports = (self.imported(source, node) for node in source.uses)
-        return (True, True) in imports or self.imports_all(source)
-
-    def imported(self, source: Source, node: "Node") -> tuple[bool, bool] | None:
-        statement = next((each for each in ancestors(node) if each.type.startswith("import_")), None)
-        if statement is None:
-            return None
-        if field_of(node) == "alias":
-            # `import area as area` is how a package marks what it exports.
-            original = node.parent and node.parent.child_by_field_name("name")
-            return (text_of(original) == source.name and self._takes_symbol(source, statement), True)
-        listed = statement.children_by_field_name("name")
-        if node.parent in listed:
-            return (self._takes_symbol(source, statement), node.prev_sibling is None)
-        is_renamed = node.parent is not None and node.parent.parent in listed
-        return (is_renamed and self._takes_symbol(source, statement), False)
-
-    def _takes_symbol(self, source: Source, statement: "Node") -> bool:
-        module = statement.child_by_field_name("module_name")
-        return module is not None and self.provides(self._resolve(source.path, text_of(module)))
-
-    def imports_all(self, source: Source) -> bool:
-        modules = re.findall(r"(?m)^from\s+(\S+)\s+import\s+\*", source.text)
-        return any(self.provides(self._resolve(source.path, module)) for module in modules)
-
-    def module_named(self, source: Source, expression: str) -> str | None:
-        first, dot, rest = expression.partition(".")
-        modules = {module for name, module in _python_imports(source.root) if name == first}
-        return self._resolve(source.path, modules.pop() + dot + rest) if len(modules) == 1 else None
-
-    def _resolve(self, importer: str, module: str) -> str | None:
-        paths, tail = self.project.paths, module.lstrip(".").replace(".", "/")
-        if dots := len(module) - len(module.lstrip(".")):
-            base = posixpath.normpath(posixpath.join(importer, *[".."] * dots, tail))
-            options = (posixpath.normpath(base + end) for end in ("/__init__.py", ".py"))
-            return next((option for option in options if option in paths), None)
-        ends = (f"/{tail}.py", f"/{tail}/__init__.py")
-        tops = {
-            f"/{path}".removesuffix(end): path for end in ends for path in paths if f"/{path}".endswith(end)
-        }
-        # An absolute import starts in a folder that is not itself a package.
-        tops = {top: path for top, path in tops.items() if not top or f"{top[1:]}/__init__.py" not in paths}
-        nearest = max((top for top in tops if f"/{importer}".startswith(f"{top}/")), key=len, default=None)
-        return tops[nearest] if nearest is not None else tops.popitem()[1] if len(tops) == 1 else None
-
-
-def _python_imports(node: "Node") -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, with the dotted path that it stands for."""
-    pending = [node]
-    while pending:
-        node = pending.pop()
-        if node.type not in ("import_statement", "import_from_statement"):
-            pending += [child for child in node.named_children if b"import" in (child.text or b"")]
-            continue
-        package = text_of(node.child_by_field_name("module_name"))
-        prefix = package + "." * bool(package.strip("."))
-        for item in node.children_by_field_name("name"):
-            if alias := item.child_by_field_name("alias"):
-                yield text_of(alias), prefix + text_of(item.child_by_field_name("name"))
-            else:
-                first = text_of(item).partition(".")[0]
-                yield first, prefix + first
-
-
-class ScriptModules(Modules):
-    """ES modules and CommonJS."""
-
     def _passes_on(self, source: Source) -> bool:
         starred = _STARRED.findall(source.text)
         starred += re.findall(rf"(?:module\.exports\s*=\s*|\.\.\.){_REQUIRE}", source.text)
@@ -129,6 +44,7 @@ class ScriptModules(Modules):
         )
 
     def imported(self, source: Source, node: "Node") -> tuple[bool, bool] | None:
+        """For a name in an import: whether it is the symbol, and whether it is bound in this file."""
         parent = node.parent
         if parent is None:
             return None
@@ -161,10 +77,8 @@ class ScriptModules(Modules):
         default = rf"export\s+default\s+(?:(?:async|abstract|function\*?|class)\s+)*{name}\b"
         return bool(re.search(default, self.project.source(self.project.home).text))
 
-    def imports_all(self, source: Source) -> bool:
-        return False
-
     def module_named(self, source: Source, expression: str) -> str | None:
+        """The file that an expression such as `shapes` in `shapes.area` stands for."""
         if expression in ("exports", "module.exports"):
             return source.path
         name = re.escape(expression)

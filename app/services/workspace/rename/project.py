@@ -42,6 +42,10 @@ class Source:
         return self.document.text
 
     @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
     def root(self) -> "Node":
         return parse(language_of(self.path) or "", self.text).root_node
 

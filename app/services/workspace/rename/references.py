@@ -1,4 +1,4 @@
-"""Decides, for each use of the name, whether it is the symbol's."""
+"""Decides, for each use of the name, whether it is the symbol's. Python has its own module."""
 
 import re
 from dataclasses import dataclass
@@ -13,19 +13,18 @@ from ...syntax.scopes import (
     FUNCTIONS,
     ancestors,
     binds,
-    is_declared_global,
     is_label,
     qualifier,
     scopes,
 )
 from ..imports import is_import
-from .modules import Modules, PythonModules, ScriptModules, is_export
+from .modules import ScriptModules, is_export
 from .project import Project, Source, family_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_SELF = {"self", "cls", "this", "$this", "Self", "static", "self.class"}
+_SELF = {"self", "this", "$this", "Self", "static", "self.class"}
 _IMPLICIT_SELF = {"java", "c", "ruby"}
 """In these families a bare name can mean a member of the enclosing class."""
 
@@ -53,9 +52,7 @@ class Names:
         return family_of(self.project.home)
 
     @cached_property
-    def _modules(self) -> Modules | None:
-        if self._family == "python":
-            return PythonModules(self.project)
+    def _modules(self) -> ScriptModules | None:
         return ScriptModules(self.project) if self._family == "javascript" else None
 
     def judge(self, source: Source) -> list[Verdict]:
@@ -79,7 +76,7 @@ class Names:
         return found
 
     def _shadows(self, source: Source, node: "Node", scope: "Node | None") -> bool:
-        if not binds(node) or is_label(node) or (scope and is_declared_global(scope, source.name)):
+        if not binds(node) or is_label(node):
             return False
         # In C and C++, prototypes and constructors repeat the name.
         return self._family != "c" or not (scope is None or (self.is_type and scope.type in CLASSES))
@@ -109,7 +106,7 @@ class Names:
         return _sure(bindings.get(None))
 
     def _is_home(self, source: Source, expression: str) -> bool:
-        if isinstance(self._modules, ScriptModules) and self._namespace:
+        if self._modules and self._namespace:
             return self._modules.is_namespace(source, expression, self._namespace)
         if self._modules:
             return not scopes(self.definition) and self._modules.provides(
@@ -132,7 +129,7 @@ class Names:
         if any(scope.type in FUNCTIONS for scope in scopes(self.definition)):
             return False
         if self._modules:
-            return self._modules.imports_all(source)
+            return False
         home = self.project.source(self.project.home)
         if self._family == "go":
             return PurePosixPath(source.path).parent == PurePosixPath(home.path).parent
@@ -189,7 +186,7 @@ class Members:
     def _is_member(self, source: Source, node: "Node") -> bool:
         """Whether a bare name inside the class means the method."""
         if family_of(source.path) not in _IMPLICIT_SELF:
-            return text_of(node.parent and node.parent.parent).startswith(f"@{source.name}.")
+            return False
         is_called = bool(node.next_sibling) and text_of(node.next_sibling).startswith("(")
         local = (scopes(use)[:1] for use in source.uses if binds(use) and use != node)
         return is_called or (family_of(source.path) == "ruby" and scopes(node)[:1] not in local)

@@ -12,7 +12,8 @@ from ..symbols import ambiguous, find, not_found
 from ..text import Splice
 from ..workspace import Workspace
 from .modules import is_export
-from .project import Project, Source
+from .project import Project, Source, family_of
+from .python import PythonUses
 from .references import Members, Names, Verdict
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def plan_renaming(workspace: Workspace, path: str, name: str, new_name: str) -> 
     for source in project.mentions:
         verdicts = list(zip(source.uses, judge.judge(source), strict=True))
         ours = [node for node, verdict in verdicts if verdict is Verdict.OURS]
-        if isinstance(judge, Names):
+        if not (target and _is_method(target)):
             _require_free(source, ours, new_name)
         places = {node.start_byte: _spelling(node, new_name) for node in ours}
         strings = dict(_strings(source))
@@ -73,20 +74,33 @@ def _target(path: str, text: str, name: str) -> Definition | None:
     return matches[0] if matches else None
 
 
-def _judge(project: Project, target: Definition | None, new_name: str) -> Names | Members:
+def _judge(project: Project, target: Definition | None, new_name: str) -> Names | Members | PythonUses:
     home = project.source(project.home)
-    if target and target.kind == "method" and "." in target.name:
+    if target and _is_method(target):
         taken = f"{target.name.rpartition('.')[0]}.{new_name}"
         if any(each.name == taken for each in home.definitions):
             raise ToolError(f"{home.path} defines {taken} already. Choose another name.")
+    if family_of(home.path) == "python":
+        return PythonUses(project, _definition_node(home, target))
+    if target and _is_method(target):
         return Members(project, target)
+    is_type = target is not None and target.kind not in ("function", "method")
+    return Names(project, _definition_node(home, target), is_type)
+
+
+def _is_method(target: Definition) -> bool:
+    return target.kind == "method" and "." in target.name
+
+
+def _definition_node(home: Source, target: Definition | None) -> "Node":
+    """With no `target`, the name is that of a top-level constant."""
     if target:
         node = next((node for node in home.uses if node.start_byte == target.name_byte), None)
     else:
         node = next((node for node in home.uses if binds(node) and not scopes(node)), None)
     if node is None:
-        raise not_found(home.path, home.definitions, project.name)
-    return Names(project, node, is_type=target is not None and target.kind not in ("function", "method"))
+        raise not_found(home.path, home.definitions, home.name)
+    return node
 
 
 def _require_free(source: Source, ours: list["Node"], new_name: str) -> None:
@@ -139,6 +153,5 @@ def _splices(source: Source, places: dict[int, str]) -> Iterator[Splice]:
 
 
 def _lines(source: Source, nodes: list["Node"]) -> list[str]:
-    lines = source.text.split("\n")
     rows = sorted({node.start_point[0] for node in nodes})
-    return [f"{source.path}:{row + 1}: {lines[row].strip()[:100]}" for row in rows]
+    return [f"{source.path}:{row + 1}: {source.lines[row].strip()[:100]}" for row in rows]

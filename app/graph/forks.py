@@ -1,0 +1,56 @@
+"""The tools that a run offers, and the transcript as each side question reads it."""
+
+from dataclasses import replace
+
+from ..core.llm import current_model
+from ..core.scope import current_scope
+from ..prompts.fork import NO_TOOLS, Fork
+from ..prompts.stages import SYSTEM
+from ..prompts.transcript import add_once, entry, sections, split_last_turn
+from ..schemas.transcript import Entry
+from ..services import intent
+from ..services.workspace import current_workspace, diff_for_model
+from ..tools.offer import Schema, has_tools, offer
+from .state import AgentState
+
+
+def can_use_tools() -> bool:
+    return current_model().edit_form == "tools" and NO_TOOLS not in current_scope().said and has_tools()
+
+
+def tools_of(state: AgentState) -> list[Schema]:
+    request = state["task"]["request"]
+    # A weak model would call one even on "thanks".
+    if not can_use_tools() or (current_model().narrow_prompt and intent.is_small_talk(request)):
+        return []
+    return offer(SYSTEM, request)
+
+
+def whole_fork(state: AgentState) -> Fork:
+    return Fork(state["transcript"], state["task"]["text"], state["task"]["notes"], tools_of(state))
+
+
+def side_fork(state: AgentState) -> Fork:
+    """For the route or the review, of which a weak model reads only the question."""
+    return _narrow_fork(state, []) if current_model().narrow_prompt else whole_fork(state)
+
+
+def draft_fork(state: AgentState, *, alone: bool) -> Fork:
+    """A weak model copies from whatever code it is shown, so with `alone` it sees only the part to write."""
+    model, failure = current_model(), state["review_feedback"] or state["found"]["failure"]
+    diff = diff_for_model(current_workspace().changes())
+    changed = entry("event", sections(("Changed so far", diff if len(diff) < model.window // 2 else "")))
+    if not model.narrow_prompt:
+        fork = whole_fork(state)
+        transcript = [*add_once(fork.transcript, "failure", failure), changed]
+        # A model whose tool loop has stalled would only go on calling.
+        return replace(fork, transcript=transcript, tools=() if state["approved"] else fork.tools)
+    earlier, turn = split_last_turn(state["transcript"])
+    refers_back = intent.refers_back(state["task"]["request"])
+    background = [each for each in earlier if refers_back or each["kind"] == "agents_md"]
+    code = [] if alone else [*(each for each in turn if each["kind"] == "code"), changed]
+    return _narrow_fork(state, [*background, *code, entry("failure", failure)])
+
+
+def _narrow_fork(state: AgentState, entries: list[Entry]) -> Fork:
+    return Fork(entries, state["task"]["text"], state["task"]["notes"], is_narrow=True)

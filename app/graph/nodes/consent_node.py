@@ -1,0 +1,89 @@
+"""Which of the project's checks may run."""
+
+from collections.abc import Sequence
+
+from ...core import trust
+from ...core.scope import current_scope
+from ...schemas.checks import Check
+from ...services import intent
+from ...services.checks import detect_checks
+from ...services.shell import sandbox_problem
+from ...services.workspace import current_workspace
+from ..runtime import ask
+from ..state import AgentState, Update, merged
+from ..views import checks_of, plan_of
+
+_TOPIC = "check"
+
+
+class ChecksState(AgentState, total=False):
+    position: int
+    """The journal's position with the change in place."""
+    is_widened: bool
+    """The user has allowed more, so the checks run again."""
+
+
+def consent_before_node(state: AgentState) -> Update:
+    """An approved plan has named its checks already."""
+    return {} if state["approved"] else _consent(state, places_to_check(state))
+
+
+def consent_after_node(state: AgentState) -> ChecksState:
+    """The change may have created tests, or reached a folder with checks of its own."""
+    workspace = current_workspace()
+    changed = [change.path for change in workspace.changes()]
+    consent = _consent(state, changed) if changed and plan_of(state).files_to_change else {}
+    return merged(ChecksState(position=workspace.position()), consent)
+
+
+def places_to_check(state: AgentState) -> list[str]:
+    """The files whose checks matter. None, for a task that only says that the tests fail."""
+    if state["current_plan"]:
+        return plan_of(state).files_to_change
+    task = state["task"]["text"]
+    is_vague = intent.is_about_failing_tests(task) and not intent.paths_in(task)
+    return [] if is_vague else state["found"]["paths"][:1]
+
+
+def new_checks(state: AgentState, paths: Sequence[str]) -> list[Check]:
+    known = {check.label() for check in checks_of(state)} | set(state["checks"]["declined"])
+    return [check for check in detect_checks(current_scope().root, paths) if check.label() not in known]
+
+
+def trusted_checks(state: AgentState) -> list[Check]:
+    """The checks that may run with no question."""
+    return [*checks_of(state), *filter(_is_trusted, new_checks(state, ()))]
+
+
+def describe_checks(checks: Sequence[Check]) -> str:
+    problem = sandbox_problem()
+    where = f"with no sandbox ({problem})" if problem else "in a sandbox"
+    return "\n".join(
+        f"  {check.label()}: {where if check.sandbox else 'with no sandbox'}" for check in checks
+    )
+
+
+def allow(state: AgentState, checks: Sequence[Check], *, by_person: bool) -> Update:
+    """A person's yes holds for the workspace; `--yes` only for this run."""
+    for check in checks:
+        if by_person and not _is_trusted(check):
+            trust.decide(current_scope().root, _TOPIC, check.label(), trusted=True)
+    return {"checks": {"allowed": [*state["checks"]["allowed"], *(check.model_dump() for check in checks)]}}
+
+
+def _is_trusted(check: Check) -> bool:
+    return bool(check.trusted or trust.decision(current_scope().root, _TOPIC, check.label()))
+
+
+def _consent(state: AgentState, paths: Sequence[str]) -> Update:
+    checks = new_checks(state, paths)
+    unknown = [check for check in checks if not _is_trusted(check)]
+    if not unknown:
+        return allow(state, checks, by_person=False)
+    summary = f"These checks run the project's code:\n{describe_checks(unknown)}\nAllow them in this folder?"
+    answer = ask("trust", summary, grantable=True)
+    if answer.approved:
+        return allow(state, checks, by_person=answer.by_person)
+    declined = [*state["checks"]["declined"], *(check.label() for check in unknown)]
+    known = [check for check in checks if check not in unknown]
+    return merged(allow(state, known, by_person=False), {"checks": {"declined": declined}})

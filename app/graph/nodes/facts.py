@@ -1,0 +1,74 @@
+"""All that the verdict depends on, gathered from the state and from the files."""
+
+from ...core.scope import current_scope
+from ...core.tokens import listed
+from ...services import intent
+from ...services.evidence import Facts, related_failures
+from ...services.shell import judge
+from ...services.workspace import current_workspace
+from ..state import AgentState
+from ..views import baseline_of, plan_of, results_of, user_words
+
+
+def facts_of(state: AgentState) -> Facts:
+    plan, request = plan_of(state), state["task"]["request"]
+    found, permit = state["found"], state["permit"]
+    baseline = list(baseline_of(state).values())
+    static = [each for each in baseline if each.check.kind in intent.static_checks_to_fix(request)]
+    is_located = intent.has_traceback(request) or found["targets"]
+    related = found["presumed"] or related_failures(state["task"]["text"], baseline)
+    tried, replaced = state["work"]["commands"], replaced_commands(state)
+    return Facts(
+        changes=current_workspace().changes(),
+        checked=results_of(state),
+        targets=found["targets"],
+        related=[] if is_located else related,
+        static_targets={each.check.label(): len(each.problems) for each in static if each.problems},
+        must_reproduce=must_reproduce(state),
+        expects_changes=bool(plan.files_to_change),
+        is_users_command=_is_users_command(state),
+        is_about_prose=intent.is_about_prose(user_words(state)),
+        wants_failing_test=intent.asks_for_failing_test(request),
+        commands={each: tried.get(each, "It was not run.") for each in plan.commands if each not in replaced},
+        replaced_commands=replaced,
+        writable=permit["writable"],
+        tests_to_update=permit["tests_to_update"],
+        renames=permit["renames"],
+    )
+
+
+def must_reproduce(state: AgentState) -> bool:
+    is_fault = state["task_type"] == "debugging" or intent.has_traceback(state["task"]["request"])
+    return is_fault and not state["found"]["failure"]
+
+
+def replaced_commands(state: AgentState) -> dict[str, str]:
+    """Each planned command that failed, with the model's last try in its place, if that succeeded."""
+    tried, unplanned = state["work"]["commands"], _unplanned_commands(state)
+    if state["loop"]["purpose"] != "rerun" or not unplanned or tried[unplanned[-1]]:
+        return {}
+    return {command: unplanned[-1] for command in plan_of(state).commands if tried.get(command)}
+
+
+def left_unchecked(state: AgentState) -> list[str]:
+    presumed = state["found"]["presumed"]
+    stale = state["work"]["stale_commands"]
+    return [
+        *([f"that {listed(presumed)} shows the fault you described"] if presumed else []),
+        *(f"{label}, which was not allowed to run" for label in state["checks"]["declined"]),
+        *(f"`{command}` ran before the last edit, and not again" for command in stale),
+    ]
+
+
+def _is_users_command(state: AgentState) -> bool:
+    if plan_of(state).files_to_change or state["task_type"] != "editing":
+        return False
+    is_known = state["permit"]["by_person"] or intent.quoted_command(state["task"]["request"])
+    return bool(is_known) and not (plan_of(state).commands and _unplanned_commands(state))
+
+
+def _unplanned_commands(state: AgentState) -> list[str]:
+    """Those of the model's own that may have changed something."""
+    planned, root = plan_of(state).commands, current_scope().root
+    unplanned = [command for command in state["work"]["commands"] if command not in planned]
+    return [command for command in unplanned if judge(command, root).kind != "read_only"]

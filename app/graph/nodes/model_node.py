@@ -1,0 +1,132 @@
+"""The model's turn in the tool loop."""
+
+from collections import Counter
+from contextlib import suppress
+
+from ...core.chat import Completion, Request, complete
+from ...core.errors import ModelError, PromptTooLong, ToolError, ToolsUnsupported
+from ...core.llm import current_model
+from ...core.scope import current_scope, notify
+from ...core.tokens import shorten
+from ...prompts import stages
+from ...prompts.fork import NO_TOOLS, fitted, prompt
+from ...prompts.transcript import add_once, entry
+from ...schemas.events import Stage
+from ...schemas.transcript import Call, Entry
+from ...services.workspace import current_workspace
+from ...tools.offer import Schema
+from ..forks import tools_of
+from ..router import out_of_budget
+from ..runtime import show_stage
+from ..state import AgentState, LoopEnd, Purpose
+
+MAX_CALLS_IN_A_REPLY = 8
+_NUDGE_AT, _STOP_AT = 3, 4
+_STAGES: dict[Purpose, Stage] = {
+    "answer": "answering",
+    "explore": "planning",
+    "edit": "editing",
+    "report": "answering",
+    "rerun": "editing",
+}
+
+
+class LoopState(AgentState, total=False):
+    refusal: str
+    """Why the gate refused the first of the loop's calls."""
+    recent: list[str]
+    """The signatures of the last calls, which show a model that goes in circles."""
+    stumbles: int
+
+
+def model_node(state: LoopState) -> LoopState:
+    purpose = state["loop"]["purpose"]
+    if purpose is None:
+        return _end("done")
+    if _repeats(state) >= _STOP_AT or state.get("stumbles", 0) >= current_model().patience:
+        return _end("stalled")
+    # Exploring must leave calls for the work itself.
+    if out_of_budget(state, reserve=current_scope().settings.max_steps // 2 if purpose == "explore" else 0):
+        return _end("out_of_budget")
+    show_stage(_STAGES[purpose])
+    tools = _tools(state)
+    try:
+        return _take_turn(state, tools)
+    except ModelError as error:
+        return _after_error(purpose, error, had_tools=bool(tools))
+
+
+def _tools(state: LoopState) -> list[Schema]:
+    """A weak model that has tools calls them when it is only to say what a command printed."""
+    is_plain = state["loop"]["purpose"] == "report" and current_model().narrow_prompt
+    return [] if is_plain else tools_of(state)
+
+
+def _after_error(purpose: Purpose, error: ModelError, *, had_tools: bool) -> LoopState:
+    if isinstance(error, ToolsUnsupported) and had_tools:
+        notify(NO_TOOLS, once=True)
+        return _end("stalled") if purpose == "edit" else {}
+    if isinstance(error, PromptTooLong) and purpose in ("explore", "edit"):
+        notify("The tool loop does not fit the model's window.", once=True)
+        return _end("stalled")
+    if purpose == "report":
+        # The commands have run, and the lack of a comment on them must not take that back.
+        notify(str(error))
+        return _end("stalled")
+    raise error
+
+
+def _take_turn(state: LoopState, tools: list[Schema]) -> LoopState:
+    model, instruction = current_model(), state["loop"]["instruction"]
+    transcript = [*state["transcript"], *([entry("instruction", instruction)] if instruction else [])]
+    if _repeats(state) == _NUDGE_AT:
+        transcript = add_once(transcript, "event", stages.REPEATING)
+    transcript = _within_window(transcript, tools)
+    request = Request(
+        model.reply_tokens, model.tool_temperature, think=_thinks(state), tools=tools, show=True
+    )
+    reply = complete(prompt(transcript, tools), request)
+    calls = _calls_in(reply) if tools else []
+    if reply.cut_off and state["loop"]["purpose"] == "edit":
+        cut = [entry("reply", shorten(reply.text, 100)), entry("event", stages.CUT_OFF)]
+        stumbles = state.get("stumbles", 0) + 2
+        return {"transcript": [*transcript, *cut], "loop": {"instruction": ""}, "stumbles": stumbles}
+    if reply.cut_off:
+        notify("The reply was cut off: it grew too long, or repeated itself.")
+    return {
+        "transcript": [*transcript, Entry(kind="reply", content=reply.text, calls=calls)],
+        "loop": {"instruction": "", "calls": calls, "end": None if calls else "done", "text": reply.text},
+    }
+
+
+def _thinks(state: LoopState) -> bool:
+    """Thinking is slow, so it is kept for the first look at a fault, and for retries."""
+    loop = state["loop"]
+    is_first_look = loop["purpose"] == "explore" and bool(loop["instruction"])
+    return state["retry_count"] > 0 or (is_first_look and state["task_type"] == "debugging")
+
+
+def _calls_in(reply: Completion) -> list[Call]:
+    calls = reply.calls[:MAX_CALLS_IN_A_REPLY]
+    return [Call(id=str(call["id"]), name=call["name"], args=call["args"]) for call in calls]
+
+
+def _within_window(transcript: list[Entry], tools: list[Schema]) -> list[Entry]:
+    """A file whose text is cut from the transcript must be read again before it is overwritten."""
+    kept = fitted(transcript, tools).transcript
+    lost = {path for each in transcript if each not in kept for path in each.get("paths", ())}
+    # Only the latest showing counts: an older one may be of another version.
+    latest = {path: each for each in transcript for path in each.get("paths", ())}
+    for path in lost:
+        if latest[path] not in kept:
+            with suppress(ToolError):
+                current_workspace().mark_unread(path)
+    return kept
+
+
+def _repeats(state: LoopState) -> int:
+    return max(Counter(state.get("recent", [])).values(), default=0)
+
+
+def _end(end: LoopEnd) -> LoopState:
+    return {"loop": {"end": end}}

@@ -1,0 +1,43 @@
+"""A conversation as the model reads it. Plain JSON, so that checkpoints and the log can hold it."""
+
+from typing import Any, Literal, NotRequired
+
+# Before Python 3.12, Pydantic makes a schema of no other TypedDict, and LangGraph's server needs one.
+from typing_extensions import TypedDict
+
+Kind = Literal[
+    "agents_md",
+    "map",
+    "request",  # Starts a turn.
+    "note",  # What the user adds to a request: feedback, a hint, a correction or an answer.
+    "code",
+    "failure",
+    "instruction",
+    "reply",
+    "result",  # Of a tool call, whether the model or our code made it.
+    "event",  # Something that happened, such as an undo.
+    "answer",  # Ends a turn, as does the next.
+    "receipt",
+]
+
+
+class Call(TypedDict):
+    id: str
+    name: str
+    args: dict[str, Any]
+    unsandboxed: NotRequired[bool]
+
+
+class Entry(TypedDict):
+    kind: Kind
+    content: str
+    calls: NotRequired[list[Call]]
+    """On a reply."""
+    call: NotRequired[Call]
+    """On a result: the call that it answers, without long arguments."""
+    paths: NotRequired[list[str]]
+    """The files whose text it shows."""
+    run_id: NotRequired[str]
+    """On a receipt or an undo, with the next."""
+    is_applied: NotRequired[bool]
+    """That run's changes are on disk."""

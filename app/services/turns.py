@@ -1,0 +1,85 @@
+"""What the transcript gains between two turns: the project's own texts, receipts, undos and redos."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ..core.errors import StorageError
+from ..core.llm import current_model
+from ..core.paths import holds_home
+from ..core.scope import current_scope, notify
+from ..core.tokens import listed, shorten
+from ..prompts.shrinking import outline
+from ..prompts.transcript import contents, entry
+from ..schemas.events import Done
+from ..schemas.transcript import Entry
+from .ignore import walk
+from .instructions import project_instructions
+from .workspace import is_applied
+
+_MAP_NAMES = 40
+_MAP_FILES = 5000
+"""Counting more would make a huge project slow to start."""
+
+
+def before_turn(earlier: Sequence[Entry]) -> list[Entry]:
+    """All that the model reads before a new request."""
+    model, root = current_model(), current_scope().root
+    turns = [each for each in earlier if each["kind"] not in ("agents_md", "map")]
+    turns += _undos_and_redos(root, turns)
+    if not model.reads_history:
+        turns = _outlined(turns, model.window // 5)
+    # The first map stays, since a new one would have the server read the whole conversation again.
+    files = next(iter(contents(earlier, "map")), "") or (_project_map(root) if model.explores else "")
+    head = [entry("agents_md", project_instructions()), entry("map", files)]
+    return [*(each for each in head if each["content"]), *turns]
+
+
+def receipt_entry(done: Done) -> Entry:
+    scope, receipt = current_scope(), entry("receipt", done.as_text())
+    with suppress(StorageError):
+        if scope.run_id and (applied := is_applied(scope.root, scope.run_id)) is not None:
+            return receipt | {"run_id": scope.run_id, "is_applied": applied}
+    return receipt
+
+
+def _undos_and_redos(root: Path, turns: Sequence[Entry]) -> list[Entry]:
+    """Read from the journal, since an undo may come from any front end or process."""
+    request, requests, told = "", dict[str, str](), dict[str, bool]()
+    for each in turns:
+        if each["kind"] == "request":
+            request = each["content"]
+        if "run_id" in each:
+            requests.setdefault(each["run_id"], request)
+            told[each["run_id"]] = each["is_applied"]
+    events = []
+    with suppress(StorageError):
+        for run, was_applied in told.items():
+            applied = is_applied(root, run)
+            if applied is not None and applied != was_applied:
+                act = "applied again" if applied else "undid"
+                text = f"The user {act} the changes for this request: {shorten(requests[run], 60)}"
+                events.append(Entry(kind="event", content=text, run_id=run, is_applied=applied))
+    return events
+
+
+def _outlined(turns: Sequence[Entry], tokens: int) -> list[Entry]:
+    kept = outline(turns, tokens)
+    if contents(kept, "request", "note") != contents(turns, "request", "note"):
+        notify("The conversation has grown long for this model, so its oldest turns were cut.", once=True)
+    return kept
+
+
+def _project_map(root: Path) -> str:
+    """Every file of a small project. Of a larger one, the top files and the folders."""
+    if holds_home(root):
+        return ""
+    paths = list(islice(walk(root), _MAP_FILES))
+    if len(paths) <= _MAP_NAMES:
+        return ", ".join(paths)
+    folders = Counter("/".join(path.split("/")[:-1][:2]) for path in paths if "/" in path)
+    names = [f"{folder}/ ({count})" for folder, count in folders.most_common()]
+    top = [path for path in paths if "/" not in path]
+    return "\n".join(filter(None, [listed(names, _MAP_NAMES // 2), listed(top, _MAP_NAMES // 2)]))
