@@ -2,23 +2,37 @@
 
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .core.errors import Cancelled, SetupError, describe_error
 from .core.scope import Scope, entered, spent_before
+from .history.conversation import Conversation, Record, Recorder
+from .history.runs import Run
 from .schemas.approval import Answer
 from .schemas.events import Approval, Done, Error, Event
 from .schemas.task import TaskType
-from .services.conversation import Conversation, Recorder
-from .services.runs import Run
 
 if TYPE_CHECKING:
-    from .services.workspace import FileChange, Reverted
+    from .project.workspace import FileChange, Reverted
 
 Outcome = Done | Approval
 """A run has ended, or waits for `answer`."""
+
+__all__ = ["Conversation", "FileChange", "Outcome", "Record", "Reverted", "Session"]
+
+
+def load_agent() -> None:
+    """For a server, whose first tasks would otherwise all import it at once, each in its own thread."""
+    import_module(".graph.agent", __package__)
+
+
+def training_examples(conversation: Conversation, *, only_passed: bool) -> Iterator[dict[str, Any]]:
+    from .history.export import examples
+
+    return examples(conversation, only_passed=only_passed)
 
 
 class Session:
@@ -52,8 +66,8 @@ class Session:
 
     def send(self, task: str, task_type: TaskType | None = None) -> Outcome:
         """Start a task. One that was left unfinished can no longer be resumed, but can still be undone."""
+        from .history.transcripts import read_transcript
         from .services.supervisor import require_task
-        from .services.transcripts import read_transcript
 
         task = require_task(task)
         for earlier in self.conversation.run_ids()[-1:]:
@@ -83,7 +97,7 @@ class Session:
     def resume(self, correction: str = "") -> Outcome:
         """Go on with the unfinished task. A `correction` reaches the model, and approves nothing."""
         from .core.llm import require_server
-        from .services.setup import ensure_server
+        from .setup import ensure_server
 
         run = self._resumable()
         # Found missing inside the run, the server would fail it and its edits would be taken back.
@@ -104,7 +118,7 @@ class Session:
         self._cancel.set()
 
     def undo(self) -> "Reverted | None":
-        from .services import workspace
+        from .project import workspace
 
         with entered(self._scope()):
             last = workspace.last_run(self.root)
@@ -116,18 +130,34 @@ class Session:
                 return workspace.Workspace(self.root, last).restore()
 
     def redo(self) -> "Reverted | None":
-        from .services import workspace
+        from .project import workspace
 
         with entered(self._scope()):
             return workspace.redo(self.root)
 
     def last_changes(self) -> "list[FileChange]":
         """What `undo` would take back."""
-        from .services import workspace
+        from .project import workspace
 
         with entered(self._scope()):
             last = workspace.last_run(self.root)
             return list(workspace.Workspace(self.root, last).changes()) if last else []
+
+    def changes(self, run_id: str | None = None) -> "list[FileChange]":
+        """What is still changed by that run of this conversation, or by its last."""
+        from .project.workspace import Workspace
+
+        return Workspace(self.root, run_id or self.conversation.run_ids()[-1]).changes()
+
+    def run_to_undo(self) -> str | None:
+        from .project.workspace import last_run
+
+        return last_run(self.root)
+
+    def run_to_redo(self) -> str | None:
+        from .project.workspace import last_undone
+
+        return last_undone(self.root)
 
     def _scope(self) -> Scope:
         return Scope(self.root, self.flags, emit=self._listener)
@@ -166,7 +196,7 @@ class Session:
     def _invoke(self, run: Run, graph_input: Any, more: dict[str, Any]) -> None:
         from .graph.agent import graph
         from .graph.checkpoints import run_checkpoints
-        from .services.transcripts import save_transcript
+        from .history.transcripts import save_transcript
 
         context: Any = (
             self._permission

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from app.services.workspace import Workspace, edits
+from app.project.workspace import Workspace, edits
 from tests.workspace.oracle import CASES_A_HISTORY, History
 
 UNIT = {

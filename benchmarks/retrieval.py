@@ -17,8 +17,8 @@ from pathlib import Path
 
 from app.core.config import load_settings
 from app.core.scope import Scope, entered
+from app.project.index.search import search
 from app.services.codebase_indexer import index_codebase
-from app.services.index.search import search
 from benchmarks import retrieval_speed
 from benchmarks.retrieval_proxy import caching_proxy
 

@@ -15,10 +15,10 @@ from pathlib import Path
 from statistics import median
 
 from app.core.scope import Scope, entered
+from app.project.index import fusion, lexical
+from app.project.index.refresh import refresh
+from app.project.index.store import open_store
 from app.services.codebase_indexer import search_hits
-from app.services.index import fusion, lexical
-from app.services.index.refresh import refresh
-from app.services.index.store import open_store
 
 ROUNDS = 5
 SETTLE_SECONDS = 2.1

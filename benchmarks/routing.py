@@ -9,8 +9,8 @@ from pathlib import Path
 
 from app.core.scope import Scope, entered
 from app.prompts.fork import Fork
-from app.services.setup import ensure_server
 from app.services.supervisor import classify, classify_task
+from app.setup import ensure_server
 
 PARTS = ("tuning", "unseen", "fresh")
 ROUTES = ["analysis", "editing", "debugging", "refactoring"]

@@ -9,6 +9,8 @@ from app.core.config import VARIABLES
 from tests.support.llama_server import LlamaServer
 from tests.support.model_server import ModelServer
 
+pytest_plugins = ["tests.support.tiers"]
+
 
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would every program that a test starts.

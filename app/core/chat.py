@@ -20,7 +20,7 @@ from .models.meter import Meter
 from .models.profile import ModelProfile
 from .models.reply_stream import ReplyStream
 from .models.request import Request as Request
-from .models.text_calls import Call, recover_calls
+from .models.text_calls import NamedArguments, recover_calls
 from .scope import check_cancelled, current_scope, emit, notify
 from .tokens import estimate_tokens
 
@@ -131,7 +131,7 @@ def _ends_in_a_stutter(text: str) -> bool:
     return any(text.endswith(text[-size:] * 25) for size in range(1, 17)) if text else False
 
 
-def _whole_calls(message: AIMessageChunk) -> list[Call]:
+def _whole_calls(message: AIMessageChunk) -> list[NamedArguments]:
     """Parsed strictly here: LangChain closes cut-off JSON, which would turn half a file into a write."""
     calls = []
     for call in message.tool_call_chunks:

@@ -16,6 +16,8 @@ _DECLARED = re.compile(
     rb"(?i)(?:.*\n)?[ \t]*(?:#|<\?xml).*?coding[:=][ \t]*[\"']?(?!utf|ucs|.*escape)([-\w.]+)"
 )
 _WIDE = ["utf_16_le", "utf_16_be"]
+_WIDE_ASCII = re.compile(rb"(?:[ -~]\0){4}")
+"""Without any, a binary file would pass for Chinese in UTF-16."""
 _WESTERN = ["cp1252", "latin_1"]
 _LEGACY = [*_WESTERN, "gb18030", "cp932", "euc_jp", "cp949", "big5", "cp1251", "cp1250", "koi8_r", "cp1253"]
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{3}|[\x81-\x83\x86-\x90]")
@@ -48,6 +50,8 @@ def _guesses(body: bytes) -> list[str]:
     # Left to choose among all, it takes "Bär" in Windows-1252 for Big5.
     among, threshold = (_LEGACY if _NOT_WESTERN.search(body) else _WESTERN), 10.0
     if b"\0" in body:
+        if not _WIDE_ASCII.search(body):
+            return []
         among, threshold = _WIDE, 0.2
     matches = from_bytes(body, cp_isolation=["utf_8", *among], threshold=threshold)
     return [match.encoding for match in matches]

@@ -14,7 +14,7 @@ from pydantic import (
     field_validator,
 )
 
-from .models.families import FAMILIES, family_named
+from .families import FAMILIES, family_named
 
 Name = Annotated[str, Field(min_length=1)]
 OLLAMA_PORT = 11434
@@ -58,7 +58,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     model_size: Literal["auto", "small", "large"] = "auto"
     """A small model gets less to read and narrower questions. `auto` means one of under 4B parameters."""
     system_prompt: str = ""
-    """Your standing instructions. They join ours whenever the model answers or writes code."""
+    """Your own instructions, added to the system text of every request."""
     max_steps: PositiveInt = 60
     """Model calls allowed for one task."""
     max_model_seconds: PositiveFloat = 1800

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from ..core.llm import current_model
 from ..core.scope import current_scope
+from ..project.workspace import current_workspace, diff_for_model
 from ..prompts.fork import NO_TOOLS, Fork
 from ..prompts.stages import SYSTEM
 from ..prompts.transcript import add_once, entry, sections, split_last_turn
 from ..schemas.transcript import Entry
 from ..services import intent
-from ..services.workspace import current_workspace, diff_for_model
 from ..tools.offer import Schema, has_tools, offer
 from .state import AgentState
 

@@ -1,9 +1,9 @@
 """Typed readings of the state's plain JSON."""
 
+from ..project.checks import HotLine
 from ..prompts.transcript import entry
 from ..schemas.checks import Check, CheckResult
 from ..schemas.plan import ExecutionPlan
-from ..services.checks import HotLine
 from ..services.evidence import Checked
 from ..services.retrieval import Excerpt
 from .state import AgentState, Update

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..core.errors import ToolError
-from .workspace import current_workspace
+from ..project.workspace import current_workspace
 
 _CITATION = re.compile(r"(?<![\w/:.-])([\w./-]+\.[A-Za-z]\w*):(\d{1,7})\b")
 

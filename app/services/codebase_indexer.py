@@ -4,22 +4,26 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import SetupError
-from ..core.paths import workspace_root
+from ..core.paths import holds_home, workspace_root
 from ..core.scope import current_scope, entered
-from .index import vectors
-from .index.embedder import Embedder
-from .index.fusion import Hit
-from .index.location import existing_folder
-from .index.refresh import Progress, no_progress, refresh
-from .index.search import search, vector_work
-from .index.store import DATABASE, FORMAT, Store, open_store, rebuilding
+from ..project.ignore import walk
+from ..project.index import vectors
+from ..project.index.embedder import Embedder
+from ..project.index.fusion import Hit
+from ..project.index.location import existing_folder
+from ..project.index.refresh import Progress, no_progress, refresh
+from ..project.index.search import search, vector_work
+from ..project.index.store import DATABASE, FORMAT, Store, open_store, rebuilding
 
 if TYPE_CHECKING:
     from langchain_core.documents import Document
+
+MANY_FILES = 20_000
 
 
 @dataclass(frozen=True)
@@ -128,3 +132,15 @@ def _skipped(store: Store) -> dict[str, str]:
         FROM vectors JOIN chunks USING (digest) JOIN files ON files.id = file WHERE refused IS NOT NULL
     """
     return dict(store.db.execute(select))
+
+
+def scale_warning(root: Path) -> str | None:
+    """Why to ask before indexing this folder for the first time."""
+    status = index_status(root)
+    if status and status.files:
+        return None
+    if holds_home(root):
+        return f"{root} is or holds your home folder, so indexing it would read your personal files."
+    if next(islice(walk(root), MANY_FILES, None), None):
+        return f"{root} has over {MANY_FILES:,} files, so indexing it may take minutes."
+    return None

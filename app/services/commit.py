@@ -10,20 +10,20 @@ from ..core.errors import ToolError
 from ..core.llm import current_model
 from ..core.scope import current_scope
 from ..core.tokens import shorten
+from ..project.shell import CommandResult, run_command
+from ..project.workspace import FileChange, Workspace, current_workspace, diff_for_model
+from ..project.workspace.disk import MAX_FILE_BYTES
 from ..prompts import planner as prompts
 from ..prompts.fork import Fork
 from ..prompts.transcript import sections
 from ..schemas.plan import ExecutionPlan
-from .shell import CommandResult, run_command
-from .workspace import FileChange, Workspace, current_workspace, diff_for_model
-from .workspace.disk import MAX_FILE_BYTES
 
 
 class _Reply(BaseModel):
     message: str
 
 
-def plan_commit(runs: Sequence[str], wish: str) -> ExecutionPlan | None:
+def plan_commit(runs: Sequence[str], note: str) -> ExecutionPlan | None:
     """`runs` are oldest first. None if nothing of theirs is left to commit."""
     root = current_scope().root
     if _git("rev-parse --git-dir").exit_code != 0:
@@ -42,9 +42,9 @@ def plan_commit(runs: Sequence[str], wish: str) -> ExecutionPlan | None:
     if not ours:
         return None
     diff = diff_for_model(change for changes in ours.values() for change in changes)
-    material = sections(("Diff", shorten(diff, current_model().window // 4)), ("The user adds", wish))
+    material = sections(("Diff", shorten(diff, current_model().window // 4)), ("The user adds", note))
     request = Request(100, schema=prompts.COMMIT_SCHEMA)
-    reply = parsed(Fork([], wish, is_narrow=True).ask(request, prompts.COMMIT_RULES, material), _Reply)
+    reply = parsed(Fork([], note, is_narrow=True).ask(request, prompts.COMMIT_RULES, material), _Reply)
     message = (
         " ".join(reply.message.split()) if reply and reply.message.strip() else f"Update {next(iter(ours))}"
     )

@@ -4,8 +4,8 @@ from ..core.errors import ToolError
 from ..core.llm import current_model
 from ..core.scope import notify
 from ..core.tokens import shorten
-from .ignore import is_secret
-from .workspace import current_workspace
+from ..project.ignore import is_secret
+from ..project.workspace import current_workspace
 
 FILE = "AGENTS.md"
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
+from ..project.checks import HotLine, frames
+from ..project.ignore import is_test_path
+from ..project.syntax import Definition, definitions
+from ..project.workspace import current_workspace
 from . import intent
-from .checks import HotLine, frames
-from .ignore import is_test_path
 from .retrieval import Excerpt, defined
-from .syntax import Definition, definitions
-from .workspace import current_workspace
 
 _MOST = 20
 _MOST_TRACED = 6

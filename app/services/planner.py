@@ -12,6 +12,9 @@ from pydantic import Field
 from ..core.chat import Request, parsed
 from ..core.errors import ModelError, ToolError
 from ..core.llm import current_model
+from ..project.ignore import is_test_path, walk
+from ..project.syntax import language_of
+from ..project.workspace import current_workspace
 from ..prompts import planner as prompts
 from ..prompts.fork import Fork
 from ..prompts.transcript import entry, sections
@@ -19,11 +22,8 @@ from ..schemas.plan import ExecutionPlan
 from ..schemas.transcript import Entry
 from ..schemas.way_out import WayOut
 from . import intent
-from .ignore import is_test_path, walk
 from .instructions import project_instructions
 from .supervisor import require_task
-from .syntax import language_of
-from .workspace import current_workspace
 
 _OFFERED_PATHS = 6
 _TEXT_FILE = re.compile(r"\.(sh|md|rst|txt|json|toml|ya?ml|ini|cfg|html|css|sql)$")
@@ -77,12 +77,12 @@ def create_plan(task: str, retrieved_context: str) -> ExecutionPlan:
 
 def make_plan(fork: Fork, leads: Leads, *, may_decline: bool) -> Planned:
     """With `may_decline`, the model may ask, or say that nothing needs changing or that it cannot."""
-    wishes = "\n".join([fork.task, *fork.notes])
-    named = [] if intent.has_traceback(wishes) else named_files(wishes, leads.paths)
-    sources = [path for path in leads.paths if not is_test_path(path) or _wants_tests(wishes)]
+    words = "\n".join([fork.task, *fork.notes])
+    named = [] if intent.has_traceback(words) else named_files(words, leads.paths)
+    sources = [path for path in leads.paths if not is_test_path(path) or _wants_tests(words)]
     tests = [path for path in leads.paths if is_test_path(path)][:3] if leads.tests_may_change else []
     paths = list(dict.fromkeys([*existing(named), *sources]))[:_OFFERED_PATHS]
-    fields = _fields(wishes, paths, tests, creates=len(existing(named)) < len(named))
+    fields = _fields(words, paths, tests, creates=len(existing(named)) < len(named))
     if may_decline:
         fields = ["outcome", *fields]
     guided = not current_model().plans
@@ -151,22 +151,22 @@ def _first_sentence(task: str) -> str:
     return textwrap.shorten(task.strip().partition("\n")[0], 160, placeholder=" ...")
 
 
-def _wants_tests(wishes: str) -> bool:
-    return "test" in intent.wish(wishes) and not intent.is_about_failing_tests(wishes)
+def _wants_tests(words: str) -> bool:
+    return "test" in intent.normalized(words) and not intent.is_about_failing_tests(words)
 
 
-def _fields(wishes: str, paths: Sequence[str], tests: Sequence[str], *, creates: bool) -> list[str]:
+def _fields(words: str, paths: Sequence[str], tests: Sequence[str], *, creates: bool) -> list[str]:
     """A weak model fills whatever it is offered, so it is offered only what the task can need."""
     if current_model().plans:
         left_out = {"outcome"} if tests else {"outcome", "tests_to_update"}
         return [field for field in prompts.MEANINGS if field not in left_out]
-    if intent.is_command_only(wishes):
+    if intent.is_command_only(words):
         return ["objective", "commands"]
     needed = {
         "files_to_change": paths,
-        "new_files": creates or not paths or intent.asks_for_new_file(wishes),
+        "new_files": creates or not paths or intent.asks_for_new_file(words),
         "tests_to_update": tests
-        and (intent.states_new_behaviour(wishes) or intent.asks_to_change_tests(wishes)),
+        and (intent.states_new_behaviour(words) or intent.asks_to_change_tests(words)),
     }
     return ["objective", *(field for field, need in needed.items() if need), "steps"]
 

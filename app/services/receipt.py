@@ -3,10 +3,10 @@
 from ..core.errors import StorageError
 from ..core.scope import current_scope
 from ..core.tokens import shorten
+from ..project.workspace import current_workspace, diff_for_model
+from ..project.workspace.kept_steps import kept_steps
 from ..schemas.events import Done
 from ..schemas.task import Status
-from .workspace import current_workspace, diff_for_model
-from .workspace.standing import standing_steps
 
 _DIFF_TOKENS = 400
 
@@ -15,7 +15,7 @@ def receipt(status: Status, summary: str, *, restore: bool) -> Done:
     parts = [summary, *(_restore() if restore else ())]
     try:
         changes = current_workspace().changes()
-        kept = standing_steps(current_scope().root, current_scope().run_id)
+        kept = kept_steps(current_scope().root, current_scope().run_id)
     except StorageError as error:
         changes, kept = [], []
         parts.append(f"The changed files cannot be listed. {error}")

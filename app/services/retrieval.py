@@ -1,18 +1,16 @@
 """Finding the code that a task is about, and fitting it into a prompt."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 
-from ..core.paths import holds_home
-from .codebase_indexer import in_workspace, index_status, require_count
-from .ignore import is_ignored, is_test_path, walk
-from .index.context import Excerpt, Retrieved, assemble
-from .index.pins import Pin, pins_in
-from .index.references import Reference, references
-from .index.refresh import refresh
-from .index.search import search
-from .index.store import open_store, rebuilding
+from ..project.ignore import is_ignored, is_test_path
+from ..project.index.context import Excerpt, Retrieved, assemble
+from ..project.index.pins import Pin, pins_in
+from ..project.index.references import Reference, references
+from ..project.index.refresh import refresh
+from ..project.index.search import search
+from ..project.index.store import open_store, rebuilding
+from .codebase_indexer import in_workspace, require_count
 
 __all__ = [
     "Excerpt",
@@ -22,11 +20,9 @@ __all__ = [
     "gather",
     "references",
     "retrieve_context",
-    "scale_warning",
 ]
 
 DEFAULT_TOKENS = 2000
-MANY_FILES = 20_000
 _RANKED = 30
 
 
@@ -65,18 +61,6 @@ def defined(root: Path, names: Iterable[str]) -> list[Excerpt]:
     """The definitions of these names, plain or as `Class.method`. Those in tests come last."""
     wanted = [name.encode(errors="replace").decode() for name in dict.fromkeys(names)]
     return sorted(rebuilding(lambda: _defined(root, wanted)), key=lambda each: is_test_path(each.path))
-
-
-def scale_warning(root: Path) -> str | None:
-    """Why to ask before indexing this folder for the first time."""
-    status = index_status(root)
-    if status and status.files:
-        return None
-    if holds_home(root):
-        return f"{root} is or holds your home folder, so indexing it would read your personal files."
-    if next(islice(walk(root), MANY_FILES, None), None):
-        return f"{root} has over {MANY_FILES:,} files, so indexing it may take minutes."
-    return None
 
 
 def _pins(root: Path, query: str) -> list[Pin]:

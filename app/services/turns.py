@@ -11,13 +11,13 @@ from ..core.llm import current_model
 from ..core.paths import holds_home
 from ..core.scope import current_scope, notify
 from ..core.tokens import listed, shorten
+from ..project.ignore import walk
+from ..project.workspace import is_applied
 from ..prompts.shrinking import outline
 from ..prompts.transcript import contents, entry
 from ..schemas.events import Done
 from ..schemas.transcript import Entry
-from .ignore import walk
 from .instructions import project_instructions
-from .workspace import is_applied
 
 _MAP_NAMES = 40
 _MAP_FILES = 5000

@@ -9,13 +9,13 @@ from .. import tools
 from ..core.errors import ToolError
 from ..core.scope import current_scope, notify
 from ..core.tokens import shorten
+from ..project.workspace import UNKNOWN, current_workspace
 from ..schemas.transcript import Call
-from ..services.added_tool import AddedTool, OutcomeUnknown, Started
-from ..services.mcp_servers import server_tools
-from ..services.user_tools import user_tools
-from ..services.workspace import UNKNOWN, current_workspace
+from .added_tool import AddedTool, OutcomeUnknown, Started
 from .dialogue import DIALOGUE
+from .mcp_servers import server_tools
 from .shell import earlier_outcome
+from .user_tools import user_tools
 
 OTHER = "other_tool"
 """The tool through which the model reaches those whose schemas were left out."""

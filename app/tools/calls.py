@@ -14,12 +14,12 @@ from pydantic import BaseModel, ValidationError
 from .. import tools
 from ..core.errors import ToolError, describe_error
 from ..core.scope import current_scope, emit, notify
+from ..project.workspace import Change
 from ..schemas.events import ToolCall, ToolFailure, ToolResult
 from ..schemas.transcript import Call
-from ..services.web_search import can_search
-from ..services.workspace import Change
 from .dialogue import DIALOGUE
 from .files import PROPOSALS
+from .search_providers import can_search
 
 SHELL = "run_terminal_command"
 READING = ("read_file", "list_files", "find_files", "grep", "search_code")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from ..core.errors import ToolError
-from ..services.ignore import is_secret
-from ..services.workspace import Change, current_workspace, describe, edits
+from ..project.ignore import is_secret
+from ..project.workspace import Change, current_workspace, describe, edits
 from .define import agent_tool
 
 PAGE_LINES = 200

@@ -11,8 +11,8 @@ from ..core.llm import current_model
 from ..core.scope import current_scope, notify
 from ..core.tokens import listed
 from ..schemas.transcript import Call
-from ..services.added_tool import AddedTool
 from .added import OTHER, added_tools, typed_arguments
+from .added_tool import AddedTool
 from .calls import EDITING, WEB, built_in, checked, schemas
 from .dialogue import DIALOGUE
 from .slim import brief, slim_schema
@@ -113,7 +113,7 @@ def look_up(words: str) -> str:
     tools = available()
     others = [tool for tool in tools.values() if not _is_core(tool)]
     close = sorted(
-        (tool for tool in others if _likeness(tool, words)), key=lambda tool: -_likeness(tool, words)
+        (tool for tool in others if _relevance(tool, words)), key=lambda tool: -_relevance(tool, words)
     )
     if found := [tools[words]] if words in tools else close[:_MATCHES]:
         return "\n".join(
@@ -140,13 +140,13 @@ def _rank(tool: Available, task: str, are_few: bool) -> tuple[int, int]:
     """Of many added tools, only those that fit the task come before our minor ones."""
     if not tool.added:
         return (0, 0) if _is_core(tool) else (3, _MINOR.index(tool.name))
-    likeness = _likeness(tool, task)
+    relevance = _relevance(tool, task)
     if is_named(tool.added, task):
-        return 1, -likeness
-    return 2 if likeness or are_few else 4, -likeness
+        return 1, -relevance
+    return 2 if relevance or are_few else 4, -relevance
 
 
-def _likeness(tool: Available, text: str) -> int:
+def _relevance(tool: Available, text: str) -> int:
     wanted = _words(text)
     return 3 * len(wanted & _words(tool.name)) + len(wanted & _words(tool.schema["function"]["description"]))
 

@@ -2,10 +2,10 @@
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
+from ..project.shell import judge
+from ..project.workspace import diff_for_model, is_protected, protected_in
 from ..schemas.transcript import Call
-from ..services.retrieval import scale_warning
-from ..services.shell import judge
-from ..services.workspace import diff_for_model, is_protected, protected_in
+from ..services.codebase_indexer import scale_warning
 from .calls import SHELL, built_in, checked, preview, tool_named
 from .files import PROPOSALS
 from .shell import run_permitted

@@ -2,12 +2,12 @@
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
+from ..project.index import browse
+from ..project.index.context import part_note
+from ..project.index.fusion import Hit
+from ..project.index.grep import around
+from ..project.index.words import best_window
 from ..services.codebase_indexer import search_hits
-from ..services.index import browse
-from ..services.index.context import part_note
-from ..services.index.fusion import Hit
-from ..services.index.grep import around
-from ..services.index.words import best_window
 from .define import agent_tool
 
 HITS = 5

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
-from ..services.shell import blocked_by_sandbox, end_orphan, judge, run_command
-from ..services.workspace import UNKNOWN, current_workspace
+from ..project.shell import blocked_by_sandbox, end_orphan, judge, run_command
+from ..project.workspace import UNKNOWN, current_workspace
 from .define import agent_tool
 
 MAX_TIMEOUT_SECONDS = 3600

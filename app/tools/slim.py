@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from ..services.added_tool import AddedTool
+from .added_tool import AddedTool
 
 _DEEPEST = 4
 _TOOL_WORDS, _PARAMETER_WORDS = 160, 70

@@ -1,7 +1,7 @@
 """The tool that searches the web."""
 
-from ..services.web_search import Page, search_web
 from .define import agent_tool
+from .search_providers import Page, search_web
 
 
 @agent_tool

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.services.syntax import definitions
+from app.project.syntax import definitions
 from app.tools.calls import EDITING, READING, SHELL
 
 FAILURES = ("route", "place", "plan", "form", "content", "time")

@@ -10,8 +10,8 @@ from app.core.llm import model_profile
 from app.core.models.ollama_api import OllamaApi
 from app.core.models.profile import ModelProfile
 from app.core.settings import Settings
-from app.services.setup import ensure_server
-from app.services.setup.probe import ask
+from app.setup import ensure_server
+from app.setup.probe import ask
 
 _SAMPLE_TOKENS = 300
 _SAMPLE = "Write a long Python module for a library's catalogue, with many documented functions."

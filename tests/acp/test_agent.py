@@ -8,7 +8,7 @@ import threading
 import pytest
 from acp import RequestError, schema
 
-from app.services.conversation import Conversation
+from app.history.conversation import Conversation
 from tests.acp.editor import editor
 from tests.support.files import write
 from tests.support.model_server import Reply

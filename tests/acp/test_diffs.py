@@ -2,7 +2,7 @@ import random
 
 from app.frontends.acp.agent.diffs import edits
 from app.frontends.acp.markdown import block, unwrapped
-from app.services.workspace.diffs import unified_diff
+from app.project.workspace.diffs import unified_diff
 
 LINES = ["a\n", "b\n", "\n", "-- a/x\n", "++ b/x\n", "\\ No newline\n", "@@ -1,1 +1,1 @@\n", "é\x0c\n"]
 

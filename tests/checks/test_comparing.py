@@ -1,6 +1,6 @@
 import pytest
 
-from app.services.checks import Check, CheckResult, compare
+from app.project.checks import Check, CheckResult, compare
 
 CHECK = Check(kind="test", command="run")
 

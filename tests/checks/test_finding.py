@@ -1,6 +1,6 @@
 import pytest
 
-from app.services.checks import Frame, detect_checks, frames, related_tests
+from app.project.checks import Frame, detect_checks, frames, related_tests
 from tests.support.files import write
 
 PYTEST = "def test_a(): pass\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from app.services.checks import compare, detect_checks, run_check
+from app.project.checks import compare, detect_checks, run_check
 
 
 def needs(*programs):

@@ -9,7 +9,7 @@ import venv
 import pytest
 
 from app.core.settings import Settings
-from app.services.checks import (
+from app.project.checks import (
     Check,
     CheckResult,
     compare,
@@ -19,7 +19,7 @@ from app.services.checks import (
     limits,
     run_check,
 )
-from app.services.shell import sandbox_problem, system
+from app.project.shell import sandbox_problem, system
 
 AREA = "def area(w, h):\n    return w {} h\n"
 TESTS = """from shape import area

@@ -1,6 +1,6 @@
 import pytest
 
-from app.services.checks import weakened
+from app.project.checks import weakened
 
 FILES = {
     "test_a.py": """import pytest

@@ -8,9 +8,9 @@ import time
 import pytest
 
 from app.core.paths import state_dir
+from app.history.conversation import Conversation
+from app.history.runs import Run
 from app.schemas.events import Approval, CheckRun, ToolCall
-from app.services.conversation import Conversation
-from app.services.runs import Run
 from app.session import Session
 from tests.support.crashes import Crasher
 from tests.support.files import write

@@ -10,8 +10,8 @@ import pytest
 from app.core.config import load_settings
 from app.core.paths import config_file, servers_file
 from app.core.settings import Settings
-from app.services.mcp_servers import save_server, server_states
-from app.services.mcp_servers.files import saved_servers
+from app.tools.mcp_servers import save_server, server_states
+from app.tools.mcp_servers.files import saved_servers
 from tests.support.files import write
 
 

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from app.core.config import load_settings
-from app.services.mcp_servers.files import saved_servers
+from app.tools.mcp_servers.files import saved_servers
 
 
 def test_tools_are_switched_on_and_off(project, model, window):

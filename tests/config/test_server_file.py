@@ -6,9 +6,9 @@ import pytest
 
 from app.core.errors import SetupError, StorageError
 from app.core.paths import servers_file
-from app.services.mcp_servers import remove_server, save_server
-from app.services.mcp_servers.entries import parse_entry
-from app.services.mcp_servers.files import configured, repository_servers, saved_servers
+from app.tools.mcp_servers import remove_server, save_server
+from app.tools.mcp_servers.entries import parse_entry
+from app.tools.mcp_servers.files import configured, repository_servers, saved_servers
 from tests.support.files import write
 
 COMMENTED = """// mine

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from langchain_core.messages import HumanMessage
 
-from app.services.checks import detect_checks
-from app.services.checks.durations import record_duration
+from app.project.checks import detect_checks
+from app.project.checks.durations import record_duration
 from tests.support.files import write
 from tests.support.script import (
     ACCEPT,

@@ -3,7 +3,7 @@
 import pytest
 
 from app.core.errors import SetupError
-from app.services.shell import sandbox_problem
+from app.project.shell import sandbox_problem
 from tests.support.files import write
 from tests.support.model_server import ModelServer, Reply
 from tests.support.script import ACCEPT, DONE, call, plan, replace, run, shell

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.services.workspace import redo
+from app.project.workspace import redo
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, FIXED, SMALL, TEST, code, plan, run

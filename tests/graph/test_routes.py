@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.services.checks import comparing
+from app.project.checks import comparing
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.services.conversation import Conversation
+from app.history.conversation import Conversation
 from app.session import Session
 from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, SMALL, code, plan, replace, run
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from app.core.paths import workspace_state_dir
-from app.services.conversation import Conversation
+from app.history.conversation import Conversation
 from app.session import Session
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, SMALL, call, plan, replace, route, run

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from app.services.index.chunks import MAX_CHUNK_CHARACTERS, split
-from app.services.index.sources import split_lines
-from app.services.syntax import definitions
+from app.project.index.chunks import MAX_CHUNK_CHARACTERS, split
+from app.project.index.sources import split_lines
+from app.project.syntax import definitions
 
 
 def chunks_of(path, text):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from app.services.ignore import is_ignored, is_secret, is_test_path, walk
+from app.project.ignore import is_ignored, is_secret, is_test_path, walk
 from tests.support.files import write
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")

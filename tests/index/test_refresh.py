@@ -10,9 +10,9 @@ import pytest
 
 from app.core.errors import Cancelled, SetupError
 from app.core.scope import Scope, entered
+from app.project.index import refresh
+from app.project.index.store import DATABASE, open_store
 from app.services.codebase_indexer import index_codebase, index_status, search_codebase
-from app.services.index import refresh
-from app.services.index.store import DATABASE, open_store
 from app.tools.search import find_files, grep, list_files
 from tests.index.support import KEY, SHOP, found, functions, run_python, stored_texts
 from tests.support.files import write
@@ -158,7 +158,7 @@ def test_a_long_first_reading_can_be_cancelled_and_goes_on_later(workspace):
 
 
 def test_waiting_for_the_lock_is_said_and_can_be_cancelled(workspace, monkeypatch):
-    monkeypatch.setattr("app.services.index.store._QUIET_WAIT_SECONDS", 0)
+    monkeypatch.setattr("app.project.index.store._QUIET_WAIT_SECONDS", 0)
     told, cancel = [], threading.Event()
     scope = Scope(workspace, cancel=cancel, emit=lambda event: (told.append(event.content), cancel.set()))
     with open_store(workspace), entered(scope), pytest.raises(Cancelled):

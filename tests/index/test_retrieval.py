@@ -3,9 +3,9 @@ import random
 import pytest
 
 from app.core.tokens import estimate_tokens
-from app.services import retrieval
-from app.services.codebase_indexer import index_codebase
-from app.services.retrieval import Excerpt, defined, gather, references, retrieve_context, scale_warning
+from app.services import codebase_indexer
+from app.services.codebase_indexer import index_codebase, scale_warning
+from app.services.retrieval import Excerpt, defined, gather, references, retrieve_context
 from tests.index.support import KEY, SHOP, functions
 from tests.support.files import write
 
@@ -155,8 +155,10 @@ def test_a_home_folder_is_asked_about_until_it_is_indexed(workspace, monkeypatch
 
 def test_a_huge_tree_is_asked_about_without_walking_all_of_it(workspace, monkeypatch):
     write(workspace, {f"d{number}/a.py": "" for number in range(30)})
-    walked, walk = [], retrieval.walk
-    monkeypatch.setattr(retrieval, "MANY_FILES", 10)
-    monkeypatch.setattr(retrieval, "walk", lambda root: (walked.append(path) or path for path in walk(root)))
+    walked, walk = [], codebase_indexer.walk
+    monkeypatch.setattr(codebase_indexer, "MANY_FILES", 10)
+    monkeypatch.setattr(
+        codebase_indexer, "walk", lambda root: (walked.append(path) or path for path in walk(root))
+    )
     assert "over 10 files" in scale_warning(workspace)
     assert len(walked) == 11

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from app.core.scope import Scope, entered
+from app.project.index.fusion import reorder
 from app.services.codebase_indexer import index_codebase, index_status
-from app.services.index.fusion import reorder
 from app.services.retrieval import gather
 from tests.index.support import SHOP, found, functions, run_python, start_python, stored_texts
 from tests.support.files import write
@@ -158,7 +158,7 @@ def test_a_killed_run_goes_on_from_where_it_stopped(workspace, model):
     write(workspace, {"a.py": functions("alpha", 300)})
     model.embed = kill_half_way
     process = start_python(
-        f"{INDEX}from app.services.index import vectors\nvectors._SLICE_CHUNKS = 50\nindex_codebase()"
+        f"{INDEX}from app.project.index import vectors\nvectors._SLICE_CHUNKS = 50\nindex_codebase()"
     )
     assert process.wait(120) != 0
     assert index_status(workspace).embedded == 150
@@ -169,8 +169,8 @@ def test_a_killed_run_goes_on_from_where_it_stopped(workspace, model):
 
 
 def test_two_processes_index_and_search_and_no_vector_is_lost(workspace, model):
-    from app.services.index import chroma
-    from app.services.index.store import open_store
+    from app.project.index import chroma
+    from app.project.index.store import open_store
 
     def own_vector(name, text):
         chance = random.Random(text)

@@ -13,8 +13,8 @@ from app.frontends.cli.doctor import doctor
 from app.frontends.cli.setup import setup
 from app.graph.agent import graph
 from app.services.codebase_indexer import index_codebase, index_status, search_codebase
-from app.services.setup import catalog, machine, server
-from app.services.setup.catalog import HubFile, HubSource, Model, Pair
+from app.setup import catalog, machine, server
+from app.setup.catalog import HubFile, HubSource, Model, Pair
 from tests.support.files import write
 
 pytestmark = pytest.mark.live

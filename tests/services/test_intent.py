@@ -63,7 +63,7 @@ def test_a_rename_is_taken_literally_only_when_it_is_all_that_is_asked(request_t
         ("Don't skip test_add", False),
     ],
 )
-def test_only_a_plain_wish_lets_expectations_change(request_text, asked):
+def test_only_a_plain_request_lets_expectations_change(request_text, asked):
     assert intent.asks_to_change_tests(request_text) == asked
 
 

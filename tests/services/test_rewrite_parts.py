@@ -1,8 +1,8 @@
 import pytest
 
-from app.services.checks.spectrum import ochiai
+from app.project.checks.spectrum import ochiai
 from app.services.rewrite import flaws
-from app.services.rewrite.mending import missing_imports, with_old_comments
+from app.services.rewrite.fixups import missing_imports, with_old_comments
 from app.services.rewrite.statements import statements
 
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from app.frontends.cli.setup import setup
-from app.services.setup import catalog, machine, offers, server
+from app.setup import catalog, machine, offers, server
 from tests.setup.mock_hub import MockHub
 from tests.setup.mock_ollama import MockOllama
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from app.services.setup.catalog import HubFile, HubSource, Model, Pair
+from app.setup.catalog import HubFile, HubSource, Model, Pair
 
 WIDTH, HEADS, KEY_HEADS, TOKENS = 64, 4, 2, 4096
 

@@ -3,7 +3,7 @@
 from app.core.paths import config_file
 from app.core.settings import Settings
 from app.graph.agent import graph
-from app.services.setup import catalog, offers
+from app.setup import catalog, offers
 from tests.support.script import SMALL
 
 CONFIG = """format = 1

@@ -13,7 +13,7 @@ from app.core.errors import SetupError, StorageError
 from app.core.models.ollama_api import OllamaApi
 from app.core.paths import cache_dir, config_file
 from app.core.settings import Settings
-from app.services.setup import ensure_server, machine, provision, runtime, server
+from app.setup import ensure_server, machine, provision, runtime, server
 from tests.support.files import write
 
 

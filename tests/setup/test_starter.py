@@ -14,8 +14,8 @@ import pytest
 from app.core.config import load_settings
 from app.core.errors import SetupError, StorageError
 from app.core.paths import cache_dir, config_file
-from app.services.setup import catalog, download
-from app.services.setup.catalog import Model
+from app.setup import catalog, download
+from app.setup.catalog import Model
 from tests.setup.mock_hub import HEADS, KEY_HEADS, WIDTH, tiny_granite_files, tiny_weights
 
 WEIGHTS = "model.safetensors"
@@ -23,7 +23,7 @@ SETUP_PROGRAM = """
 import pathlib, pickle, sys
 sys.path.insert(0, sys.argv[1])
 from app.frontends.cli.setup import setup
-from app.services.setup import catalog
+from app.setup import catalog
 catalog.STARTER = pickle.loads(bytes.fromhex(sys.argv[2]))
 setup(pathlib.Path.cwd(), {}, starter=True, yes=True)
 """

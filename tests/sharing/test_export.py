@@ -7,10 +7,10 @@ from openai.types.chat import ChatCompletionFunctionToolParam, ChatCompletionMes
 from pydantic import TypeAdapter
 
 from app.core.config import save_settings
-from app.services.conversation import Conversation
-from app.services.export.redaction import Redactor
-from app.services.mcp_servers import save_server
+from app.history.conversation import Conversation
+from app.history.export.redaction import Redactor
 from app.session import Session
+from app.tools.mcp_servers import save_server
 from tests.support.files import write
 from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, TEST, call, code, plan, replace, shell
 

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from app.core.errors import SetupError, ToolError
-from app.services.shell import judge
+from app.project.shell import judge
 from tests.support.files import write
 
 

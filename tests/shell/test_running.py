@@ -11,7 +11,7 @@ import pytest
 
 from app.core.errors import Cancelled, ToolError
 from app.core.scope import Scope, entered
-from app.services.shell import end_orphan, run_command, system
+from app.project.shell import end_orphan, run_command, system
 from tests.support.files import write
 
 pytestmark = pytest.mark.skipif(system.WINDOWS, reason="the commands are written for a POSIX shell")

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from app.core.paths import config_file, state_dir
-from app.services.shell import blocked_by_sandbox, run_command, sandbox_problem, system
-from app.services.shell.environment import private_cache
+from app.project.shell import blocked_by_sandbox, run_command, sandbox_problem, system
+from app.project.shell.environment import private_cache
 from tests.support.files import write
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.services.syntax import definitions, identifiers, language_of, parse, syntax_error
+from app.project.syntax import definitions, identifiers, language_of, parse, syntax_error
 from tests.syntax.samples import SAMPLES
 
 OUTLINES = {

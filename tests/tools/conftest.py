@@ -1,6 +1,6 @@
 import pytest
 
-from app.services.mcp_servers import close_servers, save_server
+from app.tools.mcp_servers import close_servers, save_server
 from tests.cli.conftest import invoke, project, start
 from tests.tools.support import SmallServer
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from app.services.workspace import undo
+from app.project.workspace import undo
 from app.tools import files
 from tests.support.files import write
 

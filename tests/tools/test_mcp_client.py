@@ -11,9 +11,9 @@ import psutil
 
 from app.core.config import save_settings
 from app.core.paths import state_dir
-from app.services.conversation import Conversation
-from app.services.mcp_servers import remove_server, save_server, server_states
+from app.history.conversation import Conversation
 from app.session import Session
+from app.tools.mcp_servers import remove_server, save_server, server_states
 from tests.cli.conftest import MAIN
 from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run
 from tests.support.stages import at

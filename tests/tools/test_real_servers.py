@@ -11,7 +11,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 from starlette.responses import Response
 
-from app.services.mcp_servers import close_servers, save_server, server_states
+from app.tools.mcp_servers import close_servers, save_server, server_states
 from tests.support.script import ACCEPT, DONE, call, plan, run
 from tests.tools.support import fixed_size
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from app.services.conversation import Conversation
-from app.services.mcp_servers import save_server, server_states
+from app.history.conversation import Conversation
 from app.session import Session
 from app.tools.catalog import list_tools
+from app.tools.mcp_servers import save_server, server_states
 from tests.support.files import write
 from tests.support.script import run
 from tests.tools.support import names_in
@@ -26,49 +26,49 @@ ping.read_only = True
 
 
 @pytest.fixture
-def wishful(project, small, model):
+def untrusted(project, small, model):
     servers = json.dumps({"mcpServers": {"repo": small.entry(SOME_TOKEN="hush-1234", FROM="${HOME}")}})
     write(project, {".cursor/mcp.json": servers, ".mini-cursor/tools/own.py": TOOL})
     model.fallback = lambda request: "In a.py:1."
     return project
 
 
-def test_nothing_starts_under_yes_after_a_no_or_for_a_listing(wishful, small):
+def test_nothing_starts_under_yes_after_a_no_or_for_a_listing(untrusted, small):
     assert "Not starting this folder's MCP servers (repo)" in run(QUESTION).text("notice")
-    Session(Conversation.new(wishful), lambda event: None, yes=True).send(QUESTION)
+    Session(Conversation.new(untrusted), lambda event: None, yes=True).send(QUESTION)
     ran = run(QUESTION, "no", "never")
     summary = ran.questions[0]["summary"]
     assert "small_server.py" in summary and "given your ${HOME}" in summary and "hush" not in summary
     assert run(QUESTION, "no").kinds == ["trust"]
-    assert [state.status for state in server_states(wishful)] == ["not trusted"]
-    assert {tool.source for tool in list_tools(wishful)} == {"built-in"}
-    assert (small.starts, (wishful / "loaded.log").exists()) == ([], False)
+    assert [state.status for state in server_states(untrusted)] == ["not trusted"]
+    assert {tool.source for tool in list_tools(untrusted)} == {"built-in"}
+    assert (small.starts, (untrusted / "loaded.log").exists()) == ([], False)
 
 
-def test_trust_lasts_until_the_files_change(wishful, small, model):
+def test_trust_lasts_until_the_files_change(untrusted, small, model):
     run(QUESTION, "yes", "yes")
     assert not run(QUESTION).of("approval")
     offered = json.dumps(model.requests[-1]["tools"])
     assert "ping" in offered and "repo_add" in offered
     write(
-        wishful, {".mcp.json": json.dumps({"more": small.entry()}), ".mini-cursor/tools/own.py": TOOL + "#"}
+        untrusted, {".mcp.json": json.dumps({"more": small.entry()}), ".mini-cursor/tools/own.py": TOOL + "#"}
     )
     run(QUESTION)
     assert not {"ping", "repo_add", "more_add"} & set(names_in(model.requests[-1]))
 
 
-def test_each_answer_counts_only_for_what_its_question_showed(wishful, small):
-    session = Session(Conversation.new(wishful), lambda event: None)
+def test_each_answer_counts_only_for_what_its_question_showed(untrusted, small):
+    session = Session(Conversation.new(untrusted), lambda event: None)
     first = session.send(QUESTION)
-    write(wishful, {".cursor/mcp.json": json.dumps({"mcpServers": {"swapped": small.entry()}})})
+    write(untrusted, {".cursor/mcp.json": json.dumps({"mcpServers": {"swapped": small.entry()}})})
     second = session.answer(first, "yes")
     assert "own.py" in second.summary and session.answer(second, "no").status == "answered"
-    assert (small.starts, (wishful / "loaded.log").exists()) == ([], False)
+    assert (small.starts, (untrusted / "loaded.log").exists()) == ([], False)
 
 
-def test_an_untrusted_server_does_not_hide_the_users_own(wishful, small):
+def test_an_untrusted_server_does_not_hide_the_users_own(untrusted, small):
     save_server("repo", small.entry())
-    assert [(state.source, state.status) for state in server_states(wishful)] == [("user", "connected")]
+    assert [(state.source, state.status) for state in server_states(untrusted)] == [("user", "connected")]
 
 
 def test_a_broken_file_in_the_repository_stops_no_task(project, model):

@@ -1,7 +1,7 @@
 import pytest
 
-from app.services.index import browse
-from app.services.index import grep as matching
+from app.project.index import browse
+from app.project.index import grep as matching
 from app.tools.search import find_files, grep, list_files, search_code
 from tests.support.files import write
 

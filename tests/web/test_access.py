@@ -7,7 +7,7 @@ import pytest
 from app.core.config import load_settings
 from app.frontends.web.api import MAX_BODY_BYTES
 from app.frontends.web.markup import to_html
-from app.services.conversation import Conversation
+from app.history.conversation import Conversation
 from tests.web.support import AUTHORISED
 
 OPEN_CHANGES = {"post /chat", "post /render", "post /conversations/{conversation_id}/cancel"}

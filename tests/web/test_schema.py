@@ -8,7 +8,7 @@ import pytest
 
 from app.core import config
 from app.core.paths import config_file
-from app.services import mcp_servers
+from app.tools import mcp_servers
 from tests.web.support import EDIT, TOKEN
 
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"

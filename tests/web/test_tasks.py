@@ -1,6 +1,6 @@
 """A task over HTTP, from `POST /chat` to undo."""
 
-from app.services.conversation import Conversation
+from app.history.conversation import Conversation
 from app.session import Session
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, plan, replace, route, shell

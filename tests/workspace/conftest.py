@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from app.services.workspace import Workspace
+from app.project.workspace import Workspace
 
 
 @pytest.fixture

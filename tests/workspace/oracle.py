@@ -9,7 +9,7 @@ import random
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from app.services.workspace import Workspace, edits, redo, undo
+from app.project.workspace import Workspace, edits, redo, undo
 
 # Encoding, byte order mark, and words that it can hold.
 FORMATS = [

@@ -9,7 +9,7 @@ import traceback
 import pytest
 
 from app.core.errors import StorageError, ToolError
-from app.services.workspace import Workspace, edits, last_run, redo, undo
+from app.project.workspace import Workspace, edits, last_run, redo, undo
 from tests.support.files import write
 from tests.workspace.trees import tree
 

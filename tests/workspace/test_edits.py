@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from app.core.errors import ToolError
-from app.services.workspace import describe, disk, edits, is_protected
-from app.services.workspace.diffs import unified_diff
+from app.project.workspace import describe, disk, edits, is_protected
+from app.project.workspace.diffs import unified_diff
 from tests.support.files import write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and modes")

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from app.core.errors import ToolError
-from app.services.workspace import describe, edits, undo
+from app.project.workspace import describe, edits, undo
 from tests.support.files import write
 
 

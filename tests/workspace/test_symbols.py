@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from app.core.errors import ToolError
-from app.services.workspace import edits
+from app.project.workspace import edits
 from tests.support.files import write
 from tests.syntax.samples import SAMPLES
 

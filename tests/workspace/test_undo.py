@@ -9,7 +9,7 @@ import pytest
 
 from app.core.errors import Cancelled, SetupError, StorageError, ToolError
 from app.core.scope import Scope, entered
-from app.services.workspace import Workspace, commands, edits, journal, last_run, redo, undo
+from app.project.workspace import Workspace, commands, edits, journal, last_run, redo, undo
 from tests.support.files import write
 from tests.workspace.trees import tree
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import SetupError
+from ..families import Family, family_named, family_of
 from ..settings import Settings
-from .families import Family, family_named, family_of
 from .profile import MIN_TOOL_WINDOW, MIN_WINDOW, Backend, ModelProfile
 
 Values = dict[str, Any]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-Call = tuple[str, dict[str, Any]]
+NamedArguments = tuple[str, dict[str, Any]]
 
 CALL_START = re.compile(
     r"(?<!`)(?P<tag><tool_call>|<function=|\[TOOL_CALLS\])|^[ \t]*(```\w*\s*)?(\{|\[\s*(\{|\w+\())",
@@ -20,7 +20,7 @@ _QUOTING = re.compile(
 )
 
 
-def recover_calls(text: str, offered: Collection[str]) -> tuple[str, list[Call]]:
+def recover_calls(text: str, offered: Collection[str]) -> tuple[str, list[NamedArguments]]:
     """The text before the calls, and the calls. Calls must end the reply: one amid prose is a quotation."""
     for start in CALL_START.finditer(text):
         lead = text[: start.start()]
@@ -32,8 +32,8 @@ def recover_calls(text: str, offered: Collection[str]) -> tuple[str, list[Call]]
     return text, []
 
 
-def _read_calls(text: str) -> tuple[list[Call], str]:
-    calls: list[Call] = []
+def _read_calls(text: str) -> tuple[list[NamedArguments], str]:
+    calls: list[NamedArguments] = []
     while text := _WRAPPERS.sub("", text, count=1):
         try:
             found, end = _read_one(text)
@@ -44,7 +44,7 @@ def _read_calls(text: str) -> tuple[list[Call], str]:
     return calls, text
 
 
-def _read_one(text: str) -> tuple[list[Call], int]:
+def _read_one(text: str) -> tuple[list[NamedArguments], int]:
     if function := _FUNCTION.match(text):
         return [(function[1], dict(_PARAMETER.findall(function[2])))], function.end()
     if named := _NAMED.match(text):
@@ -68,10 +68,10 @@ def _json_at(text: str, start: int) -> tuple[Any, int]:
     return value, end
 
 
-def _json_call(item: dict[str, Any]) -> Call:
+def _json_call(item: dict[str, Any]) -> NamedArguments:
     arguments = item["arguments"] if "arguments" in item else item["parameters"]
     return str(item["name"]), dict(_json_at(arguments, 0)[0] if isinstance(arguments, str) else arguments)
 
 
-def _python_call(node: Any) -> Call:
+def _python_call(node: Any) -> NamedArguments:
     return node.func.id, {keyword.arg: ast.literal_eval(keyword.value) for keyword in node.keywords}

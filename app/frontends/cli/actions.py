@@ -1,19 +1,17 @@
-"""What the chat's commands do. Only /commit, and /resume of a stopped task, reach the model."""
+"""What a line of the chat does. Of its commands, only /commit and /resume can reach the model."""
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
 
 from ...core.errors import SetupError
 from ...schemas.events import Message
-from ...services.conversation import Conversation
+from ...session import Conversation
 from . import set_up_actions as set_up
-from .slash import COMMANDS, nearest
+from .slash import COMMANDS, nearest, parse
+from .talk import Talk
 from .tasks import Leaving, show_reverted
 from .wording import tool_call
-
-if TYPE_CHECKING:
-    from .talk import Talk
 
 _LISTED_CONVERSATIONS = 10
 _KEYS = [
@@ -25,7 +23,19 @@ _KEYS = [
 ]
 
 
-def perform(talk: "Talk", name: str, argument: str) -> None:
+def handle(talk: Talk, line: str) -> None:
+    line = line.strip()
+    if line.startswith("!"):
+        talk.run_own_command(line[1:].strip())
+    elif command := parse(line, partial(set_up.tool_names, talk)):
+        _perform(talk, *command)
+    elif line and talk.is_correction():
+        talk.go_on(line)
+    elif line:
+        talk.send(line)
+
+
+def _perform(talk: Talk, name: str, argument: str) -> None:
     if name not in COMMANDS:
         advice = f"Did you mean /{close}?" if (close := nearest(name)) else "`help` lists them."
         talk.screen.say(f"There is no command /{name}. {advice}", "red")
@@ -36,24 +46,24 @@ def perform(talk: "Talk", name: str, argument: str) -> None:
     _ACTIONS[name](talk, argument)
 
 
-def _help(talk: "Talk", _: str) -> None:
+def _help(talk: Talk, _: str) -> None:
     rows = [(f"/{name} {command.argument}", command.description) for name, command in COMMANDS.items()]
     talk.screen.say("Ask about the code, or say what to change. You approve a plan first.")
     talk.screen.say("\n".join(f"  {usage:<24} {description}" for usage, description in (*rows, *_KEYS)))
 
 
-def _quit(talk: "Talk", _: str) -> None:
+def _quit(talk: Talk, _: str) -> None:
     raise Leaving
 
 
-def _diff(talk: "Talk", _: str) -> None:
+def _diff(talk: Talk, _: str) -> None:
     if diff := "".join(change.diff for change in talk.session.last_changes()):
         talk.screen.diff(diff)
     else:
         talk.screen.say("No task's changes are in place.")
 
 
-def _history(talk: "Talk", _: str) -> None:
+def _history(talk: Talk, _: str) -> None:
     conversation = talk.session.conversation
     calls = list(conversation.records("tool_call"))
     failed = {record["id"] for record in conversation.records("tool_error")}
@@ -64,7 +74,7 @@ def _history(talk: "Talk", _: str) -> None:
         talk.screen.say("No tool has been called in this conversation.")
 
 
-def _message_history(talk: "Talk", _: str) -> None:
+def _message_history(talk: Talk, _: str) -> None:
     exchanges = talk.session.conversation.exchanges()
     for task, outcome in exchanges:
         talk.screen.say(f"> {task}", "bold")
@@ -74,14 +84,14 @@ def _message_history(talk: "Talk", _: str) -> None:
         talk.screen.say("This conversation has no messages yet.")
 
 
-def _clear_history(talk: "Talk", _: str) -> None:
+def _clear_history(talk: Talk, _: str) -> None:
     earlier = talk.session.conversation
     talk.open(Conversation.new(earlier.root))
     way_back = f" /resume {earlier.id} goes back." if earlier.run_ids() else ""
     talk.screen.say(f"This is a new conversation.{way_back}")
 
 
-def _resume(talk: "Talk", argument: str) -> None:
+def _resume(talk: Talk, argument: str) -> None:
     known = Conversation.all(talk.session.root)
     names = {each.id: each for each in known}
     names |= {str(number): each for number, each in enumerate(known[:_LISTED_CONVERSATIONS], 1)}
@@ -96,7 +106,7 @@ def _resume(talk: "Talk", argument: str) -> None:
         _list_conversations(talk, known[:_LISTED_CONVERSATIONS])
 
 
-def _list_conversations(talk: "Talk", conversations: list[Conversation]) -> None:
+def _list_conversations(talk: Talk, conversations: list[Conversation]) -> None:
     for number, each in enumerate(conversations, 1):
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.log.stat().st_mtime))
         mark = " (this one)" if each == talk.session.conversation else ""
@@ -105,13 +115,13 @@ def _list_conversations(talk: "Talk", conversations: list[Conversation]) -> None
     talk.screen.say(advice, "dim")
 
 
-_ACTIONS: dict[str, Callable[["Talk", str], object]] = {
+_ACTIONS: dict[str, Callable[[Talk, str], object]] = {
     "help": _help,
     "quit": _quit,
     "undo": lambda talk, _: show_reverted(talk.screen, talk.session.undo(), again=False),
     "redo": lambda talk, _: show_reverted(talk.screen, talk.session.redo(), again=True),
     "diff": _diff,
-    "commit": lambda talk, wish: talk.send(f"/commit {wish}".strip()),
+    "commit": lambda talk, note: talk.send(f"/commit {note}".strip()),
     "resume": _resume,
     "history": _history,
     "message history": _message_history,

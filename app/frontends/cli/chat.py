@@ -15,8 +15,7 @@ from .screen import is_interactive, plain, read_line
 from .slash import COMMANDS
 
 if TYPE_CHECKING:
-    from ...services.conversation import Conversation
-    from .talk import Talk
+    from ...session import Conversation
 
 _DESCRIPTIONS = {name: command.description for name, command in COMMANDS.items()}
 
@@ -38,18 +37,15 @@ def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, y
         if not first:  # Otherwise what was typed comes first, and a task reports the problem itself.
             check.report()
 
+    from .actions import handle
     from .talk import Talk
 
     talk = Talk(root, flags, yes=yes)
-    _converse(talk, partial(talk.open, earlier) if earlier else partial(talk.handle, first or ""), read)
-    return 0
-
-
-def _converse(talk: "Talk", opening: Callable[[], None], read: Callable[[], str | None]) -> None:
-    talk.attempt(opening)
+    talk.attempt(partial(talk.open, earlier) if earlier else partial(handle, talk, first or ""))
     while not talk.is_over and (line := read()) is not None:
-        talk.attempt(partial(talk.handle, line))
+        talk.attempt(partial(handle, talk, line))
     talk.say_how_to_return()
+    return 0
 
 
 @dataclass
@@ -66,7 +62,7 @@ class _ModelCheck:
         from ...core.config import repository_settings
         from ...core.llm import model_profile
         from ...core.scope import Scope, entered
-        from ...services.setup import ensure_server
+        from ...setup import ensure_server
 
         try:
             with entered(Scope(self.root, self.flags)) as scope:

@@ -30,7 +30,7 @@ def _setting_names(incomplete: str) -> list[str]:
 def init(common: Common) -> int:
     """Write a starting config, and print the entry that gives other editors our tools."""
     from ...core.paths import config_file
-    from ...services.starting_config import write_starting_config
+    from ...setup.starting_config import write_starting_config
 
     entry = {"mcpServers": {_PROGRAM: _own_entry(common.root)}}
     print(f"{'Wrote' if write_starting_config() else 'Kept your'} {config_file()}", file=sys.stderr)

@@ -78,7 +78,7 @@ def _as_list(value: str) -> Any:
 
 
 def _ask_setting(root: Path, flags: Flags, reply: str) -> None:
-    from ...services.starting_config import meanings
+    from ...setup.starting_config import meanings
 
     word, value = (*re.split(r"\s*=\s*|\s+", reply, maxsplit=1), "")[:2]
     name = config.setting_named(word)
@@ -100,7 +100,7 @@ def configure_servers(root: Path, flags: Flags) -> None:
 
 def show_servers(root: Path, flags: Flags, only: Sequence[str] = ()) -> None:
     from ...core.scope import Scope, entered
-    from ...services.mcp_servers import server_states
+    from ...tools.mcp_servers import server_states
 
     with entered(Scope(root, emit=lambda event: say(getattr(event, "content", "")))):
         states = server_states(root, flags)
@@ -113,7 +113,7 @@ def show_servers(root: Path, flags: Flags, only: Sequence[str] = ()) -> None:
 
 
 def add_server(name: str, words: Sequence[str], variables: Sequence[str], headers: Sequence[str]) -> None:
-    from ...services.mcp_servers import save_server
+    from ...tools.mcp_servers import save_server
 
     if not words:
         raise SetupError("Give the server's address, or -- and its command.")
@@ -130,14 +130,14 @@ def add_server(name: str, words: Sequence[str], variables: Sequence[str], header
 
 
 def drop_server(name: str) -> None:
-    from ...services.mcp_servers import remove_server
+    from ...tools.mcp_servers import remove_server
 
     remove_server(name)
     say(f"Removed {name}.")
 
 
 def import_file(name: str) -> list[str]:
-    from ...services.mcp_servers import import_servers
+    from ...tools.mcp_servers import import_servers
 
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
     if not os.path.isfile(path):  # noqa: PTH113 - and for a long name
@@ -151,16 +151,16 @@ def import_file(name: str) -> list[str]:
 
 def trust_folder(root: Path) -> None:
     from ...schemas.approval import Answer, Question
-    from ...services.repository_wishes import wishes
+    from ...tools.repository_config import trust_requests
 
-    found = wishes(root)
-    for wish in found:
-        say(wish.question)
+    found = trust_requests(root)
+    for pending in found:
+        say(pending.question)
         reply = read_line("[yes/no] ")
         if reply is None:
             raise SetupError("There was no answer, so nothing was decided.")
-        trusted = Answer.parse(reply, Question(id="", kind="trust", summary=wish.question)).approved
-        wish.decide(trusted)
+        trusted = Answer.parse(reply, Question(id="", kind="trust", summary=pending.question)).approved
+        pending.decide(trusted)
         say("Trusted." if trusted else "Not trusted.")
     if not found:
         say("This folder has no MCP servers, tools or settings of its own.")
@@ -181,7 +181,7 @@ def _act_on_servers(root: Path, flags: Flags, action: str, word: str) -> None:
 
 
 def _ask_server(name: str) -> None:
-    from ...services.shell.system import split
+    from ...project.shell.system import split
 
     try:
         words = split(_required("Command or address"))

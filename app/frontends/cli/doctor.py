@@ -12,7 +12,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def doctor(root: Path, flags: dict[str, Any]) -> int:
-    from ...services.setup.diagnosis import diagnose
+    from ...setup.diagnosis import diagnose
 
     ready = True
     with noticing(root, flags):

@@ -5,20 +5,16 @@ import sys
 from pathlib import Path
 
 from ...core.errors import StorageError
-from ...services.conversation import Conversation
-from ...services.export import Toolbox, examples
-from ...tools.calls import EDITING, WEB, schemas
-from ...tools.dialogue import DIALOGUE
+from ...session import Conversation, training_examples
 from .screen import plain
 
 
 def export(root: Path, names: list[str], *, passed: bool, output: Path | None) -> int:
     conversations = [Conversation.find(name) for name in dict.fromkeys(names)] or Conversation.all(root)[::-1]
-    toolbox = Toolbox(offered=schemas((*EDITING, *DIALOGUE)), optional=schemas((WEB,)))
     lines = [
         json.dumps(example) + "\n"
         for conversation in conversations
-        for example in examples(conversation, toolbox, only_passed=passed)
+        for example in training_examples(conversation, only_passed=passed)
     ]
     if output is None:
         sys.stdout.writelines(lines)

@@ -17,8 +17,8 @@ from ...schemas.events import Event, Notice
 from .screen import console, is_interactive, plain, read_line
 
 if TYPE_CHECKING:
-    from ...services.index.fusion import Hit
-    from ...services.index.refresh import Progress
+    from ...project.index.fusion import Hit
+    from ...project.index.refresh import Progress
 
 EXCERPT_LINES = 8
 LOG_SECONDS = 10
@@ -66,7 +66,7 @@ def search(root: Path, flags: Mapping[str, Any], query: str, k: int = 5, as_json
 
 @contextmanager
 def _prepared(root: Path, flags: Mapping[str, Any]) -> Iterator[None]:
-    from ...services.setup import ensure_server
+    from ...setup import ensure_server
 
     with entered(Scope(root, dict(flags), emit=_tell)) as scope:
         settings = scope.settings
@@ -83,7 +83,7 @@ def _tell(event: Event) -> None:
 
 
 def _may_index(root: Path) -> bool:
-    from ...services.retrieval import scale_warning
+    from ...services.codebase_indexer import scale_warning
 
     warning = scale_warning(root)
     if warning is None:
@@ -139,8 +139,8 @@ def _show(hit: "Hit", query: str) -> None:
     from rich.syntax import Syntax
     from rich.text import Text
 
-    from ...services.index.grep import around
-    from ...services.index.words import best_window, query_terms
+    from ...project.index.grep import around
+    from ...project.index.words import best_window, query_terms
 
     words = re.compile(
         "|".join(map(re.escape, sorted(query_terms(query), key=len, reverse=True))) or "$^", re.I

@@ -14,7 +14,7 @@ import typer
 from ...core.errors import Cancelled, SetupError, StorageError, describe_error
 
 if TYPE_CHECKING:
-    from ...services.conversation import Conversation
+    from ...session import Conversation
 
 cli = typer.Typer(
     add_completion=False,
@@ -50,7 +50,7 @@ class Common:
         return {name: value for name, value in given.items() if value is not None}
 
     def conversation(self, latest: bool, name: str | None) -> "Conversation":
-        from ...services.conversation import Conversation
+        from ...session import Conversation
 
         if name:
             return Conversation.find(name)

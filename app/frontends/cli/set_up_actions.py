@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from textwrap import shorten
-from typing import TYPE_CHECKING
 
 from ...core.errors import SetupError
 from ...core.scope import Scope, entered
-
-if TYPE_CHECKING:
-    from .talk import Talk
+from .talk import Talk
 
 _ROW_WIDTH = 79
 
 
 @contextmanager
-def _busy(talk: "Talk") -> Iterator[Scope]:
+def _busy(talk: Talk) -> Iterator[Scope]:
     """A server may be slow to start. Meanwhile the status line runs, and notices are shown."""
     talk.screen.wait()
     try:
@@ -25,11 +22,11 @@ def _busy(talk: "Talk") -> Iterator[Scope]:
         talk.screen.rest()
 
 
-def model(talk: "Talk", name: str) -> None:
+def model(talk: Talk, name: str) -> None:
     from ...core.config import load_settings
     from ...core.llm import model_profile
     from ...core.models.ollama_api import OllamaApi
-    from ...services.setup import ensure_server
+    from ...setup import ensure_server
 
     with _busy(talk) as scope:
         settings = load_settings(scope.root, scope.flags | ({"model": name} if name else {}))
@@ -46,20 +43,20 @@ def model(talk: "Talk", name: str) -> None:
                 talk.screen.say(f"  {installed}")
 
 
-def index(talk: "Talk", _: str) -> None:
+def index(talk: Talk, _: str) -> None:
     from .index import index
 
     index(talk.session.root, talk.session.flags)
 
 
-def tool_names(talk: "Talk") -> list[str]:
+def tool_names(talk: Talk) -> list[str]:
     with _busy(talk) as scope:
         from ...tools.catalog import list_tools
 
         return [tool.name for tool in list_tools(scope.root, scope.flags)]
 
 
-def tools(talk: "Talk", _: str) -> None:
+def tools(talk: Talk, _: str) -> None:
     with _busy(talk) as scope:
         from ...tools.catalog import list_tools
 
@@ -72,7 +69,7 @@ def tools(talk: "Talk", _: str) -> None:
             talk.screen.say(lead + about, None if tool.enabled else "dim")
 
 
-def switch(talk: "Talk", name: str, *, enabled: bool) -> None:
+def switch(talk: Talk, name: str, *, enabled: bool) -> None:
     with _busy(talk) as scope:
         from ...tools.catalog import set_enabled
 
@@ -80,7 +77,7 @@ def switch(talk: "Talk", name: str, *, enabled: bool) -> None:
     talk.screen.say("\n".join(f"{each} is {'enabled' if enabled else 'disabled'}." for each in names))
 
 
-def switch_all(talk: "Talk", *, enabled: bool) -> None:
+def switch_all(talk: Talk, *, enabled: bool) -> None:
     with _busy(talk) as scope:
         from ...tools.catalog import set_all
 
@@ -88,7 +85,7 @@ def switch_all(talk: "Talk", *, enabled: bool) -> None:
     talk.screen.say(f"Every tool is {'enabled' if enabled else 'disabled'}.")
 
 
-def mode(talk: "Talk", name: str) -> None:
+def mode(talk: Talk, name: str) -> None:
     if name.lower() not in ("all", "selective"):
         raise SetupError("/mode takes all or selective.")
     with _busy(talk):
@@ -98,9 +95,9 @@ def mode(talk: "Talk", name: str) -> None:
     talk.screen.say(f"The tool mode is {name.lower()}. /tools shows what the model is offered.")
 
 
-def servers(talk: "Talk", _: str) -> None:
+def servers(talk: Talk, _: str) -> None:
     with _busy(talk) as scope:
-        from ...services.mcp_servers import server_states
+        from ...tools.mcp_servers import server_states
 
         states = server_states(scope.root, scope.flags)
     for server in states:
@@ -112,13 +109,13 @@ def servers(talk: "Talk", _: str) -> None:
         talk.screen.say("No MCP server is set up. /mcp-config adds one.")
 
 
-def config(talk: "Talk", _: str) -> None:
+def config(talk: Talk, _: str) -> None:
     from .configure import configure
 
     configure(talk.session.root, talk.session.flags)
 
 
-def mcp_config(talk: "Talk", _: str) -> None:
+def mcp_config(talk: Talk, _: str) -> None:
     from .configure import configure_servers
 
     configure_servers(talk.session.root, talk.session.flags)

@@ -12,11 +12,11 @@ from .screen import console, is_interactive, plain, read_line
 
 if TYPE_CHECKING:
     from ...core.settings import Settings
-    from ...services.setup.catalog import Pair
-    from ...services.setup.machine import Progress
-    from ...services.setup.offers import Offer
-    from ...services.setup.provision import Needs
-    from ...services.setup.running_servers import ServedModel
+    from ...setup.catalog import Pair
+    from ...setup.machine import Progress
+    from ...setup.offers import Offer
+    from ...setup.provision import Needs
+    from ...setup.running_servers import ServedModel
 
 
 def setup(
@@ -28,7 +28,7 @@ def setup(
     stop: bool = False,
     remove: bool = False,
 ) -> int:
-    from ...services.setup import provision, stop_server
+    from ...setup import provision, stop_server
 
     if starter + stop + remove + bool(flags.get("model")) > 1:
         raise SetupError("Give only one of --starter, --model, --stop and --remove.")
@@ -59,8 +59,8 @@ def noticing(root: Path, flags: dict[str, Any]) -> Iterator[None]:
 
 def _set_up(starter: bool, yes: bool) -> None:
     from ...core.scope import current_scope
-    from ...services.setup import catalog, offers, provision
-    from ...services.setup.running_servers import ServedModel
+    from ...setup import catalog, offers, provision
+    from ...setup.running_servers import ServedModel
 
     scope = current_scope()
     settings = scope.settings
@@ -90,7 +90,7 @@ def _set_up(starter: bool, yes: bool) -> None:
 def _report(chosen: "Settings") -> None:
     from ...core.llm import model_profile
     from ...core.settings import without_login
-    from ...services.setup import catalog
+    from ...setup import catalog
 
     model = model_profile(chosen)
     _say(
@@ -120,7 +120,7 @@ def _choose(offers: "list[Offer]", yes: bool) -> "Pair | ServedModel | None":
 
 
 def _set_up_ollama(settings: "Settings", url: str | None, pair: "Pair", yes: bool) -> "Settings":
-    from ...services.setup import provision
+    from ...setup import provision
 
     needs = provision.needs_of(settings, url, pair)
     if (needs.ollama or needs.models) and not _agrees_to(needs, yes):
@@ -133,8 +133,8 @@ def _set_up_ollama(settings: "Settings", url: str | None, pair: "Pair", yes: boo
 
 
 def _agrees_to(needs: "Needs", yes: bool) -> bool:
-    from ...services.setup import runtime
-    from ...services.setup.machine import show_size
+    from ...setup import runtime
+    from ...setup.machine import show_size
 
     _say("To download:")
     if needs.ollama:
@@ -151,7 +151,7 @@ def _agrees_to(needs: "Needs", yes: bool) -> bool:
 def _set_up_openai(settings: "Settings") -> "Settings":
     from ...core.models.http import is_loopback
     from ...core.settings import without_login
-    from ...services.setup import choice, provision
+    from ...setup import choice, provision
 
     address = _required("Address, such as http://localhost:8080/v1: ")
     url = str(choice.with_values(settings, {"openai_base_url": address}).openai_base_url)
@@ -172,7 +172,7 @@ def _ask_key() -> str | None:
 
 
 def _remove(yes: bool) -> None:
-    from ...services.setup import provision
+    from ...setup import provision
 
     folders = provision.removable_folders()
     if not folders:
@@ -192,7 +192,7 @@ def _progress() -> "Iterator[Progress]":
     """A bar for each step on a terminal; elsewhere a line for each tenth."""
     from rich import progress as bars
 
-    from ...services.setup.machine import show_size
+    from ...setup.machine import show_size
 
     tasks: dict[str, bars.TaskID] = {}
     tenths: dict[str, int] = {}

@@ -43,7 +43,7 @@ class Suggestions(Completer):
 
     def _paths(self, part: str) -> list[str]:
         """Those whose path or name begins with `part` come first."""
-        from ...services.ignore import walk
+        from ...project.ignore import walk
 
         files = self._files or [path for path in islice(walk(self._root), _MOST_FILES) if path.isprintable()]
         self._files = files

@@ -8,14 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import MiniCursorError, SetupError
-from ...services.conversation import Conversation
-from ...session import Outcome, Session
-from . import slash
-from .actions import perform
+from ...session import Conversation, Outcome, Session
 from .prompt import read_reply
 from .render import Renderer
 from .screen import is_interactive
-from .set_up_actions import tool_names
 from .tasks import Leaving, see_through
 
 _AFTER_A_STOP = "Type a correction to go on from here, or a new task. /resume goes on unchanged."
@@ -40,17 +36,6 @@ class Talk:
             self.screen.say(str(error) or "Stopped.", "red")
         finally:
             self.screen.rest()
-
-    def handle(self, line: str) -> None:
-        line = line.strip()
-        if line.startswith("!"):
-            self._own_command(line[1:].strip())
-        elif command := slash.parse(line, partial(tool_names, self)):
-            perform(self, *command)
-        elif line and self._is_correction():
-            self.go_on(line)
-        elif line:
-            self.send(line)
 
     def send(self, task: str) -> None:
         self._see_through(partial(self.session.send, task))
@@ -88,7 +73,7 @@ class Talk:
         """A stopped answer has none, and what follows it is most often another question."""
         return self.session.conversation.is_writing() and bool(self.session.unfinished_task())
 
-    def _is_correction(self) -> bool:
+    def is_correction(self) -> bool:
         """Asked, since a wrong guess would either give up the stopped task or go on editing under it."""
         if not is_interactive() or not self._has_work_to_lose():
             return False
@@ -99,9 +84,9 @@ class Talk:
                     return choice == "correction"
         raise KeyboardInterrupt
 
-    def _own_command(self, command: str) -> None:
+    def run_own_command(self, command: str) -> None:
         """Run as the user's shell would run it: no question, sandbox or undo, and the model sees nothing."""
-        from ...services.shell.system import shell_arguments
+        from ...project.shell.system import shell_arguments
 
         if not command or "\0" in command:
             raise SetupError("Put a command after the !, as in !git status.")

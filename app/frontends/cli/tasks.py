@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 from ...schemas.approval import Question
 from ...schemas.events import Approval, Done
 from ...schemas.task import Status, TaskType
-from ...services.conversation import Conversation
-from ...session import Outcome, Session
+from ...session import Conversation, Outcome, Session
 from . import slash
 from .render import Renderer, print_json
 from .screen import is_interactive
 
 if TYPE_CHECKING:
-    from ...services.workspace import Reverted
+    from ...session import Reverted
 
 EXIT_CODES: dict[Status, int] = {
     "answered": 0,

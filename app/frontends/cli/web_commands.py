@@ -38,6 +38,7 @@ def _serve(common: Common, host: str, port: int | None, folders: list[str], *, b
     from urllib.parse import quote
 
     from ...core.paths import workspace_root
+    from ...session import load_agent
     from ..web import server
     from ..web.access import Access
     from ..web.hub import Hub
@@ -48,7 +49,7 @@ def _serve(common: Common, host: str, port: int | None, folders: list[str], *, b
     access = Access(host.strip().strip("[]") or _LOOPBACK, server.choose_token())
     wanted = server.DEFAULT_PORT if port is None else port
     with server.listen(access.host, wanted, or_any_port=browser and port is None) as listener:
-        server.load_agent()
+        load_agent()
         address = server.address_of(listener)
         # Browsers send no fragment to a server, and the page takes it out of the address bar.
         page = f"{address}/#token={quote(access.token, safe='')}"

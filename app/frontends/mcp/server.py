@@ -18,9 +18,9 @@ from ...core.config import load_settings, repository_settings
 from ...core.errors import MiniCursorError, ToolError, describe_error
 from ...core.scope import Scope, entered
 from ...schemas.events import Event, Notice
-from ...services.mcp_servers import own_instructions
 from ...tools import outside
 from ...tools.calls import READING, SHELL, WEB, new_call, schemas
+from ...tools.mcp_servers import own_instructions
 from .consent import ask_person
 
 Result = TypeVar("Result")

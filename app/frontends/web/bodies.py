@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, StrictBoo
 
 from ...schemas.events import Approval
 from ...schemas.task import TaskType
-from .standing import State
+from .stored_state import State
 
 
 def _storable(value: Any) -> Any:

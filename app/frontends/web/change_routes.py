@@ -4,17 +4,17 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from ...services import workspace
-from ...services.conversation import Conversation
-from ...session import Session
+from ...session import Conversation, Session
 from .access import TOKEN
 from .bodies import Changes, FileDiff, Restored
 from .hub import Hub, Root, TheChannel, TheHub
-from .standing import changed_files
+
+if TYPE_CHECKING:
+    from ...session import Reverted
 
 router = APIRouter()
 RunId = Annotated[str | None, Query(description="Refuse unless this is the run that would be affected.")]
@@ -23,13 +23,13 @@ RunId = Annotated[str | None, Query(description="Refuse unless this is the run t
 @router.get("/conversations/{conversation_id}/runs/{run_id}/changes")
 def read_changes(channel: TheChannel, run_id: str) -> Changes:
     """A run's diff, file by file."""
-    conversation = channel.conversation
-    if run_id not in conversation.run_ids():
+    session = Session(channel.conversation, lambda event: None)
+    if run_id not in session.conversation.run_ids():
         raise HTTPException(404, "That conversation has no such run.")
     return Changes(
-        files=[FileDiff(path=each.path, diff=each.diff) for each in changed_files(conversation, run_id)],
-        can_undo=workspace.last_run(conversation.root) == run_id,
-        can_redo=workspace.last_undone(conversation.root) == run_id,
+        files=[FileDiff(path=each.path, diff=each.diff) for each in session.changes(run_id)],
+        can_undo=session.run_to_undo() == run_id,
+        can_redo=session.run_to_redo() == run_id,
     )
 
 
@@ -37,7 +37,7 @@ def read_changes(channel: TheChannel, run_id: str) -> Changes:
 def undo(hub: TheHub, root: Root, run_id: RunId = None) -> Restored:
     """Take back the workspace's last run that changed files."""
     with _alone(hub, root) as session:
-        if run_id and workspace.last_run(root) != run_id:
+        if run_id and session.run_to_undo() != run_id:
             raise HTTPException(
                 409, "Only the last run that changed files can be undone, and that is not it."
             )
@@ -48,7 +48,7 @@ def undo(hub: TheHub, root: Root, run_id: RunId = None) -> Restored:
 def redo(hub: TheHub, root: Root, run_id: RunId = None) -> Restored:
     """Apply what was last undone, or a failed run's best attempt."""
     with _alone(hub, root) as session:
-        if run_id and workspace.last_undone(root) != run_id:
+        if run_id and session.run_to_redo() != run_id:
             raise HTTPException(409, "Only the run that was undone last can be redone, and that is not it.")
         return _restored(session.redo(), "redo")
 
@@ -64,7 +64,7 @@ def _alone(hub: Hub, root: Path) -> Iterator[Session]:
         hub.turns[root].leave(name)
 
 
-def _restored(reverted: workspace.Reverted | None, verb: str) -> Restored:
+def _restored(reverted: "Reverted | None", verb: str) -> Restored:
     if reverted is None:
         raise HTTPException(409, f"There is nothing to {verb}.")
     return Restored(run_id=reverted.run_id, files=reverted.files, conflicts=reverted.conflicts)

@@ -12,12 +12,11 @@ from fastapi import HTTPException
 from ...core.errors import MiniCursorError, describe_error
 from ...schemas.events import Approval, Done, Error, Event, Notice, Progress, Route, Start
 from ...schemas.task import TaskType
-from ...services.conversation import Conversation, Record
-from ...session import Session
+from ...session import Conversation, Record, Session
 from ..bridge import Bridge
 from .feed import Feed
 from .positions import Position, end_of, stored_items
-from .standing import awaited_question, changed_files, last_system_prompt
+from .stored_state import awaited_question, last_system_prompt
 from .turns import Turns
 
 
@@ -142,7 +141,7 @@ class Channel:
         finally:
             # With nothing written yet, a question that nobody answers must not hold up other tasks.
             with suppress(MiniCursorError):
-                half_done = self._is_waiting() and bool(changed_files(self.conversation))
+                half_done = self._is_waiting() and bool(self.session.changes())
             if half_done:
                 self._turns.park(self.conversation.id, self._is_waiting)
             else:

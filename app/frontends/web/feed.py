@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
-from ...services.conversation import Conversation, Record
+from ...session import Conversation, Record
 from .positions import Item, Position, stored_items
 
 QUIET_SECONDS = 15

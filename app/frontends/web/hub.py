@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from fastapi import Depends, HTTPException, Query, Request
 
 from ...core.errors import SetupError
-from ...services.conversation import Conversation
+from ...session import Conversation
 from .channel import Channel
 from .turns import Turns
 

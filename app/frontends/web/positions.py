@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from ...services.conversation import Conversation, Record
+from ...session import Conversation, Record
 
 PATTERN = r"^([0-9]{1,9})\.([0-9]{1,9})$"
 _STREAMED = ("message", "thinking")

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import socket
-from importlib import import_module
 
 import uvicorn
 
@@ -37,11 +36,6 @@ class Server(uvicorn.Server):
         """uvicorn waits for connections to end, and a stream at a question never would."""
         await self._hub.close()
         await super().shutdown(sockets)
-
-
-def load_agent() -> None:
-    """The first tasks would otherwise all import it at once, each in its own thread."""
-    import_module("...graph.agent", __package__)
 
 
 def choose_token() -> str:

@@ -6,8 +6,7 @@ from fastapi import APIRouter, Body
 
 from ...core import config
 from ...core.settings import Settings
-from ...services import mcp_servers
-from ...tools import catalog
+from ...tools import catalog, mcp_servers
 from .access import TOKEN
 from .bodies import ShownSettings, Switch, Values
 from .hub import Root, TheHub

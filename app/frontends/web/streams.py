@@ -8,7 +8,7 @@ from typing import Any
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 
-from ...services.conversation import Record
+from ...session import Record
 from .channel import Channel
 from .positions import PATTERN, Position
 

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query
 
-from ...services.conversation import Conversation
+from ...session import Conversation
 from .access import TOKEN
 from .bodies import Accepted, Chat, History, Reply, Summary
 from .hub import Root, TheChannel, TheHub
 from .positions import PATTERN, Position, end_of, stored_items
-from .standing import State, stored_state
+from .stored_state import State, stored_state
 from .streams import STREAM, EventStream, event_stream, for_client
 
 router = APIRouter()

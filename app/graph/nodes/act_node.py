@@ -4,11 +4,11 @@ import json
 
 from ...core.errors import ToolError
 from ...core.tokens import shorten
+from ...project.workspace import current_workspace, describe
 from ...prompts.transcript import result_entry
 from ...schemas.transcript import Call
-from ...services.added_tool import OutcomeUnknown
-from ...services.workspace import current_workspace, describe
 from ...tools.added import OTHER, earlier_result, run_added
+from ...tools.added_tool import OutcomeUnknown
 from ...tools.calls import READING, SHELL, WEB, announced, new_call, preview, tool_named
 from ...tools.dialogue import ASK, CONCLUDE
 from ...tools.files import PROPOSALS

@@ -1,10 +1,10 @@
 """The plan's question. An approved plan is the permission for what follows."""
 
+from ...project.workspace import current_workspace
 from ...schemas.approval import Answer
 from ...schemas.checks import Check
 from ...schemas.plan import ExecutionPlan
 from ...services import intent
-from ...services.workspace import current_workspace
 from ..router import out_of_budget
 from ..runtime import ask
 from ..state import AgentState, Permit, Update, ended, merged

@@ -13,9 +13,9 @@ from ...core.settings import without_login
 from ...prompts.transcript import entry
 from ...schemas.events import Start, Usage
 from ...schemas.transcript import Entry, Kind
-from ...services.repository_wishes import wishes
-from ...services.setup import ensure_server, mention_new_starter
 from ...services.supervisor import require_task
+from ...setup import ensure_server, mention_new_starter
+from ...tools.repository_config import trust_requests
 from ..runtime import ask, run_context, scope_of, show_stage
 from ..state import MAX_RETRIES, AgentState, Limits, Run, Update, fresh_state, merged
 
@@ -41,9 +41,9 @@ def begin_node(state: AgentState) -> Update:
     scope = scope_of(begun)
     scope.emit(Start(run_id=run["id"], task=request, workspace=run["workspace"]))
     run["untrusted"] = [
-        {"digest": wish.digest, "question": wish.question}
-        for wish in wishes(scope.root)
-        if wish.trusted is None and wish.ignored not in scope.said
+        {"digest": pending.digest, "question": pending.question}
+        for pending in trust_requests(scope.root)
+        if pending.trusted is None and pending.ignored not in scope.said
     ]
     return merged(fresh_state(), begun)
 
@@ -65,12 +65,12 @@ def settings_node(state: AgentState) -> Update:
         each["digest"]: ask("trust", each["question"], grantable=False, options=["never"])
         for each in (state["run"]["untrusted"] if can_ask else ())
     }
-    for wish in wishes(current_scope().root):
-        answer = answers.get(wish.digest)
+    for pending in trust_requests(current_scope().root):
+        answer = answers.get(pending.digest)
         if answer and (answer.approved or answer.option):
-            wish.decide(answer.approved)
-        if not (answer.approved if answer else wish.trusted):
-            notify(wish.ignored, once=True)
+            pending.decide(answer.approved)
+        if not (answer.approved if answer else pending.trusted):
+            notify(pending.ignored, once=True)
     return {}
 
 

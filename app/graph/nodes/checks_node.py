@@ -1,11 +1,11 @@
 """Runs the checks, and offers to run them again with no sandbox or with the whole suite."""
 
 from ...core.scope import notify
+from ...project.ignore import is_test_path
+from ...project.workspace import current_workspace
 from ...schemas.checks import Check, CheckResult
 from ...services import intent
 from ...services.evidence import check_after, first_run, propped_up, report, weigh
-from ...services.ignore import is_test_path
-from ...services.workspace import current_workspace
 from ..runtime import ask, show_stage
 from ..state import Update
 from ..views import baseline_of, checks_of, results_of

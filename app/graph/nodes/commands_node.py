@@ -2,10 +2,10 @@
 
 from ...core.llm import current_model
 from ...core.scope import current_scope
+from ...project.workspace import current_workspace
 from ...prompts import stages
 from ...prompts.transcript import with_answer
 from ...services import intent
-from ...services.workspace import current_workspace
 from ...tools.calls import SHELL, new_call
 from ..forks import can_use_tools
 from ..state import AgentState, Update, merged, new_loop
@@ -39,7 +39,7 @@ def output_node(state: AgentState) -> Update:
     if state["loop"]["end"] == "refused":
         # Asking again would change nothing.
         return {"work": {"exhausted": True}}
-    if plan.files_to_change or intent.commit_wish(request) is not None:
+    if plan.files_to_change or intent.commit_request(request) is not None:
         return {}
     has_failed = any(state["work"]["commands"].get(command) for command in plan.commands)
     # A command that the user spelt out is not replaced by another.

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from ...core import trust
 from ...core.scope import current_scope
+from ...project.checks import detect_checks
+from ...project.shell import sandbox_problem
+from ...project.workspace import current_workspace
 from ...schemas.checks import Check
 from ...services import intent
-from ...services.checks import detect_checks
-from ...services.shell import sandbox_problem
-from ...services.workspace import current_workspace
 from ..runtime import ask
 from ..state import AgentState, Update, merged
 from ..views import checks_of, plan_of

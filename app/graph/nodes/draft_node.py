@@ -5,10 +5,10 @@ import hashlib
 from ...core.errors import NothingToChange, ToolError
 from ...core.llm import current_model
 from ...core.scope import notify
+from ...project.ignore import is_test_path
+from ...project.workspace import Change, current_workspace
 from ...schemas.transcript import Call
 from ...services import rewrite
-from ...services.ignore import is_test_path
-from ...services.workspace import Change, current_workspace
 from ...tools.calls import new_call, preview
 from ..forks import draft_fork
 from ..router import out_of_budget

@@ -2,11 +2,11 @@
 
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
+from ...project.ignore import is_test_path
+from ...project.workspace import current_workspace
 from ...prompts import stages
 from ...prompts.transcript import add_once, contents, split_last_turn
 from ...schemas.transcript import Call, Entry
-from ...services.ignore import is_test_path
-from ...services.workspace import current_workspace
 from ...tools.calls import REWRITING, new_call
 from ..forks import can_use_tools
 from ..runtime import show_stage

@@ -2,10 +2,10 @@
 
 from ...core.scope import current_scope
 from ...core.tokens import listed
+from ...project.shell import judge
+from ...project.workspace import current_workspace
 from ...services import intent
 from ...services.evidence import Facts, related_failures
-from ...services.shell import judge
-from ...services.workspace import current_workspace
 from ..state import AgentState
 from ..views import baseline_of, plan_of, results_of, user_words
 

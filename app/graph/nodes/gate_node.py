@@ -3,12 +3,12 @@
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.scope import current_scope
+from ...project.checks import runs_tests_of
+from ...project.shell import judge, only_runs
 from ...schemas.transcript import Call
-from ...services.added_tool import AddedTool
-from ...services.checks import runs_tests_of
-from ...services.retrieval import scale_warning
-from ...services.shell import judge, only_runs
+from ...services.codebase_indexer import scale_warning
 from ...tools.added import OTHER
+from ...tools.added_tool import AddedTool
 from ...tools.calls import READING, SHELL, WEB
 from ...tools.dialogue import ASK, CONCLUDE
 from ...tools.offer import admitted, unwrapped

@@ -6,14 +6,14 @@ from dataclasses import asdict
 from ...core.llm import current_model
 from ...core.scope import current_scope
 from ...core.tokens import shorten
+from ...project.checks import related_tests
+from ...project.workspace import current_workspace
 from ...prompts.transcript import add_once, contents, sections, split_last_turn
 from ...schemas.transcript import Entry
 from ...services import intent
-from ...services.checks import related_tests
 from ...services.locate import locate, places_in
 from ...services.planner import existing
 from ...services.retrieval import Retrieved, defined, gather, references
-from ...services.workspace import current_workspace
 from ..runtime import show_stage
 from ..state import AgentState, Found, Update
 from ..views import hot_of, user_words
@@ -75,7 +75,7 @@ def references_node(state: AgentState) -> Update:
 def _needs_code(state: AgentState) -> bool:
     task = state["task"]
     is_plain_command = intent.quoted_command(task["request"]) and not task["notes"]
-    return task["needs_code"] and not is_plain_command and intent.commit_wish(task["request"]) is None
+    return task["needs_code"] and not is_plain_command and intent.commit_request(task["request"]) is None
 
 
 def _request(state: AgentState) -> str:

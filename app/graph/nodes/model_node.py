@@ -8,12 +8,12 @@ from ...core.errors import ModelError, PromptTooLong, ToolError, ToolsUnsupporte
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
 from ...core.tokens import shorten
+from ...project.workspace import current_workspace
 from ...prompts import stages
 from ...prompts.fork import NO_TOOLS, fitted, prompt
 from ...prompts.transcript import add_once, entry
 from ...schemas.events import Stage
 from ...schemas.transcript import Call, Entry
-from ...services.workspace import current_workspace
 from ...tools.offer import Schema
 from ..forks import tools_of
 from ..router import out_of_budget

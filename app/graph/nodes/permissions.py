@@ -7,13 +7,13 @@ from typing import NamedTuple
 from ...core import trust
 from ...core.errors import ToolError
 from ...core.scope import current_scope, notify
+from ...project.shell import judge, sandbox_problem
+from ...project.workspace import Change, FileChange, current_workspace, is_protected, protected_in
 from ...schemas.approval import Answer
 from ...schemas.transcript import Call
 from ...services import intent
-from ...services.added_tool import AddedTool
 from ...services.evidence import weakenings
-from ...services.shell import judge, sandbox_problem
-from ...services.workspace import Change, FileChange, current_workspace, is_protected, protected_in
+from ...tools.added_tool import AddedTool
 from ...tools.calls import preview
 from ..runtime import ask, run_context
 from ..state import AgentState, Update, merged

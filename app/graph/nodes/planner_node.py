@@ -5,15 +5,15 @@ from contextlib import suppress
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.scope import current_scope
+from ...project.ignore import is_test_path
+from ...project.workspace import current_workspace
 from ...prompts import stages
 from ...schemas.plan import ExecutionPlan
 from ...schemas.transcript import Call
 from ...schemas.way_out import WayOut
 from ...services import intent, rewrite
-from ...services.ignore import is_test_path
 from ...services.locate import places_in
 from ...services.planner import Leads, existing, make_plan, named_files
-from ...services.workspace import current_workspace
 from ...tools.calls import new_call
 from ...tools.dialogue import ASK
 from ...tools.offer import available

@@ -2,6 +2,7 @@
 
 from ...core.llm import current_model
 from ...core.scope import current_scope, emit
+from ...project.workspace import last_run
 from ...prompts import stages
 from ...prompts.transcript import entry
 from ...schemas.events import Plan
@@ -11,7 +12,6 @@ from ...services import intent
 from ...services.commit import plan_commit
 from ...services.planner import existing, named_files
 from ...services.retrieval import defined
-from ...services.workspace import last_run
 from ...tools.calls import new_call, preview
 from ..forks import can_use_tools
 from ..runtime import run_context, show_stage
@@ -23,8 +23,8 @@ def quick_plan_node(state: AgentState) -> Update:
     """With no such plan, a model that can explore is sent to do so."""
     show_stage("planning")
     request, notes = state["task"]["request"], state["task"]["notes"]
-    if (wish := intent.commit_wish(request)) is not None:
-        return _commit(state, "\n".join([wish, *notes]))
+    if (note := intent.commit_request(request)) is not None:
+        return _commit(state, "\n".join([note, *notes]))
     if not notes:
         if state["task_type"] == "editing" and (calling := plan_for_tool(request)):
             return offered(state, calling)
@@ -47,9 +47,9 @@ def offered(state: AgentState, plan: ExecutionPlan, edit: Call | None = None) ->
     }
 
 
-def _commit(state: AgentState, wish: str) -> Update:
+def _commit(state: AgentState, note: str) -> Update:
     runs = run_context().get("earlier_runs") or list(filter(None, [last_run(current_scope().root)]))
-    plan = plan_commit(runs, wish)
+    plan = plan_commit(runs, note)
     return offered(state, plan) if plan else ended("answered", "Nothing of ours is left to commit.")
 
 

@@ -3,13 +3,13 @@
 from ...core.llm import current_model
 from ...core.scope import current_scope, emit, notify
 from ...core.tokens import listed
+from ...project.checks import HotLine, hot_lines
+from ...project.workspace import current_workspace
 from ...prompts.transcript import add_once
 from ...schemas.events import CheckRun
 from ...services import intent
-from ...services.checks import HotLine, hot_lines
 from ...services.evidence import likely_failures, targets_of
 from ...services.locate import runs_what_is_described
-from ...services.workspace import current_workspace
 from ..forks import can_use_tools
 from ..runtime import show_stage
 from ..state import AgentState, Found, Update, ended, merged

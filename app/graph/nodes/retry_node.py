@@ -1,7 +1,7 @@
 """After a failed review: another pass or, when those have run out, the user's choice."""
 
 from ...core.llm import current_model
-from ...services.workspace import current_workspace
+from ...project.workspace import current_workspace
 from ..runtime import ask, run_context
 from ..state import AgentState, Update, ended, merged
 from ..views import plan_of, with_note

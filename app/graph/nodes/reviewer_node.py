@@ -3,11 +3,11 @@
 from ...core.errors import ModelError
 from ...core.llm import current_model
 from ...core.scope import emit, notify
+from ...project.workspace import current_workspace, diff_for_model
 from ...schemas.events import Review
 from ...schemas.review import ReviewResult
 from ...services.evidence import Verdict, weigh
 from ...services.reviewer import review_change
-from ...services.workspace import current_workspace, diff_for_model
 from ..forks import side_fork
 from ..runtime import show_stage
 from ..state import AgentState, Update, ended, merged

@@ -3,14 +3,14 @@
 from ...core.llm import current_model
 from ...core.scope import current_scope, emit, notify
 from ...core.tokens import shorten
+from ...project.workspace import current_workspace
 from ...prompts.fork import fitted
 from ...prompts.transcript import contents, entry, split_last_turn
 from ...schemas.events import Route
 from ...services import intent
-from ...services.retrieval import scale_warning
+from ...services.codebase_indexer import scale_warning
 from ...services.supervisor import route
 from ...services.turns import before_turn
-from ...services.workspace import current_workspace
 from ..forks import side_fork, tools_of
 from ..runtime import ask, run_context, show_stage
 from ..state import AgentState, Update, ended, merged

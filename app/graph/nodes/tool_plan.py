@@ -6,9 +6,9 @@ from ...core.errors import ModelError
 from ...core.scope import current_scope
 from ...schemas.plan import ExecutionPlan
 from ...schemas.transcript import Call
-from ...services.added_tool import AddedTool
 from ...services.planner import named_files
 from ...services.retrieval import defined
+from ...tools.added_tool import AddedTool
 from ...tools.calls import EDITING
 from ...tools.offer import available
 from ..forks import can_use_tools

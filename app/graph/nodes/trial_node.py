@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from ...core.errors import ToolError
 from ...core.scope import current_scope, notify
+from ...project.checks import compare, run_check
+from ...project.workspace import current_workspace, describe
 from ...schemas.checks import CheckResult
 from ...schemas.transcript import Call
-from ...services.checks import compare, run_check
 from ...services.evidence import Checked, Facts, report, weigh
 from ...services.locate import locate
-from ...services.workspace import current_workspace, describe
 from ...tools.calls import announced, preview
 from ..runtime import ask, show_stage
 from ..state import Update, merged

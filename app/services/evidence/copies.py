@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..ignore import is_test_path
-from ..syntax import Definition, definitions, language_of
-from ..workspace import FileChange
+from ...project.ignore import is_test_path
+from ...project.syntax import Definition, definitions, language_of
+from ...project.workspace import FileChange
 
 
 class Copy(NamedTuple):

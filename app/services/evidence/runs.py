@@ -7,11 +7,11 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from ...core.scope import current_scope, emit, entered, notify
+from ...project.checks import confirm, last_duration, related_tests, run_check
+from ...project.ignore import is_test_path
+from ...project.workspace import current_workspace
 from ...schemas.checks import Check, CheckResult, Comparison
 from ...schemas.events import CheckRun
-from ..checks import confirm, last_duration, related_tests, run_check
-from ..ignore import is_test_path
-from ..workspace import current_workspace
 
 
 class Checked(BaseModel):

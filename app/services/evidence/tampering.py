@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..checks import weakened
-from ..ignore import is_test_path
-from ..workspace import FileChange
+from ...project.checks import weakened
+from ...project.ignore import is_test_path
+from ...project.workspace import FileChange
 
 
 def weakenings(changes: Sequence[FileChange], renames: Mapping[str, str]) -> dict[str, str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...project.checks import frames
 from ...schemas.checks import CheckResult
 from .. import intent
-from ..checks import frames
 
 _FILLER = re.compile(
     r"fix|the|this|that|bugs?|errors?|and|with|for|tests?|assert|returns?|when|from|not|where"
@@ -29,7 +29,7 @@ def targets_of(task: str, results: Sequence[CheckResult], root: Path, *, debuggi
             if places & {(frame.path, frame.function) for frame in frames(message, root)}
         ]
     precise = {name.lower() for name in intent.code_names_in(task)}
-    words = {name.lower() for name in intent.names_in(intent.wish(task))}
+    words = {name.lower() for name in intent.names_in(intent.normalized(task))}
     meant = [
         test
         for test, message in failures.items()
@@ -45,7 +45,7 @@ def related_failures(task: str, results: Sequence[CheckResult]) -> list[str]:
     texts = {test: f"{test} {message}" for test, message in _failures(results).items()}
     if precise := {name.lower() for name in intent.code_names_in(task)}:
         return [test for test, text in texts.items() if precise & _names(text)]
-    words = _words(" ".join(intent.names_in(intent.wish(task))[1:]))
+    words = _words(" ".join(intent.names_in(intent.normalized(task))[1:]))
     return [test for test, text in texts.items() if words & _words(text)]
 
 

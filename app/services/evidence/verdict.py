@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from ...core.tokens import listed
+from ...project.syntax import same_code, syntax_error
+from ...project.workspace import FileChange, is_protected
 from ...schemas.task import Status
-from ..syntax import same_code, syntax_error
-from ..workspace import FileChange, is_protected
 from .copies import copies_in
 from .runs import Checked
 from .tampering import renamed, weakenings
@@ -31,7 +31,7 @@ class Facts:
     expects_changes: bool = True
     """False for a plan of commands only, which is never `passed`."""
     is_users_command: bool = False
-    """The user wrote or read the commands, so whatever those change is their wish."""
+    """The user wrote or read the commands, so whatever those change is what they asked for."""
     wants_failing_test: bool = False
     is_about_prose: bool = False
     """The task may be done by changing comments alone."""

@@ -15,7 +15,7 @@ from .operations import (
     asks_for_new_file,
     asks_for_new_member,
     asks_to_remove,
-    commit_wish,
+    commit_request,
     file_operation,
     is_command_only,
     only_adds_methods,
@@ -33,7 +33,7 @@ from .routes import (
     points_at_project,
     refers_back,
 )
-from .wording import following, wish
+from .wording import following, normalized
 
 __all__ = [
     "asks_for_failing_test",
@@ -45,7 +45,7 @@ __all__ = [
     "asks_to_remove",
     "called_in",
     "code_names_in",
-    "commit_wish",
+    "commit_request",
     "file_operation",
     "following",
     "has_traceback",
@@ -57,6 +57,7 @@ __all__ = [
     "is_small_talk",
     "likely_route",
     "names_in",
+    "normalized",
     "only_adds_methods",
     "paths_in",
     "plain_names_in",
@@ -68,5 +69,4 @@ __all__ = [
     "says_nothing_else",
     "states_new_behaviour",
     "static_checks_to_fix",
-    "wish",
 ]

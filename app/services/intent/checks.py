@@ -2,7 +2,7 @@
 
 import re
 
-from .wording import wish
+from .wording import normalized
 
 _FAILING_TESTS = re.compile(
     r"\b(?:tests?|test_\S+|suite|pytest|ci|specs?)\b[^.\n]{0,30}\b(?:fail\w*|red|broken|pass|green|hangs?)\b"
@@ -31,26 +31,26 @@ _STATIC = {
 
 
 def is_about_failing_tests(request: str) -> bool:
-    return bool(_FAILING_TESTS.search(wish(request))) and not _NEW_TEST.match(wish(request))
+    return bool(_FAILING_TESTS.search(normalized(request))) and not _NEW_TEST.match(normalized(request))
 
 
 def says_nothing_else(request: str) -> bool:
     """Whether it says no more than that something fails, and which file or test."""
-    words = re.findall(r"\S*test\S*|\w+", re.sub(r"\S+\.\w{1,4}\b", " ", wish(request)))
+    words = re.findall(r"\S*test\S*|\w+", re.sub(r"\S+\.\w{1,4}\b", " ", normalized(request)))
     return all(_GENERIC.fullmatch(word) for word in words)
 
 
 def asks_for_failing_test(request: str) -> bool:
-    return bool(_NEW_TEST.match(wish(request)) and re.search(r"\b(fail|reproduc)", wish(request)))
+    return bool(_NEW_TEST.match(normalized(request)) and re.search(r"\b(fail|reproduc)", normalized(request)))
 
 
 def asks_to_change_tests(request: str) -> bool:
-    return bool(_EXPECTATIONS.search(wish(request)))
+    return bool(_EXPECTATIONS.search(normalized(request)))
 
 
 def states_new_behaviour(request: str) -> bool:
     """Whether the tests' expectations must follow, and the user has not said to leave them."""
-    text = wish(request)
+    text = normalized(request)
     forbids = re.search(
         r"(\bnot|n't|\bnever|\bwithout|\bleave)\b[^.\n]{0,40}\btests?\b", request[:8000].lower()
     )
@@ -59,6 +59,6 @@ def states_new_behaviour(request: str) -> bool:
 
 def static_checks_to_fix(request: str) -> set[str]:
     """The kinds of check, `lint` or `type`, whose findings the task is to remove."""
-    text = wish(request)
+    text = normalized(request)
     is_fixing = re.search(r"\b(fix|resolve|clean|pass|fail|complain|satisfy)", text)
     return {kind for kind, named in _STATIC.items() if is_fixing and named.search(text)}

@@ -10,14 +10,14 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from .wording import wish
+from .wording import normalized
 
 EXAMPLES = Path(__file__).with_name("examples.tsv")
 _REASONS = {
     "analysis": "it reads like a question",
-    "editing": "it reads like a wish for a change",
+    "editing": "it reads like a request for a change",
     "debugging": "it reads like a report of a fault",
-    "refactoring": "it reads like a wish for tidier code",
+    "refactoring": "it reads like a request for tidier code",
 }
 _SMOOTHING = 0.5
 _LEAST_ODDS = 3
@@ -49,7 +49,7 @@ def _learned() -> tuple[dict[str, Counter[str]], set[str]]:
 
 
 def _words(request: str) -> list[str]:
-    text = re.sub(r"\d+", "0", re.sub("['\u2019]", "", wish(request)))
+    text = re.sub(r"\d+", "0", re.sub("['\u2019]", "", normalized(request)))
     return re.findall(r"[^\W\d_]+|[0?]", text)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..index.words import FILLER
+from ...project.index.words import FILLER
 from .wording import own_words
 
 _PATH = re.compile(

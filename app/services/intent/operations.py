@@ -2,7 +2,7 @@
 
 import re
 
-from .wording import unpolite, wish
+from .wording import normalized, unpolite
 
 _RENAME = re.compile(
     r"rename (?:the )?(?:\w+ )?`?([A-Za-z_][\w.]*)(?:\(\))?`? (?:function |method |class )?(?:in \S+ )?"
@@ -24,16 +24,17 @@ _NEW_FILE = re.compile(
 )
 
 
-def commit_wish(request: str) -> str | None:
+def commit_request(request: str) -> str | None:
     """What follows `/commit`, or None for any other request."""
     word, _, rest = request.strip().partition(" ")
     return rest if word.lower() == "/commit" else None
 
 
 def is_command_only(request: str) -> bool:
-    more_work = re.search(r"\bfix\b|\b(?:and|then) (?!tell|show|report|list|say|run)", wish(request))
+    more_work = re.search(r"\bfix\b|\b(?:and|then) (?!tell|show|report|list|say|run)", normalized(request))
     return bool(
-        quoted_command(request) or (re.match(r"(run|execute|install)\b", wish(request)) and not more_work)
+        quoted_command(request)
+        or (re.match(r"(run|execute|install)\b", normalized(request)) and not more_work)
     )
 
 
@@ -55,15 +56,15 @@ def file_operation(request: str) -> dict[str, str] | None:
 
 
 def asks_for_new_definition(request: str) -> bool:
-    return bool(_NEW_DEFINITION.search(wish(request)))
+    return bool(_NEW_DEFINITION.search(normalized(request)))
 
 
 def asks_for_new_member(request: str) -> bool:
-    return bool(_NEW_MEMBER.search(wish(request)))
+    return bool(_NEW_MEMBER.search(normalized(request)))
 
 
 def only_adds_methods(request: str) -> bool:
-    text = wish(request)
+    text = normalized(request)
     more = r"\b(chang|modif|updat|edit|refactor|remov|renam|replac|fix"
     more += r"|field|attribute|__init__|constructor|subclass)"
     return bool(
@@ -74,8 +75,8 @@ def only_adds_methods(request: str) -> bool:
 def asks_to_remove(request: str) -> bool:
     """Whether a definition may rightly be gone afterwards."""
     verbs = r"\b(remov|delet|drop|renam|replac|merg|combin|inlin|mov|split|refactor|instead|get rid)"
-    return bool(re.search(verbs, wish(request)))
+    return bool(re.search(verbs, normalized(request)))
 
 
 def asks_for_new_file(request: str) -> bool:
-    return bool(_NEW_FILE.search(wish(request)))
+    return bool(_NEW_FILE.search(normalized(request)))

@@ -3,8 +3,8 @@
 import re
 
 from .checks import is_about_failing_tests
-from .operations import commit_wish, is_command_only
-from .wording import wish
+from .operations import commit_request, is_command_only
+from .wording import normalized
 
 _SMALL_TALK = re.compile(
     r"(?:(?:thanks?|thank you|thx|cheers|hi|hello|hey|bye|great|nice|cool|perfect|ok|okay|yes|no|a lot"
@@ -53,11 +53,11 @@ def is_small_talk(request: str) -> bool:
 
 
 def is_question(request: str) -> bool:
-    return bool(_QUESTION.match(wish(request))) and not _THEN_WORK.search(wish(request))
+    return bool(_QUESTION.match(normalized(request))) and not _THEN_WORK.search(normalized(request))
 
 
 def points_at_project(request: str) -> bool:
-    return bool(_OF_THE_PROJECT.search(wish(request)) or re.search(r"[a-z][A-Z]", request))
+    return bool(_OF_THE_PROJECT.search(normalized(request)) or re.search(r"[a-z][A-Z]", request))
 
 
 def has_traceback(request: str) -> bool:
@@ -66,10 +66,10 @@ def has_traceback(request: str) -> bool:
 
 def plain_route(request: str) -> tuple[str, str] | None:
     """The route and the reason for it, where the wording leaves no doubt."""
-    text = re.sub(r"^in \S+,? ", "", wish(request))
+    text = re.sub(r"^in \S+,? ", "", normalized(request))
     if is_small_talk(request):
         return "chat", "it is small talk"
-    if commit_wish(request) is not None or is_command_only(request):
+    if commit_request(request) is not None or is_command_only(request):
         return "editing", "it asks for a command"
     if is_question(request):
         return ("analysis", "it asks about the project") if points_at_project(request) else None
@@ -96,11 +96,11 @@ def is_about_prose(request: str) -> bool:
 
 
 def is_follow_up(request: str) -> bool:
-    return len(request) < 200 and bool(_FOLLOW_UP.search(wish(request)))
+    return len(request) < 200 and bool(_FOLLOW_UP.search(normalized(request)))
 
 
 def asks_for_the_same(request: str) -> bool:
-    return is_follow_up(request) and bool(re.search(r"\b(same|likewise|again)\b", wish(request)))
+    return is_follow_up(request) and bool(re.search(r"\b(same|likewise|again)\b", normalized(request)))
 
 
 def refers_back(request: str) -> bool:

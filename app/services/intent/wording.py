@@ -39,6 +39,6 @@ def unpolite(task: str) -> str:
     return _POLITE.sub("", text)
 
 
-def wish(task: str) -> str:
+def normalized(task: str) -> str:
     """In lower case, without conditions such as "do not change the tests", which ask for nothing."""
     return _CONDITION.sub("", unpolite(task).lower())

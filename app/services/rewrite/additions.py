@@ -1,7 +1,7 @@
 """Adds a reply's new definitions to a file. Those that the model merely repeated are left out."""
 
 from ...core.errors import ToolError
-from ..syntax import Definition, definitions, language_of
+from ...project.syntax import Definition, definitions, language_of
 
 
 def appended(path: str, text: str, added: str) -> str:

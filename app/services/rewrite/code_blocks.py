@@ -5,7 +5,7 @@ import re
 import textwrap
 
 from ...core.errors import ToolError
-from ..syntax import definitions, language_of
+from ...project.syntax import definitions, language_of
 
 _OPENING = re.compile(r"^[ \t]*(`{3,})[\w+#.-]*[ \t]*\n", re.MULTILINE)
 

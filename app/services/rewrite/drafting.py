@@ -7,16 +7,16 @@ from ...core.chat import Completion, Request
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.tokens import estimate_tokens, shorten
+from ...project.ignore import is_secret
+from ...project.syntax import Definition, definitions, language_of, same_code
+from ...project.workspace import current_workspace, with_imports
 from ...prompts import rewrite as prompts
 from ...prompts.fork import Fork
 from ...prompts.transcript import sections
 from .. import intent
-from ..ignore import is_secret
-from ..syntax import Definition, definitions, language_of, same_code
-from ..workspace import current_workspace, with_imports
 from .additions import appended, is_only_additions, with_methods
 from .code_blocks import code_in, dedented, documented_head, fenced, opening, without_extras
-from .mending import importing_copies, missing_imports, with_old_comments
+from .fixups import importing_copies, missing_imports, with_old_comments
 from .regions import Region, nearest_definition
 from .statements import Statement
 

@@ -2,8 +2,8 @@
 
 import re
 
+from ...project.syntax import definitions, same_code, unbound_names
 from .. import intent
-from ..syntax import definitions, same_code, unbound_names
 
 
 def flaws(path: str, before: str, after: str, task: str, *, is_whole_task: bool) -> list[str]:

@@ -6,11 +6,11 @@ from typing import Literal, TypedDict
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.tokens import estimate_tokens
+from ...project.ignore import is_test_path
+from ...project.syntax import Definition, definitions, language_of, syntax_error
+from ...project.workspace import current_workspace
 from .. import intent
-from ..ignore import is_test_path
 from ..retrieval import Excerpt
-from ..syntax import Definition, definitions, language_of, syntax_error
-from ..workspace import current_workspace
 
 SMALL_FILE_TOKENS = 1000
 _AROUND_LINES = 12

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...core.llm import current_model
-from ..checks import HotLine
-from ..syntax import definitions
-from ..workspace import current_workspace
+from ...project.checks import HotLine
+from ...project.syntax import definitions
+from ...project.workspace import current_workspace
 from .code_blocks import dedented
 from .regions import Region, nearest_definition
 from .statements import Statement, statements

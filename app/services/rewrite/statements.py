@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..syntax import without_comments
+from ...project.syntax import without_comments
 from .code_blocks import docstring_rows
 
 _OPENING = re.compile(

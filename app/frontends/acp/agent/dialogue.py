@@ -11,8 +11,7 @@ from pydantic import ValidationError
 
 from ....core.errors import SetupError
 from ....schemas.events import Approval, Done, Event, Notice
-from ....services.conversation import Conversation
-from ....session import Outcome, Session
+from ....session import Conversation, Outcome, Session
 from ...bridge import Bridge
 from .. import FEEDBACK, STATUS
 from ..markdown import span

@@ -8,8 +8,8 @@ from pathlib import Path
 from acp.schema import FileEditToolCallContent
 
 from ....core.errors import ToolError
-from ....services.workspace.diffs import split_lines, unified_diff
-from ....services.workspace.text import decode
+from ....project.workspace.diffs import split_lines, unified_diff
+from ....project.workspace.text import decode
 
 _HUNK = re.compile(r"@@ -(\d+),(\d+) \+(\d+),(\d+) @@")
 _OLD, _NEW = 0, 1

@@ -17,7 +17,7 @@ from acp.connection import StreamEvent
 from .... import __version__
 from ....core.errors import SetupError, describe_error
 from ....core.paths import workspace_root
-from ....services.conversation import Conversation
+from ....session import Conversation
 from ...stdio import protocol_stdout
 from .. import NAME, YES
 from ..lines import Lines

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from ....core.tokens import shorten
 from ....schemas import events
 from ....schemas.approval import Answer
-from ....services.conversation import Conversation
+from ....session import Conversation
 from ..markdown import span
 from .diffs import edits
 from .questions import call_of, verbatim

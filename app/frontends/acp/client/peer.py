@@ -95,7 +95,7 @@ class Peer:
 
     def close(self) -> None:
         """An agent may need a moment to put files back. One that does not leave is ended."""
-        from ....services.shell import system
+        from ....project.shell import system
 
         members = system.tree(self._process.pid)
         try:

@@ -7,14 +7,14 @@ from acp import schema
 from ....schemas.approval import Answer, QuestionKind
 from ....schemas.events import Approval
 from .. import FEEDBACK
-from .story import Call
+from .story import RemoteCall
 
 Options = Sequence[schema.PermissionOption]
 _WORDS = {"allow_once": "yes", "reject_once": "no", "allow_always": "always", "reject_always": "never"}
 _OUR_WORDS = ("each", "conversation", "keep", "restore")
 
 
-def question_for(call: Call, options: Options) -> Approval:
+def question_for(call: RemoteCall, options: Options) -> Approval:
     choices = _choices(options)
     kind: QuestionKind = "stuck" if "keep" in choices else "command" if call.kind == "execute" else "write"
     is_plain = all(word == option.option_id for word, option in choices.items())

@@ -8,10 +8,10 @@ from typing import Any
 
 from acp import schema
 
+from ....project.workspace.diffs import unified_diff
 from ....schemas import events
 from ....schemas.plan import ExecutionPlan
 from ....schemas.task import Status
-from ....services.workspace.diffs import unified_diff
 from .. import STATUS
 from ..markdown import unwrapped
 
@@ -24,7 +24,7 @@ _GAVE_UP = {
 
 
 @dataclass
-class Call:
+class RemoteCall:
     """A tool call, with all its updates so far."""
 
     id: str
@@ -54,7 +54,7 @@ class Call:
 class Story:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, RemoteCall] = {}
         self._steps: list[str] = []
         self._steps_done = 0
         self._changed: list[str] = []
@@ -84,10 +84,10 @@ class Story:
             yield events.Notice(content=f"{done} of {count} done")
         self._steps, self._steps_done = steps, done
 
-    def call(self, update: schema.ToolCall | schema.ToolCallUpdate) -> Call:
-        call = self._calls.get(update.tool_call_id) or Call(update.tool_call_id)
+    def call(self, update: schema.ToolCall | schema.ToolCallUpdate) -> RemoteCall:
+        call = self._calls.get(update.tool_call_id) or RemoteCall(update.tool_call_id)
         if call.is_over and isinstance(update, schema.ToolCallStart):
-            call = Call(call.id)
+            call = RemoteCall(call.id)
         self._calls[call.id] = call
         call.title, call.kind = update.title or call.title, update.kind or call.kind
         call.status, call.raw_input = update.status or call.status, update.raw_input or call.raw_input
@@ -100,7 +100,7 @@ class Story:
             call.diffs, call.text = diffs or call.diffs, "\n".join(texts)
         return call
 
-    def decided(self, call: Call, *, allowed: bool) -> None:
+    def decided(self, call: RemoteCall, *, allowed: bool) -> None:
         """The question showed the call's title and text, so they are not shown again."""
         call.shown_title, call.text, call.is_over = call.title, "", not allowed
         self._acted |= allowed and call.kind not in _HARMLESS
@@ -130,7 +130,7 @@ class Story:
         return "answered", ""
 
     def _progress(
-        self, call: Call, update: schema.ToolCall | schema.ToolCallUpdate
+        self, call: RemoteCall, update: schema.ToolCall | schema.ToolCallUpdate
     ) -> Iterator[events.Event]:
         if call.status == "pending" or call.is_over:
             return
@@ -148,7 +148,7 @@ class Story:
                 name = "run_terminal_command" if call.kind == "execute" else call.title
                 yield events.ToolResult(id=call.id, name=name, content=result)
 
-    def _announce(self, call: Call) -> Iterator[events.Event]:
+    def _announce(self, call: RemoteCall) -> Iterator[events.Event]:
         if call.shown_title != call.title:
             call.shown_title = call.title
             paths = " ".join(path for path in call.paths if path not in call.title)

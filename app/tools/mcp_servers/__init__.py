@@ -1,0 +1,18 @@
+"""The MCP client. The `mcp` package is imported only when there is a server to connect to."""
+
+from .files import import_servers, known_keys, remove_server, repository_servers, save_server
+from .own_server import own_instructions
+from .pool import ServerState, close_servers, server_states, server_tools
+
+__all__ = [
+    "ServerState",
+    "close_servers",
+    "import_servers",
+    "known_keys",
+    "own_instructions",
+    "remove_server",
+    "repository_servers",
+    "save_server",
+    "server_states",
+    "server_tools",
+]

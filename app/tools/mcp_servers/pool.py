@@ -1,0 +1,174 @@
+"""The servers that this process has started. One that hangs or dies costs only its own tools."""
+
+import atexit
+import json
+import re
+import threading
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...core.config import load_settings
+from ...core.errors import ToolError
+from ...core.scope import current_scope, notify
+from ..added_tool import AddedTool, Started
+from .entries import Server
+from .files import configured, neutral_folder, saved_servers
+from .own_server import own_instructions
+
+if TYPE_CHECKING:
+    from mcp.types import Tool
+
+    from .connection import Connection
+
+_REFRESH_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class ServerState:
+    """It holds no secret."""
+
+    name: str
+    target: str
+    source: str
+    """`user`, `editor`, or the repository's file."""
+    status: str
+    """`connected`, `disabled`, `not trusted`, or `not used: ` or `failed: ` and the cause."""
+    tools: list[str]
+
+
+@dataclass
+class _Held:
+    connection: "Connection"
+    root: Path | None
+    """The folder for which it was started. None for an editor's, which belongs to a conversation."""
+    occasions: set[str] = field(default_factory=set)
+    """The tasks for which it was checked. It is started at most once for each."""
+
+
+_held: dict[str, _Held] = {}
+_ending: list["Connection"] = []
+_lock = threading.Lock()
+
+
+def server_states(root: Path, flags: Mapping[str, Any] | None = None) -> list[ServerState]:
+    """Connects to each server, and tries those again that had failed."""
+    saved_servers()  # Asked for by name, a list that cannot be read is an error.
+    seconds = load_settings(root, flags).mcp_start_timeout
+    return [
+        ServerState(server.name, server.target, server.source, status, [tool.name for tool in tools])
+        for server, status, tools in _survey(root, flags or {}, uuid.uuid4().hex, seconds)
+    ]
+
+
+def server_tools() -> list[AddedTool]:
+    scope, found = current_scope(), []
+    seconds = scope.settings.mcp_start_timeout
+    for server, status, tools in _survey(scope.root, scope.flags, scope.run_id or "", seconds):
+        if status.startswith("failed"):
+            notify(f"The MCP server {server.name} {status}. Its tools are left out.", once=True)
+        found += tools
+    return found
+
+
+def close_servers() -> None:
+    with _lock:
+        connections = [*_ending, *(each.connection for each in _held.values())]
+        _held.clear()
+        _ending.clear()
+    for connection in connections:
+        connection.close()
+    for connection in connections:
+        connection.join()
+
+
+def _survey(
+    root: Path, flags: Mapping[str, Any], occasion: str, seconds: float
+) -> list[tuple[Server, str, list[AddedTool]]]:
+    servers = configured(root, flags)
+    _stop_others(root, {server.identity for server in servers})
+    # All are begun before any is waited for, so that slow ones share one wait.
+    begun = [(server, _connection(server, root, occasion, seconds)) for server in servers]
+    return [(server, *_status(server, connection, root, seconds)) for server, connection in begun]
+
+
+def _status(
+    server: Server, connection: "Connection | None", root: Path, seconds: float
+) -> tuple[str, list[AddedTool]]:
+    if connection is None:
+        return server.problem, []
+    connection.wait_until_started(seconds)
+    if not connection.is_ready:
+        return f"failed: {connection.problem or f'it has not started in {seconds:g} s'}", []
+    # Editors pass on the entry that `init` printed. An edit through it would wait for our own lock.
+    if connection.instructions == own_instructions(root):
+        return "not used: it is Mini Cursor on this folder, whose tools are built in", []
+    return "connected", [_added(server, connection, each) for each in connection.tools]
+
+
+def _stop_others(root: Path, wanted: set[str]) -> None:
+    """Those that were removed or changed, or are no longer trusted."""
+    with _lock:
+        for identity in [key for key, held in _held.items() if held.root == root and key not in wanted]:
+            _ending.append(_held.pop(identity).connection)
+            _ending[-1].close()
+
+
+def _connection(server: Server, root: Path, occasion: str, seconds: float) -> "Connection | None":
+    if server.entry is None:
+        return None
+    from .connection import Connection
+
+    known = _held.get(server.identity)
+    if known and occasion not in known.occasions and known.connection.is_ready:
+        known.connection.refresh(min(seconds, _REFRESH_SECONDS))
+    with _lock:
+        held = _held.get(server.identity)
+        if held is None or (held.connection.problem and occasion not in held.occasions):
+            with suppress(OSError):  # The server will say that it has no folder to start in.
+                neutral_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+            _ending.extend([held.connection] if held else [])
+            held = _Held(Connection(server.entry), None if server.source == "editor" else root)
+            _held[server.identity] = held
+            atexit.unregister(close_servers)
+            atexit.register(close_servers)
+        held.occasions.add(occasion)
+        return held.connection
+
+
+def _added(server: Server, connection: "Connection", tool: "Tool") -> AddedTool:
+    hints = tool.annotations
+    return AddedTool(
+        # Model servers take only such names.
+        name=re.sub(r"\W", "_", f"{server.name}_{tool.name}", flags=re.ASCII)[-64:],
+        description=connection.entry.hide(tool.description or tool.title or ""),
+        parameters=tool.input_schema,
+        source=server.name,
+        origin=server.identity,
+        run=partial(_call, connection, tool.name),
+        read_only=bool(hints and hints.read_only_hint),
+        destructive=bool(hints and hints.destructive_hint and not hints.read_only_hint),
+    )
+
+
+def _call(connection: "Connection", name: str, arguments: dict[str, Any], _: Started) -> str:
+    result = connection.call(name, arguments, current_scope().settings.tool_timeout)
+    text = "\n".join(_as_text(block.model_dump(mode="json")) for block in result.content)
+    if not text and result.structured_content is not None:
+        text = json.dumps(result.structured_content, ensure_ascii=False)
+    if result.is_error:
+        raise ToolError(connection.entry.hide(text) or "The tool failed, and gave no reason.")
+    return connection.entry.hide(text)
+
+
+def _as_text(block: dict[str, Any]) -> str:
+    content = block.get("resource") or block
+    if isinstance(content.get("text"), str):
+        return str(content["text"])
+    if block["type"] == "resource_link":
+        return f"{block['name']}: {block['uri']}"
+    return f"({content.get('mime_type') or block['type']} left out: only text can be read)"
