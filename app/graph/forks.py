@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..core.llm import current_model
 from ..core.scope import current_scope
+from ..core.tokens import shorten
 from ..project.workspace import current_workspace, diff_for_model
 from ..prompts.fork import NO_TOOLS, Fork
 from ..prompts.stages import SYSTEM
@@ -46,10 +47,17 @@ def draft_fork(state: AgentState, *, alone: bool) -> Fork:
         # A model whose tool loop has stalled would only go on calling.
         return replace(fork, transcript=transcript, tools=() if state["approved"] else fork.tools)
     earlier, turn = split_last_turn(state["transcript"])
-    refers_back = intent.refers_back(state["task"]["request"])
-    background = [each for each in earlier if refers_back or each["kind"] == "agents_md"]
+    background = [each for each in earlier if each["kind"] == "agents_md"]
+    if intent.refers_back(state["task"]["request"]):
+        background += _last_exchange(earlier, model.window // 16)
     code = [] if alone else [*(each for each in turn if each["kind"] == "code"), changed]
     return _narrow_fork(state, [*background, *code, entry("failure", failure)])
+
+
+def _last_exchange(earlier: list[Entry], tokens: int) -> list[Entry]:
+    _, turn = split_last_turn(earlier)
+    said = [each for each in turn if each["kind"] in ("request", "answer", "receipt")]
+    return [entry(each["kind"], shorten(each["content"], tokens)) for each in said]
 
 
 def _narrow_fork(state: AgentState, entries: list[Entry]) -> Fork:

@@ -71,7 +71,9 @@ def to_messages(transcript: Sequence[Entry], *, tools: bool) -> list[BaseMessage
             # Servers refuse a call that its result does not follow at once.
             calls = [call for call in each.get("calls", ()) if tools and call["id"] in results]
             paired.update(call["id"] for call in calls)
-            messages += _reply(each["content"], calls, results)
+            # Many chat templates refuse two replies in a row.
+            said = [messages.pop().text] if messages and isinstance(messages[-1], AIMessage) else []
+            messages += _reply("\n\n".join(filter(None, [*said, each["content"]])), calls, results)
         elif each["kind"] != "result" or each["call"]["id"] not in paired:
             _add_user_text(messages, _user_text(each))
     return messages

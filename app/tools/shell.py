@@ -49,7 +49,7 @@ def run_permitted(
         return CommandOutcome(text, ok=False, unknown=True)
     if earlier:
         return CommandOutcome(**json.loads(earlier))
-    seconds = min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else scope.settings.command_timeout
+    seconds = _seconds(timeout)
     with workspace.command_step(step) as record:
         result = run_command(command, scope.root, timeout=seconds, sandbox=sandbox, on_start=record.started)
         ok = result.exit_code == 0
@@ -58,3 +58,14 @@ def run_permitted(
         )
         record.finished(json.dumps(asdict(outcome)))
     return outcome
+
+
+def run_before_approval(command: str, timeout: float) -> CommandOutcome:
+    """Like a baseline check, it is not journalled: what changes meanwhile is no work of this run's."""
+    with current_workspace().lock():
+        result = run_command(command, current_scope().root, timeout=_seconds(timeout), sandbox=True)
+    return CommandOutcome(result.text(), result.exit_code == 0)
+
+
+def _seconds(timeout: float) -> float:
+    return min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else current_scope().settings.command_timeout

@@ -1,9 +1,13 @@
 """A capable model may look before it plans, ask, disagree, and work in steps."""
 
-import pytest
+import itertools
 
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+
+from app.graph.agent import build_graph
 from tests.support.files import write
-from tests.support.script import ACCEPT, BUGGY, DONE, SMALL, call, plan, replace, route, run, shell
+from tests.support.script import ACCEPT, BUGGY, DONE, SMALL, call, code, plan, replace, route, run, shell
 from tests.support.stages import at
 
 pytestmark = pytest.mark.usefixtures("loop")
@@ -31,6 +35,13 @@ def test_nothing_is_written_before_the_plan_is_approved(untested, model, attempt
     ran = run("set x to 2", "no")
     assert (ran.status, (untested / "a.py").read_text()) == ("rejected", "x = 1\n")
     assert "only reading is allowed" in ran.text("tool_error")
+
+
+def test_a_reply_while_exploring_is_kept_short(untested, model):
+    model.replies(*SET_X)
+    run("set x to 2")
+    exploring, editing = (model.at(stage)[0]["options"]["num_predict"] for stage in ("explore", "edit"))
+    assert exploring <= 400 < editing
 
 
 def test_a_small_model_is_not_sent_to_explore(untested, model):
@@ -70,6 +81,11 @@ def test_a_model_that_disagrees_is_not_handed_to_the_rewrite(untested, model, ou
     ran = run("set x to 2")
     assert (ran.status, ran.result["changed_files"]) == (status, [])
     assert reason in ran.result["messages"][-1].text and "rewrite" not in model.stages
+
+
+def test_the_word_that_nothing_needs_changing_is_given_no_sources_that_it_did_not_cite(untested, model):
+    model.replies(plan(outcome="no_change", objective="It is so already."))
+    assert run("set x to 1").result["messages"][-1].text == "It is so already."
 
 
 def test_a_failing_test_outranks_the_word_that_nothing_needs_changing(broken, model):
@@ -130,9 +146,58 @@ def test_a_failed_command_may_be_mended_with_the_users_leave(workspace, model):
         ("pytest -q test_calc.py::test_add", ["plan"]),
         ("python -m pytest test_calc.py -k add", ["plan"]),
         ("pytest -p calc test_calc.py", ["plan", "command"]),
+        ("pytest -q && pytest -q --basetemp=made", ["plan", "command"]),
         ("pytest test_calc.py; touch made", ["plan", "command"]),
     ],
 )
 def test_trusted_tests_narrowed_to_a_file_are_not_asked_about_again(working, model, command, kinds):
     model.replies(plan("calc.py"), replace("calc.py", "a + b", "b + a"), shell(command), DONE, ACCEPT)
     assert run("Change the order in add", "yes", *["no"] * (len(kinds) - 1)).kinds == kinds
+
+
+def test_what_changes_while_exploring_is_not_the_runs_to_take_back(working, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", "python -m pytest")
+    write(working, {"conftest.py": "open('saved.txt', 'w').close()\n"})
+    model.replies(at("explore", shell("python -m pytest")), at("explore", conclude("cannot", "No.")))
+    ran = run("Change the order in add")
+    assert "1 passed" in ran.text("tool_result")
+    assert (ran.status, (working / "saved.txt").exists()) == ("failed", True)
+
+
+def test_a_question_in_the_report_does_not_take_a_command_back(workspace, model):
+    model.replies(at("report", call("ask_user", question="Shall I commit?")))
+    assert (run("run `touch made`").status, (workspace / "made").exists()) == ("unchecked", True)
+
+
+def test_a_command_that_fails_again_is_not_covered_by_one_that_came_between(workspace, model):
+    model.replies(plan(commands=["sh migrate.sh"]), at("report", shell("touch ready")))
+    model.replies(at("report", shell("sh migrate.sh")))
+    assert run("run the migrations").status == "failed"
+
+
+def test_the_retry_of_an_edit_that_came_with_the_plan_is_told_the_failure(working, model, monkeypatch):
+    monkeypatch.delenv("MINI_CURSOR_STRATEGY")
+    model.replies(plan("calc.py"), code(BUGGY), replace("calc.py", "a - b", "b + a"), DONE, ACCEPT)
+    assert run("Change the order in add in calc.py").status == "passed"
+    assert "test_add" in model.prompt("edit").rpartition("not right yet")[2]
+
+
+def test_a_test_that_nobody_ran_is_not_taken_to_pass_on_the_models_word(broken, model):
+    model.replies(plan(outcome="no_change", objective="It passes."))
+    assert run("Fix the failing test", task_type="editing").status == "failed"
+
+
+def test_replies_never_follow_each_other(untested, model):
+    model.replies(plan(outcome="no_change", objective="It is so already."), "In a.py:1.")
+    agent, thread = build_graph(InMemorySaver()), {"configurable": {"thread_id": "one"}}
+    for task in ("set x to 1", "Where is x set?"):
+        agent.invoke({"messages": task}, thread)
+    roles = [message["role"] for message in model.requests[-1]["messages"]]
+    assert "It is so already." in model.prompt("answer")
+    assert all(one != other for one, other in itertools.pairwise(roles))
+
+
+def test_a_small_models_prose_in_a_later_step_goes_to_the_rewrite(untested, model):
+    model.show = SMALL
+    model.replies(replace("a.py", "1", "2"), DONE, "y should be 2.", at("rewrite", code("y = 2\n")), ACCEPT)
+    assert run("Set x in a.py and y in b.py to 2").result["changed_files"] == ["a.py", "b.py"]

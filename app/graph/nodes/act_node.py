@@ -13,7 +13,7 @@ from ...tools.calls import READING, SHELL, WEB, announced, new_call, preview, to
 from ...tools.dialogue import ASK, CONCLUDE
 from ...tools.files import PROPOSALS
 from ...tools.offer import admitted, look_up
-from ...tools.shell import run_permitted
+from ...tools.shell import run_before_approval, run_permitted
 from ..state import Update, merged
 from .model_node import LoopState
 from .tool_plan import TOOL_RULE, noted
@@ -122,11 +122,14 @@ def _added(state: LoopState, call: Call) -> str:
 
 def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
     command, sandbox = call["args"]["command"], not call.get("unsandboxed")
-    outcome = run_permitted(command, call["args"].get("timeout", 0), step=call["id"], sandbox=sandbox)
+    timeout = call["args"].get("timeout", 0)
+    if not state["approved"]:
+        return run_before_approval(command, timeout).text, {}
+    outcome = run_permitted(command, timeout, step=call["id"], sandbox=sandbox)
     update = merged(LoopState(), _tried(state, command, "" if outcome.ok else outcome.text[-1000:]))
     if outcome.unknown:
         update = merged(update, {"work": {"unknown_commands": [*state["work"]["unknown_commands"], command]}})
-    if outcome.blocked and state["approved"]:
+    if outcome.blocked:
         again = new_call(SHELL, call["args"]) | {"id": call["id"] + _UNSANDBOXED, "unsandboxed": True}
         update["loop"] = {"calls": [again, *state["loop"]["calls"][1:]]}
     elif not outcome.ok and state["loop"]["purpose"] is None:
@@ -136,9 +139,6 @@ def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
 
 
 def _tried(state: LoopState, command: str, failure: str) -> Update:
-    """What ran before the approval is no part of the plan's work."""
-    if not state["approved"]:
-        return {}
     earlier = {each: text for each, text in state["work"]["commands"].items() if each != command}
     return {"work": {"commands": earlier | {command: failure}}}
 

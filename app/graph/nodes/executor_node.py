@@ -59,14 +59,17 @@ def settle_node(state: AgentState) -> Update:
         return merged(done, {"work": {"cut_short": True}})
     if loop["end"] == "stalled":
         return _take_over(state, "The tool loop has stalled")
-    if not planned or current_workspace().changes() or state["permit"]["has_refused"]:
+    if not planned or state["permit"]["has_refused"]:
+        return done
+    changed = {change.path for change in current_workspace().changes()}
+    if changed and current_workspace().position() > work["step_start"]:
         return done
     # One file of several may need no change. But a weak model has more likely answered in prose.
-    if work["steps"] and current_model().corrects_itself:
+    if (changed or work["steps"]) and current_model().corrects_itself:
         return done
     if loop["end"] == "no_change":
         return no_change(state, loop["text"])
-    unchanged = [path for path in planned if [path] not in work["steps"]]
+    unchanged = [path for path in planned if path not in changed and [path] not in work["steps"]]
     return _take_over(merged(state, {"work": {"files": unchanged}}), "The model changed nothing")
 
 
@@ -97,10 +100,12 @@ def _to_rewrite(files: list[str]) -> Update:
 def _edit_loop(state: AgentState, files: list[str]) -> Update:
     _, turn = split_last_turn(state["transcript"])
     part = stages.step(files) if files and len(files) < len(plan_of(state).files_to_change) else ""
-    if not any(text.startswith(stages.EDIT) for text in contents(turn, "instruction")):
-        return new_loop("edit", f"{stages.EDIT} {part}".strip(), _reads(state))
+    is_first = not any(text.startswith(stages.EDIT) for text in contents(turn, "instruction"))
     if state["retry_count"]:
-        return new_loop("edit", f"{stages.RETRY}\n{state['review_feedback']}")
+        retry = f"{stages.RETRY}\n{state['review_feedback']}"
+        return new_loop("edit", f"{stages.EDIT}\n{retry}" if is_first else retry)
+    if is_first:
+        return new_loop("edit", f"{stages.EDIT} {part}".strip(), _reads(state))
     return new_loop("edit", f"{stages.NEXT_STEP} {part}")
 
 

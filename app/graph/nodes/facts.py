@@ -43,11 +43,14 @@ def must_reproduce(state: AgentState) -> bool:
 
 
 def replaced_commands(state: AgentState) -> dict[str, str]:
-    """Each planned command that failed, with the model's last try in its place, if that succeeded."""
+    """Each planned command that failed, with the model's last later command, if that succeeded."""
     tried, unplanned = state["work"]["commands"], _unplanned_commands(state)
     if state["loop"]["purpose"] != "rerun" or not unplanned or tried[unplanned[-1]]:
         return {}
-    return {command: unplanned[-1] for command in plan_of(state).commands if tried.get(command)}
+    before = list(tried)[: list(tried).index(unplanned[-1])]
+    return {
+        command: unplanned[-1] for command in plan_of(state).commands if command in before and tried[command]
+    }
 
 
 def left_unchecked(state: AgentState) -> list[str]:

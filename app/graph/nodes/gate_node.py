@@ -56,6 +56,8 @@ def _decide(state: LoopState, call: Call, added: AddedTool | None) -> Decision:
 def _put_question(state: LoopState, question: str) -> Update:
     if state["task"]["has_asked"]:
         raise ToolError("You have had your one question. Go on with what you know.")
+    if state["loop"]["purpose"] in ("report", "rerun"):
+        raise ToolError("The commands have run. Put any question at the end of your report.")
     answer = ask("clarify", question, grantable=False)
     if not answer.note:
         return unanswered(question)

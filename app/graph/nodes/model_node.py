@@ -21,6 +21,8 @@ from ..runtime import show_stage
 from ..state import AgentState, LoopEnd, Purpose
 
 MAX_CALLS_IN_A_REPLY = 8
+_EXPLORE_TOKENS = 400
+"""Enough for calls that read, or a few sentences. Left free, a model writes out the whole change."""
 _NUDGE_AT, _STOP_AT = 3, 4
 _STAGES: dict[Purpose, Stage] = {
     "answer": "answering",
@@ -82,9 +84,12 @@ def _take_turn(state: LoopState, tools: list[Schema]) -> LoopState:
     if _repeats(state) == _NUDGE_AT:
         transcript = add_once(transcript, "event", stages.REPEATING)
     transcript = _within_window(transcript, tools)
-    request = Request(
-        model.reply_tokens, model.tool_temperature, think=_thinks(state), tools=tools, show=True
+    most = (
+        min(model.reply_tokens, _EXPLORE_TOKENS)
+        if state["loop"]["purpose"] == "explore"
+        else model.reply_tokens
     )
+    request = Request(most, model.tool_temperature, think=_thinks(state), tools=tools, show=True)
     reply = complete(prompt(transcript, tools), request)
     calls = _calls_in(reply) if tools else []
     if reply.cut_off and state["loop"]["purpose"] == "edit":

@@ -4,8 +4,11 @@ from ...core.scope import emit
 from ...core.tokens import listed
 from ...prompts.transcript import with_answer
 from ...schemas.events import Message
+from ...services import intent
 from ...services.citations import footnote
 from ..state import AgentState, Update, ended
+from ..views import baseline_of
+from .reproduce_node import failures_to_fix
 
 
 def cannot(reason: str) -> Update:
@@ -13,10 +16,15 @@ def cannot(reason: str) -> Update:
 
 
 def no_change(state: AgentState, reason: str) -> Update:
-    """Failing tests that the task is about outrank the model's word."""
-    if targets := state["found"]["targets"]:
-        return ended("failed", f"The model sees nothing to change, but {listed(targets)} fails. {reason}")
-    answer = reason + footnote(reason, state["found"]["shown"])
+    """A failing check that the task is about outranks the model's word."""
+    request, baseline = state["task"]["request"], baseline_of(state).values()
+    kinds = intent.static_checks_to_fix(request)
+    static = [each.check.label() for each in baseline if each.check.kind in kinds and each.problems]
+    if failing := [*failures_to_fix(state)["targets"], *static]:
+        return ended("failed", f"The model sees nothing to change, but {listed(failing)} fails. {reason}")
+    if not baseline and (kinds or intent.is_about_failing_tests(request)):
+        return ended("failed", f"The model sees nothing to change, but no check has confirmed that. {reason}")
+    answer = reason + footnote(reason, shown=())
     emit(Message(content=answer))
     return {
         "status": "answered",

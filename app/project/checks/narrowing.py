@@ -10,8 +10,14 @@ from ..ignore import is_test_path
 
 _PLAIN_OPTION = re.compile(r"--|-[qvxs]+|--(verbose|quiet|exitfirst|no-header|tb=\w+|maxfail=\d+)")
 """Options that only change how much is run or printed."""
-_FILTERS = ("-k", "-run", "-t")
-"""Options that take a pattern of test names."""
+_NAME_FILTERS = {
+    "pytest": "-k",
+    "unittest": "-k",
+    "go test": "-run",
+    "node --test": "--test-name-pattern",
+    **dict.fromkeys(("jest", "vitest run", "npm test", "pnpm test", "yarn test", "bun test"), "-t"),
+}
+"""The runners that take paths, each with its option for a pattern of test names. No other is narrowed."""
 
 
 def runs_tests_of(check: Check, words: Sequence[str], root: Path) -> bool:
@@ -22,16 +28,29 @@ def runs_tests_of(check: Check, words: Sequence[str], root: Path) -> bool:
     except ValueError:
         return False
     given = _without_python(words)
-    runner = [word for word in own if not (_PLAIN_OPTION.fullmatch(word) or _is_place(word, root))]
-    if not runner or given[: len(runner)] != runner:
+    runner = [word for word in own if not (_PLAIN_OPTION.fullmatch(word) or _place(word, root))]
+    name = next((name for name in _NAME_FILTERS if f" {' '.join(runner)}".endswith(f" {name}")), None)
+    if name is None or given[: len(runner)] != runner:
         return given == own
-    rest = iter(given[len(runner) :])
+    places = _places_in(given[len(runner) :], _NAME_FILTERS[name], root)
+    if places is None:
+        return False
+    allowed = [place for word in own if (place := _place(word, root))] or [root]
+    return all(any(map(place.is_relative_to, allowed)) for place in places or [root])
+
+
+def _places_in(arguments: Sequence[str], name_filter: str, root: Path) -> list[Path] | None:
+    """None if an argument does more than choose tests."""
+    places, rest = [], iter(arguments)
     for word in rest:
-        if word in _FILTERS:
-            next(rest, None)
-        elif not (_PLAIN_OPTION.fullmatch(word) or _is_place(word, root)):
-            return False
-    return True
+        if word == name_filter:
+            if next(rest, "-").startswith("-"):
+                return None
+        elif place := _place(word, root):
+            places.append(place)
+        elif not _PLAIN_OPTION.fullmatch(word):
+            return None
+    return places
 
 
 def _without_python(words: Sequence[str]) -> list[str]:
@@ -40,12 +59,11 @@ def _without_python(words: Sequence[str]) -> list[str]:
     return list(words[2:] if is_module else words)
 
 
-def _is_place(word: str, root: Path) -> bool:
-    """A test file, a test in it, or a folder of the project that is written as a path."""
-    name = word.partition("::")[0].removesuffix("...")
-    path = (root / name).resolve()
+def _place(word: str, root: Path) -> Path | None:
+    """A test file, the file of a test, or a folder of the project that is written as a path."""
+    path = (root / word.partition("::")[0].removesuffix("...")).resolve()
     if word.startswith("-") or not path.is_relative_to(root):
-        return False
+        return None
     if path.is_dir():
-        return "/" in word or word in (".", "tests")
-    return path.is_file() and is_test_path(path.relative_to(root).as_posix())
+        return path if "/" in word or word in (".", "tests") else None
+    return path if path.is_file() and is_test_path(path.relative_to(root).as_posix()) else None

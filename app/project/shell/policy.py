@@ -1,7 +1,6 @@
 """Whether a command runs, asks, or is refused."""
 
 import fnmatch
-import glob
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
@@ -59,13 +58,20 @@ def judge(command: str, root: Path, rules: Iterable[str] = ()) -> Verdict:
 
 def only_runs(command: str, root: Path, accepts: Callable[[list[str]], bool]) -> bool:
     """Whether each part of a command line is read-only, or has words that `accepts` takes."""
-    script = unwrap(parse_script(command))
-    texts = ([word.text for word in (*call.assignments, *call.words)] for call in script.calls)
-    rules = [shlex.join(map(glob.escape, words)) for words in texts if accepts(words)]
-    return _doubt(script, root, rules) is None
+
+    def is_accepted(call: Invocation) -> bool:
+        words = (*call.assignments, *call.words)
+        return all(word.known for word in words) and accepts([word.text for word in words])
+
+    return _doubt_of_parts(unwrap(parse_script(command)), root, is_accepted) is None
 
 
 def _doubt(script: Script, root: Path, rules: Sequence[str]) -> str | None:
+    allowed = [_rule_words(rule) for rule in rules]
+    return _doubt_of_parts(script, root, lambda call: any(_allows(words, call) for words in allowed))
+
+
+def _doubt_of_parts(script: Script, root: Path, is_allowed: Callable[[Invocation], bool]) -> str | None:
     """Why the script must ask; None if each part is read-only or allowed."""
     if not script.understood:
         return "it could not be parsed with certainty"
@@ -73,11 +79,10 @@ def _doubt(script: Script, root: Path, rules: Sequence[str]) -> str | None:
         return f"it writes {script.writes[0].text}"
     if not script.plain:
         return "it uses variables, substitution or control flow"
-    allowed = [_rule_words(rule) for rule in rules]
     reader = Reader(root, [root])
     try:
         for call in script.calls:
-            if not any(_allows(words, call) for words in allowed):
+            if not is_allowed(call):
                 require_read_only(call, reader)
         for name in reader.expand(script.reads):
             reader.require_content(name)
