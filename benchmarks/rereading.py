@@ -28,7 +28,11 @@ def run_task(**variables: str) -> str:
         project.mkdir()
         shutil.copy(textwrap.__file__, project / "wrapping.py")
         os.environ.update(variables, MINI_CURSOR_HOME=f"{scratch}/home", MINI_CURSOR_EMBED_SECONDS="0")
-        return graph.invoke({"messages": TASK}, context={"approve": True, "workspace": project})["status"]
+        return graph.invoke({"messages": TASK}, context={"approve": _agree, "workspace": project})["status"]
+
+
+def _agree(question: dict) -> str:
+    return "Do as you think best." if question["kind"] == "clarify" else "yes"
 
 
 def with_script() -> None:
@@ -46,7 +50,8 @@ def with_server(url: str, name: str) -> None:
     """The model is treated as a capable one, since a small one gets prompts of its own."""
     with recording(url, {}) as recorded:
         status = run_task(OPENAI_BASE_URL=recorded.url, OPENAI_MODEL=name, MINI_CURSOR_MODEL_SIZE="large")
-    cached = [call.cached or 0 for call in recorded.calls]
+    # What an earlier task left in the cache does not count.
+    cached = [0, *(call.cached or 0 for call in recorded.calls[1:])]
     _report(status, [call.read + (call.cached or 0) for call in recorded.calls], cached, "tokens")
 
 
@@ -66,7 +71,7 @@ def _report(status: str, sizes: list[int], cached: list[int], unit: str) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--url", help="llama.cpp's server, freshly started")
+    parser.add_argument("--url", help="llama.cpp's server")
     parser.add_argument("--model", default="local")
     options = parser.parse_args()
     if options.url:
