@@ -35,6 +35,9 @@ def decode_bytes(data: bytes) -> Decoded | None:
     """UTF-8, unless the file says otherwise. If that fails, charset-normalizer's guess. None if binary."""
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     body, declared = data[len(mark) :], _DECLARED.match(data[:400])
+    # Bytes that are valid UTF-8 and not plain ASCII are no accident, whatever the file declares.
+    if declared and not body.isascii() and _lossless(body, "utf-8"):
+        declared = None
     stated = _MARKS.get(mark) or (declared[1].decode() if declared else "utf-8")
     if (text := _lossless(body, stated)) is not None:
         return Decoded(text, mark, stated, is_guessed=False)

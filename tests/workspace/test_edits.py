@@ -76,6 +76,11 @@ def test_a_declared_encoding_is_used_and_what_it_cannot_hold_is_refused(run):
         edits.replace_text(run, "a.py", "я", "語")
 
 
+def test_utf8_outranks_a_stale_declaration(run):
+    content = "# coding: latin-1\nx = 'é'\n".encode()
+    assert replaced(run, content, "'é'", "'éü'", "a.py") == content.replace("é".encode(), "éü".encode())
+
+
 def test_a_stray_byte_in_utf8_survives_an_edit(run):
     content = "é è à\n".encode() + b"x \xff y\n"
     assert replaced(run, content, " y", " z") == content.replace(b"y", b"z")
