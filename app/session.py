@@ -121,7 +121,7 @@ class Session:
         from .project import workspace
 
         with entered(self._scope()):
-            last = workspace.last_run(self.root)
+            last = self.run_to_undo()
             if last is None:
                 return None
             with (run := Run(self.root, last)).claimed():
@@ -140,7 +140,7 @@ class Session:
         from .project import workspace
 
         with entered(self._scope()):
-            last = workspace.last_run(self.root)
+            last = self.run_to_undo()
             return list(workspace.Workspace(self.root, last).changes()) if last else []
 
     def changes(self, run_id: str | None = None) -> "list[FileChange]":

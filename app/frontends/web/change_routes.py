@@ -23,7 +23,7 @@ RunId = Annotated[str | None, Query(description="Refuse unless this is the run t
 @router.get("/conversations/{conversation_id}/runs/{run_id}/changes")
 def read_changes(channel: TheChannel, run_id: str) -> Changes:
     """A run's diff, file by file."""
-    session = Session(channel.conversation, lambda event: None)
+    session = channel.session
     if run_id not in session.conversation.run_ids():
         raise HTTPException(404, "That conversation has no such run.")
     return Changes(
