@@ -16,7 +16,7 @@ from tests.support.script import ACCEPT, DONE, SMALL, call, plan, replace, route
 
 pytestmark = pytest.mark.usefixtures("loop")
 RULE = "Where is x set? And remember: never use tabs."
-FORMAT_1 = Path(__file__).with_name("format1")
+FORMAT_1 = Path(__file__).parents[1] / "format1"
 """Written by commit b9044d3: a question, then an edit with a correction and a command."""
 
 
