@@ -13,7 +13,7 @@ from .history.conversation import Conversation, Record, Recorder
 from .history.runs import Run
 from .schemas.approval import Answer
 from .schemas.events import Approval, Done, Error, Event
-from .schemas.task import TaskType
+from .schemas.task import Status, TaskType
 
 if TYPE_CHECKING:
     from .project.workspace import FileChange, Reverted
@@ -225,14 +225,15 @@ class Session:
 
     def _end(self, run: Run, cause: BaseException) -> Done:
         """The receipt of a run that was stopped, or failed, outside the graph's own error handling."""
+        from .project.workspace import Workspace
         from .services.receipt import receipt
 
         if isinstance(self._outcome, Done):
             return self._outcome
         failed = isinstance(cause, Exception)
         summary = describe_error(cause) if failed else "Stopped. `--continue` resumes it."
-        with entered(Scope(self.root, run_id=run.id, usage=spent_before(cause))):
-            done = receipt("failed" if failed else "cancelled", summary, restore=failed)
+        status: Status = "failed" if failed else "cancelled"
+        done = receipt(Workspace(self.root, run.id), spent_before(cause), status, summary, restore=failed)
         self._emit(done)
         return done
 

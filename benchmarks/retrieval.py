@@ -84,8 +84,8 @@ def python_bytes(root):
 
 
 def ranked(root, query, flags, notice=lambda _: None):
-    with entered(Scope(root, flags, emit=notice)):
-        return search(root, query, 30).paths
+    with entered(Scope(root, flags, emit=notice)) as scope:
+        return search(root, scope.settings, query, 30).paths
 
 
 def plain_bm25(root, query, k1=1.2, b=0.75):

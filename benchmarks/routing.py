@@ -7,6 +7,7 @@ import argparse
 import json
 from pathlib import Path
 
+from app.core.llm import current_model
 from app.core.scope import Scope, entered
 from app.prompts.fork import Fork
 from app.services.supervisor import classify, classify_task
@@ -18,7 +19,7 @@ ROUTES = ["analysis", "editing", "debugging", "refactoring"]
 
 def bare_route(request: str) -> str:
     """The model alone, with the supervisor's prompt."""
-    reply = classify(request, Fork([], request, is_narrow=True), "", ROUTES, restate=False)
+    reply = classify(request, Fork(current_model(), [], request, is_narrow=True), "", ROUTES, restate=False)
     return reply.task_type if reply else ""
 
 

@@ -42,7 +42,7 @@ class Completion:
 
 def complete(messages: Sequence[BaseMessage], request: Request) -> Completion:
     """Ask the model. An empty reply, or a tool call that the server could not read, gets one more try."""
-    messages = _with_system_prompt(messages)
+    messages = with_system_prompt(messages)
     model, prompt = current_model(), prompt_tokens(messages, request.tools)
     request = _fitted(request, model, prompt)
     with suppress(ToolsUnsupported):
@@ -70,7 +70,7 @@ def prompt_tokens(messages: Sequence[BaseMessage], tools: Sequence[dict[str, Any
     return sum(estimate_tokens(text) + 5 for text in texts)
 
 
-def _with_system_prompt(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+def with_system_prompt(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
     own = current_scope().settings.system_prompt
     if not own:
         return messages

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..core.llm import current_model
 from ..core.scope import current_scope
 from ..core.tokens import shorten
-from ..project.workspace import current_workspace, diff_for_model
+from ..project.workspace import diff_for_model
 from ..prompts.fork import NO_TOOLS, Fork
 from ..prompts.stages import SYSTEM
 from ..prompts.transcript import add_once, entry, sections, split_last_turn
@@ -13,6 +13,7 @@ from ..schemas.transcript import Entry
 from ..services import intent
 from ..tools.offer import Schema, has_tools, offer
 from .state import AgentState
+from .views import workspace_of
 
 
 def can_use_tools() -> bool:
@@ -28,7 +29,9 @@ def tools_of(state: AgentState) -> list[Schema]:
 
 
 def whole_fork(state: AgentState) -> Fork:
-    return Fork(state["transcript"], state["task"]["text"], state["task"]["notes"], tools_of(state))
+    return Fork(
+        current_model(), state["transcript"], state["task"]["text"], state["task"]["notes"], tools_of(state)
+    )
 
 
 def side_fork(state: AgentState) -> Fork:
@@ -39,7 +42,7 @@ def side_fork(state: AgentState) -> Fork:
 def draft_fork(state: AgentState, *, alone: bool) -> Fork:
     """A weak model copies from whatever code it is shown, so with `alone` it sees only the part to write."""
     model, failure = current_model(), state["review_feedback"] or state["found"]["failure"]
-    diff = diff_for_model(current_workspace().changes())
+    diff = diff_for_model(workspace_of(state).changes())
     changed = entry("event", sections(("Changed so far", diff if len(diff) < model.window // 2 else "")))
     if not model.narrow_prompt:
         fork = whole_fork(state)
@@ -61,4 +64,4 @@ def _last_exchange(earlier: list[Entry], tokens: int) -> list[Entry]:
 
 
 def _narrow_fork(state: AgentState, entries: list[Entry]) -> Fork:
-    return Fork(entries, state["task"]["text"], state["task"]["notes"], is_narrow=True)
+    return Fork(current_model(), entries, state["task"]["text"], state["task"]["notes"], is_narrow=True)

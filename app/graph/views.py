@@ -1,12 +1,23 @@
 """Typed readings of the state's plain JSON."""
 
+from pathlib import Path
+
 from ..project.checks import HotLine
+from ..project.workspace import Workspace
 from ..prompts.transcript import entry
 from ..schemas.checks import Check, CheckResult
 from ..schemas.plan import ExecutionPlan
 from ..services.evidence import Checked
 from ..services.retrieval import Excerpt
 from .state import AgentState, Update
+
+
+def root_of(state: AgentState) -> Path:
+    return Path(state["run"]["workspace"])
+
+
+def workspace_of(state: AgentState) -> Workspace:
+    return Workspace(root_of(state), state["run"]["id"])
 
 
 def user_words(state: AgentState) -> str:

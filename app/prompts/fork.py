@@ -6,11 +6,11 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, SystemMessage
 
-from ..core.chat import Completion, Request, complete, prompt_tokens
+from ..core.chat import Completion, Request, complete, prompt_tokens, with_system_prompt
 from ..core.errors import ToolsUnsupported
-from ..core.llm import current_model
-from ..core.scope import current_scope, notify
-from ..core.tokens import estimate_tokens, shorten
+from ..core.models.profile import ModelProfile
+from ..core.scope import notify
+from ..core.tokens import shorten
 from ..schemas.transcript import Entry
 from .shrinking import Fitted, fit
 from .stages import SYSTEM
@@ -26,6 +26,7 @@ _REMINDER_TOKENS = 100
 
 @dataclass(frozen=True)
 class Fork:
+    model: ModelProfile
     transcript: Sequence[Entry]
     task: str
     notes: Sequence[str] = ()
@@ -47,7 +48,8 @@ class Fork:
 
     def ask(self, request: Request, rules: str, *material: str) -> Completion:
         system = rules if self.is_narrow else SYSTEM
-        transcript = fitted([*self.transcript, self.question(rules, *material)], self.tools).transcript
+        asked = [*self.transcript, self.question(rules, *material)]
+        transcript = fitted(asked, self.tools, self.model.window).transcript
         try:
             return complete(prompt(transcript, self.tools, system), replace(request, tools=self.tools))
         except ToolsUnsupported:
@@ -63,10 +65,9 @@ def prompt(
     return [SystemMessage(system), *to_messages(transcript, tools=bool(tools))]
 
 
-def fitted(transcript: Sequence[Entry], tools: Sequence[dict[str, Any]]) -> Fitted:
+def fitted(transcript: Sequence[Entry], tools: Sequence[dict[str, Any]], window: int) -> Fitted:
     """The transcript within the window, with room for a reply. The user is told what was cut."""
-    window = current_model().window
-    fixed = prompt_tokens(prompt([], tools), tools) + estimate_tokens(current_scope().settings.system_prompt)
+    fixed = prompt_tokens(with_system_prompt(prompt([], tools)), tools)
     result = fit(transcript, window - fixed - min(window // 4, 2048))
     if result.transcript != list(transcript):
         notify(_SHRUNK, once=True)

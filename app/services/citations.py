@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from ..core.errors import ToolError
-from ..project.workspace import current_workspace
+from ..project.workspace import Workspace
 
 _CITATION = re.compile(r"(?<![\w/:.-])([\w./-]+\.[A-Za-z]\w*):(\d{1,7})\b")
 
 
-def footnote(answer: str, shown: Sequence[str]) -> str:
+def footnote(workspace: Workspace, answer: str, shown: Sequence[str]) -> str:
     """`shown` are the `path:start-end` places that the model was given, best first."""
-    cited = {match[0]: _exists(match[1], int(match[2])) for match in _CITATION.finditer(answer)}
+    cited = {match[0]: _exists(workspace, match[1], int(match[2])) for match in _CITATION.finditer(answer)}
     lines = []
     if shown and not any(cited.values()):
         lines.append(f"Sources: {', '.join(list(dict.fromkeys(shown))[:4])}")
@@ -20,8 +20,8 @@ def footnote(answer: str, shown: Sequence[str]) -> str:
     return "\n\n" + "\n".join(lines) if lines else ""
 
 
-def _exists(path: str, line: int) -> bool:
+def _exists(workspace: Workspace, path: str, line: int) -> bool:
     try:
-        return 0 < line <= len(current_workspace().read_text(path).splitlines())
+        return 0 < line <= len(workspace.read_text(path).splitlines())
     except ToolError:
         return False

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from ..core.errors import SetupError
 from ..core.paths import holds_home, workspace_root
-from ..core.scope import current_scope, entered
+from ..core.scope import Scope, current_scope, entered
+from ..core.settings import Settings
 from ..project.ignore import walk
 from ..project.index import vectors
 from ..project.index.embedder import Embedder
@@ -48,8 +49,8 @@ class IndexResult(IndexStatus):
 
 def index_codebase(path: str | Path = ".", *, progress: Progress = no_progress) -> IndexResult:
     """Index what changed, and embed every chunk that has no vector yet."""
-    with in_workspace(path) as root:
-        return rebuilding(lambda: _index(root, progress))
+    with in_workspace(path) as scope:
+        return rebuilding(lambda: _index(scope.root, scope.settings, progress))
 
 
 def search_codebase(query: str, k: int = 5, *, workspace: str | Path = ".") -> list["Document"]:
@@ -73,8 +74,8 @@ def search_codebase(query: str, k: int = 5, *, workspace: str | Path = ".") -> l
 
 def search_hits(query: str, k: int, *, workspace: str | Path) -> list[Hit]:
     require_count(k)
-    with in_workspace(workspace) as root:
-        return search(root, query, k).hits
+    with in_workspace(workspace) as scope:
+        return search(scope.root, scope.settings, query, k).hits
 
 
 def index_status(root: Path) -> IndexStatus | None:
@@ -91,11 +92,11 @@ def index_status(root: Path) -> IndexStatus | None:
 
 
 @contextmanager
-def in_workspace(folder: str | Path) -> Iterator[Path]:
+def in_workspace(folder: str | Path) -> Iterator[Scope]:
     """Use that folder's settings, and keep the caller's events and cancel token."""
     root, scope = workspace_root(folder), current_scope()
-    with entered(scope if scope.root == root else replace(scope, root=root)):
-        yield root
+    with entered(scope if scope.root == root else replace(scope, root=root)) as inner:
+        yield inner
 
 
 def require_count(k: int) -> None:
@@ -103,8 +104,7 @@ def require_count(k: int) -> None:
         raise SetupError(f"k is {k}, and must be at least 1.")
 
 
-def _index(root: Path, progress: Progress) -> IndexResult:
-    settings = current_scope().settings
+def _index(root: Path, settings: Settings, progress: Progress) -> IndexResult:
     with open_store(root) as store:
         refreshed = refresh(store, progress)
         store.db.execute("DELETE FROM vectors WHERE refused IS NOT NULL")

@@ -1,17 +1,19 @@
 """Plans a commit of what Mini Cursor changed, and of nothing else."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
 from pydantic import BaseModel
 
 from ..core.chat import Request, parsed
 from ..core.errors import ToolError
-from ..core.llm import current_model
-from ..core.scope import current_scope
+from ..core.models.profile import ModelProfile
+from ..core.settings import Settings
 from ..core.tokens import shorten
 from ..project.shell import CommandResult, run_command
-from ..project.workspace import FileChange, Workspace, current_workspace, diff_for_model
+from ..project.workspace import FileChange, Workspace, diff_for_model
 from ..project.workspace.disk import MAX_FILE_BYTES
 from ..prompts import planner as prompts
 from ..prompts.fork import Fork
@@ -23,16 +25,18 @@ class _Reply(BaseModel):
     message: str
 
 
-def plan_commit(runs: Sequence[str], note: str) -> ExecutionPlan | None:
+def plan_commit(
+    root: Path, settings: Settings, model: ModelProfile, runs: Sequence[str], note: str
+) -> ExecutionPlan | None:
     """`runs` are oldest first. None if nothing of theirs is left to commit."""
-    root = current_scope().root
-    if _git("rev-parse --git-dir").exit_code != 0:
+    git = partial(_git, root, settings)
+    if git("rev-parse --git-dir").exit_code != 0:
         raise ToolError("This folder is not in a git repository.")
     history: dict[str, list[FileChange]] = {}
     for run in runs:
         for change in Workspace(root, run).changes():
             history.setdefault(change.path, []).append(change)
-    pending = {path: _uncommitted(path, changes) for path, changes in history.items()}
+    pending = {path: _uncommitted(Workspace(root), git, path, changes) for path, changes in history.items()}
     if mixed := [path for path, changes in pending.items() if changes is None]:
         raise ToolError(
             f"You have uncommitted edits of your own in {', '.join(mixed)}, beside Mini Cursor's. "
@@ -42,9 +46,9 @@ def plan_commit(runs: Sequence[str], note: str) -> ExecutionPlan | None:
     if not ours:
         return None
     diff = diff_for_model(change for changes in ours.values() for change in changes)
-    material = sections(("Diff", shorten(diff, current_model().window // 4)), ("The user adds", note))
+    material = sections(("Diff", shorten(diff, model.window // 4)), ("The user adds", note))
     request = Request(100, schema=prompts.COMMIT_SCHEMA)
-    reply = parsed(Fork([], note, is_narrow=True).ask(request, prompts.COMMIT_RULES, material), _Reply)
+    reply = parsed(Fork(model, [], note, is_narrow=True).ask(request, prompts.COMMIT_RULES, material), _Reply)
     message = (
         " ".join(reply.message.split()) if reply and reply.message.strip() else f"Update {next(iter(ours))}"
     )
@@ -54,13 +58,14 @@ def plan_commit(runs: Sequence[str], note: str) -> ExecutionPlan | None:
     return ExecutionPlan(objective=f"Commit: {message}", commands=[command])
 
 
-def _uncommitted(path: str, changes: list[FileChange]) -> list[FileChange] | None:
+def _uncommitted(
+    workspace: Workspace, git: Callable[[str], CommandResult], path: str, changes: list[FileChange]
+) -> list[FileChange] | None:
     """Our changes that lead from the last commit to the file as it is. None if they do not explain it."""
-    if not _git(f"--literal-pathspecs status --porcelain -- {shlex.quote(path)}").output.strip():
+    if not git(f"--literal-pathspecs status --porcelain -- {shlex.quote(path)}").output.strip():
         return []
-    shown = _git(f"cat-file blob {shlex.quote(f'HEAD:./{path}')}")
+    shown = git(f"cat-file blob {shlex.quote(f'HEAD:./{path}')}")
     committed = shown.output.removeprefix("\ufeff").replace("\r\n", "\n") if shown.exit_code == 0 else None
-    workspace = current_workspace()
     text = workspace.read_text(path) if workspace.exists(path) else None
     if changes[-1].after == committed:
         return []
@@ -72,5 +77,5 @@ def _uncommitted(path: str, changes: list[FileChange]) -> list[FileChange] | Non
     return None
 
 
-def _git(arguments: str) -> CommandResult:
-    return run_command(f"git {arguments}", current_scope().root, timeout=60, max_output=MAX_FILE_BYTES)
+def _git(root: Path, settings: Settings, arguments: str) -> CommandResult:
+    return run_command(f"git {arguments}", root, settings, timeout=60, max_output=MAX_FILE_BYTES)

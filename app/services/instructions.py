@@ -1,17 +1,15 @@
 """The project's own instructions for agents. They guide the model and grant nothing."""
 
 from ..core.errors import ToolError
-from ..core.llm import current_model
 from ..core.scope import notify
 from ..core.tokens import shorten
 from ..project.ignore import is_secret
-from ..project.workspace import current_workspace
+from ..project.workspace import Workspace
 
 FILE = "AGENTS.md"
 
 
-def project_instructions() -> str:
-    workspace = current_workspace()
+def project_instructions(workspace: Workspace, window: int) -> str:
     if not (workspace.root / FILE).is_file():
         return ""
     try:
@@ -21,7 +19,7 @@ def project_instructions() -> str:
     except ToolError as error:
         notify(f"{FILE} is not used. {error}", once=True)
         return ""
-    fitted = shorten(text, current_model().window // 8)
+    fitted = shorten(text, window // 8)
     if fitted != text:
         notify(f"{FILE} is too long for this model's window, so its middle is left out.", once=True)
     return fitted

@@ -4,13 +4,13 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..core.errors import ToolError
-from ..core.scope import current_scope
 from ..project.checks import HotLine, frames
 from ..project.ignore import is_test_path
 from ..project.syntax import Definition, definitions
-from ..project.workspace import current_workspace
+from ..project.workspace import Workspace
 from . import intent
 from .retrieval import Excerpt, defined
 
@@ -22,22 +22,21 @@ _SHARPNESS = 6
 """A function's score is this norm of its lines' scores: the hottest decides, and more break near ties."""
 
 
-def places_in(request: str, failure: str) -> list[tuple[str, int]]:
+def places_in(root: Path, request: str, failure: str) -> list[tuple[str, int]]:
     """The frames of the tracebacks, innermost last."""
-    root = current_scope().root
     return [(frame.path, frame.line) for text in (failure, request) for frame in frames(text, root)]
 
 
 def locate(
-    request: str, failure: str, ranked: Sequence[Excerpt], hot: Sequence[HotLine] = ()
+    root: Path, request: str, failure: str, ranked: Sequence[Excerpt], hot: Sequence[HotLine] = ()
 ) -> list[Excerpt]:
     """The innermost frames, then what the task names or the failing test calls, then what search ranked.
 
     Where the tests were traced, the functions that the failing ones ran come before all of these.
     """
-    pointed = [Excerpt(path, "", line, line) for path, line in reversed(places_in(request, failure))]
+    pointed = [Excerpt(path, "", line, line) for path, line in reversed(places_in(root, request, failure))]
     names = [*intent.code_names_in(request), *intent.called_in(failure)][:_MOST]
-    named = defined(current_scope().root, names) if names else []
+    named = defined(root, names) if names else []
     known = list(dict.fromkeys((each.path, each.symbol) for each in ranked))
     homes = Counter(each.symbol.rpartition(".")[2] for each in named)
     # A name that is defined in many places, such as `get`, says little unless search agrees.
@@ -47,21 +46,23 @@ def locate(
     )
     unique = [each for each in named if homes[each.symbol.rpartition(".")[2]] == 1]
     clues = [*pointed, *agreed, *unique, *ranked]
-    leads = dict.fromkeys([*_hot_functions(hot, clues, intent.code_names_in(request)), *clues])
+    leads = dict.fromkeys([*_hot_functions(root, hot, clues, intent.code_names_in(request)), *clues])
     return sorted(leads, key=lambda lead: is_test_path(lead.path))[:_MOST]
 
 
-def runs_what_is_described(request: str, hot: Sequence[HotLine], found: Sequence[str]) -> bool:
+def runs_what_is_described(root: Path, request: str, hot: Sequence[HotLine], found: Sequence[str]) -> bool:
     """Whether failing tests run the code that a task names or, if it names none, that search `found`."""
     names = [*intent.code_names_in(request), *re.findall(r"(?i)^\W*(?:fix|debug|repair) (\w+)", request)]
-    if named := defined(current_scope().root, names[:_MOST]):
+    if named := defined(root, names[:_MOST]):
         return any(_lies_in(Excerpt(path, "", line, line), each) for path, line, _ in hot for each in named)
     return any(each.path in found for each in hot if each.score == hot[0].score)
 
 
-def _hot_functions(hot: Sequence[HotLine], clues: Sequence[Excerpt], named: Sequence[str]) -> list[Excerpt]:
+def _hot_functions(
+    root: Path, hot: Sequence[HotLine], clues: Sequence[Excerpt], named: Sequence[str]
+) -> list[Excerpt]:
     """By their hottest lines. Many are run by just the same tests, and then the other clues decide."""
-    functions = {path: _functions_in(path) for path in {each.path for each in hot}}
+    functions = {path: _functions_in(root, path) for path in {each.path for each in hot}}
     heat: dict[Excerpt, float] = defaultdict(float)
     for path, line, score in hot:
         owner = next((each for each in functions[path] if each.start_line <= line <= each.end_line), None)
@@ -75,10 +76,10 @@ def _hot_functions(hot: Sequence[HotLine], clues: Sequence[Excerpt], named: Sequ
     return sorted(scores, key=lambda lead: -scores[lead])[:_MOST_TRACED]
 
 
-def _functions_in(path: str) -> list[Definition]:
+def _functions_in(root: Path, path: str) -> list[Definition]:
     """Outer ones first."""
     try:
-        found = definitions(path, current_workspace().read_text(path))
+        found = definitions(path, Workspace(root).read_text(path))
     except ToolError:
         return []
     return sorted(

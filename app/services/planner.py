@@ -12,9 +12,10 @@ from pydantic import Field
 from ..core.chat import Request, parsed
 from ..core.errors import ModelError, ToolError
 from ..core.llm import current_model
+from ..core.scope import current_scope
 from ..project.ignore import is_test_path, walk
 from ..project.syntax import language_of
-from ..project.workspace import current_workspace
+from ..project.workspace import Workspace
 from ..prompts import planner as prompts
 from ..prompts.fork import Fork
 from ..prompts.transcript import entry, sections
@@ -62,31 +63,30 @@ class _Draft(ExecutionPlan):
 
 
 def create_plan(task: str, retrieved_context: str) -> ExecutionPlan:
-    task = require_task(task)
+    task, workspace, model = require_task(task), Workspace(current_scope().root), current_model()
     transcript = [
-        entry("agents_md", project_instructions()),
+        entry("agents_md", project_instructions(workspace, model.window)),
         entry("request", task),
         entry("code", sections(("Code", retrieved_context))),
     ]
-    shown = existing(intent.paths_in(retrieved_context))
-    leads = Leads(shown or list(islice(walk(current_workspace().root), _OFFERED_PATHS)))
-    result = make_plan(Fork(transcript, task), leads, may_decline=False).result
+    shown = existing(workspace, intent.paths_in(retrieved_context))
+    leads = Leads(shown or list(islice(walk(workspace.root), _OFFERED_PATHS)))
+    result = make_plan(workspace, Fork(model, transcript, task), leads, may_decline=False).result
     assert isinstance(result, ExecutionPlan)
     return result
 
 
-def make_plan(fork: Fork, leads: Leads, *, may_decline: bool) -> Planned:
+def make_plan(workspace: Workspace, fork: Fork, leads: Leads, *, may_decline: bool) -> Planned:
     """With `may_decline`, the model may ask, or say that nothing needs changing or that it cannot."""
-    words = "\n".join([fork.task, *fork.notes])
-    named = [] if intent.has_traceback(words) else named_files(words, leads.paths)
+    words, guided = "\n".join([fork.task, *fork.notes]), not fork.model.plans
+    named = [] if intent.has_traceback(words) else named_files(workspace, words, leads.paths)
     sources = [path for path in leads.paths if not is_test_path(path) or _wants_tests(words)]
     tests = [path for path in leads.paths if is_test_path(path)][:3] if leads.tests_may_change else []
-    paths = list(dict.fromkeys([*existing(named), *sources]))[:_OFFERED_PATHS]
-    fields = _fields(words, paths, tests, creates=len(existing(named)) < len(named))
+    paths = list(dict.fromkeys([*existing(workspace, named), *sources]))[:_OFFERED_PATHS]
+    fields = _fields(words, paths, tests, guided=guided, creates=len(existing(workspace, named)) < len(named))
     if may_decline:
         fields = ["outcome", *fields]
-    guided = not current_model().plans
-    if guided and not fork.notes and (files := _settled_files(leads, named, paths, fields)):
+    if guided and not fork.notes and (files := _settled_files(workspace, leads, named, paths, fields)):
         return Planned(ExecutionPlan(objective=_first_sentence(fork.task), files_to_change=files), [])
     exchange: list[Entry] = []
     problem = ""
@@ -101,37 +101,39 @@ def make_plan(fork: Fork, leads: Leads, *, may_decline: bool) -> Planned:
         if may_decline and draft and draft.outcome != "plan" and draft.objective.strip():
             return Planned(WayOut(outcome=draft.outcome, message=draft.objective.strip()), exchange)
         try:
-            return Planned(_repaired(draft, leads, named, guided=guided and not fork.notes), exchange)
+            return Planned(
+                _repaired(workspace, draft, leads, named, guided=guided and not fork.notes), exchange
+            )
         except ToolError as error:
             problem = str(error)
     raise ModelError(f"The model made no usable plan. {problem} Name the file in the task, and try again.")
 
 
-def named_files(text: str, known: Sequence[str]) -> list[str]:
+def named_files(workspace: Workspace, text: str, known: Sequence[str]) -> list[str]:
     """The files that a text names: existing ones, and new ones whose ending is that of a real file type."""
     found = []
     for word in intent.paths_in(text):
         try:
-            path = _resolved(word, known)
+            path = _resolved(workspace, word, known)
         except ToolError:
             continue
-        if existing([path]) or language_of(path) or _TEXT_FILE.search(path):
+        if existing(workspace, [path]) or language_of(path) or _TEXT_FILE.search(path):
             found.append(path)
     return list(dict.fromkeys(found))
 
 
-def existing(paths: Iterable[str]) -> list[str]:
-    root = current_workspace().root
+def existing(workspace: Workspace, paths: Iterable[str]) -> list[str]:
+    root = workspace.root
     return [path for path in paths if ".." not in path and len(path) < 250 and (root / path).is_file()]
 
 
 def _settled_files(
-    leads: Leads, named: Sequence[str], paths: Sequence[str], fields: Sequence[str]
+    workspace: Workspace, leads: Leads, named: Sequence[str], paths: Sequence[str], fields: Sequence[str]
 ) -> list[str]:
     """The plan's files, where a weak model's pick could add nothing and so it is not asked."""
     if {"commands", "tests_to_update"} & set(fields):
         return []
-    if certain := _certain(leads, named):
+    if certain := _certain(workspace, leads, named):
         return certain
     if "new_files" in fields:
         return []
@@ -140,9 +142,11 @@ def _settled_files(
     return [leads.culprit] if leads.culprit and (leads.is_certain or list(paths) == [leads.culprit]) else []
 
 
-def _certain(leads: Leads, named: Sequence[str]) -> list[str]:
+def _certain(workspace: Workspace, leads: Leads, named: Sequence[str]) -> list[str]:
     """The named files, but for tests that are named only to say what fails."""
-    return [path for path in named if not (leads.culprit and is_test_path(path) and existing([path]))]
+    return [
+        path for path in named if not (leads.culprit and is_test_path(path) and existing(workspace, [path]))
+    ]
 
 
 def _first_sentence(task: str) -> str:
@@ -155,9 +159,11 @@ def _wants_tests(words: str) -> bool:
     return "test" in intent.normalized(words) and not intent.is_about_failing_tests(words)
 
 
-def _fields(words: str, paths: Sequence[str], tests: Sequence[str], *, creates: bool) -> list[str]:
+def _fields(
+    words: str, paths: Sequence[str], tests: Sequence[str], *, guided: bool, creates: bool
+) -> list[str]:
     """A weak model fills whatever it is offered, so it is offered only what the task can need."""
-    if current_model().plans:
+    if not guided:
         left_out = {"outcome"} if tests else {"outcome", "tests_to_update"}
         return [field for field in prompts.MEANINGS if field not in left_out]
     if intent.is_command_only(words):
@@ -171,11 +177,16 @@ def _fields(words: str, paths: Sequence[str], tests: Sequence[str], *, creates: 
     return ["objective", *(field for field, need in needed.items() if need), "steps"]
 
 
-def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guided: bool) -> ExecutionPlan:
+def _repaired(
+    workspace: Workspace, draft: _Draft | None, leads: Leads, named: Sequence[str], *, guided: bool
+) -> ExecutionPlan:
     if draft is None:
         raise ToolError("Its reply was not the JSON that was asked for.")
-    changed = _changed_files(draft, leads, named, guided=guided and not draft.commands)
-    tests = existing(_resolved(path, leads.paths) for path in draft.tests_to_update if leads.tests_may_change)
+    changed = _changed_files(workspace, draft, leads, named, guided=guided and not draft.commands)
+    listed = [
+        _resolved(workspace, path, leads.paths) for path in draft.tests_to_update if leads.tests_may_change
+    ]
+    tests = existing(workspace, listed)
     files = list(dict.fromkeys([*changed, *tests]))
     commands = [
         command
@@ -187,7 +198,7 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
         raise ToolError("It names no file to change and no command.")
     return ExecutionPlan(
         objective=draft.objective.strip(),
-        files_to_inspect=existing(dict.fromkeys(draft.files_to_inspect)),
+        files_to_inspect=existing(workspace, dict.fromkeys(draft.files_to_inspect)),
         files_to_change=files,
         steps=list(dict.fromkeys(re.sub(r"^\d+[.)] ", "", step) for step in draft.steps)),
         risks=draft.risks,
@@ -196,20 +207,21 @@ def _repaired(draft: _Draft | None, leads: Leads, named: Sequence[str], *, guide
     )
 
 
-def _changed_files(draft: _Draft, leads: Leads, named: Sequence[str], *, guided: bool) -> list[str]:
+def _changed_files(
+    workspace: Workspace, draft: _Draft, leads: Leads, named: Sequence[str], *, guided: bool
+) -> list[str]:
     """When `guided`, the user's own words and the traceback count for more than a weak model's pick."""
-    if guided and (certain := _certain(leads, named)):
+    if guided and (certain := _certain(workspace, leads, named)):
         return certain
-    picks = [_resolved(path, leads.paths) for path in draft.files_to_change]
-    new = [_resolved(path, ()) for path in draft.new_files]
+    picks = [_resolved(workspace, path, leads.paths) for path in draft.files_to_change]
+    new = [_resolved(workspace, path, ()) for path in draft.new_files]
     if guided and leads.culprit:
         return [leads.culprit, *([] if leads.is_certain and not new else picks), *new]
     return picks + new
 
 
-def _resolved(word: str, known: Sequence[str]) -> str:
+def _resolved(workspace: Workspace, word: str, known: Sequence[str]) -> str:
     """A path in the workspace. A line or symbol after it is dropped, and a bare name is looked up."""
-    workspace = current_workspace()
     path = workspace.relative(re.sub(r"(::[\w.:]+|:\d+(-\d+)?)$", "", word.strip().strip("`")))
     if (workspace.root / path).is_dir():
         raise ToolError(f"{word} is a folder; name the files.")

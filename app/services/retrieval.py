@@ -30,8 +30,8 @@ def retrieve_context(
     query: str, k: int = 5, *, workspace: str | Path = ".", tokens: int = DEFAULT_TOKENS
 ) -> str:
     """The code that best matches `query`, as text for a prompt, within `tokens`."""
-    with in_workspace(workspace) as root:
-        return gather(query, root, tokens=tokens, k=k).text
+    with in_workspace(workspace) as scope:
+        return gather(query, scope.root, tokens=tokens, k=k).text
 
 
 def gather(
@@ -48,10 +48,16 @@ def gather(
     `by_meaning` uses the vectors too.
     """
     require_count(k)
-    with in_workspace(root):
+    with in_workspace(root) as scope:
         visible = [(path, line) for path, line in frames if not is_ignored(root, path)]
         ranking = search(
-            root, query, max(_RANKED, 2 * k), frames=visible, for_task=True, by_meaning=by_meaning
+            root,
+            scope.settings,
+            query,
+            max(_RANKED, 2 * k),
+            frames=visible,
+            for_task=True,
+            by_meaning=by_meaning,
         )
         pins = rebuilding(lambda: _pins(root, query)) if "@" in query else []
         return assemble(root, query, ranking, pins, visible, tokens=tokens, k=k)

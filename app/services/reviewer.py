@@ -1,7 +1,6 @@
 """The model's opinion of a change. It comes after the evidence, and cannot overrule it."""
 
 from ..core.chat import Request, parsed
-from ..core.llm import current_model
 from ..core.scope import notify
 from ..core.tokens import shorten
 from ..prompts import reviewer as prompts
@@ -12,7 +11,7 @@ from ..schemas.review import ReviewResult
 
 def review_change(fork: Fork, diff: str, evidence: str) -> ReviewResult | None:
     """None if the reply cannot be read."""
-    shown = shorten(diff, current_model().window // 3)
+    shown = shorten(diff, fork.model.window // 3)
     if shown != diff:
         notify("The diff is too long for the model's window, so the reviewer sees only its start and end.")
     change = sections(("Diff", shown), ("Checks", evidence))

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from ..core.chat import Request, parsed
 from ..core.errors import SetupError
 from ..core.llm import current_model
+from ..core.models.profile import ModelProfile
 from ..core.tokens import shorten
 from ..prompts import supervisor as prompts
 from ..prompts.fork import Fork
@@ -35,7 +36,7 @@ class Classification(BaseModel):
 
 def classify_task(request: str) -> TaskClassification:
     request = require_task(request)
-    routing = route(request, Fork([], request, is_narrow=True))
+    routing = route(request, Fork(current_model(), [], request, is_narrow=True))
     return TaskClassification(task_type=routing.task_type, reasoning=routing.reasoning)
 
 
@@ -50,16 +51,16 @@ def require_task(request: str) -> str:
 def route(request: str, fork: Fork, last_task: str = "", chosen: TaskType | None = None) -> Routing:
     follows = bool(last_task) and intent.is_follow_up(request)
     settled = (chosen, "you chose it") if chosen else intent.plain_route(request)
-    restate = follows and current_model().reads_history
+    restate = follows and fork.model.reads_history
     task = intent.following(request, shorten(last_task, 150)) if follows else request
     repeats = follows and intent.asks_for_the_same(request)
     if repeats and not settled and not restate and (before := intent.plain_route(last_task)):
         settled = before[0], "it follows the task before"
-    if not settled and not current_model().routes:
+    if not settled and not fork.model.routes:
         settled = _for_a_weak_model(request)
     if settled and not restate:
         return _routing(*settled, task)
-    labels = [settled[0]] if settled else _possible_labels(request, follows)
+    labels = [settled[0]] if settled else _possible_labels(fork.model, request, follows)
     reply = classify(request, fork, last_task, labels, restate=restate)
     if reply is None or reply.task_type not in labels:
         return _routing(
@@ -87,11 +88,11 @@ def _for_a_weak_model(request: str) -> tuple[str, str] | None:
     return None if intent.is_question(request) else intent.likely_route(request)
 
 
-def _possible_labels(request: str, follows: bool) -> list[str]:
+def _possible_labels(model: ModelProfile, request: str, follows: bool) -> list[str]:
     if intent.is_question(request):
         return ["analysis", "chat"]
     # Answering without the code is the costly mistake, so a weak model is not offered it here.
-    may_chat = current_model().routes and not (follows or intent.points_at_project(request))
+    may_chat = model.routes and not (follows or intent.points_at_project(request))
     return [label for label in prompts.MEANINGS if may_chat or label != "chat"]
 
 

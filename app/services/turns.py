@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from ..core.errors import StorageError
-from ..core.llm import current_model
+from ..core.models.profile import ModelProfile
 from ..core.paths import holds_home
-from ..core.scope import current_scope, notify
+from ..core.scope import notify
 from ..core.tokens import listed, shorten
 from ..project.ignore import walk
-from ..project.workspace import is_applied
+from ..project.workspace import Workspace, is_applied
 from ..prompts.shrinking import outline
 from ..prompts.transcript import contents, entry
 from ..schemas.events import Done
@@ -24,24 +24,24 @@ _MAP_FILES = 5000
 """Counting more would make a huge project slow to start."""
 
 
-def before_turn(earlier: Sequence[Entry]) -> list[Entry]:
+def before_turn(workspace: Workspace, model: ModelProfile, earlier: Sequence[Entry]) -> list[Entry]:
     """All that the model reads before a new request."""
-    model, root = current_model(), current_scope().root
+    root = workspace.root
     turns = [each for each in earlier if each["kind"] not in ("agents_md", "map")]
     turns += _undos_and_redos(root, turns)
     if not model.reads_history:
         turns = _outlined(turns, model.window // 5)
     # The first map stays, since a new one would have the server read the whole conversation again.
     files = next(iter(contents(earlier, "map")), "") or (_project_map(root) if model.explores else "")
-    head = [entry("agents_md", project_instructions()), entry("map", files)]
+    head = [entry("agents_md", project_instructions(workspace, model.window)), entry("map", files)]
     return [*(each for each in head if each["content"]), *turns]
 
 
-def receipt_entry(done: Done) -> Entry:
-    scope, receipt = current_scope(), entry("receipt", done.as_text())
+def receipt_entry(workspace: Workspace, done: Done) -> Entry:
+    run_id, receipt = workspace.run_id, entry("receipt", done.as_text())
     with suppress(StorageError):
-        if scope.run_id and (applied := is_applied(scope.root, scope.run_id)) is not None:
-            return receipt | {"run_id": scope.run_id, "is_applied": applied}
+        if run_id and (applied := is_applied(workspace.root, run_id)) is not None:
+            return receipt | {"run_id": run_id, "is_applied": applied}
     return receipt
 
 

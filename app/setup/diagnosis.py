@@ -51,7 +51,7 @@ def diagnose() -> Iterator[Finding]:
     yield _find("Storage", "problem", _storage)
     yield from _models(settings)
     yield _find("Index", "warning", lambda: _index(root))
-    yield _find("Tests", "warning", lambda: _tests(root))
+    yield _find("Tests", "warning", lambda: _tests(root, settings))
     yield _find("Sandbox", "warning", lambda: _sandbox(settings))
 
 
@@ -176,15 +176,15 @@ def _index(root: Path) -> Result:
     )
 
 
-def _tests(root: Path) -> Result:
-    checks = detect_checks(root)
+def _tests(root: Path, settings: Settings) -> Result:
+    checks = detect_checks(root, settings)
     if any(check.kind == "test" for check in checks):
         return "ok", "; ".join(check.label() for check in checks)
     return "warning", "No test command found, so changes go unchecked. Give one with --test-command."
 
 
 def _sandbox(settings: Settings) -> Result:
-    problem = sandbox_problem()
+    problem = sandbox_problem(settings)
     if problem is None:
         return "ok", "Commands run in bubblewrap."
     if settings.sandbox == "off":

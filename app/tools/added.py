@@ -9,7 +9,7 @@ from .. import tools
 from ..core.errors import ToolError
 from ..core.scope import current_scope, notify
 from ..core.tokens import shorten
-from ..project.workspace import UNKNOWN, current_workspace
+from ..project.workspace import UNKNOWN, Workspace
 from ..schemas.transcript import Call
 from .added_tool import AddedTool, OutcomeUnknown, Started
 from .dialogue import DIALOGUE
@@ -52,18 +52,18 @@ def _typed(value: Any, schema: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if kind == "string" and not isinstance(value, str) else value
 
 
-def earlier_result(call: Call) -> str | None:
+def earlier_result(workspace: Workspace, call: Call) -> str | None:
     """What came of this call before a crash, or None if it never began. Raises as the call did."""
-    if (earlier := earlier_outcome(call["id"])) == UNKNOWN:
+    if (earlier := earlier_outcome(workspace, call["id"])) == UNKNOWN:
         raise OutcomeUnknown(f"This call was interrupted. {_NOT_REPEATED}")
     return None if earlier is None else _result_of(json.loads(earlier))
 
 
-def run_added(tool: AddedTool, call: Call) -> str:
+def run_added(workspace: Workspace, tool: AddedTool, call: Call) -> str:
     """One that may have effects is journalled: a crash does not repeat it, and undo covers its edits."""
     if tool.read_only:
         return _result_of(_outcome(tool, call, lambda pid: None))
-    with current_workspace().command_step(call["id"]) as record:
+    with workspace.command_step(call["id"]) as record:
         outcome = _outcome(tool, call, record.started)
         record.finished(json.dumps(outcome))
     return _result_of(outcome)

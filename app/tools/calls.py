@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from .. import tools
 from ..core.errors import ToolError, describe_error
 from ..core.scope import current_scope, emit, notify
-from ..project.workspace import Change
+from ..project.workspace import Change, Workspace
 from ..schemas.events import ToolCall, ToolFailure, ToolResult
 from ..schemas.transcript import Call
 from .dialogue import DIALOGUE
@@ -70,13 +70,13 @@ def checked(call: Call) -> Call:
         raise ToolError(f"Wrong arguments for {call['name']}: {problems}.") from None
 
 
-def preview(call: Call) -> list[Change]:
+def preview(workspace: Workspace, call: Call) -> list[Change]:
     """Every edit of a run is previewed, so this is where the rewrite is held to the enabled tools."""
     if not current_scope().settings.is_enabled(name := call["name"]):
         reason = f"The edit needs {name}, which you have disabled. `enable {name}` allows it."
         notify(reason, once=True)
         raise ToolError(reason)
-    return PROPOSALS[call["name"]](**call["args"])
+    return PROPOSALS[call["name"]](workspace, **call["args"])
 
 
 @contextmanager

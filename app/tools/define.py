@@ -7,6 +7,8 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import StructuredTool
 
 from ..core.errors import MiniCursorError
+from ..core.scope import current_scope
+from ..project.workspace import Workspace
 
 
 class AgentTool(StructuredTool):
@@ -17,6 +19,12 @@ class AgentTool(StructuredTool):
             return super()._run(*args, config=config, **kwargs)
         except MiniCursorError as error:
             return f"Refused: {error}"
+
+
+def tool_workspace() -> Workspace:
+    """A tool's arguments are the model's, so it finds its folder itself: the run's, or the current one."""
+    scope = current_scope()
+    return Workspace(scope.root, scope.run_id)
 
 
 def agent_tool(function: Callable[..., str]) -> StructuredTool:

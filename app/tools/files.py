@@ -4,34 +4,28 @@ from collections.abc import Callable
 
 from ..core.errors import ToolError
 from ..project.ignore import is_secret
-from ..project.workspace import Change, current_workspace, describe, edits
-from .define import agent_tool
+from ..project.workspace import Change, describe, edits
+from .define import agent_tool, tool_workspace
 
 PAGE_LINES = 200
 PAGE_CHARACTERS = 12_000
 LINE_CHARACTERS = 2_000
 
 PROPOSALS: dict[str, Callable[..., list[Change]]] = {
-    "replace_in_file": lambda path, old_text, new_text: edits.replace_text(
-        current_workspace(), path, old_text, new_text
-    ),
-    "replace_symbol": lambda path, name, new_code: edits.replace_symbol(
-        current_workspace(), path, name, new_code
-    ),
-    "rename_symbol": lambda path, name, new_name: edits.rename_symbol(
-        current_workspace(), path, name, new_name
-    ),
-    "write_file": lambda path, content: edits.write(current_workspace(), path, content),
-    "delete_file": lambda path: edits.delete(current_workspace(), path),
-    "move_file": lambda path, new_path: edits.move(current_workspace(), path, new_path),
+    "replace_in_file": edits.replace_text,
+    "replace_symbol": edits.replace_symbol,
+    "rename_symbol": edits.rename_symbol,
+    "write_file": edits.write,
+    "delete_file": edits.delete,
+    "move_file": edits.move,
 }
-"""What each writing tool would change, given its own arguments. A run previews this before it applies it."""
+"""What each writing tool would change, given a workspace and its own arguments."""
 
 
 @agent_tool
 def read_file(path: str, start_line: int = 1, end_line: int = 0) -> str:
     """Read a file, with line numbers. The range is optional."""
-    workspace = current_workspace()
+    workspace = tool_workspace()
     real_path = workspace.relative(path)
     if is_secret(path) or is_secret(real_path):
         raise ToolError(f"{path} may hold secrets, so it is not shown.")
@@ -62,8 +56,9 @@ def _page(lines: list[str], first: int, last: int) -> list[str]:
 
 
 def _apply(tool: str, *arguments: str) -> str:
-    changes = PROPOSALS[tool](*arguments)
-    current_workspace().apply(changes)
+    workspace = tool_workspace()
+    changes = PROPOSALS[tool](workspace, *arguments)
+    workspace.apply(changes)
     return describe(changes)
 
 

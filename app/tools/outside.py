@@ -7,6 +7,7 @@ from ..project.workspace import diff_for_model, is_protected, protected_in
 from ..schemas.transcript import Call
 from ..services.codebase_indexer import scale_warning
 from .calls import SHELL, built_in, checked, preview, tool_named
+from .define import tool_workspace
 from .files import PROPOSALS
 from .shell import run_permitted
 
@@ -29,14 +30,14 @@ def doubt_about(call: Call) -> str | None:
     if call["name"] == SHELL:
         return _doubt_about_command(call["args"]["command"])
     if call["name"] in PROPOSALS:
-        changes = preview(call)
+        changes = preview(tool_workspace(), call)
         if protected := [change.path for change in changes if is_protected(change.path)]:
             return f"This changes {', '.join(protected)}, which is protected.\n{diff_for_model(changes)}"
     return scale_warning(current_scope().root) if call["name"] == "search_code" else None
 
 
 def _doubt_about_command(command: str) -> str | None:
-    verdict = judge(command, current_scope().root)
+    verdict = judge(command, current_scope().root, current_scope().settings)
     if verdict.kind == "denied":
         raise ToolError(f"The command was not run: {verdict.reason}.")
     if verdict.kind == "destructive":
@@ -50,7 +51,8 @@ def _doubt_about_command(command: str) -> str | None:
 def carry_out(call: Call) -> str:
     """Only after `doubt_about`, and a person's yes if it found one."""
     if call["name"] == SHELL:
-        return run_permitted(call["args"]["command"], call["args"].get("timeout", 0)).text
+        command, timeout = call["args"]["command"], call["args"].get("timeout", 0)
+        return run_permitted(tool_workspace(), current_scope().settings, command, timeout).text
     function = tool_named(call["name"]).func
     assert function is not None
     return str(function(**call["args"]))

@@ -1,14 +1,13 @@
 """The tools that look for files and code. They see only what the ignore filter lets through."""
 
 from ..core.errors import ToolError
-from ..core.scope import current_scope
 from ..project.index import browse
 from ..project.index.context import part_note
 from ..project.index.fusion import Hit
 from ..project.index.grep import around
 from ..project.index.words import best_window
 from ..services.codebase_indexer import search_hits
-from .define import agent_tool
+from .define import agent_tool, tool_workspace
 
 HITS = 5
 HIT_LINES = 12
@@ -17,19 +16,19 @@ HIT_LINES = 12
 @agent_tool
 def list_files(path: str = ".") -> str:
     """List a folder."""
-    return browse.list_folder(current_scope().root, path)
+    return browse.list_folder(tool_workspace().root, path)
 
 
 @agent_tool
 def find_files(pattern: str) -> str:
     """Find files by a glob or part of their path."""
-    return browse.find(current_scope().root, pattern)
+    return browse.find(tool_workspace().root, pattern)
 
 
 @agent_tool
 def grep(pattern: str, path: str = ".") -> str:
     """Find lines by exact text or a regex, in a file or folder."""
-    return browse.grep(current_scope().root, pattern, path)
+    return browse.grep(tool_workspace().root, pattern, path)
 
 
 @agent_tool
@@ -37,7 +36,7 @@ def search_code(query: str) -> str:
     """Find the code that best matches a description."""
     if not query.strip():
         raise ToolError("Give a query: a few words or names.")
-    hits = search_hits(query, HITS, workspace=current_scope().root)
+    hits = search_hits(query, HITS, workspace=tool_workspace().root)
     return "\n\n".join(_describe(hit, query) for hit in hits) or "Nothing matches. Try other words, or grep."
 
 

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
+from ..core.settings import Settings
 from ..project.shell import blocked_by_sandbox, end_orphan, judge, run_command
-from ..project.workspace import UNKNOWN, current_workspace
-from .define import agent_tool
+from ..project.workspace import UNKNOWN, Workspace
+from .define import agent_tool, tool_workspace
 
 MAX_TIMEOUT_SECONDS = 3600
 
@@ -24,34 +25,41 @@ class CommandOutcome:
 @agent_tool
 def run_terminal_command(command: str, timeout: float = 0) -> str:
     """Run a shell command in the project's folder. The timeout, in seconds, is optional."""
-    verdict = judge(command, current_scope().root)
+    workspace, settings = tool_workspace(), current_scope().settings
+    verdict = judge(command, workspace.root, settings)
     if verdict.kind in ("destructive", "denied"):
         raise ToolError(f"The command was not run: {verdict.reason}.")
-    return run_permitted(command, timeout).text
+    return run_permitted(workspace, settings, command, timeout).text
 
 
-def earlier_outcome(step: str) -> str | None:
+def earlier_outcome(workspace: Workspace, step: str) -> str | None:
     """As `Workspace.outcome`, once whatever a crash left running of that step has been ended."""
-    workspace = current_workspace()
     for pid, created in workspace.orphans(step):
         end_orphan(pid, created)
     return workspace.outcome(step)
 
 
 def run_permitted(
-    command: str, timeout: float, *, step: str | None = None, sandbox: bool = True
+    workspace: Workspace,
+    settings: Settings,
+    command: str,
+    timeout: float,
+    *,
+    step: str | None = None,
+    sandbox: bool = True,
 ) -> CommandOutcome:
     """Run a command at most once for `step`, however often the process dies and the step is taken again."""
-    scope, workspace = current_scope(), current_workspace()
-    earlier = earlier_outcome(step) if step else None
+    earlier = earlier_outcome(workspace, step) if step else None
     if earlier == UNKNOWN:
         text = "This command was interrupted, so its outcome is unknown. It was not run again."
         return CommandOutcome(text, ok=False, unknown=True)
     if earlier:
         return CommandOutcome(**json.loads(earlier))
-    seconds = _seconds(timeout)
+    seconds = _seconds(settings, timeout)
     with workspace.command_step(step) as record:
-        result = run_command(command, scope.root, timeout=seconds, sandbox=sandbox, on_start=record.started)
+        result = run_command(
+            command, workspace.root, settings, timeout=seconds, sandbox=sandbox, on_start=record.started
+        )
         ok = result.exit_code == 0
         outcome = CommandOutcome(
             result.text(), ok, not ok and result.sandboxed and blocked_by_sandbox(result.output)
@@ -60,12 +68,14 @@ def run_permitted(
     return outcome
 
 
-def run_before_approval(command: str, timeout: float) -> CommandOutcome:
+def run_before_approval(
+    workspace: Workspace, settings: Settings, command: str, timeout: float
+) -> CommandOutcome:
     """Like a baseline check, it is not journalled: what changes meanwhile is no work of this run's."""
-    with current_workspace().lock():
-        result = run_command(command, current_scope().root, timeout=_seconds(timeout), sandbox=True)
+    with workspace.lock():
+        result = run_command(command, workspace.root, settings, timeout=_seconds(settings, timeout))
     return CommandOutcome(result.text(), result.exit_code == 0)
 
 
-def _seconds(timeout: float) -> float:
-    return min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else current_scope().settings.command_timeout
+def _seconds(settings: Settings, timeout: float) -> float:
+    return min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else settings.command_timeout

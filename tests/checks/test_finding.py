@@ -1,7 +1,8 @@
 import pytest
 
-from app.project.checks import Frame, detect_checks, frames, related_tests
+from app.project.checks import Frame, frames, related_tests
 from tests.support.files import write
+from tests.support.project import detect_checks
 
 PYTEST = "def test_a(): pass\n"
 UNITTEST = "import unittest\nclass A(unittest.TestCase): pass\n"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from app.project.checks import compare, detect_checks, run_check
+from app.project.checks import compare
+from tests.support.project import detect_checks, run_check
 
 
 def needs(*programs):

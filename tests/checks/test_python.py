@@ -9,17 +9,9 @@ import venv
 import pytest
 
 from app.core.settings import Settings
-from app.project.checks import (
-    Check,
-    CheckResult,
-    compare,
-    confirm,
-    detect_checks,
-    last_duration,
-    limits,
-    run_check,
-)
-from app.project.shell import sandbox_problem, system
+from app.project.checks import Check, CheckResult, compare, last_duration, limits
+from app.project.shell import system
+from tests.support.project import confirm, detect_checks, run_check, sandbox_problem
 
 AREA = "def area(w, h):\n    return w {} h\n"
 TESTS = """from shape import area

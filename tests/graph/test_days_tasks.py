@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from langchain_core.messages import HumanMessage
 
-from app.project.checks import detect_checks
 from app.project.checks.durations import record_duration
 from tests.support.files import write
+from tests.support.project import detect_checks
 from tests.support.script import (
     ACCEPT,
     BUGGY,

@@ -7,10 +7,10 @@ import venv
 import pytest
 from ruff.__main__ import find_ruff_bin
 
-from app.project.shell import sandbox_problem
 from app.project.workspace import redo
 from tests.support.files import write
 from tests.support.model_server import Reply
+from tests.support.project import sandbox_problem
 from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, FIXED, TEST, call, plan, replace, run, shell
 
 pytestmark = pytest.mark.usefixtures("loop")

@@ -3,9 +3,9 @@
 import pytest
 
 from app.core.errors import SetupError
-from app.project.shell import sandbox_problem
 from tests.support.files import write
 from tests.support.model_server import ModelServer, Reply
+from tests.support.project import sandbox_problem
 from tests.support.script import ACCEPT, DONE, call, plan, replace, run, shell
 
 pytestmark = pytest.mark.usefixtures("loop")

@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from app.core.errors import SetupError, ToolError
-from app.project.shell import judge
 from tests.support.files import write
+from tests.support.project import judge
 
 
 @pytest.fixture

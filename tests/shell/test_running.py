@@ -11,8 +11,9 @@ import pytest
 
 from app.core.errors import Cancelled, ToolError
 from app.core.scope import Scope, entered
-from app.project.shell import end_orphan, run_command, system
+from app.project.shell import end_orphan, system
 from tests.support.files import write
+from tests.support.project import run_command
 
 pytestmark = pytest.mark.skipif(system.WINDOWS, reason="the commands are written for a POSIX shell")
 both_ways = pytest.mark.parametrize("sandbox", [True, False], ids=["sandbox", "bare"])
@@ -148,9 +149,10 @@ def test_a_command_that_falls_silent_can_be_stopped(workspace, nap):
     assert result.timed_out and "without output" in result.text()
 
 
-def test_the_lack_of_a_sandbox_is_said_once(workspace):
+def test_the_lack_of_a_sandbox_is_said_once(workspace, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_SANDBOX", "off")
     events = []
-    with entered(Scope(workspace, flags={"sandbox": "off"}, emit=events.append)):
+    with entered(Scope(workspace, emit=events.append)):
         results = [run_command("true", workspace, timeout=20) for _ in range(2)]
     assert [event.content for event in events] == [
         "Commands run without a sandbox: the sandbox setting is off."

@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from app.core.paths import config_file, state_dir
-from app.project.shell import blocked_by_sandbox, run_command, sandbox_problem, system
+from app.project.shell import blocked_by_sandbox, system
 from app.project.shell.environment import private_cache
 from tests.support.files import write
+from tests.support.project import run_command, sandbox_problem
 
 
 @pytest.fixture

@@ -3,8 +3,9 @@
 import json
 
 from ...core.errors import ToolError
+from ...core.scope import current_scope
 from ...core.tokens import shorten
-from ...project.workspace import current_workspace, describe
+from ...project.workspace import describe
 from ...prompts.transcript import result_entry
 from ...schemas.transcript import Call
 from ...tools.added import OTHER, earlier_result, run_added
@@ -15,6 +16,7 @@ from ...tools.files import PROPOSALS
 from ...tools.offer import admitted, look_up
 from ...tools.shell import run_before_approval, run_permitted
 from ..state import Update, merged
+from ..views import workspace_of
 from .model_node import LoopState
 from .tool_plan import TOOL_RULE, noted
 
@@ -92,16 +94,16 @@ def _read(state: LoopState, call: Call) -> tuple[str, LoopState]:
     result = function(**call["args"])
     if call["name"] != "read_file":
         return result, {}
-    path, line = current_workspace().relative(call["args"]["path"]), call["args"].get("start_line", 1)
+    path, line = workspace_of(state).relative(call["args"]["path"]), call["args"].get("start_line", 1)
     return result, {"found": {"shown": [f"{path}:{max(1, line)}", *state["found"]["shown"]][:10]}}
 
 
 def _edit(state: LoopState, call: Call) -> tuple[str, LoopState]:
-    workspace = current_workspace()
+    workspace = workspace_of(state)
     with workspace.lock():
         result = workspace.outcome(call["id"])
         if result is None:
-            changes = preview(call)
+            changes = preview(workspace, call)
             if beyond := [each.path for each in changes if each.path not in state["permit"]["writable"]]:
                 raise ToolError(f"The files changed meanwhile, and this would now reach {', '.join(beyond)}.")
             workspace.apply(changes, step=call["id"])
@@ -112,20 +114,21 @@ def _edit(state: LoopState, call: Call) -> tuple[str, LoopState]:
 
 
 def _added(state: LoopState, call: Call) -> str:
-    if state["approved"] and (earlier := earlier_result(call)) is not None:
+    if state["approved"] and (earlier := earlier_result(workspace_of(state), call)) is not None:
         return earlier
     # Looked up again, because this may be another process than the gate's.
     _, tool = admitted(call)
     assert tool is not None
-    return run_added(tool, call)
+    return run_added(workspace_of(state), tool, call)
 
 
 def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
     command, sandbox = call["args"]["command"], not call.get("unsandboxed")
     timeout = call["args"].get("timeout", 0)
+    workspace, settings = workspace_of(state), current_scope().settings
     if not state["approved"]:
-        return run_before_approval(command, timeout).text, {}
-    outcome = run_permitted(command, timeout, step=call["id"], sandbox=sandbox)
+        return run_before_approval(workspace, settings, command, timeout).text, {}
+    outcome = run_permitted(workspace, settings, command, timeout, step=call["id"], sandbox=sandbox)
     update = merged(LoopState(), _tried(state, command, "" if outcome.ok else outcome.text[-1000:]))
     if outcome.unknown:
         update = merged(update, {"work": {"unknown_commands": [*state["work"]["unknown_commands"], command]}})

@@ -10,6 +10,7 @@ from ...prompts.transcript import entry, with_answer
 from ...schemas.events import Message, Route
 from ...services.citations import footnote
 from ..state import AgentState, Update, new_loop
+from ..views import workspace_of
 
 
 def question_node(state: AgentState) -> Update:
@@ -27,7 +28,7 @@ def answer_node(state: AgentState) -> Update:
         text = _answer_now(state)
     if not text:
         raise ModelError("The model gave no answer. Try again, or put the question another way.")
-    if sources := footnote(text, state["found"]["shown"]):
+    if sources := footnote(workspace_of(state), text, state["found"]["shown"]):
         emit(Message(content=sources))
     transcript = with_answer(state["transcript"], text)
     return {"status": "answered", "transcript": transcript, "outcome": {"answer": text + sources}}
@@ -36,6 +37,8 @@ def answer_node(state: AgentState) -> Update:
 def _answer_now(state: AgentState) -> str:
     """With no tools, so that a model which goes in circles has to stop."""
     model = current_model()
-    transcript = fitted([*state["transcript"], entry("instruction", stages.ANSWER_NOW)], ()).transcript
+    transcript = fitted(
+        [*state["transcript"], entry("instruction", stages.ANSWER_NOW)], (), model.window
+    ).transcript
     reply = complete(prompt(transcript, ()), Request(model.reply_tokens, model.tool_temperature, show=True))
     return reply.text.strip()

@@ -1,6 +1,5 @@
 """The plan's question. An approved plan is the permission for what follows."""
 
-from ...project.workspace import current_workspace
 from ...schemas.approval import Answer
 from ...schemas.checks import Check
 from ...schemas.plan import ExecutionPlan
@@ -8,7 +7,7 @@ from ...services import intent
 from ..router import out_of_budget
 from ..runtime import ask
 from ..state import AgentState, Permit, Update, ended, merged
-from ..views import checks_of, plan_of, user_words, with_note
+from ..views import checks_of, plan_of, user_words, with_note, workspace_of
 from .consent_node import allow, describe_checks, new_checks
 from .permissions import UNTRACKED
 
@@ -45,13 +44,13 @@ def _permit(state: AgentState, plan: ExecutionPlan, answer: Answer) -> Permit:
 def _summary(state: AgentState, plan: ExecutionPlan, checks: list[Check]) -> str:
     lines = [f"Route: {state['task_type']}"]
     if plan.files_to_change:
-        exists = current_workspace().exists
+        exists = workspace_of(state).exists
         paths = [path if exists(path) else f"{path} (new)" for path in plan.files_to_change]
         lines.append(f"Change: {', '.join(paths)}")
     if plan.tests_to_update:
         lines.append(f"Test expectations may change in: {', '.join(plan.tests_to_update)}")
     lines += [f"Run: {command}" for command in plan.commands]
-    if plan.commands and not current_workspace().tracks_commands():
+    if plan.commands and not workspace_of(state).tracks_commands():
         lines.append(UNTRACKED)
     if plan.files_to_change:
         listed = f"These checks will run the changed code:\n{describe_checks(checks)}"

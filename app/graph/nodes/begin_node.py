@@ -18,6 +18,7 @@ from ...setup import ensure_server, mention_new_starter
 from ...tools.repository_config import trust_requests
 from ..runtime import ask, run_context, scope_of, show_stage
 from ..state import MAX_RETRIES, AgentState, Limits, Run, Update, fresh_state, merged
+from ..views import root_of
 
 
 def begin_node(state: AgentState) -> Update:
@@ -65,7 +66,7 @@ def settings_node(state: AgentState) -> Update:
         each["digest"]: ask("trust", each["question"], grantable=False, options=["never"])
         for each in (state["run"]["untrusted"] if can_ask else ())
     }
-    for pending in trust_requests(current_scope().root):
+    for pending in trust_requests(root_of(state)):
         answer = answers.get(pending.digest)
         if answer and (answer.approved or answer.option):
             pending.decide(answer.approved)

@@ -1,14 +1,13 @@
 """Runs the checks, and offers to run them again with no sandbox or with the whole suite."""
 
-from ...core.scope import notify
+from ...core.scope import current_scope, notify
 from ...project.ignore import is_test_path
-from ...project.workspace import current_workspace
 from ...schemas.checks import Check, CheckResult
 from ...services import intent
 from ...services.evidence import check_after, first_run, propped_up, report, weigh
 from ..runtime import ask, show_stage
 from ..state import Update
-from ..views import baseline_of, checks_of, results_of
+from ..views import baseline_of, checks_of, results_of, root_of, workspace_of
 from .consent_node import ChecksState, places_to_check
 from .facts import facts_of, must_reproduce
 
@@ -18,7 +17,7 @@ def baseline_node(state: ChecksState) -> Update:
     baseline, receipt = dict(state["checks"]["baseline"]), list(state["checks"]["receipt"])
     for check in checks_of(state):
         if check.label() not in baseline:
-            with current_workspace().lock():
+            with workspace_of(state).lock():
                 result = _first_result(state, check)
             receipt.append(f"{report(result, 'before')}, before any change")
             baseline[check.label()] = result.model_dump()
@@ -26,7 +25,8 @@ def baseline_node(state: ChecksState) -> Update:
 
 
 def _first_result(state: ChecksState, check: Check) -> CheckResult:
-    result = first_run(check, places_to_check(state))
+    root, settings = root_of(state), current_scope().settings
+    result = first_run(root, settings, check, places_to_check(state))
     seeks_failure = state["task_type"] == "debugging" and not state["approved"]
     if (
         result.partial
@@ -34,27 +34,30 @@ def _first_result(state: ChecksState, check: Check) -> CheckResult:
         and seeks_failure
         and intent.is_about_failing_tests(state["task"]["text"])
     ):
-        return first_run(check, ())
+        return first_run(root, settings, check, ())
     return result
 
 
 def verify_node(state: ChecksState) -> Update:
     show_stage("testing")
-    workspace, baseline, permit = current_workspace(), baseline_of(state), state["permit"]
+    workspace, baseline, permit = workspace_of(state), baseline_of(state), state["permit"]
+    settings = current_scope().settings
     with workspace.lock():
         # A crash may have come while the old code was in place for a comparison.
         workspace.rewind(state["position"])
         changed = [change.path for change in workspace.changes()]
         whole, prove = bool(state["checks"]["whole_suite"]), must_reproduce(state)
         results = [
-            check_after(check, baseline.get(check.label()), changed, whole=whole, prove=prove)
+            check_after(
+                workspace, settings, check, baseline.get(check.label()), changed, whole=whole, prove=prove
+            )
             for check in checks_of(state)
             if changed
         ]
         edited = [path for path in changed if is_test_path(path) and path not in permit["tests_to_update"]]
         if not permit["renames"]:
             for each in results:
-                each.propped = propped_up(each, changed, edited)
+                each.propped = propped_up(workspace, settings, each, changed, edited)
     lines = [report(each.result, "after", each.comparison.repeat_seconds) for each in results]
     receipt = lines or state["checks"]["receipt"]
     return {"checks": {"results": [each.model_dump() for each in results], "receipt": receipt}}

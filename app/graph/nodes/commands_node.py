@@ -2,14 +2,13 @@
 
 from ...core.llm import current_model
 from ...core.scope import current_scope
-from ...project.workspace import current_workspace
 from ...prompts import stages
 from ...prompts.transcript import with_answer
 from ...services import intent
 from ...tools.calls import SHELL, new_call
 from ..forks import can_use_tools
 from ..state import AgentState, Update, merged, new_loop
-from ..views import plan_of
+from ..views import plan_of, workspace_of
 from .tool_plan import require_a_call
 from .ways_out import cannot
 
@@ -18,7 +17,7 @@ def commands_node(state: AgentState) -> Update:
     """Drops the steps that are done. If none is left, queues the commands that have yet to succeed."""
     require_a_call(state)
     work, plan = state["work"], plan_of(state)
-    changed = {change.path for change in current_workspace().changes()}
+    changed = {change.path for change in workspace_of(state).changes()}
     is_stopped = work["cut_short"] or work["exhausted"]
     steps = [] if is_stopped else [files for files in work["steps"] if not changed.issuperset(files)]
     was_refused = state["permit"]["has_refused"] or state["loop"]["end"] == "refused"

@@ -6,12 +6,11 @@ from ...core import trust
 from ...core.scope import current_scope
 from ...project.checks import detect_checks
 from ...project.shell import sandbox_problem
-from ...project.workspace import current_workspace
 from ...schemas.checks import Check
 from ...services import intent
 from ..runtime import ask
 from ..state import AgentState, Update, merged
-from ..views import checks_of, plan_of
+from ..views import checks_of, plan_of, root_of, workspace_of
 
 _TOPIC = "check"
 
@@ -30,7 +29,7 @@ def consent_before_node(state: AgentState) -> Update:
 
 def consent_after_node(state: AgentState) -> ChecksState:
     """The change may have created tests, or reached a folder with checks of its own."""
-    workspace = current_workspace()
+    workspace = workspace_of(state)
     changed = [change.path for change in workspace.changes()]
     consent = _consent(state, changed) if changed and plan_of(state).files_to_change else {}
     return merged(ChecksState(position=workspace.position()), consent)
@@ -47,16 +46,17 @@ def places_to_check(state: AgentState) -> list[str]:
 
 def new_checks(state: AgentState, paths: Sequence[str]) -> list[Check]:
     known = {check.label() for check in checks_of(state)} | set(state["checks"]["declined"])
-    return [check for check in detect_checks(current_scope().root, paths) if check.label() not in known]
+    found = detect_checks(root_of(state), current_scope().settings, paths)
+    return [check for check in found if check.label() not in known]
 
 
 def trusted_checks(state: AgentState) -> list[Check]:
     """The checks that may run with no question."""
-    return [*checks_of(state), *filter(_is_trusted, new_checks(state, ()))]
+    return [*checks_of(state), *(check for check in new_checks(state, ()) if _is_trusted(state, check))]
 
 
 def describe_checks(checks: Sequence[Check]) -> str:
-    problem = sandbox_problem()
+    problem = sandbox_problem(current_scope().settings)
     where = f"with no sandbox ({problem})" if problem else "in a sandbox"
     return "\n".join(
         f"  {check.label()}: {where if check.sandbox else 'with no sandbox'}" for check in checks
@@ -66,18 +66,18 @@ def describe_checks(checks: Sequence[Check]) -> str:
 def allow(state: AgentState, checks: Sequence[Check], *, by_person: bool) -> Update:
     """A person's yes holds for the workspace; `--yes` only for this run."""
     for check in checks:
-        if by_person and not _is_trusted(check):
-            trust.decide(current_scope().root, _TOPIC, check.label(), trusted=True)
+        if by_person and not _is_trusted(state, check):
+            trust.decide(root_of(state), _TOPIC, check.label(), trusted=True)
     return {"checks": {"allowed": [*state["checks"]["allowed"], *(check.model_dump() for check in checks)]}}
 
 
-def _is_trusted(check: Check) -> bool:
-    return bool(check.trusted or trust.decision(current_scope().root, _TOPIC, check.label()))
+def _is_trusted(state: AgentState, check: Check) -> bool:
+    return bool(check.trusted or trust.decision(root_of(state), _TOPIC, check.label()))
 
 
 def _consent(state: AgentState, paths: Sequence[str]) -> Update:
     checks = new_checks(state, paths)
-    unknown = [check for check in checks if not _is_trusted(check)]
+    unknown = [check for check in checks if not _is_trusted(state, check)]
     if not unknown:
         return allow(state, checks, by_person=False)
     summary = f"These checks run the project's code:\n{describe_checks(unknown)}\nAllow them in this folder?"

@@ -6,7 +6,7 @@ from ...core.errors import NothingToChange, ToolError
 from ...core.llm import current_model
 from ...core.scope import notify
 from ...project.ignore import is_test_path
-from ...project.workspace import Change, current_workspace
+from ...project.workspace import Change
 from ...schemas.transcript import Call
 from ...services import rewrite
 from ...tools.calls import new_call, preview
@@ -14,7 +14,7 @@ from ..forks import draft_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, merged, new_loop
-from ..views import hot_of, leads_of, plan_of, user_words
+from ..views import hot_of, leads_of, plan_of, user_words, workspace_of
 from .drafts import best_draft
 from .permissions import unasked_weakenings
 
@@ -33,12 +33,16 @@ def draft_node(state: CandidateState) -> CandidateState:
         return {"work": {"files": [], "cut_short": True}}
     permit = state["permit"]
     is_judged = state["found"]["targets"] and state["work"]["goal"] and not permit["tests_to_update"]
-    suspects = rewrite.suspects(permit["writable"], leads_of(state)) if is_judged else []
+    suspects = (
+        rewrite.suspects(workspace_of(state), current_model(), permit["writable"], leads_of(state))
+        if is_judged
+        else []
+    )
     return _next_candidate(state, suspects) if suspects else _next_region(state)
 
 
 def permitted_changes(state: AgentState, call: Call) -> list[Change]:
-    changes = preview(call)
+    changes = preview(workspace_of(state), call)
     if reasons := unasked_weakenings(state, changes, state["permit"]["renames"]):
         raise ToolError(f"It would weaken a test: {', '.join(reasons.values())}.")
     return changes
@@ -53,7 +57,9 @@ def _next_region(state: CandidateState) -> CandidateState:
     is_whole_task = "regions" not in state and not rest and len(plan_of(state).files_to_change) == 1
     fork = draft_fork(state, alone=region["kind"] != "new" and not is_test_path(region["path"]))
     try:
-        call = best_draft(fork, region, tries=state["retry_count"], is_whole_task=is_whole_task)
+        call = best_draft(
+            workspace_of(state), fork, region, tries=state["retry_count"], is_whole_task=is_whole_task
+        )
     except ToolError as error:
         # A capable model means it, whereas a weak one has copied what it was shown.
         if isinstance(error, NothingToChange) and not current_model().narrow_prompt:
@@ -65,12 +71,17 @@ def _next_region(state: CandidateState) -> CandidateState:
 
 
 def _regions(state: CandidateState) -> list[rewrite.Region]:
-    changed = {change.path for change in current_workspace().changes()}
+    changed = {change.path for change in workspace_of(state).changes()}
     regions = []
     for path in sorted(state["work"]["files"], key=is_test_path):
         try:
             regions += rewrite.regions_to_edit(
-                path, user_words(state), leads_of(state), again=path in changed
+                workspace_of(state),
+                current_model(),
+                path,
+                user_words(state),
+                leads_of(state),
+                again=path in changed,
             )
         except ToolError as error:
             notify(str(error))
@@ -78,11 +89,11 @@ def _regions(state: CandidateState) -> list[rewrite.Region]:
 
 
 def _next_candidate(state: CandidateState, suspects: list[rewrite.Region]) -> CandidateState:
-    moves, work = rewrite.moves(suspects, hot_of(state)), state["work"]
+    moves, work = rewrite.moves(workspace_of(state), current_model(), suspects, hot_of(state)), state["work"]
     if work["attempts"] >= len(moves):
         return {"work": {"files": [], "exhausted": True}}
     move = moves[work["attempts"]]
-    update = CandidateState(position=current_workspace().position(), work={"attempts": work["attempts"] + 1})
+    update = CandidateState(position=workspace_of(state).position(), work={"attempts": work["attempts"] + 1})
     try:
         call = _candidate(state, move)
         changes = permitted_changes(state, call) if call else []
@@ -99,7 +110,7 @@ def _next_candidate(state: CandidateState, suspects: list[rewrite.Region]) -> Ca
 def _candidate(state: CandidateState, move: rewrite.Move) -> Call | None:
     fork = draft_fork(state, alone=True)
     if move.statement:
-        edit = rewrite.guess_line(fork, move.region, move.statement, tries=move.tries)
+        edit = rewrite.guess_line(workspace_of(state), fork, move.region, move.statement, tries=move.tries)
     else:
-        edit = rewrite.draft(fork, move.region, tries=move.tries, repairing=True)
+        edit = rewrite.draft(workspace_of(state), fork, move.region, tries=move.tries, repairing=True)
     return new_call(*edit) if edit else None

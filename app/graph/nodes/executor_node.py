@@ -3,7 +3,6 @@
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
 from ...project.ignore import is_test_path
-from ...project.workspace import current_workspace
 from ...prompts import stages
 from ...prompts.transcript import add_once, contents, split_last_turn
 from ...schemas.transcript import Call, Entry
@@ -11,7 +10,7 @@ from ...tools.calls import REWRITING, new_call
 from ..forks import can_use_tools
 from ..runtime import show_stage
 from ..state import AgentState, Update, Work, merged, new_loop
-from ..views import plan_of, results_of
+from ..views import plan_of, results_of, workspace_of
 from .reproduce_node import failures_to_fix
 from .ways_out import cannot, no_change
 
@@ -37,7 +36,7 @@ def start_node(state: AgentState) -> Update:
 def step_node(state: AgentState) -> Update:
     show_stage("editing")
     files, *later = state["work"]["steps"]
-    work = Work(steps=later, files=[], step_start=current_workspace().position())
+    work = Work(steps=later, files=[], step_start=workspace_of(state).position())
     update: Update = {"work": work, "transcript": _with_last_results(state)}
     proposal = [] if state["retry_count"] else state["permit"]["proposal"]
     if proposal or (not files and plan_of(state).commands):
@@ -61,8 +60,8 @@ def settle_node(state: AgentState) -> Update:
         return _take_over(state, "The tool loop has stalled")
     if not planned or state["permit"]["has_refused"]:
         return done
-    changed = {change.path for change in current_workspace().changes()}
-    if changed and current_workspace().position() > work["step_start"]:
+    changed = {change.path for change in workspace_of(state).changes()}
+    if changed and workspace_of(state).position() > work["step_start"]:
         return done
     # One file of several may need no change. But a weak model has more likely answered in prose.
     if (changed or work["steps"]) and current_model().corrects_itself:
@@ -79,7 +78,7 @@ def hand_over(state: AgentState, reason: str, position: int) -> Update:
     if current_model().corrects_itself or state["work"]["commands"]:
         return {"work": {"strategy": "rewrite"}}
     # A weak model's stray edits would stand in the way of every candidate.
-    current_workspace().rewind(position)
+    workspace_of(state).rewind(position)
     return {"work": {"strategy": "rewrite", "goal": state["found"]["targets"]}}
 
 
@@ -113,7 +112,7 @@ def _reads(state: AgentState) -> list[Call]:
     """The plan's `files_to_inspect`, but for those that the model has been shown in full."""
     if not current_scope().settings.is_enabled("read_file"):
         return []
-    seen = {path: current_workspace().seen(path) for path in plan_of(state).files_to_inspect}
+    seen = {path: workspace_of(state).seen(path) for path in plan_of(state).files_to_inspect}
     return [new_call("read_file", {"path": path}) for path, how in seen.items() if not how or how.unread]
 
 

@@ -3,11 +3,10 @@
 from ...core.scope import current_scope
 from ...core.tokens import listed
 from ...project.shell import judge
-from ...project.workspace import current_workspace
 from ...services import intent
 from ...services.evidence import Facts, related_failures
 from ..state import AgentState
-from ..views import baseline_of, plan_of, results_of, user_words
+from ..views import baseline_of, plan_of, results_of, root_of, user_words, workspace_of
 
 
 def facts_of(state: AgentState) -> Facts:
@@ -19,7 +18,7 @@ def facts_of(state: AgentState) -> Facts:
     related = found["presumed"] or related_failures(state["task"]["text"], baseline)
     tried, replaced = state["work"]["commands"], replaced_commands(state)
     return Facts(
-        changes=current_workspace().changes(),
+        changes=workspace_of(state).changes(),
         checked=results_of(state),
         targets=found["targets"],
         related=[] if is_located else related,
@@ -72,6 +71,8 @@ def _is_users_command(state: AgentState) -> bool:
 
 def _unplanned_commands(state: AgentState) -> list[str]:
     """Those of the model's own that may have changed something."""
-    planned, root = plan_of(state).commands, current_scope().root
+    planned, root = plan_of(state).commands, root_of(state)
     unplanned = [command for command in state["work"]["commands"] if command not in planned]
-    return [command for command in unplanned if judge(command, root).kind != "read_only"]
+    return [
+        command for command in unplanned if judge(command, root, current_scope().settings).kind != "read_only"
+    ]

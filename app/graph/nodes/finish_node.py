@@ -7,23 +7,26 @@ from langchain_core.messages import AIMessage
 
 from ...core.errors import StorageError
 from ...core.scope import emit
+from ...schemas.events import Usage
 from ...services.receipt import receipt
 from ...services.turns import receipt_entry
 from ..runtime import run_context
 from ..state import AgentState, Update
+from ..views import workspace_of
 
 
 def finish_node(state: AgentState) -> Update:
     status, outcome = state["status"] or "failed", state["outcome"]
     # A question that nobody answered may have stopped the work halfway.
     is_abandoned = status == "failed" or (status == "rejected" and state["approved"])
-    done = receipt(status, outcome["summary"], restore=is_abandoned and not outcome["keep"])
+    workspace, usage = workspace_of(state), Usage(**state["usage"])
+    done = receipt(workspace, usage, status, outcome["summary"], restore=is_abandoned and not outcome["keep"])
     done.checks = state["checks"]["receipt"]
     done.not_checked = outcome["verdict"]["not_checked"] if outcome["verdict"] else []
     done.elapsed = round(time.time() - state["run"]["started"], 3)
     transcript, text = state["transcript"], outcome["answer"]
     if status != "answered" or not text:
-        transcript = [*transcript, receipt_entry(done)]
+        transcript = [*transcript, receipt_entry(workspace, done)]
         text = f"{text}\n\n{done.as_text()}".strip()
     if save := run_context().get("save_transcript"):
         with suppress(StorageError):  # The log's events then stand in for this turn.

@@ -14,7 +14,7 @@ from ...tools.dialogue import ASK, CONCLUDE
 from ...tools.offer import admitted, unwrapped
 from ..runtime import ask
 from ..state import Update, ended, merged
-from ..views import with_note
+from ..views import root_of, with_note
 from .consent_node import trusted_checks
 from .model_node import LoopState
 from .permissions import Decision, permit_added, permit_command, permit_write
@@ -42,7 +42,7 @@ def _decide(state: LoopState, call: Call, added: AddedTool | None) -> Decision:
         _require_possible(state, call["args"]["outcome"])
         return Decision({})
     if name == "search_code" and not state["task"]["needs_code"]:
-        _require_index_allowed()
+        _require_index_allowed(state)
     if name in (*READING, WEB) or (added and added.read_only):
         return Decision({})
     if name == SHELL and _only_looks(state, call):
@@ -77,17 +77,17 @@ def _require_possible(state: LoopState, outcome: str) -> None:
         raise ToolError("The user chose to have an answer only. Say what would have to change.")
 
 
-def _require_index_allowed() -> None:
-    if warning := scale_warning(current_scope().root):
+def _require_index_allowed(state: LoopState) -> None:
+    if warning := scale_warning(root_of(state)):
         raise ToolError(f"{warning} The user has not allowed that.")
 
 
 def _only_looks(state: LoopState, call: Call) -> bool:
     """A read-only command, or the project's trusted tests, all or some of them."""
-    command, root = call["args"]["command"], current_scope().root
+    command, root = call["args"]["command"], root_of(state)
     if call.get("unsandboxed") or command in state["work"]["unknown_commands"]:
         return False
-    kind = judge(command, root).kind
+    kind = judge(command, root, current_scope().settings).kind
     if kind not in ("ask", "allowed"):
         return kind == "read_only"
     checks = trusted_checks(state)

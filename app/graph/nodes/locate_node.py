@@ -4,10 +4,8 @@ import hashlib
 from dataclasses import asdict
 
 from ...core.llm import current_model
-from ...core.scope import current_scope
 from ...core.tokens import shorten
 from ...project.checks import related_tests
-from ...project.workspace import current_workspace
 from ...prompts.transcript import add_once, contents, sections, split_last_turn
 from ...schemas.transcript import Entry
 from ...services import intent
@@ -16,7 +14,7 @@ from ...services.planner import existing
 from ...services.retrieval import Retrieved, defined, gather, references
 from ..runtime import show_stage
 from ..state import AgentState, Found, Update
-from ..views import hot_of, user_words
+from ..views import hot_of, root_of, user_words, workspace_of
 
 
 def locate_node(state: AgentState) -> Update:
@@ -25,7 +23,7 @@ def locate_node(state: AgentState) -> Update:
         return {}
     retrieved, found = search(state, by_meaning=True)
     for excerpt in retrieved.excerpts:
-        current_workspace().mark_seen(excerpt.path, whole=excerpt.whole_file)
+        workspace_of(state).mark_seen(excerpt.path, whole=excerpt.whole_file)
     shown = [f"{each.path}:{each.start_line}-{each.end_line}" for each in retrieved.excerpts]
     transcript = add_once(_with_code(state["transcript"], retrieved), "failure", state["found"]["failure"])
     return {"found": found | {"query": query, "shown": shown}, "transcript": transcript}
@@ -38,14 +36,14 @@ def glance_node(state: AgentState) -> Update:
 
 def search(state: AgentState, *, by_meaning: bool) -> tuple[Retrieved, Found]:
     show_stage("searching")
-    root, request, failure = current_scope().root, _request(state), state["found"]["failure"]
+    root, request, failure = root_of(state), _request(state), state["found"]["failure"]
     hot = hot_of(state)
-    places = [*((each.path, each.line) for each in hot[:1]), *places_in(request, failure)]
+    places = [*((each.path, each.line) for each in hot[:1]), *places_in(root_of(state), request, failure)]
     # Where the tests will say or have said where to look, the task's meaning adds nothing to wait for.
     is_located = bool(hot) or (intent.is_about_failing_tests(request) and intent.says_nothing_else(request))
     tokens, by_meaning = current_model().code_tokens, by_meaning and not is_located
     retrieved = gather(_query(state), root, tokens=tokens, frames=places, by_meaning=by_meaning)
-    leads = locate(request, failure, [*retrieved.ranked, *retrieved.excerpts], hot)
+    leads = locate(root_of(state), request, failure, [*retrieved.ranked, *retrieved.excerpts], hot)
     paths = [*(lead.path for lead in leads[:3]), *_recalled_paths(state), *retrieved.paths]
     if state["task_type"] == "editing":
         paths += related_tests(root, paths[:1])[:2]
@@ -55,7 +53,7 @@ def search(state: AgentState, *, by_meaning: bool) -> tuple[Retrieved, Found]:
 def references_node(state: AgentState) -> Update:
     """Every use of the symbols that a refactoring names."""
     show_stage("searching")
-    root, words, paths = current_scope().root, user_words(state), state["found"]["paths"]
+    root, words, paths = root_of(state), user_words(state), state["found"]["paths"]
     renamed = intent.rename_in(state["task"]["request"])
     mentioned = intent.code_names_in(words) or intent.plain_names_in(words, skip_verb=True)
     homes = defined(root, [renamed[0]] if renamed else mentioned[:20])
@@ -93,7 +91,9 @@ def _recalled_paths(state: AgentState) -> list[str]:
         return []
     earlier, _ = split_last_turn(state["transcript"])
     _, last_turn = split_last_turn(earlier)
-    return existing(intent.paths_in("\n".join(contents(last_turn, "request", "answer", "receipt"))))
+    return existing(
+        workspace_of(state), intent.paths_in("\n".join(contents(last_turn, "request", "answer", "receipt")))
+    )
 
 
 def _with_code(transcript: list[Entry], retrieved: Retrieved) -> list[Entry]:

@@ -8,7 +8,7 @@ from ...core.errors import ModelError, PromptTooLong, ToolError, ToolsUnsupporte
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
 from ...core.tokens import shorten
-from ...project.workspace import current_workspace
+from ...project.workspace import Workspace
 from ...prompts import stages
 from ...prompts.fork import NO_TOOLS, fitted, prompt
 from ...prompts.transcript import add_once, entry
@@ -19,6 +19,7 @@ from ..forks import tools_of
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, LoopEnd, Purpose
+from ..views import workspace_of
 
 MAX_CALLS_IN_A_REPLY = 8
 _EXPLORE_TOKENS = 400
@@ -83,7 +84,7 @@ def _take_turn(state: LoopState, tools: list[Schema]) -> LoopState:
     transcript = [*state["transcript"], *([entry("instruction", instruction)] if instruction else [])]
     if _repeats(state) == _NUDGE_AT:
         transcript = add_once(transcript, "event", stages.REPEATING)
-    transcript = _within_window(transcript, tools)
+    transcript = _within_window(workspace_of(state), transcript, tools)
     most = (
         min(model.reply_tokens, _EXPLORE_TOKENS)
         if state["loop"]["purpose"] == "explore"
@@ -116,16 +117,16 @@ def _calls_in(reply: Completion) -> list[Call]:
     return [Call(id=str(call["id"]), name=call["name"], args=call["args"]) for call in calls]
 
 
-def _within_window(transcript: list[Entry], tools: list[Schema]) -> list[Entry]:
+def _within_window(workspace: Workspace, transcript: list[Entry], tools: list[Schema]) -> list[Entry]:
     """A file whose text is cut from the transcript must be read again before it is overwritten."""
-    kept = fitted(transcript, tools).transcript
+    kept = fitted(transcript, tools, current_model().window).transcript
     lost = {path for each in transcript if each not in kept for path in each.get("paths", ())}
     # Only the latest showing counts: an older one may be of another version.
     latest = {path: each for each in transcript for path in each.get("paths", ())}
     for path in lost:
         if latest[path] not in kept:
             with suppress(ToolError):
-                current_workspace().mark_unread(path)
+                workspace.mark_unread(path)
     return kept
 
 

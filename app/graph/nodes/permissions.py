@@ -8,7 +8,7 @@ from ...core import trust
 from ...core.errors import ToolError
 from ...core.scope import current_scope, notify
 from ...project.shell import judge, sandbox_problem
-from ...project.workspace import Change, FileChange, current_workspace, is_protected, protected_in
+from ...project.workspace import Change, FileChange, is_protected, protected_in
 from ...schemas.approval import Answer
 from ...schemas.transcript import Call
 from ...services import intent
@@ -17,7 +17,7 @@ from ...tools.added_tool import AddedTool
 from ...tools.calls import preview
 from ..runtime import ask, run_context
 from ..state import AgentState, Update, merged
-from ..views import checks_of, plan_of, with_note
+from ..views import checks_of, plan_of, root_of, with_note, workspace_of
 from .tool_plan import TOOL_RULE
 
 UNTRACKED = "This folder is too large for undo to cover what a command changes."
@@ -30,7 +30,7 @@ class Decision(NamedTuple):
 
 
 def permit_write(state: AgentState, call: Call) -> Decision:
-    permit, changes, renames = state["permit"], preview(call), _renames(state, call)
+    permit, changes, renames = state["permit"], preview(workspace_of(state), call), _renames(state, call)
     weakening = unasked_weakenings(state, changes, renames)
     beyond = [change.path for change in changes if change.path not in permit["writable"]]
     if not beyond and not weakening and not permit["each_edit"]:
@@ -53,7 +53,7 @@ def unasked_weakenings(
     state: AgentState, changes: Sequence[Change], renames: dict[str, str]
 ) -> dict[str, str]:
     """Judged against the files as the run found them: a test that it wrote is its own to correct."""
-    first = {change.path: change.before for change in current_workspace().changes()}
+    first = {change.path: change.before for change in workspace_of(state).changes()}
     overall = [FileChange(each.path, first.get(each.path, each.before), each.after, "") for each in changes]
     found = weakenings(overall, renames)
     return {path: reason for path, reason in found.items() if path not in state["permit"]["tests_to_update"]}
@@ -68,13 +68,13 @@ def _renames(state: AgentState, call: Call) -> dict[str, str]:
 
 
 def permit_command(state: AgentState, call: Call) -> Decision:
-    command, root = call["args"]["command"], current_scope().root
-    verdict = judge(command, root, run_context().get("command_rules", []))
+    command, root = call["args"]["command"], root_of(state)
+    verdict = judge(command, root, current_scope().settings, run_context().get("command_rules", []))
     if verdict.kind == "denied":
         raise ToolError(f"The command was not run: {verdict.reason}.")
     is_planned = command in plan_of(state).commands
     guarded = [] if verdict.kind == "read_only" else _protected_files(state, command)
-    about = _about_command(command, sandbox=not call.get("unsandboxed"))
+    about = _about_command(state, command, sandbox=not call.get("unsandboxed"))
     if call.get("unsandboxed"):
         warning = (
             "It failed in the sandbox, which hides the network and services. This would run it with none."
@@ -96,10 +96,10 @@ def permit_command(state: AgentState, call: Call) -> Decision:
 
 
 def permit_added(state: AgentState, call: Call, tool: AddedTool) -> Decision:
-    root, rules = current_scope().root, run_context().get("command_rules", [])
+    root, rules = root_of(state), run_context().get("command_rules", [])
     rule, lasting = TOOL_RULE + tool.name, f"{tool.name} {tool.origin}"
     shown = json.dumps(call["args"], ensure_ascii=False)
-    about = _with_undo_warning(f"Tool {tool.name} from {tool.source}, with no sandbox: {shown}")
+    about = _with_undo_warning(state, f"Tool {tool.name} from {tool.source}, with no sandbox: {shown}")
     guarded = _protected_files(state, shown)
     if rule in state["work"]["unknown_commands"]:
         warning = "An earlier call to it was interrupted, and may have run in part or in full."
@@ -126,19 +126,19 @@ def _ask_with_rule(state: AgentState, summary: str, rule: str, lasting: tuple[st
     """`rule` is kept for the conversation; `lasting` is the topic and key under which it is kept for good."""
     answer = ask("command", summary, grantable=True, options=["once", "conversation", "always"])
     if answer.option == "always":
-        trust.decide(current_scope().root, *lasting, trusted=True)
+        trust.decide(root_of(state), *lasting, trusted=True)
     if answer.option == "conversation":
         run_context().get("command_rules", []).append(rule)
     return _allowed(state, []) if answer.approved else _refused(state, answer, "")
 
 
-def _about_command(command: str, *, sandbox: bool) -> str:
-    where = "in a sandbox" if sandbox and not sandbox_problem() else "with no sandbox"
-    return _with_undo_warning(f"Command, {where}: {command}")
+def _about_command(state: AgentState, command: str, *, sandbox: bool) -> str:
+    where = "in a sandbox" if sandbox and not sandbox_problem(current_scope().settings) else "with no sandbox"
+    return _with_undo_warning(state, f"Command, {where}: {command}")
 
 
-def _with_undo_warning(about: str) -> str:
-    return about if current_workspace().tracks_commands() else f"{about}\n{UNTRACKED}"
+def _with_undo_warning(state: AgentState, about: str) -> str:
+    return about if workspace_of(state).tracks_commands() else f"{about}\n{UNTRACKED}"
 
 
 def _protected_files(state: AgentState, command: str) -> list[str]:

@@ -6,7 +6,6 @@ from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.scope import current_scope
 from ...project.ignore import is_test_path
-from ...project.workspace import current_workspace
 from ...prompts import stages
 from ...schemas.plan import ExecutionPlan
 from ...schemas.transcript import Call
@@ -20,7 +19,7 @@ from ...tools.offer import available
 from ..forks import can_use_tools, draft_fork, whole_fork
 from ..runtime import show_stage
 from ..state import AgentState, Update, merged, new_loop
-from ..views import hot_of, leads_of, user_words
+from ..views import hot_of, leads_of, root_of, user_words, workspace_of
 from .drafts import best_draft
 from .gate_node import unanswered
 from .quick_plan_node import offered
@@ -33,7 +32,9 @@ def planner_node(state: AgentState) -> Update:
     if end in ("no_change", "cannot"):
         return no_change(state, text) if end == "no_change" else cannot(text)
     model = current_model()
-    result, exchange = make_plan(whole_fork(state), _leads(state), may_decline=model.explores)
+    result, exchange = make_plan(
+        workspace_of(state), whole_fork(state), _leads(state), may_decline=model.explores
+    )
     # A weak model that has read its own JSON goes on writing JSON.
     told: Update = {} if model.narrow_prompt else {"transcript": [*state["transcript"], *exchange]}
     state = merged(state, told)
@@ -55,9 +56,9 @@ def _way_out(state: AgentState, way_out: WayOut) -> Update:
 
 def _offer(state: AgentState, plan: ExecutionPlan) -> Update:
     plan.suspects = [f"{each['path']}::{each['name']}" for each in _suspects(state, plan.files_to_change)]
-    for path in existing(plan.files_to_change):
-        if not current_workspace().seen(path):
-            current_workspace().mark_seen(path, whole=False)
+    for path in existing(workspace_of(state), plan.files_to_change):
+        if not workspace_of(state).seen(path):
+            workspace_of(state).mark_seen(path, whole=False)
     with suppress(ToolError):  # With no usable draft, the plan is offered alone.
         return offered(state, plan, _small_edit(state, plan))
     return offered(state, plan)
@@ -68,7 +69,9 @@ def _leads(state: AgentState) -> Leads:
     sources = [lead for lead in leads_of(state) if not is_test_path(lead.path)]
     words = [] if is_fault else intent.plain_names_in(state["task"]["text"], skip_verb=True)
     named = [lead for lead in sources[:5] if lead.symbol.rpartition(".")[2] in words]
-    is_traced = not state["found"]["targets"] and bool(places_in(state["task"]["request"], ""))
+    is_traced = not state["found"]["targets"] and bool(
+        places_in(root_of(state), state["task"]["request"], "")
+    )
     return Leads(
         state["found"]["paths"],
         culprit=next((lead.path for lead in (*named, *sources)), ""),
@@ -89,18 +92,26 @@ def _likely_files(state: AgentState) -> list[str]:
 def _suspects(state: AgentState, paths: list[str]) -> list[rewrite.Region]:
     found: list[rewrite.Region] = []
     with suppress(ToolError):  # Such as a file that is not text.
-        found = rewrite.suspects(paths, leads_of(state)) if state["found"]["targets"] else []
+        found = (
+            rewrite.suspects(workspace_of(state), current_model(), paths, leads_of(state))
+            if state["found"]["targets"]
+            else []
+        )
     return [each for each in found if each["kind"] == "symbol"][: rewrite.SUSPECTS]
 
 
 def _small_edit(state: AgentState, plan: ExecutionPlan) -> Call | None:
     """The edit itself, if the task names the one file to change, and one small part of it will do."""
-    named = existing(named_files(user_words(state), state["found"]["paths"]))
+    workspace = workspace_of(state)
+    named = existing(workspace, named_files(workspace, user_words(state), state["found"]["paths"]))
     if state["task_type"] != "editing" or len(named) != 1 or plan.files_to_change != named:
         return None
     if current_scope().settings.strategy == "tools" or intent.file_operation(state["task"]["request"]):
         return None
-    regions = rewrite.regions_to_edit(named[0], user_words(state), leads_of(state))
+    regions = rewrite.regions_to_edit(
+        workspace, current_model(), named[0], user_words(state), leads_of(state)
+    )
     if len(regions) != 1:
         return None
-    return best_draft(draft_fork(state, alone=True), regions[0], tries=0, is_whole_task=True)
+    fork = draft_fork(state, alone=True)
+    return best_draft(workspace, fork, regions[0], tries=0, is_whole_task=True)

@@ -16,6 +16,7 @@ from ...tools.calls import new_call, preview
 from ..forks import can_use_tools
 from ..runtime import run_context, show_stage
 from ..state import AgentState, Update, ended, merged, new_loop
+from ..views import root_of, workspace_of
 from .tool_plan import plan_for_tool
 
 
@@ -26,19 +27,19 @@ def quick_plan_node(state: AgentState) -> Update:
     if (note := intent.commit_request(request)) is not None:
         return _commit(state, "\n".join([note, *notes]))
     if not notes:
-        if state["task_type"] == "editing" and (calling := plan_for_tool(request)):
+        if state["task_type"] == "editing" and (calling := plan_for_tool(workspace_of(state), request)):
             return offered(state, calling)
         if command := intent.quoted_command(request):
             return offered(state, ExecutionPlan(objective=request, commands=[command]))
-        if call := _rename(state) or _file_operation(request):
-            return offered(state, _plan_for(call, request), call)
+        if call := _rename(state) or _file_operation(state, request):
+            return offered(state, _plan_for(state, call, request), call)
     # With no tools there is nothing to read, but a fault's cause is still worth a thought.
     explores = current_model().explores and (can_use_tools() or state["task_type"] == "debugging")
     return merged(new_loop("explore" if explores else None, stages.EXPLORE), {"current_plan": None})
 
 
 def offered(state: AgentState, plan: ExecutionPlan, edit: Call | None = None) -> Update:
-    diff = "".join(change.diff for change in preview(edit)) if edit else ""
+    diff = "".join(change.diff for change in preview(workspace_of(state), edit)) if edit else ""
     emit(Plan(plan=plan))
     return {
         "current_plan": plan.model_dump(),
@@ -48,8 +49,8 @@ def offered(state: AgentState, plan: ExecutionPlan, edit: Call | None = None) ->
 
 
 def _commit(state: AgentState, note: str) -> Update:
-    runs = run_context().get("earlier_runs") or list(filter(None, [last_run(current_scope().root)]))
-    plan = plan_commit(runs, note)
+    runs = run_context().get("earlier_runs") or list(filter(None, [last_run(root_of(state))]))
+    plan = plan_commit(root_of(state), current_scope().settings, current_model(), runs, note)
     return offered(state, plan) if plan else ended("answered", "Nothing of ours is left to commit.")
 
 
@@ -59,23 +60,24 @@ def _rename(state: AgentState) -> Call | None:
     names = intent.rename_in(request)
     if not names:
         return None
-    named = existing(named_files(request, state["found"]["paths"]))
-    homes = [each for each in defined(current_scope().root, names[:1]) if not named or each.path in named]
+    workspace = workspace_of(state)
+    named = existing(workspace, named_files(workspace, request, state["found"]["paths"]))
+    homes = [each for each in defined(root_of(state), names[:1]) if not named or each.path in named]
     if len({(each.path, each.symbol) for each in homes}) != 1:
         return None
     return new_call("rename_symbol", {"path": homes[0].path, "name": homes[0].symbol, "new_name": names[1]})
 
 
-def _file_operation(request: str) -> Call | None:
+def _file_operation(state: AgentState, request: str) -> Call | None:
     """The rewrite cannot delete or move a file. A model with tools plans it, and can mend the imports too."""
     paths = intent.file_operation(request)
-    if not paths or not existing([paths["path"]]) or can_use_tools():
+    if not paths or not existing(workspace_of(state), [paths["path"]]) or can_use_tools():
         return None
     return new_call("move_file" if "new_path" in paths else "delete_file", paths)
 
 
-def _plan_for(call: Call, objective: str) -> ExecutionPlan:
-    changes = preview(call)
+def _plan_for(state: AgentState, call: Call, objective: str) -> ExecutionPlan:
+    changes = preview(workspace_of(state), call)
     risks = [change.note for change in changes if change.note]
     return ExecutionPlan(
         objective=objective, files_to_change=[change.path for change in changes], risks=risks

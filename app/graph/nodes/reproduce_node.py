@@ -4,7 +4,6 @@ from ...core.llm import current_model
 from ...core.scope import current_scope, emit, notify
 from ...core.tokens import listed
 from ...project.checks import HotLine, hot_lines
-from ...project.workspace import current_workspace
 from ...prompts.transcript import add_once
 from ...schemas.events import CheckRun
 from ...services import intent
@@ -13,13 +12,13 @@ from ...services.locate import runs_what_is_described
 from ..forks import can_use_tools
 from ..runtime import show_stage
 from ..state import AgentState, Found, Update, ended, merged
-from ..views import baseline_of
+from ..views import baseline_of, root_of, workspace_of
 from .locate_node import search
 
 
 def failures_to_fix(state: AgentState) -> Found:
     results, request = list(baseline_of(state).values()), state["task"]["request"]
-    targets = targets_of(request, results, current_scope().root, debugging=state["task_type"] == "debugging")
+    targets = targets_of(request, results, root_of(state), debugging=state["task_type"] == "debugging")
     shown = targets or state["found"]["presumed"]
     # A weak model needs a judge. To a capable one, presumed failures are only a clue.
     if not (current_model().explores and can_use_tools()):
@@ -67,17 +66,17 @@ def _presumed(state: AgentState) -> Found:
 def _is_described(state: AgentState, hot: list[HotLine]) -> bool:
     """Search by meaning is slow to start, so it is asked only if the words alone do not lead there."""
     request = state["task"]["request"]
-    if runs_what_is_described(request, hot, state["found"]["paths"]):
+    if runs_what_is_described(root_of(state), request, hot, state["found"]["paths"]):
         return True
     _, found = search(state, by_meaning=True)
-    return runs_what_is_described(request, hot, found["paths"])
+    return runs_what_is_described(root_of(state), request, hot, found["paths"])
 
 
 def _trace(state: AgentState, targets: list[str]) -> list[HotLine]:
     lines: list[HotLine] = []
     for before in baseline_of(state).values():
-        with current_workspace().lock():
-            found, seconds = hot_lines(before, targets, current_scope().root)
+        with workspace_of(state).lock():
+            found, seconds = hot_lines(before, targets, root_of(state), current_scope().settings)
         if seconds:
             label, files = before.check.label(), len({each.path for each in found})
             summary = f"the failing tests run code in {files} source file(s)"

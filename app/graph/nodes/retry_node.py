@@ -1,10 +1,9 @@
 """After a failed review: another pass or, when those have run out, the user's choice."""
 
 from ...core.llm import current_model
-from ...project.workspace import current_workspace
 from ..runtime import ask, run_context
 from ..state import AgentState, Update, ended, merged
-from ..views import plan_of, with_note
+from ..views import plan_of, with_note, workspace_of
 from .begin_node import fresh_limits
 from .executor_node import hand_over
 
@@ -30,7 +29,7 @@ def closest_node(state: AgentState) -> Update:
     closest = state["outcome"]["closest"]
     if not closest or plan_of(state).commands:
         return {}
-    current_workspace().rewind(closest["position"])
+    workspace_of(state).rewind(closest["position"])
     verdict = closest["verdict"]
     return {
         "review_feedback": verdict["feedback"],
@@ -43,7 +42,7 @@ def closest_node(state: AgentState) -> Update:
 def stuck_node(state: AgentState) -> Update:
     verdict, hints = state["outcome"]["verdict"], state["task"]["hints"]
     assert verdict is not None
-    summary, changes = verdict["summary"], current_workspace().changes()
+    summary, changes = verdict["summary"], workspace_of(state).changes()
     if run_context().get("approve") is True or not (changes or plan_of(state).files_to_change):
         return ended("failed", summary)
     detail = "" if state["review_feedback"] in summary else state["review_feedback"]

@@ -3,7 +3,7 @@
 from ...core.errors import ModelError
 from ...core.llm import current_model
 from ...core.scope import emit, notify
-from ...project.workspace import current_workspace, diff_for_model
+from ...project.workspace import diff_for_model
 from ...schemas.events import Review
 from ...schemas.review import ReviewResult
 from ...services.evidence import Verdict, weigh
@@ -11,6 +11,7 @@ from ...services.reviewer import review_change
 from ..forks import side_fork
 from ..runtime import show_stage
 from ..state import AgentState, Update, ended, merged
+from ..views import workspace_of
 from .facts import facts_of, left_unchecked
 
 _OPERATIONS = ("rename_symbol", "move_file", "delete_file")
@@ -48,7 +49,7 @@ def reviewer_node(state: AgentState) -> Update:
 
 def if_closest(state: AgentState, verdict: Verdict, receipt: list[str]) -> Update:
     """Remembers the files as they are now, if no failed attempt has come closer."""
-    workspace, earlier = current_workspace(), state["outcome"]["closest"]
+    workspace, earlier = workspace_of(state), state["outcome"]["closest"]
     distance = len(verdict.failing) or 1
     if not workspace.changes() or (earlier and earlier["distance"] <= distance):
         return {}
@@ -91,6 +92,6 @@ def _was_approved_as_it_is(state: AgentState) -> bool:
 def _unfinished(state: AgentState) -> str:
     if state["work"]["cut_short"]:
         return _OUT_OF_BUDGET
-    changed = {change.path for change in current_workspace().changes()}
+    changed = {change.path for change in workspace_of(state).changes()}
     missing = [path for path in dict.fromkeys(state["work"]["undone"]) if path not in changed]
     return f"The planned change to {', '.join(missing)} was not made." if missing else ""

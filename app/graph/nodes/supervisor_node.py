@@ -1,9 +1,8 @@
 """Opens the turn in the transcript, and chooses the route."""
 
 from ...core.llm import current_model
-from ...core.scope import current_scope, emit, notify
+from ...core.scope import emit, notify
 from ...core.tokens import shorten
-from ...project.workspace import current_workspace
 from ...prompts.fork import fitted
 from ...prompts.transcript import contents, entry, split_last_turn
 from ...schemas.events import Route
@@ -14,6 +13,7 @@ from ...services.turns import before_turn
 from ..forks import side_fork, tools_of
 from ..runtime import ask, run_context, show_stage
 from ..state import AgentState, Update, ended, merged
+from ..views import root_of, workspace_of
 
 
 def supervisor_node(state: AgentState) -> Update:
@@ -21,8 +21,9 @@ def supervisor_node(state: AgentState) -> Update:
     model, request = current_model(), state["task"]["request"]
     earlier, (_, *notes) = split_last_turn(state["transcript"])
     tasks = [each for each in contents(earlier, "request") if not intent.is_small_talk(each)]
-    opening = [*before_turn(earlier), entry("request", shorten(request, model.window // 4)), *notes]
-    transcript = fitted(opening, tools_of(state)).transcript
+    known = before_turn(workspace_of(state), model, earlier)
+    opening = [*known, entry("request", shorten(request, model.window // 4)), *notes]
+    transcript = fitted(opening, tools_of(state), model.window).transcript
     fork = side_fork(merged(state, {"transcript": transcript}))
     routing = route(request, fork, tasks[-1] if tasks else "", run_context().get("task_type"))
     text = shorten(routing.task, model.window // 4)
@@ -44,8 +45,8 @@ def admit_node(state: AgentState) -> Update:
     if state["status"]:
         return {}
     if state["task_type"] != "analysis":
-        current_workspace().require_writable()
-    warning = scale_warning(current_scope().root) if state["task"]["needs_code"] else None
+        workspace_of(state).require_writable()
+    warning = scale_warning(root_of(state)) if state["task"]["needs_code"] else None
     if warning and not ask("trust", f"{warning} Index it?", grantable=False).approved:
         return ended("rejected", f"{warning} Start in a project, or run `mini-cursor index`.")
     return {}

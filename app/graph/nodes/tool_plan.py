@@ -3,7 +3,7 @@
 import re
 
 from ...core.errors import ModelError
-from ...core.scope import current_scope
+from ...project.workspace import Workspace
 from ...schemas.plan import ExecutionPlan
 from ...schemas.transcript import Call
 from ...services.planner import named_files
@@ -19,13 +19,13 @@ TOOL_RULE = "tool:"
 """Before an added tool's name, where that is kept among commands."""
 
 
-def plan_for_tool(request: str) -> ExecutionPlan | None:
+def plan_for_tool(workspace: Workspace, request: str) -> ExecutionPlan | None:
     """Only when the request tells us to use it by name, and names no file or code that might be meant."""
-    if not can_use_tools() or named_files(request, []):
+    if not can_use_tools() or named_files(workspace, request, []):
         return None
     asked = _asked_for(request)
     # A project's own tool is defined in it, and is no other code of that name.
-    homes = defined(current_scope().root, [tool.short_name for tool in asked]) if asked else []
+    homes = defined(workspace.root, [tool.short_name for tool in asked]) if asked else []
     if not asked or any(not home.path.startswith(".mini-cursor/") for home in homes):
         return None
     names = ", ".join(tool.name for tool in asked[:5]) + " or another of its server's" * (len(asked) > 5)

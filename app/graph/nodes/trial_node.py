@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...core.errors import ToolError
 from ...core.scope import current_scope, notify
 from ...project.checks import compare, run_check
-from ...project.workspace import current_workspace, describe
+from ...project.workspace import describe
 from ...schemas.checks import CheckResult
 from ...schemas.transcript import Call
 from ...services.evidence import Checked, Facts, report, weigh
@@ -14,7 +14,7 @@ from ...services.locate import locate
 from ...tools.calls import announced, preview
 from ..runtime import ask, show_stage
 from ..state import Update, merged
-from ..views import baseline_of, leads_of, with_note
+from ..views import baseline_of, leads_of, root_of, with_note, workspace_of
 from .draft_node import CandidateState, permitted_changes
 from .reviewer_node import if_closest
 
@@ -33,7 +33,7 @@ def trial_node(state: CandidateState) -> CandidateState:
     assert call is not None
     try:
         if state["permit"]["each_edit"]:
-            diff = "".join(change.diff for change in preview(call))
+            diff = "".join(change.diff for change in preview(workspace_of(state), call))
             answer = ask("write", f"Try this edit to {call['args']['path']}?", grantable=False, diff=diff)
             if not answer.approved:
                 return merged(over, with_note(state, answer.note))
@@ -44,7 +44,7 @@ def trial_node(state: CandidateState) -> CandidateState:
 
 def _try(state: CandidateState, call: Call) -> Update:
     """Whatever ends the trial early takes the candidate back."""
-    workspace = current_workspace()
+    workspace = workspace_of(state)
     with workspace.lock():
         workspace.rewind(state["position"])
         try:
@@ -65,7 +65,7 @@ def _judge(state: CandidateState) -> Trial:
     baseline, permit = baseline_of(state).values(), state["permit"]
     results = [_run_tests(state, before) for before in baseline if before.check.kind == "test"]
     receipt = [report(each.result, "candidate") for each in results]
-    changes, targets = current_workspace().changes(), state["found"]["targets"]
+    changes, targets = workspace_of(state).changes(), state["found"]["targets"]
     verdict = weigh(Facts(changes, results, targets, writable=permit["writable"], renames=permit["renames"]))
     if verdict.status != "failed" and any(each.comparison.fixed for each in results):
         return Trial(True, {"work": {"goal": [], "files": []}})
@@ -73,7 +73,7 @@ def _judge(state: CandidateState) -> Trial:
     helps = verdict.failing and len(verdict.failing) < len(state["work"]["goal"])
     if not helps or any(each.comparison.broken for each in results):
         return Trial(False, closest)
-    leads = locate(state["task"]["request"], verdict.feedback, leads_of(state))
+    leads = locate(root_of(state), state["task"]["request"], verdict.feedback, leads_of(state))
     progress: Update = {
         "review_feedback": verdict.feedback,
         "work": {"goal": verdict.failing, "attempts": 0},
@@ -87,5 +87,5 @@ def _run_tests(state: CandidateState, before: CheckResult) -> Checked:
     failing = [test for test in judges if test in before.tests]
     is_slow = before.seconds - before.hung_seconds > _QUICK_SECONDS
     only = failing if is_slow and failing else before.only
-    after = run_check(before.check, current_scope().root, only=only, baseline=before)
+    after = run_check(before.check, root_of(state), current_scope().settings, only=only, baseline=before)
     return Checked(result=after, comparison=compare(before, after))

@@ -7,7 +7,7 @@ from ...schemas.events import Message
 from ...services import intent
 from ...services.citations import footnote
 from ..state import AgentState, Update, ended
-from ..views import baseline_of
+from ..views import baseline_of, workspace_of
 from .reproduce_node import failures_to_fix
 
 
@@ -24,7 +24,7 @@ def no_change(state: AgentState, reason: str) -> Update:
         return ended("failed", f"The model sees nothing to change, but {listed(failing)} fails. {reason}")
     if not baseline and (kinds or intent.is_about_failing_tests(request)):
         return ended("failed", f"The model sees nothing to change, but no check has confirmed that. {reason}")
-    answer = reason + footnote(reason, shown=())
+    answer = reason + footnote(workspace_of(state), reason, shown=())
     emit(Message(content=answer))
     return {
         "status": "answered",

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from ...core.settings import Settings
 from ...schemas.checks import CheckResult, Comparison, Problem
 from .running import run_check
 
@@ -38,7 +39,7 @@ def compare(before: CheckResult, after: CheckResult) -> Comparison:
     )
 
 
-def confirm(before: CheckResult, after: CheckResult, root: Path) -> Comparison:
+def confirm(before: CheckResult, after: CheckResult, root: Path, settings: Settings) -> Comparison:
     """Like `compare`, but a changed result that does not hold when run again counts only as flaky."""
     comparison = compare(before, after)
     doubted = {*comparison.fixed, *comparison.broken}
@@ -49,7 +50,7 @@ def confirm(before: CheckResult, after: CheckResult, root: Path) -> Comparison:
     for _ in range(MAX_REPEATS):
         if not doubted - flaky or spent >= REPEAT_SECONDS:
             break
-        again = run_check(after.check, root, only=only, baseline=before)
+        again = run_check(after.check, root, settings, only=only, baseline=before)
         repeated = compare(before, again)
         flaky |= set(comparison.fixed) - set(repeated.fixed)
         flaky |= set(comparison.broken) & set(again.passed)

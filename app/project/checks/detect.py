@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from ...core.scope import current_scope
+from ...core.settings import Settings
 from ...schemas.checks import Check, CheckKind
 from ..ignore import is_test_path, walk
 from ..shell import system
@@ -172,7 +172,7 @@ _LANGUAGES = (
 _MAKE = _Language(_make, "GNUmakefile Makefile makefile", "")
 
 
-def detect_checks(root: Path, paths: Iterable[str] = ()) -> list[Check]:
+def detect_checks(root: Path, settings: Settings, paths: Iterable[str] = ()) -> list[Check]:
     """The checks of the projects that hold `paths`, or of the whole workspace. Tests come first."""
     places = {((root / path).parent, PurePosixPath(path).suffix) for path in paths}
     found = [check for folder, suffix in sorted(places) for check in _checks_for(root, folder, suffix)]
@@ -180,7 +180,7 @@ def detect_checks(root: Path, paths: Iterable[str] = ()) -> list[Check]:
         found = _checks_for(root, root, "")
         if not any(check.kind == "test" and not _covers_projects(root, check) for check in found):
             found = _of_subprojects(root) or found
-    if command := current_scope().settings.test_command:
+    if command := settings.test_command:
         others = [check for check in found if check.kind != "test"]
         found = [Check(kind="test", command=command, trusted=True), *others]
     return sorted(dict.fromkeys(found), key=lambda check: check.kind != "test")

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import StorageError, ToolError
-from ...core.scope import current_scope
+from ...core.settings import Settings
 from ...schemas.checks import Check, CheckResult, Problem
-from ..shell import CommandResult, run_command
+from ..shell import CommandResult
 from ..shell.environment import bytecode_folder, prepare_cache, private_cache
 from ..shell.parsing import require_runnable, simple_words
 from .causes import blocked_line, outside_cause
@@ -28,14 +28,19 @@ _NO_TESTS = re.compile(r"No tests found|No test files found|matched no packages"
 
 
 def run_check(
-    check: Check, root: Path, *, only: Iterable[str] = (), baseline: CheckResult | None = None
+    check: Check,
+    root: Path,
+    settings: Settings,
+    *,
+    only: Iterable[str] = (),
+    baseline: CheckResult | None = None,
 ) -> CheckResult:
     """`only` names test files or ids; a runner that cannot pick them runs all. `baseline` sets the caps."""
-    chosen, settings = list(only), current_scope().settings
+    chosen = list(only)
     limits = limits_after(baseline if check.kind == "test" else None, chosen, settings)
     ran_before = baseline is not None and not baseline.could_not_run
     try:
-        with job_for(check, root, chosen, limits) as job:
+        with job_for(check, root, settings, chosen, limits) as job:
             result = (
                 run_tests(job, limits, baseline if ran_before else None)
                 if check.kind == "test"
@@ -49,7 +54,7 @@ def run_check(
 
 
 @contextmanager
-def job_for(check: Check, root: Path, only: list[str], limits: Limits) -> Iterator[Job]:
+def job_for(check: Check, root: Path, settings: Settings, only: list[str], limits: Limits) -> Iterator[Job]:
     require_runnable(check.command)
     words = simple_words(check.command, root / check.folder) or []
     variables = {}
@@ -65,6 +70,7 @@ def job_for(check: Check, root: Path, only: list[str], limits: Limits) -> Iterat
                 yield Job(
                     check,
                     root,
+                    settings,
                     Path(name),
                     words,
                     variables,
@@ -97,11 +103,8 @@ def _leaving_no_litter(folder: Path, patterns: tuple[str, ...]) -> Iterator[None
 
 
 def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
-    return run_command(
+    return job.run(
         command,
-        job.root,
-        folder=job.check.folder,
-        sandbox=job.check.sandbox,
         variables=job.variables,
         timeout=limits.seconds,
         max_output=MAX_READ_BYTES,
@@ -112,7 +115,7 @@ def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
 
 def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckResult:
     runner = runner_for(job)
-    generous = replace(first_run_limits(current_scope().settings), silence=None)
+    generous = replace(first_run_limits(job.settings), silence=None)
     limits = replace(
         limits,
         seconds=limits.seconds + runner.build_seconds,

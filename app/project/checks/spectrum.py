@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import ToolError
-from ...core.scope import current_scope
+from ...core.settings import Settings
 from ...schemas.checks import CheckResult
 from ..ignore import is_ignored, is_test_path
 from .limits import limits_after
@@ -28,16 +28,18 @@ class HotLine(NamedTuple):
     """1 if every failing test runs the line and no passing test does."""
 
 
-def hot_lines(before: CheckResult, targets: Sequence[str], root: Path) -> tuple[list[HotLine], float]:
+def hot_lines(
+    before: CheckResult, targets: Sequence[str], root: Path, settings: Settings
+) -> tuple[list[HotLine], float]:
     """Runs the tests again, traced. Gives the hottest lines first, and the seconds spent. Python only."""
     failing = [test for test in targets if "::" in test and test in before.tests]
     if not failing or before.timed_out:  # Where a test hung, its frame says enough.
         return [], 0
     is_quick = before.seconds <= _QUICK_SECONDS
     only = before.only if is_quick else list(dict.fromkeys(test.partition("::")[0] for test in failing))
-    limits = limits_after(before, only, current_scope().settings)
+    limits = limits_after(before, only, settings)
     try:
-        with job_for(before.check, root, only, limits) as job:
+        with job_for(before.check, root, settings, only, limits) as job:
             if runner_for(job) not in (PYTEST, UNITTEST):
                 return [], 0
             job.variables["IN_MINI_CURSOR_TRACE"] = str(root)

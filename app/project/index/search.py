@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...core.errors import ModelError, SetupError
-from ...core.scope import current_scope, notify
+from ...core.scope import notify
+from ...core.settings import Settings
 from . import chroma, fusion, lexical, vectors
 from .chunks import MAX_EMBEDDED_CHARACTERS
 from .embedder import Embedder
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 def search(
     root: Path,
+    settings: Settings,
     query: str,
     count: int,
     *,
@@ -33,7 +35,7 @@ def search(
     by_meaning: bool = True,
 ) -> fusion.Ranking:
     query = query.encode(errors="replace").decode().replace("\0", " ")
-    return rebuilding(lambda: _search(root, query, count, frames, for_task, by_meaning))
+    return rebuilding(lambda: _search(root, settings, query, count, frames, for_task, by_meaning))
 
 
 def vector_work(action: Callable[[], T]) -> T | str:
@@ -50,7 +52,13 @@ def vector_work(action: Callable[[], T]) -> T | str:
 
 
 def _search(
-    root: Path, query: str, count: int, frames: Sequence[tuple[str, int]], for_task: bool, by_meaning: bool
+    root: Path,
+    settings: Settings,
+    query: str,
+    count: int,
+    frames: Sequence[tuple[str, int]],
+    for_task: bool,
+    by_meaning: bool,
 ) -> fusion.Ranking:
     with open_store(root) as store:
         refresh(store)
@@ -60,7 +68,7 @@ def _search(
         is_all_shown = for_task and chunks <= _FEW_CHUNKS and len(scores.files) in (0, store.count("files"))
     first = sorted(scores.files, key=scores.files.__getitem__, reverse=True)
     wanted = by_meaning and chunks and not is_all_shown and query.strip()
-    nearest = vector_work(lambda: _nearest(root, query, count, first, for_task)) if wanted else {}
+    nearest = vector_work(lambda: _nearest(root, settings, query, count, first, for_task)) if wanted else {}
     with open_store(root) as store:
         if store.get("version") != version:  # Another process refreshed it, so the ids are others now.
             scores = lexical.score(store, query, frames, count)
@@ -70,8 +78,9 @@ def _search(
         return ranking
 
 
-def _nearest(root: Path, query: str, count: int, first: list[int], for_task: bool) -> dict[str, float]:
-    settings = current_scope().settings
+def _nearest(
+    root: Path, settings: Settings, query: str, count: int, first: list[int], for_task: bool
+) -> dict[str, float]:
     patience = min(settings.model_timeout, _SILENCE_SECONDS)
     embedder = Embedder.connect(settings.model_copy(update={"model_timeout": patience}))
     with open_store(root) as store:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...core.errors import SetupError
-from ...core.scope import current_scope
+from ...core.settings import Settings
 from . import system
 from .destructive import destructive_reason
 from .parsing import Invocation, Script, parse_script, require_runnable
@@ -37,10 +37,9 @@ class Verdict:
     """With `ask`: the rule to remember if the user allows such commands from now on."""
 
 
-def judge(command: str, root: Path, rules: Iterable[str] = ()) -> Verdict:
+def judge(command: str, root: Path, settings: Settings, rules: Iterable[str] = ()) -> Verdict:
     """`rules` allow commands beside those of the settings. Raises ToolError for a command no shell takes."""
     require_runnable(command)
-    settings = current_scope().settings
     script = unwrap(parse_script(command))
     for rule in settings.deny_commands:
         if _is_exactly(rule, command) or any(_denies(_rule_words(rule), call) for call in script.calls):

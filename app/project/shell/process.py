@@ -10,6 +10,7 @@ import psutil
 
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
+from ...core.settings import Settings
 from . import system
 from .capture import Capture
 from .environment import command_environment, prepare_cache
@@ -40,6 +41,7 @@ class CommandResult:
 def run_command(
     command: str,
     root: Path,
+    settings: Settings,
     *,
     timeout: float,
     sandbox: bool = True,
@@ -55,7 +57,7 @@ def run_command(
     if not timeout > 0:
         raise ToolError("The timeout should be a number of seconds above 0.")
     check_cancelled()
-    sandboxed = sandbox and _has_sandbox()
+    sandboxed = sandbox and _has_sandbox(settings)
     process = _start(command, root, folder, sandboxed, variables or {})
     assert process.stdout is not None
     watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
@@ -77,8 +79,8 @@ def run_command(
     )
 
 
-def _has_sandbox() -> bool:
-    if problem := sandbox_problem():
+def _has_sandbox(settings: Settings) -> bool:
+    if problem := sandbox_problem(settings):
         notify(f"Commands run without a sandbox: {problem}.", once=True)
     return problem is None
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.paths import own_folders
-from ...core.scope import current_scope
+from ...core.settings import Settings
 from .environment import private_cache
 from .toolchains import needed_paths
 
@@ -41,9 +41,9 @@ Mount = tuple[Path, tuple[str, ...]]
 """A place in the sandbox, and the options that come before its path."""
 
 
-def sandbox_problem() -> str | None:
+def sandbox_problem(settings: Settings) -> str | None:
     """Why commands are not sandboxed, or None if they are."""
-    if current_scope().settings.sandbox == "off":
+    if settings.sandbox == "off":
         return "the sandbox setting is off"
     if sys.platform != "linux":
         return "bubblewrap runs only on Linux"

@@ -5,7 +5,7 @@ from .change import Change, FileChange, describe, diff_for_model
 from .history import Reverted, is_applied, last_run, last_undone, redo, undo
 from .imports import with_imports
 from .paths import is_protected, protected_in
-from .workspace import UNKNOWN, Workspace, current_workspace
+from .workspace import UNKNOWN, Workspace
 
 __all__ = [
     "UNKNOWN",
@@ -13,7 +13,6 @@ __all__ = [
     "FileChange",
     "Reverted",
     "Workspace",
-    "current_workspace",
     "describe",
     "diff_for_model",
     "edits",

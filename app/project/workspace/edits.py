@@ -19,18 +19,20 @@ MAX_UNREAD_LINES = 50
 """In a run, a longer file cannot be overwritten unless the model has read it."""
 
 
-def replace_text(workspace: Workspace, path: str, old: str, new: str) -> list[Change]:
+def replace_text(workspace: Workspace, path: str, old_text: str, new_text: str) -> list[Change]:
     content, document = _open(workspace, path)
-    old, new = clean(old), clean(new)
+    old, new = clean(old_text), clean(new_text)
     if not old and document.text:
         raise ToolError("old_text is empty. Quote the text to replace, or the line to add to.")
     return [_edit(content, document, matching.replacements(document.path, document.text, old, new))]
 
 
-def replace_symbol(workspace: Workspace, path: str, name: str, code: str) -> list[Change]:
+def replace_symbol(workspace: Workspace, path: str, name: str, new_code: str) -> list[Change]:
     content, document = _open(workspace, path)
     _require_fresh(workspace, document.path, content)
-    return [_edit(content, document, symbols.replacements(document.path, document.text, name, clean(code)))]
+    return [
+        _edit(content, document, symbols.replacements(document.path, document.text, name, clean(new_code)))
+    ]
 
 
 def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> list[Change]:
@@ -50,20 +52,20 @@ def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> 
     return [*changes[:-1], replace(changes[-1], note=renaming.note())]
 
 
-def write(workspace: Workspace, path: str, text: str) -> list[Change]:
+def write(workspace: Workspace, path: str, content: str) -> list[Change]:
     if path.endswith(("/", "\\")):
         raise ToolError(f"{path} names a folder. Give a file's path; its folders are made for it.")
     if not workspace.exists(path):
-        return [_create(workspace, workspace.relative(path), text)]
-    content, document = _open(workspace, path)
-    _require_fresh(workspace, document.path, content)
+        return [_create(workspace, workspace.relative(path), content)]
+    found, document = _open(workspace, path)
+    _require_fresh(workspace, document.path, found)
     _require_read(workspace, document)
     old = document.text
     readings = (
         Reading([Splice(0, len(old), new + "\n" * (old[-1:] == "\n" and new[-1:] not in "\n"))], note)
-        for new, note in versions_of(document.path, clean(text))
+        for new, note in versions_of(document.path, clean(content))
     )
-    return [replace(_edit(content, document, readings), whole=True)]
+    return [replace(_edit(found, document, readings), whole=True)]
 
 
 def delete(workspace: Workspace, path: str) -> list[Change]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...core.errors import SetupError, StorageError, ToolError
-from ...core.scope import check_cancelled, current_scope, emit
+from ...core.scope import check_cancelled, emit
 from ...schemas.events import Diff
 from . import commands, disk, history
 from .change import Change, FileChange, compare, describe
@@ -183,8 +183,3 @@ class Workspace:
 def _file_change(journal: Journal, move: Transition) -> FileChange:
     before, after = (journal.load(version) if version else None for version in (move.before, move.after))
     return compare(move.path, before, after)
-
-
-def current_workspace() -> Workspace:
-    scope = current_scope()
-    return Workspace(scope.root, scope.run_id)

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 from ...core.chat import Completion, Request
 from ...core.errors import ToolError
-from ...core.llm import current_model
 from ...core.tokens import estimate_tokens, shorten
 from ...project.ignore import is_secret
 from ...project.syntax import Definition, definitions, language_of, same_code
-from ...project.workspace import current_workspace, with_imports
+from ...project.workspace import Workspace, with_imports
 from ...prompts import rewrite as prompts
 from ...prompts.fork import Fork
 from ...prompts.transcript import sections
@@ -31,9 +30,9 @@ class Edit(NamedTuple):
     args: dict[str, Any]
 
 
-def draft(fork: Fork, region: Region, *, tries: int, repairing: bool) -> Edit:
+def draft(workspace: Workspace, fork: Fork, region: Region, *, tries: int, repairing: bool) -> Edit:
     """Each further try at a region is asked differently. Raises ToolError if the reply is of no use."""
-    path, text = region["path"], _text_of(region)
+    path, text = region["path"], _text_of(workspace, region)
     if region["kind"] == "symbol":
         return _draft_symbol(fork, region, text, tries, repairing)
     ask = "repair" if repairing and region["kind"] == "file" else region["kind"]
@@ -42,7 +41,7 @@ def draft(fork: Fork, region: Region, *, tries: int, repairing: bool) -> Edit:
         new = _ask(fork, region, ask, old, "", tries).rstrip("\n") + old[len(old.rstrip("\n")) :]
         return Edit("replace_in_file", {"path": path, "old_text": old, "new_text": new})
     if region["kind"] == "append":
-        added = _ask(fork, region, ask, shorten(text, current_model().window // 8), "", tries)
+        added = _ask(fork, region, ask, shorten(text, fork.model.window // 8), "", tries)
         content = appended(path, text, added)
     elif region["kind"] == "methods":
         content = _draft_methods(fork, region, text, tries)
@@ -50,21 +49,23 @@ def draft(fork: Fork, region: Region, *, tries: int, repairing: bool) -> Edit:
         content = _ask(fork, region, ask, text, "", tries)
         if is_only_additions(path, text, content) and not intent.asks_to_remove(fork.task):
             content = appended(path, text, content)
-    content = importing_copies(path, text, content)
+    content = importing_copies(path, text, content, workspace.changes())
     return Edit(
         "write_file",
         {"path": path, "content": with_imports(path, content, missing_imports(path, text, content))},
     )
 
 
-def guess_line(fork: Fork, region: Region, statement: Statement, *, tries: int) -> Edit | None:
+def guess_line(
+    workspace: Workspace, fork: Fork, region: Region, statement: Statement, *, tries: int
+) -> Edit | None:
     """The model writes one line from those above it, and never sees the old one. None if it agrees."""
-    path, text = region["path"], _text_of(region)
+    path, text = region["path"], _text_of(workspace, region)
     target, code = _definition(region, text)
     rows = code.split("\n")
     above, below = rows[: statement.row], rows[statement.row + 1 :]
     prefill = "\n".join([opening(path, code), *above, statement.opening])
-    request = Request(_LINE_TOKENS, _temperature(tries), prefill=prefill, stop=["\n"])
+    request = Request(_LINE_TOKENS, _temperature(fork, tries), prefill=prefill, stop=["\n"])
     reply = _complete(fork, request, region, "afresh", "")
     if reply.cut_off or not reply.text.startswith(prefill):
         return None
@@ -74,12 +75,12 @@ def guess_line(fork: Fork, region: Region, statement: Statement, *, tries: int) 
     return None if is_same else _replacement(path, text, target, new)
 
 
-def _temperature(tries: int) -> float:
-    return current_model().temperature if tries else 0
+def _temperature(fork: Fork, tries: int) -> float:
+    return fork.model.temperature if tries else 0
 
 
-def _text_of(region: Region) -> str:
-    workspace, path = current_workspace(), region["path"]
+def _text_of(workspace: Workspace, region: Region) -> str:
+    path = region["path"]
     if region["kind"] == "new":
         return ""
     if is_secret(path):
@@ -101,7 +102,7 @@ def _draft_symbol(fork: Fork, region: Region, text: str, tries: int, repairing: 
     target, code = _definition(region, text)
     head = documented_head(path, code) if repairing else ""
     # Two at a time are asked alike, because the server has to read each other prompt from its start.
-    if head and tries % 6 not in (2, 3) and current_model().narrow_prompt:
+    if head and tries % 6 not in (2, 3) and fork.model.narrow_prompt:
         # Shown its own bug, a weak model tends to copy it.
         reply = _ask(fork, region, "afresh", code, head, tries)
     else:
@@ -146,15 +147,15 @@ def _ask(fork: Fork, region: Region, ask: str, shown: str, begun: str, tries: in
         stop += _PYTHON_TRAILERS
     grows = region["kind"] in ("new", "append", "methods")
     request = Request(
-        max_tokens=current_model().new_code_tokens if grows else estimate_tokens(shown) * 3 // 2 + 300,
-        temperature=_temperature(tries),
+        max_tokens=fork.model.new_code_tokens if grows else estimate_tokens(shown) * 3 // 2 + 300,
+        temperature=_temperature(fork, tries),
         think=tries > 0,
         prefill=f"{fence}\n{begun}".rstrip(),
         stop=stop,
     )
     if ask == "afresh":
         # The head is read once, in the reply, unless the reply cannot be begun for the model.
-        shown = "" if current_model().prefill else begun
+        shown = "" if fork.model.prefill else begun
     reply = _complete(fork, request, region, ask, shown)
     if reply.cut_off:
         raise ToolError("The reply was cut off before the code ended.")

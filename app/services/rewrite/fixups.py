@@ -3,11 +3,12 @@
 import collections
 import sys
 import typing
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ...project.syntax import language_of, unbound_names, without_comments
-from ...project.workspace import current_workspace, with_imports
+from ...project.workspace import FileChange, with_imports
 from ..evidence import copies_in
 from .code_blocks import docstring_rows
 
@@ -57,11 +58,11 @@ def missing_imports(path: str, before: str, after: str) -> list[str]:
     ]
 
 
-def importing_copies(path: str, before: str, after: str) -> str:
+def importing_copies(path: str, before: str, after: str, changes: Sequence[FileChange]) -> str:
     """A Python test file that imports the changed code which the model copied into it."""
     if language_of(path) != "python":
         return after
-    copies = list(copies_in(path, before, after, current_workspace().changes()))
+    copies = list(copies_in(path, before, after, changes))
     for definition, _ in reversed(copies):
         rows = after.split("\n")
         below = "\n".join(rows[definition.end_line :]).lstrip("\n")

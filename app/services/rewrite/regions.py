@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from ...core.errors import ToolError
-from ...core.llm import current_model
+from ...core.models.profile import ModelProfile
 from ...core.tokens import estimate_tokens
 from ...project.ignore import is_test_path
 from ...project.syntax import Definition, definitions, language_of, syntax_error
-from ...project.workspace import current_workspace
+from ...project.workspace import Workspace
 from .. import intent
 from ..retrieval import Excerpt
 
@@ -25,21 +25,29 @@ class Region(TypedDict):
     end_line: int
 
 
-def regions_to_edit(path: str, task: str, leads: Sequence[Excerpt], *, again: bool = False) -> list[Region]:
+def regions_to_edit(
+    workspace: Workspace,
+    model: ModelProfile,
+    path: str,
+    task: str,
+    leads: Sequence[Excerpt],
+    *,
+    again: bool = False,
+) -> list[Region]:
     """The parts of a planned file that a task touches; `again` if it was edited already.
 
     Raises ToolError if none can be shown.
     """
-    if not current_workspace().exists(path):
+    if not workspace.exists(path):
         return [_region("new", path)]
-    text = current_workspace().read_text(path)
+    text = workspace.read_text(path)
     found = definitions(path, text)
-    small = estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens())
+    small = estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens(model))
     # A traceback is full of words that name other things. Its frames are among the leads.
     named = [] if intent.has_traceback(task) else _named(found, task)
     adds_member = intent.asks_for_new_member(task)
     adds = bool(language_of(path) and text.strip()) and intent.asks_for_new_definition(task)
-    if small and not again and (owner := _class_to_extend(path, task, found)):
+    if small and not again and (owner := _class_to_extend(model, path, task, found)):
         return [_region("methods", path, owner.name, owner.start_line, owner.end_line)]
     # Parts that must fit together are best written in one reply.
     if small and (adds_member or len(named) > 1 or (adds and named and not is_test_path(path))):
@@ -48,21 +56,22 @@ def regions_to_edit(path: str, task: str, leads: Sequence[Excerpt], *, again: bo
         if not again:
             return [_region("append", path)]
         named = [each for each in found if not each.depth][-1:]
-    if named and all(_fits(text, each.start_line, each.end_line) for each in named):
+    if named and all(_fits(model, text, each.start_line, each.end_line) for each in named):
         return [_symbol(path, each) for each in named]
     if small:
         return [_region("file", path)]
     for lead in leads:
-        if lead.path == path and (region := _around(lead, text, found)):
+        if lead.path == path and (region := _around(model, lead, text, found)):
             return [region]
-    if _fits(text, 1, text.count("\n") + 1):
+    if _fits(model, text, 1, text.count("\n") + 1):
         return [_region("file", path)]
     raise ToolError(f"{path} is too large to rewrite whole. Name the function to change.")
 
 
-def suspects(paths: Sequence[str], leads: Sequence[Excerpt]) -> list[Region]:
+def suspects(
+    workspace: Workspace, model: ModelProfile, paths: Sequence[str], leads: Sequence[Excerpt]
+) -> list[Region]:
     """Where in the planned files a bug may be, the likeliest first. Tests judge, so they are no suspects."""
-    workspace = current_workspace()
     texts = {
         path: workspace.read_text(path) for path in paths if workspace.exists(path) and not is_test_path(path)
     }
@@ -70,10 +79,12 @@ def suspects(paths: Sequence[str], leads: Sequence[Excerpt]) -> list[Region]:
     whole = [
         path
         for path, text in texts.items()
-        if estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens())
+        if estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens(model))
     ]
     regions = [_region("file", path) for path in whole if syntax_error(path, texts[path])]
-    pointed = (_around(lead, texts[lead.path], found[lead.path]) for lead in leads if lead.path in texts)
+    pointed = (
+        _around(model, lead, texts[lead.path], found[lead.path]) for lead in leads if lead.path in texts
+    )
     regions += [
         region for region in pointed if region and (region["kind"] == "symbol" or region["path"] not in whole)
     ]
@@ -93,9 +104,11 @@ def nearest_definition(region: Region, found: Sequence[Definition]) -> Definitio
     return min(same, key=lambda each: abs(each.start_line - region["start_line"]), default=None)
 
 
-def _class_to_extend(path: str, task: str, found: Sequence[Definition]) -> Definition | None:
+def _class_to_extend(
+    model: ModelProfile, path: str, task: str, found: Sequence[Definition]
+) -> Definition | None:
     """The one Python class that gains methods, if nothing else is asked and the reply can be begun."""
-    model, names = current_model(), intent.plain_names_in(task)
+    names = intent.plain_names_in(task)
     if not (language_of(path) == "python" and model.prefill and intent.only_adds_methods(task)):
         return None
     classes = [each for each in found if each.kind == "class" and not each.depth]
@@ -123,28 +136,32 @@ def _is_function(definition: Definition, found: Sequence[Definition]) -> bool:
     return definition.name in callables and definition.name.rpartition(".")[0] not in callables
 
 
-def _around(lead: Excerpt, text: str, found: Sequence[Definition]) -> Region | None:
+def _around(model: ModelProfile, lead: Excerpt, text: str, found: Sequence[Definition]) -> Region | None:
     """A lead's function. Its lines are trusted only if it names none, as edits may have moved them."""
     for each in found:
         inside = f"{lead.symbol}.".startswith(f"{each.name}.")
         inside = inside or (
             not lead.symbol and each.start_line <= lead.start_line <= lead.end_line <= each.end_line
         )
-        if inside and _is_function(each, found) and _fits(text, each.start_line, each.end_line):
+        if inside and _is_function(each, found) and _fits(model, text, each.start_line, each.end_line):
             return _symbol(lead.path, each)
     margin = _AROUND_LINES if lead.start_line == lead.end_line else 0
     first, last = max(1, lead.start_line - margin), min(lead.end_line + margin, text.count("\n") + 1)
     is_class = any(each.name == lead.symbol and each.kind not in ("function", "method") for each in found)
-    return _region("lines", lead.path, "", first, last) if not is_class and _fits(text, first, last) else None
+    return (
+        _region("lines", lead.path, "", first, last)
+        if not is_class and _fits(model, text, first, last)
+        else None
+    )
 
 
-def _most_tokens() -> int:
+def _most_tokens(model: ModelProfile) -> int:
     # The code must fit twice, once shown and once written, beside the rest of the prompt.
-    return current_model().window // 4
+    return model.window // 4
 
 
-def _fits(text: str, first: int, last: int) -> bool:
-    return estimate_tokens("\n".join(text.split("\n")[first - 1 : last])) <= _most_tokens()
+def _fits(model: ModelProfile, text: str, first: int, last: int) -> bool:
+    return estimate_tokens("\n".join(text.split("\n")[first - 1 : last])) <= _most_tokens(model)
 
 
 def _symbol(path: str, definition: Definition) -> Region:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...core.llm import current_model
+from ...core.models.profile import ModelProfile
 from ...project.checks import HotLine
 from ...project.syntax import definitions
-from ...project.workspace import current_workspace
+from ...project.workspace import Workspace
 from .code_blocks import dedented
 from .regions import Region, nearest_definition
 from .statements import Statement, statements
@@ -25,13 +25,14 @@ class Move(NamedTuple):
     """How often the same was asked before."""
 
 
-def moves(suspects: Sequence[Region], hot: Sequence[HotLine]) -> list[Move]:
-    model = current_model()
+def moves(
+    workspace: Workspace, model: ModelProfile, suspects: Sequence[Region], hot: Sequence[HotLine]
+) -> list[Move]:
     lines = [
         Move(region, statement)
         for rank, region in enumerate(suspects[:SUSPECTS])
         if region["kind"] == "symbol" and model.prefill
-        for statement in _hottest(region, hot, _LINES_OF_OTHERS if rank else _LINES_OF_THE_FIRST)
+        for statement in _hottest(workspace, region, hot, _LINES_OF_OTHERS if rank else _LINES_OF_THE_FIRST)
     ]
     again = [move._replace(tries=1) for move in lines if move.region == suspects[0]]
     guesses = [*lines, *again][: model.line_guesses]
@@ -47,10 +48,10 @@ def _rewrites(regions: Sequence[Region], count: int) -> list[Move]:
     return [Move(region, tries=order[:index].count(region)) for index, region in enumerate(order)]
 
 
-def _hottest(region: Region, hot: Sequence[HotLine], most: int) -> list[Statement]:
+def _hottest(workspace: Workspace, region: Region, hot: Sequence[HotLine], most: int) -> list[Statement]:
     """In the order of the text, so that the server has read all but the last line of each prompt before."""
     path = region["path"]
-    text = current_workspace().read_text(path)
+    text = workspace.read_text(path)
     target = nearest_definition(region, definitions(path, text))
     if target is None:
         return []

@@ -106,7 +106,12 @@ def _ask(path: Path, request: dict[str, Any], started: Started) -> Any:
         python = [sys.executable, "-E", "-P", "-B", "-X", "utf8", str(Path(__file__).with_name("host.py"))]
         command = system.join([*python, str(path), str(exchange)])
         ran = run_command(
-            command, scope.root, timeout=scope.settings.tool_timeout, sandbox=False, on_start=started
+            command,
+            scope.root,
+            scope.settings,
+            timeout=scope.settings.tool_timeout,
+            sandbox=False,
+            on_start=started,
         )
         try:
             reply = json.loads(exchange.read_bytes())

@@ -8,10 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ....core.scope import notify
-from ....schemas.checks import Check
-from ...shell import run_command, system
+from ...shell import system
 from ...shell.environment import command_environment, project_environment
-from .job import CannotRun
+from .job import CannotRun, Job
 
 # The current folder leaves the path first, so that none of the project's code is run.
 _QUESTION = (
@@ -21,17 +20,17 @@ _QUESTION = (
 _found: dict[tuple[str, Path, str], str] = {}
 
 
-def choose_python(root: Path, check: Check, module: str) -> tuple[str, bool]:
+def choose_python(job: Job, module: str) -> tuple[str, bool]:
     """An interpreter that has `module`, and whether it is that of the project's own environment."""
-    folder = root / check.folder
+    root, folder = job.root, job.folder
     if environment := project_environment(root, folder):
         python = str(system.interpreter(environment))
-        if _ask(python, root, check, module) is None:
+        if _ask(python, job, module) is None:
             place = environment.relative_to(root).as_posix()
             raise CannotRun(f"{module} is not installed in the project's environment, {place}")
         return python, True
     for candidate in _on_path(root, folder):
-        if found := _ask(candidate, root, check, module):
+        if found := _ask(candidate, job, module):
             return found, False
     if find_spec(module) is None:
         raise CannotRun(f"no Python on PATH has {module}; install it, or give the project an environment")
@@ -48,12 +47,12 @@ def _on_path(root: Path, folder: Path) -> Iterator[str]:
             yield python
 
 
-def _ask(python: str, root: Path, check: Check, module: str) -> str | None:
+def _ask(python: str, job: Job, module: str) -> str | None:
     """The real program, since a version manager's launcher is slow to start."""
-    key = (python, root / check.folder, module)
+    key = (python, job.folder, module)
     if key not in _found or not Path(_found[key]).exists():
         command = system.join([python, "-c", _QUESTION, module])
-        answer = run_command(command, root, timeout=60, sandbox=check.sandbox, folder=check.folder)
+        answer = job.run(command, timeout=60)
         if "found=" not in answer.output:
             return None
         _found[key] = answer.output.rpartition("found=")[2].strip()

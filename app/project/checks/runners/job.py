@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from ....core.settings import Settings
 from ....schemas.checks import Check, Outcome
-from ...shell import CommandResult, system
+from ...shell import CommandResult, run_command, system
 from ..traces import Locator
 
 _RANK = {"skipped": 0, "passed": 1, "failed": 2, "error": 2}
@@ -20,6 +22,7 @@ class CannotRun(Exception):
 class Job:
     check: Check
     root: Path
+    settings: Settings
     scratch: Path
     """An empty folder, writable in the sandbox, that is removed afterwards."""
     words: list[str]
@@ -38,6 +41,13 @@ class Job:
 
     def command(self, *more: str) -> str:
         return system.join([*self.words, *more])
+
+    def run(self, command: str, **options: Any) -> CommandResult:
+        """Where and how the check itself runs. `options` are those of `run_command`."""
+        check = self.check
+        return run_command(
+            command, self.root, self.settings, folder=check.folder, sandbox=check.sandbox, **options
+        )
 
     def select(self, *, with_names: bool = False) -> list[str]:
         """The files that `only` names, from the check's folder. With none, every test runs."""

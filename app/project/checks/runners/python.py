@@ -40,7 +40,7 @@ def _prepare(job: Job, module: str) -> int:
     """Settles the interpreter and the probe. Returns where the runner's own arguments start."""
     more_paths = []
     if job.words[0] in ("python", "python3", "pytest", "py.test"):
-        python, is_projects = choose_python(job.root, job.check, module)
+        python, is_projects = choose_python(job, module)
         if job.words[0].startswith("python"):
             job.words[0] = python
         else:
