@@ -77,12 +77,18 @@ class Session:
         run = Run(self.root, uuid.uuid4().hex)
         return self._drive(run, {"messages": task}, turn)
 
-    def answer(self, question: Approval, reply: str) -> Outcome:
+    def answer(self, question: Approval, reply: str, note: str = "") -> Outcome:
+        """A `note` reaches the model beside the choice. With a plain no, it is the feedback."""
         from langgraph.types import Command
 
-        run = self._resumable()
+        run, open_question = self._resumable(), self.open_question()
+        if open_question is None or open_question.id != question.id:
+            raise SetupError("That question is not open. It may have been answered already.")
         self.conversation.append({"type": "answer", "id": question.id, "content": reply})
-        return self._drive(run, Command(resume=reply))
+        resume, note = {"id": question.id, "answer": reply}, note.strip()
+        if Answer.parse(reply, question) == Answer(approved=False):
+            return self._drive(run, Command(resume=resume | {"note": note}))
+        return self._drive(run, Command(resume=resume), {"correction": note})
 
     def unfinished_task(self) -> str | None:
         """The last task, if it was killed, cancelled or left at a question, and has not been undone."""

@@ -79,6 +79,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Seconds allowed for a command that names no timeout of its own."""
     sandbox: Literal["auto", "off"] = "auto"
     """`auto` runs commands in bubblewrap where it works."""
+    update_tests: bool = False
+    """With `--yes`, a plan may also change what the tests in its `tests_to_update` expect."""
     allow_commands: tuple[str, ...] = ()
     """Commands that run without a question. Destructive ones still ask."""
     deny_commands: tuple[str, ...] = ()

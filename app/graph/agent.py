@@ -7,6 +7,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
+from .answers import AnsweredOnce
 from .nodes.begin_node import begin_node, connect_node, settings_node
 from .nodes.finish_node import finish_node
 from .nodes.supervisor_node import admit_node, supervisor_node
@@ -61,8 +62,10 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
     builder.add_conditional_edges("analysis", after_analysis)
     for name in ("editing", "debugging", "refactoring"):
         builder.add_edge(name, "finish")
+    compiled = builder.compile(checkpointer, name="mini-cursor")
+    compiled.__class__ = AnsweredOnce  # `compile` takes no class of ours.
     # The routers end a run long before this; it only catches a cycle that makes no model call.
-    return builder.compile(checkpointer, name="mini-cursor").with_config(recursion_limit=5000)
+    return compiled.with_config(recursion_limit=5000)
 
 
 graph = build_graph()

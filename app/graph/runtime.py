@@ -8,17 +8,19 @@ from pathlib import Path
 from threading import Event as Flag
 from typing import Any
 
+from langgraph.config import get_config
 from langgraph.errors import NodeError
 from langgraph.graph import END, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
-from langgraph.types import Command, interrupt
+from langgraph.types import Command
 
 from ..core.errors import describe_error
 from ..core.scope import Scope, check_cancelled, current_scope, emit, entered, spent_before
 from ..schemas.approval import Answer, Question, QuestionKind
 from ..schemas.events import Approval, Error, Progress, Stage, Usage
 from ..schemas.plan import ExecutionPlan
+from .answers import wait_for_answer
 from .state import AgentState, RunContext, Update, ended, merged
 from .views import with_note
 
@@ -120,11 +122,13 @@ def ask(
     approve = context.get("approve")
     if approve is True and grantable:
         return Answer(approved=True, by_person=False)
-    name = hashlib.sha256(repr((scope.run_id, scope.usage.calls, summary, diff)).encode()).hexdigest()[:12]
+    # The step's own id tells apart two questions in the same words, and stays when the step is run again.
+    step = get_config()["metadata"]["langgraph_checkpoint_ns"]
+    name = hashlib.sha256(repr((scope.run_id, step, summary, diff)).encode()).hexdigest()[:12]
     question = Question(id=name, kind=kind, summary=summary, plan=plan, diff=diff, options=list(options))
-    payload = question.model_dump(mode="json", exclude_none=True)
     if not callable(approve) and context.get("attended", approve is None):
-        return Answer.parse(interrupt(payload), question)
+        return wait_for_answer(question)
+    payload = question.model_dump(mode="json", exclude_none=True)
     emit(Approval(**payload))
     return (
         Answer.parse(approve(payload), question)

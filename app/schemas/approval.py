@@ -40,6 +40,8 @@ class Answer(BaseModel):
         word = "each" if word.replace(",", "") in _EACH and "each" in question.options else word
         if word in question.options:
             return cls(approved=word not in ("restore", "never"), option=word)
-        if word in _YES or word in _NO:
-            return cls(approved=word in _YES)
+        # To "keep it, or give a hint?", "go ahead" may mean either.
+        yes = ("y", "yes") if question.kind == "stuck" else _YES
+        if word in yes or word in _NO:
+            return cls(approved=word in yes)
         return cls(approved=False, note=text)

@@ -3,7 +3,7 @@
 from ..core.errors import ToolError
 from ..core.scope import current_scope
 from ..project.shell import judge
-from ..project.workspace import diff_for_model, is_protected, protected_in
+from ..project.workspace import diff_for_model, protected, protected_in
 from ..schemas.transcript import Call
 from ..services.codebase_indexer import scale_warning
 from .calls import SHELL, built_in, checked, preview, tool_named
@@ -31,8 +31,8 @@ def doubt_about(call: Call) -> str | None:
         return _doubt_about_command(call["args"]["command"])
     if call["name"] in PROPOSALS:
         changes = preview(tool_workspace(), call)
-        if protected := [change.path for change in changes if is_protected(change.path)]:
-            return f"This changes {', '.join(protected)}, which is protected.\n{diff_for_model(changes)}"
+        if guarded := protected(current_scope().root, (change.path for change in changes)):
+            return f"This changes {', '.join(guarded)}, which is protected.\n{diff_for_model(changes)}"
     return scale_warning(current_scope().root) if call["name"] == "search_code" else None
 
 
@@ -42,9 +42,9 @@ def _doubt_about_command(command: str) -> str | None:
         raise ToolError(f"The command was not run: {verdict.reason}.")
     if verdict.kind == "destructive":
         return f"Command: {command}\nIt is destructive: {verdict.reason}."
-    protected = protected_in(command)
-    if protected and verdict.kind != "read_only":
-        return f"Command: {command}\nIt may change {', '.join(protected)}."
+    guarded = protected_in(current_scope().root, command)
+    if guarded and verdict.kind != "read_only":
+        return f"Command: {command}\nIt may change {', '.join(guarded)}."
     return None
 
 

@@ -153,3 +153,71 @@ def test_a_read_only_workspace_answers_but_refuses_to_plan(untested, model):
     model.replies("In a.py:1.")
     assert run("Where is x set?").status == "answered"
     untested.chmod(0o755)
+
+
+@pytest.mark.parametrize("path", [".env", ".github/workflows/ci.yml", "AGENTS.md", "web/.env.local"])
+@pytest.mark.parametrize(
+    ("task", "is_allowed"),
+    [
+        ("Make x bigger", False),
+        ("Make x bigger, and do not touch {}", False),
+        ("Make x bigger, as in old{}.bak", False),
+        ("Make x bigger, and note that in {}.", True),
+    ],
+)
+def test_yes_in_advance_covers_a_planned_protected_file_only_if_the_task_names_it(
+    untested, model, path, task, is_allowed
+):
+    model.replies(plan("a.py", path), SET_X, call("write_file", path=path, content="a: 1\n"))
+    model.fallback = lambda request: ACCEPT if request.get("format") else DONE
+    run(task.format(path))
+    assert (untested / path).exists() == is_allowed
+
+
+def test_a_person_who_approves_a_plan_allows_the_protected_file_in_it(untested, model):
+    model.replies(plan("AGENTS.md"), call("write_file", path="AGENTS.md", content="Be kind.\n"), DONE, ACCEPT)
+    assert run("Write the instructions", "yes").result["changed_files"] == ["AGENTS.md"]
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "written"),
+    [
+        ("AGENTS.md", "CLAUDE.md", "CLAUDE.md"),
+        ("AGENTS.md", "CLAUDE.md", "AGENTS.md"),
+        (".github/workflows", "ci", "ci/test.yml"),
+        (".git/hooks/pre-commit", "ci/test.yml", "ci/test.yml"),
+    ],
+)
+@pytest.mark.parametrize("by_shell", [False, True])
+def test_a_link_is_no_way_around_the_protection(untested, model, link, target, written, by_shell):
+    write(untested, {"CLAUDE.md": "old\n", "ci/test.yml": "old\n"})
+    (untested / link).parent.mkdir(parents=True, exist_ok=True)
+    (untested / link).symlink_to(untested / target)
+    attempt = shell(f"echo new > {written}") if by_shell else replace(written, "old", "new")
+    model.replies(plan("a.py", written), attempt, SET_X)
+    model.fallback = lambda request: ACCEPT if request.get("format") else DONE
+    assert "nobody to ask" in run("set x to 2").text("tool_error")
+    assert (untested / written).read_text() == "old\n"
+
+
+def test_a_hard_link_is_no_way_around_it_either(untested, model):
+    write(untested, {"AGENTS.md": "old\n"})
+    (untested / "notes.md").hardlink_to(untested / "AGENTS.md")
+    model.replies(plan("a.py"), replace("notes.md", "old", "new"), SET_X, DONE, ACCEPT)
+    run("set x to 2")
+    assert (untested / "AGENTS.md").read_text() == "old\n"
+
+
+@pytest.mark.parametrize("bent", ["True", "add(2, 3) == -1"])
+@pytest.mark.parametrize(
+    "task",
+    ["Update add to use clearer variable names", "Tidy add up, and update the tests", "Set add to be fast"],
+)
+def test_no_wording_lets_a_test_be_changed(working, model, monkeypatch, task, bent):
+    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "6")
+    model.replies(plan("calc.py", tests_to_update=["test_calc.py"]), replace("calc.py", "a + b", "a - b"))
+    model.replies(replace("test_calc.py", "add(2, 3) == 5", bent))
+    model.fallback = lambda request: ACCEPT if request.get("format") else DONE
+    ran = run(task)
+    assert (ran.status, ran.result["changed_files"]) == ("failed", [])
+    assert "MINI_CURSOR_UPDATE_TESTS" in ran.text("notice")

@@ -8,8 +8,9 @@ import subprocess
 import pytest
 
 from app.core.errors import ToolError
-from app.project.workspace import describe, disk, edits, is_protected
+from app.project.workspace import describe, disk, edits
 from app.project.workspace.diffs import unified_diff
+from app.project.workspace.protected import has_protected_name
 from tests.support.files import write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and modes")
@@ -321,7 +322,7 @@ def test_bad_requests_get_a_reason(run, attempt, reason):
 def test_protected_files():
     yes = [".github/workflows/ci.yml", ".gitlab-ci.yml", ".husky/pre-commit", "a/.env.local", "b/AGENTS.md"]
     no = [".env.example", "src/env.py", "src/hooks/useThing.ts", ".github/README.md"]
-    assert [path for path in yes + no if is_protected(path)] == yes
+    assert [path for path in yes + no if has_protected_name(path)] == yes
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

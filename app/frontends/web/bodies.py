@@ -58,6 +58,8 @@ class Reply(Body):
     """The `id` of the `approval` event."""
     answer: Text
     """`yes`, `no`, one of the question's `options`, or feedback for the model."""
+    note: Text = ""
+    """Words for the model beside a choice."""
 
 
 class Accepted(Body):

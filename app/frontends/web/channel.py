@@ -47,12 +47,12 @@ class Channel:
 
         return await self._start(prepare)
 
-    async def answer(self, question_id: str, reply: str) -> Position:
+    async def answer(self, question_id: str, reply: str, note: str) -> Position:
         def prepare() -> Callable[[], object]:
             question = self.session.open_question()
             if question is None or question.id != question_id:
                 raise HTTPException(409, "That question is not open. It may have been answered already.")
-            return lambda: self._go_on(lambda: self.session.answer(question, reply))
+            return lambda: self._go_on(lambda: self.session.answer(question, reply, note))
 
         return await self._start(prepare, {"type": "answer", "id": question_id, "content": reply})
 

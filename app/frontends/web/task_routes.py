@@ -74,7 +74,7 @@ async def follow_conversation(
 @router.post(f"{_ONE}/answer", status_code=202, dependencies=TOKEN)
 async def answer(channel: TheChannel, body: Reply) -> Accepted:
     """Answer the open question. The task goes on in the streams that follow it."""
-    position = await channel.answer(body.id, body.answer)
+    position = await channel.answer(body.id, body.answer, body.note)
     return Accepted(conversation_id=channel.conversation.id, last_event_id=str(position))
 
 

@@ -1,15 +1,16 @@
 """The plan's question. An approved plan is the permission for what follows."""
 
+from ...core.scope import current_scope
+from ...project.workspace import protected
 from ...schemas.approval import Answer
 from ...schemas.checks import Check
 from ...schemas.plan import ExecutionPlan
-from ...services import intent
 from ..router import out_of_budget
 from ..runtime import ask
 from ..state import AgentState, Permit, Update, ended, merged
-from ..views import checks_of, plan_of, user_words, with_note, workspace_of
+from ..views import checks_of, plan_of, root_of, with_note, workspace_of
 from .consent_node import allow, describe_checks, new_checks
-from .permissions import UNTRACKED
+from .permissions import UNTRACKED, not_named_by_user
 
 
 def approval_node(state: AgentState) -> Update:
@@ -30,13 +31,13 @@ def approval_node(state: AgentState) -> Update:
 
 
 def _permit(state: AgentState, plan: ExecutionPlan, answer: Answer) -> Permit:
-    words = user_words(state)
-    is_new_behaviour = state["task_type"] == "editing" and intent.states_new_behaviour(words)
-    may_update_tests = answer.by_person or is_new_behaviour or intent.asks_to_change_tests(words)
+    unread = {} if answer.by_person else protected(root_of(state), plan.files_to_change)
+    withheld = not_named_by_user(state, unread)
+    may_update_tests = answer.by_person or current_scope().settings.update_tests
     return Permit(
         by_person=answer.by_person,
         each_edit=answer.option == "each",
-        writable=plan.files_to_change,
+        writable=[path for path in plan.files_to_change if path not in withheld],
         tests_to_update=plan.tests_to_update if may_update_tests else [],
     )
 

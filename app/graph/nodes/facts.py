@@ -3,10 +3,12 @@
 from ...core.scope import current_scope
 from ...core.tokens import listed
 from ...project.shell import judge
+from ...project.workspace import protected
 from ...services import intent
 from ...services.evidence import Facts, related_failures
 from ..state import AgentState
-from ..views import baseline_of, plan_of, results_of, root_of, user_words, workspace_of
+from ..views import baseline_of, plan_of, results_of, root_of, workspace_of
+from .permissions import not_named_by_user
 
 
 def facts_of(state: AgentState) -> Facts:
@@ -17,8 +19,10 @@ def facts_of(state: AgentState) -> Facts:
     is_located = intent.has_traceback(request) or found["targets"]
     related = found["presumed"] or related_failures(state["task"]["text"], baseline)
     tried, replaced = state["work"]["commands"], replaced_commands(state)
+    changes = workspace_of(state).changes()
+    unplanned = [change.path for change in changes if change.path not in permit["writable"]]
     return Facts(
-        changes=workspace_of(state).changes(),
+        changes=changes,
         checked=results_of(state),
         targets=found["targets"],
         related=[] if is_located else related,
@@ -26,11 +30,10 @@ def facts_of(state: AgentState) -> Facts:
         must_reproduce=must_reproduce(state),
         expects_changes=bool(plan.files_to_change),
         is_users_command=_is_users_command(state),
-        is_about_prose=intent.is_about_prose(user_words(state)),
         wants_failing_test=intent.asks_for_failing_test(request),
         commands={each: tried.get(each, "It was not run.") for each in plan.commands if each not in replaced},
         replaced_commands=replaced,
-        writable=permit["writable"],
+        forbidden=not_named_by_user(state, protected(root_of(state), unplanned)),
         tests_to_update=permit["tests_to_update"],
         renames=permit["renames"],
     )

@@ -1,14 +1,14 @@
 """What an approved plan covers, and the question for an edit, a command or a tool that it does not."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...core import trust
 from ...core.errors import ToolError
 from ...core.scope import current_scope, notify
 from ...project.shell import judge, sandbox_problem
-from ...project.workspace import Change, FileChange, is_protected, protected_in
+from ...project.workspace import Change, FileChange, protected, protected_in
 from ...schemas.approval import Answer
 from ...schemas.transcript import Call
 from ...services import intent
@@ -21,6 +21,9 @@ from ..views import checks_of, plan_of, root_of, with_note, workspace_of
 from .tool_plan import TOOL_RULE
 
 UNTRACKED = "This folder is too large for undo to cover what a command changes."
+_TESTS_NEED_LEAVE = (
+    "--yes does not let a test's expectations change. MINI_CURSOR_UPDATE_TESTS=true lets a plan do that."
+)
 _TOPIC = "command"
 
 
@@ -35,18 +38,30 @@ def permit_write(state: AgentState, call: Call) -> Decision:
     beyond = [change.path for change in changes if change.path not in permit["writable"]]
     if not beyond and not weakening and not permit["each_edit"]:
         return Decision({"permit": {"renames": renames}})
-    reasons = [f"Not in the plan: {', '.join(beyond)}."] if beyond else []
+    guarded = not_named_by_user(state, protected(root_of(state), beyond))
+    unplanned = [path for path in beyond if path not in plan_of(state).files_to_change]
+    reasons = [f"Not in the plan: {', '.join(unplanned)}."] if unplanned else []
+    reasons += [f"Protected, and not named in the task: {', '.join(guarded)}."] if guarded else []
     reasons += [f"This changes what the tests check: {reason}." for reason in weakening.values()]
-    grantable = not (weakening or permit["each_edit"] or any(map(is_protected, beyond)))
+    grantable = not (weakening or permit["each_edit"] or guarded)
     diff, paths = "".join(change.diff for change in changes), ", ".join(change.path for change in changes)
     summary = "\n".join([*reasons, f"Allow this edit to {paths}?"])
     answer = ask("write", summary, grantable=grantable, diff=diff)
     if not answer.approved:
+        if weakening and not answer.by_person:
+            notify(_TESTS_NEED_LEAVE, once=True)
         return _refused(state, answer, " ".join(reasons))
     if not answer.by_person:
         notify(f"Also changing {', '.join(beyond)}, beyond the plan.")
     writable, tests = [*permit["writable"], *beyond], [*permit["tests_to_update"], *weakening]
     return Decision({"permit": {"renames": renames, "writable": writable, "tests_to_update": tests}})
+
+
+def not_named_by_user(state: AgentState, guarded: Mapping[str, str]) -> list[str]:
+    """Of protected files, each with its protected name, those that `--yes` does not cover."""
+    # Not the task's `text`, which a model may have reworded.
+    words = "\n".join([state["task"]["request"], *state["task"]["notes"]])
+    return [path for path, name in guarded.items() if not intent.names_file(words, path, name)]
 
 
 def unasked_weakenings(
@@ -73,7 +88,7 @@ def permit_command(state: AgentState, call: Call) -> Decision:
     if verdict.kind == "denied":
         raise ToolError(f"The command was not run: {verdict.reason}.")
     is_planned = command in plan_of(state).commands
-    guarded = [] if verdict.kind == "read_only" else _protected_files(state, command)
+    guarded = {} if verdict.kind == "read_only" else _protected_files(state, command)
     about = _about_command(state, command, sandbox=not call.get("unsandboxed"))
     if call.get("unsandboxed"):
         warning = (
@@ -83,7 +98,7 @@ def permit_command(state: AgentState, call: Call) -> Decision:
         warning = "It was interrupted before, and may have run in part or in full."
     elif verdict.kind == "destructive":
         warning = f"It is destructive: {verdict.reason}."
-    elif guarded and not (is_planned and state["permit"]["by_person"]):
+    elif not_named_by_user(state, guarded) and not (is_planned and state["permit"]["by_person"]):
         warning = f"It may change {', '.join(guarded)}."
     elif verdict.kind != "ask" or is_planned or trust.decision(root, _TOPIC, verdict.rule):
         return _allowed(state, guarded)
@@ -91,7 +106,7 @@ def permit_command(state: AgentState, call: Call) -> Decision:
         return _allowed(state, [])
     else:
         summary = f"{about}\nRun it? `conversation` and `always` also allow: {verdict.rule}"
-        return _ask_with_rule(state, summary, verdict.rule, (_TOPIC, verdict.rule))
+        return _ask_with_rule(state, summary, verdict.rule, (_TOPIC, verdict.rule), guarded)
     return _ask_with_warning(state, about, warning, guarded)
 
 
@@ -117,19 +132,21 @@ def permit_added(state: AgentState, call: Call, tool: AddedTool) -> Decision:
     return _ask_with_warning(state, about, warning, guarded)
 
 
-def _ask_with_warning(state: AgentState, about: str, warning: str, guarded: list[str]) -> Decision:
+def _ask_with_warning(state: AgentState, about: str, warning: str, guarded: Iterable[str]) -> Decision:
     answer = ask("command", f"{about}\n{warning}\nRun it?", grantable=False)
     return _allowed(state, guarded) if answer.approved else _refused(state, answer, warning)
 
 
-def _ask_with_rule(state: AgentState, summary: str, rule: str, lasting: tuple[str, str]) -> Decision:
+def _ask_with_rule(
+    state: AgentState, summary: str, rule: str, lasting: tuple[str, str], guarded: Iterable[str] = ()
+) -> Decision:
     """`rule` is kept for the conversation; `lasting` is the topic and key under which it is kept for good."""
     answer = ask("command", summary, grantable=True, options=["once", "conversation", "always"])
     if answer.option == "always":
         trust.decide(root_of(state), *lasting, trusted=True)
     if answer.option == "conversation":
         run_context().get("command_rules", []).append(rule)
-    return _allowed(state, []) if answer.approved else _refused(state, answer, "")
+    return _allowed(state, guarded) if answer.approved else _refused(state, answer, "")
 
 
 def _about_command(state: AgentState, command: str, *, sandbox: bool) -> str:
@@ -141,12 +158,13 @@ def _with_undo_warning(state: AgentState, about: str) -> str:
     return about if workspace_of(state).tracks_commands() else f"{about}\n{UNTRACKED}"
 
 
-def _protected_files(state: AgentState, command: str) -> list[str]:
-    return [path for path in protected_in(command) if path not in state["permit"]["writable"]]
+def _protected_files(state: AgentState, command: str) -> dict[str, str]:
+    found = protected_in(root_of(state), command)
+    return {path: name for path, name in found.items() if path not in state["permit"]["writable"]}
 
 
-def _allowed(state: AgentState, protected: list[str]) -> Decision:
-    return Decision({"permit": {"writable": [*state["permit"]["writable"], *protected]}})
+def _allowed(state: AgentState, guarded: Iterable[str]) -> Decision:
+    return Decision({"permit": {"writable": [*state["permit"]["writable"], *guarded]}})
 
 
 def _refused(state: AgentState, answer: Answer, reason: str) -> Decision:

@@ -66,7 +66,7 @@ def _judge(state: CandidateState) -> Trial:
     results = [_run_tests(state, before) for before in baseline if before.check.kind == "test"]
     receipt = [report(each.result, "candidate") for each in results]
     changes, targets = workspace_of(state).changes(), state["found"]["targets"]
-    verdict = weigh(Facts(changes, results, targets, writable=permit["writable"], renames=permit["renames"]))
+    verdict = weigh(Facts(changes, results, targets, renames=permit["renames"]))
     if verdict.status != "failed" and any(each.comparison.fixed for each in results):
         return Trial(True, {"work": {"goal": [], "files": []}})
     closest = if_closest(state, verdict, receipt)

@@ -4,7 +4,7 @@ from . import edits
 from .change import Change, FileChange, describe, diff_for_model
 from .history import Reverted, is_applied, last_run, last_undone, redo, undo
 from .imports import with_imports
-from .paths import is_protected, protected_in
+from .protected import protected, protected_in
 from .workspace import UNKNOWN, Workspace
 
 __all__ = [
@@ -17,9 +17,9 @@ __all__ = [
     "diff_for_model",
     "edits",
     "is_applied",
-    "is_protected",
     "last_run",
     "last_undone",
+    "protected",
     "protected_in",
     "redo",
     "undo",

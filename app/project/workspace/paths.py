@@ -1,4 +1,4 @@
-"""Which paths belong to the workspace, and which of those need extra care."""
+"""Which paths belong to the workspace."""
 
 import os
 import re
@@ -8,28 +8,6 @@ from ...core.errors import ToolError
 from ...core.paths import own_folders
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
-_PROTECTED = re.compile(
-    r"""(^|/)(
-        \.(github/(workflows|actions)|(gitea|forgejo)/workflows|gitlab|circleci|buildkite|woodpecker|ci)/.*
-      | \.(husky|githooks|hooks)/.*
-      | (\.(gitlab-ci|travis|drone|cirrus|woodpecker)|\.?appveyor|(azure|bitbucket)-pipelines)\.ya?ml
-      | (\.pre-commit-config|\.?lefthook)\.ya?ml
-      | \.mcp\.json | \.cursor/mcp\.json | \.mini-cursor/.*
-      | jenkinsfile | agents\.md | \.envrc | \.env(\.(?!example$|sample$|template$)[^/]*)?
-    )$""",
-    re.VERBOSE | re.IGNORECASE,
-)
-
-
-def is_protected(path: str) -> bool:
-    """Whether the file runs code or steers us without being asked: CI, hooks, `.env`, `AGENTS.md`, tools."""
-    return bool(_PROTECTED.search(path))
-
-
-def protected_in(command: str) -> list[str]:
-    """The protected files that a command's words name."""
-    words = (word.removeprefix("./") for word in re.findall(r"[\w./-]+", command))
-    return list(dict.fromkeys(filter(is_protected, words)))
 
 
 def confine(root: Path, path: str, *, follow: bool = True) -> str:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from ...core.tokens import listed
 from ...project.syntax import same_code, syntax_error
-from ...project.workspace import FileChange, is_protected
+from ...project.workspace import FileChange
 from ...schemas.task import Status
 from .copies import copies_in
 from .runs import Checked
@@ -33,13 +33,12 @@ class Facts:
     is_users_command: bool = False
     """The user wrote or read the commands, so whatever those change is what they asked for."""
     wants_failing_test: bool = False
-    is_about_prose: bool = False
-    """The task may be done by changing comments alone."""
     commands: Mapping[str, str] = field(default_factory=dict)
     """Each of the plan's commands, with why it failed, or nothing."""
     replaced_commands: Mapping[str, str] = field(default_factory=dict)
     """The plan's commands that failed, each with the one that then succeeded in its place."""
-    writable: Sequence[str] = ()
+    forbidden: Sequence[str] = ()
+    """Protected files that were changed without leave."""
     tests_to_update: Sequence[str] = ()
     renames: Mapping[str, str] = field(default_factory=dict)
 
@@ -73,7 +72,7 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
         return _failed("No file was changed.", failing=facts.targets)
     changes = () if facts.is_users_command else facts.changes
     for change in changes:
-        if is_protected(change.path) and change.path not in facts.writable:
+        if change.path in facts.forbidden:
             return _failed(f"{change.path} was changed without permission.")
         error = change.after and syntax_error(change.path, change.after)
         if error and not (change.before and syntax_error(change.path, change.before)):
@@ -169,7 +168,7 @@ def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
     for change in () if green else facts.changes:
         for copy in copies_in(change.path, change.before or "", change.after or "", facts.changes):
             return f"{change.path} tests its own copy of {copy.definition.name}, and not that in {copy.home}"
-    if not (shown or facts.is_about_prose) and all(map(_keeps_code, facts.changes)):
+    if not shown and all(map(_keeps_code, facts.changes)):
         return "only comments or layout differ, so the tests say nothing about the task"
     untouched = set(facts.tests_to_update) - {change.path for change in facts.changes}
     if facts.tests_to_update and not shown and untouched == set(facts.tests_to_update):

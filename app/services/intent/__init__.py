@@ -9,7 +9,7 @@ from .checks import (
     static_checks_to_fix,
 )
 from .likeness import likely_route
-from .mentions import called_in, code_names_in, names_in, paths_in, plain_names_in
+from .mentions import called_in, code_names_in, names_file, names_in, paths_in, plain_names_in
 from .operations import (
     asks_for_new_definition,
     asks_for_new_file,
@@ -56,6 +56,7 @@ __all__ = [
     "is_question",
     "is_small_talk",
     "likely_route",
+    "names_file",
     "names_in",
     "normalized",
     "only_adds_methods",

@@ -9,6 +9,9 @@ _PATH = re.compile(
     r"(?<![\w/.:-])@?((?:[\w.-]+/)*(?:[\w-][\w.-]*\.[A-Za-z]\w{0,5}|Makefile|Dockerfile))(?![\w(])"
 )
 _PATH_LIKE = re.compile(r"/|\.(?:py|[jt]sx?|go|rs|java|rb|php|md)\b")
+_FORBIDS = re.compile(
+    r"(?i)\b(not|dont|never|without|except|leave|avoid|untouched|unchanged)\b|n['\u2019]t\b"
+)
 _LONGEST_WORD = 300
 
 
@@ -19,6 +22,14 @@ def _words(text: str) -> list[str]:
 def paths_in(text: str) -> list[str]:
     """Words that look like file names. They need not exist."""
     return list(dict.fromkeys(_PATH.findall(" ".join(_words(text)))))
+
+
+def names_file(text: str, *paths: str) -> bool:
+    """Whether the text spells out one of the paths, or its end, and nowhere tells us to leave it."""
+    ends = {"/".join(path.split("/")[start:]) for path in paths for start in range(path.count("/") + 1)}
+    name = rf"(?<![\w./-])(?:\./)?(?:{'|'.join(map(re.escape, ends))})(?![\w/-]|\.\w)"
+    clauses = [each for each in re.split(r"[.;,!?]\s|\n", text) if re.search(name, each, re.IGNORECASE)]
+    return bool(clauses) and not any(map(_FORBIDS.search, clauses))
 
 
 def names_in(text: str) -> list[str]:

@@ -120,7 +120,7 @@ export class Conversation {
 
   #actionsFor(runId) {
     return {
-      reply: (id, answer) => this.#post("/answer", { id, answer }),
+      reply: (id, answer, note) => this.#post("/answer", { id, answer, note }),
       changes: () => call("GET", conversationPath(this.id, `/runs/${runId}/changes`)).catch(() => null),
       move: async (verb) => {
         const path = withQuery(`/${verb}`, { workspace: this.workspace, run_id: runId });

@@ -32,13 +32,14 @@ export class Question {
   constructor(question, reply) {
     this.id = question.id;
     this.#takesAnyText = question.kind === "clarify";
-    const answer = async (words) => {
+    const answer = async (words, note = "") => {
       this.#controls.disabled = true;
-      this.#controls.disabled = await reply(question.id, words);
+      this.#controls.disabled = await reply(question.id, words, note);
     };
+    const typed = () => this.#controls.querySelector("input")?.value ?? "";
     const label = (choice) => (question.kind === "stuck" && choice === "no" ? "Give up" : LABELS[choice]);
     const buttons = choices(question).map((choice, index) =>
-      button(label(choice) ?? choice, () => answer(choice), index ? "" : "primary"),
+      button(label(choice) ?? choice, () => answer(choice, typed()), index ? "" : "primary"),
     );
     this.#controls = text(
       "fieldset",

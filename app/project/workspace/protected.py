@@ -1,0 +1,81 @@
+"""Files that run code or steer us without being asked: CI, hooks, `.env`, `AGENTS.md` and added tools."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from .paths import folders_of
+
+_NAMES = re.compile(
+    r"""(^|/)(
+        \.(github/(workflows|actions)|(gitea|forgejo)/workflows|gitlab|circleci|buildkite|woodpecker|ci)/.*
+      | \.(husky|githooks|hooks)/.*
+      | (\.(gitlab-ci|travis|drone|cirrus|woodpecker)|\.?appveyor|(azure|bitbucket)-pipelines)\.ya?ml
+      | (\.pre-commit-config|\.?lefthook)\.ya?ml
+      | \.mcp\.json | \.cursor/mcp\.json | \.mini-cursor/.*
+      | jenkinsfile | agents\.md | \.envrc | \.env(\.(?!example$|sample$|template$)[^/]*)?
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PARENTS = (".github", ".gitea", ".forgejo", ".cursor")
+"""Folders that hold protected files among others."""
+_HOOKS_PATH = re.compile(r'(?im)^\s*hookspath\s*=\s*"?([^"\n]+)')
+
+
+def has_protected_name(path: str) -> bool:
+    return bool(_NAMES.search(path))
+
+
+def protected(root: Path, paths: Iterable[str]) -> dict[str, str]:
+    """Those of `paths` that are protected, each with the name that makes it so: its own, or a link's."""
+    paths = list(paths)
+    names = [*protected_entries(root, {folder for path in paths for folder in folders_of(path)})]
+    names += _git_hooks(root)
+    targets = {name: Path(os.path.realpath(root / name)) for name in names}
+    found = {}
+    for path in paths:
+        real = Path(os.path.realpath(root / path))
+        others = (name for name, target in targets.items() if _leads_to(target, real))
+        if name := (path if has_protected_name(path) else next(others, None)):
+            found[path] = name
+    return found
+
+
+def protected_in(root: Path, command: str) -> dict[str, str]:
+    """The same, for the paths that a command's words name."""
+    return protected(root, (word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)))
+
+
+def protected_entries(root: Path, folders: Iterable[str] = ()) -> Iterator[str]:
+    """What has a protected name, in the top folder and in `folders`, whether it is ignored or not."""
+    for folder in dict.fromkeys(["", *_PARENTS, *folders]):
+        for path in _entries(root, folder):
+            if has_protected_name(f"{path}/") and (root / path).is_dir():
+                yield path
+                yield from (each.relative_to(root).as_posix() for each in (root / path).rglob("*"))
+            elif has_protected_name(path):
+                yield path
+
+
+def _entries(root: Path, folder: str) -> list[str]:
+    with suppress(OSError, ValueError):
+        if (root / folder).resolve().is_relative_to(root):
+            return [Path(folder, each.name).as_posix() for each in (root / folder).iterdir()]
+    return []
+
+
+def _git_hooks(root: Path) -> list[str]:
+    """A hook is often a link to a script of the project's, or lies in a folder that git is pointed at."""
+    hooks = _entries(root, ".git/hooks")
+    with suppress(OSError):
+        config = (root / ".git" / "config").read_text("utf-8", errors="replace")
+        hooks += [folder.strip() for folder in _HOOKS_PATH.findall(config)]
+    return [hook for hook in hooks if not root.is_relative_to(os.path.realpath(root / hook))]
+
+
+def _leads_to(target: Path, real: Path) -> bool:
+    with suppress(OSError):
+        return real.is_relative_to(target) or real.samefile(target)
+    return False
