@@ -62,7 +62,8 @@ def indexed(workspace):
     return workspace
 
 
-def test_the_index_is_searched_without_being_built_again(indexed):
+def test_the_index_is_kept_but_for_the_secret_that_it_held(indexed):
     with open_store(indexed) as store:
-        assert refresh(store).updated == 0
+        assert refresh(store).updated == 1
+    assert b"q7lm2xvt9rk4" not in (store.folder / DATABASE).read_bytes().lower()
     assert search_codebase("area")[0].metadata["source"] == "shapes.py"

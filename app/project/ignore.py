@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from ..core.paths import own_folders
+from ..core.secrets import is_source
 
 _NEVER = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", "chroma_db", ".DS_Store"}
@@ -19,11 +21,14 @@ _NEVER = frozenset(
 # A folder that holds one of these is an environment or a cache, whatever it is called.
 _MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _SECRET_FOLDERS = frozenset({".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store"})
+_VAULTS = frozenset({"secrets", ".secrets"})
 _SECRET_NAME = re.compile(
     r"""\.env(?:rc)?(?:[._~-].*)? | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token)
     | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^.]*)?(?:\.(?:bak|old))? | \.\w+_history | \.?credentials
     | (?:\.?secrets?|\.?credentials|client_secret.*|service[_-]?account.*key.*)\.(?:json|ya?ml|toml|ini)
-    | service[_-]?account\.json | .*\.tfstate\.backup
+    | service[_-]?account\.json | .*\.tfstate\.backup | \.dev\.vars(?:\..*)?
+    | (?:.*[._-])?(?:token|password|passwd|secret|api[_-]?key)\.(?:json|txt|pickle)
+    | \.(?:token|password|secrets?)
     | .*\.(?:env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -39,11 +44,13 @@ def is_secret(path: str) -> bool:
     """Whether the name is one under which keys and passwords are kept."""
     *folders, name = path.replace("\\", "/").lower().split("/")
     in_docker = name == "config.json" and folders[-1:] == [".docker"]
-    return _secret_name(name) or in_docker or not _SECRET_FOLDERS.isdisjoint(folders)
-
-
-def _secret_name(name: str) -> bool:
-    return name in _SECRET_FOLDERS or (bool(_SECRET_NAME.fullmatch(name)) and not name.endswith(_TEMPLATES))
+    if in_docker or not _SECRET_FOLDERS.isdisjoint([*folders, name]):
+        return True
+    # A package may be called `secrets` too.
+    in_secrets = (
+        not _VAULTS.isdisjoint(folders) and not is_source(name) and not name.endswith((".md", ".rst"))
+    )
+    return (in_secrets or bool(_SECRET_NAME.fullmatch(name))) and not name.endswith(_TEMPLATES)
 
 
 def is_test_path(path: str) -> bool:
@@ -108,11 +115,21 @@ def _outer_rules(root: Path) -> list[_Rules]:
     if top is None:
         return []
     below = root.relative_to(top).parts
-    rules = _read_rules(top / ".git" / "info" / "exclude", "".join(f"{part}/" for part in below))
+    rules = _read_rules(_git_folder(top) / "info" / "exclude", "".join(f"{part}/" for part in below))
     for depth in range(len(below)):
         prefix = "".join(f"{part}/" for part in below[depth:])
         rules = _read_rules(top.joinpath(*below[:depth], ".gitignore"), prefix) + rules
     return [] if below and _ruled_out(rules, "") else rules
+
+
+def _git_folder(top: Path) -> Path:
+    """In a linked worktree or a submodule, `.git` is a file that leads to it."""
+    folder = top / ".git"
+    with suppress(OSError, ValueError):
+        if folder.is_file():
+            folder = top / folder.read_text("utf-8").removeprefix("gitdir:").strip()
+            folder = folder / (folder / "commondir").read_text("utf-8").strip()
+    return folder
 
 
 def _own_folders(root: Path) -> set[str]:
@@ -155,8 +172,10 @@ def walk(root: Path, folder: str = ".") -> Iterator[str]:
     return (path for path, _ in scan(root, folder))
 
 
-def scan(root: Path, folder: str = ".") -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Like `walk`, with each file's directory entry."""
+def scan(
+    root: Path, folder: str = ".", *, with_secrets: bool = False
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Like `walk`, with each file's directory entry. `with_secrets` adds those files, ignored or not."""
     start = "" if folder in ("", ".") else f"{folder.rstrip('/')}/"
     inherited, own, base = _descend(root, start), _own_folders(root), f"{root}/"
     pending = [] if inherited is None else [(start, inherited)]
@@ -173,13 +192,12 @@ def scan(root: Path, folder: str = ".") -> Iterator[tuple[str, os.DirEntry[str]]
             if name in _NEVER:
                 continue
             if entry.is_file(follow_symlinks=False):
-                secret = is_secret(path) if name == "config.json" else _secret_name(name.lower())
-                if not secret and not (rules and _ruled_out(rules, path)):
+                if with_secrets if is_secret(path) else not _ruled_out(rules, path):
                     yield path, entry
-            elif (
-                _is_folder(entry) and f"{path}/" not in own and not (rules and _ruled_out(rules, f"{path}/"))
-            ):
-                folders.append((f"{path}/", rules))
+            elif _is_folder(entry) and f"{path}/" not in own:
+                is_hidden = name.lower() in _SECRET_FOLDERS or _ruled_out(rules, f"{path}/")
+                if not is_hidden or (with_secrets and is_secret(f"{path}/any")):
+                    folders.append((f"{path}/", rules))
         pending += reversed(folders)
 
 
@@ -194,4 +212,4 @@ def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     if sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag == 0xA0000003:
         return False  # A junction, which Python does not count as a link.
-    return entry.is_dir(follow_symlinks=False) and entry.name.lower() not in _SECRET_FOLDERS
+    return entry.is_dir(follow_symlinks=False)

@@ -15,7 +15,7 @@ def project_instructions(workspace: Workspace, window: int) -> str:
     try:
         if is_secret(workspace.relative(FILE)):
             raise ToolError("It links to a file that may hold secrets.")
-        text = workspace.read_text(FILE)
+        text = workspace.read_for_model(FILE)
     except ToolError as error:
         notify(f"{FILE} is not used. {error}", once=True)
         return ""

@@ -3,12 +3,15 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from .. import tools
 from ..core.errors import ToolError
 from ..core.scope import current_scope, notify
+from ..core.secrets import hide
 from ..core.tokens import shorten
+from ..project.known_secrets import known_secrets
 from ..project.workspace import UNKNOWN, Workspace
 from ..schemas.transcript import Call
 from .added_tool import AddedTool, OutcomeUnknown, Started
@@ -62,21 +65,22 @@ def earlier_result(workspace: Workspace, call: Call) -> str | None:
 def run_added(workspace: Workspace, tool: AddedTool, call: Call) -> str:
     """One that may have effects is journalled: a crash does not repeat it, and undo covers its edits."""
     if tool.read_only:
-        return _result_of(_outcome(tool, call, lambda pid: None))
+        return _result_of(_outcome(workspace.root, tool, call, lambda pid: None))
     with workspace.command_step(call["id"]) as record:
-        outcome = _outcome(tool, call, record.started)
+        outcome = _outcome(workspace.root, tool, call, record.started)
         record.finished(json.dumps(outcome))
     return _result_of(outcome)
 
 
-def _outcome(tool: AddedTool, call: Call, started: Started) -> list[str]:
+def _outcome(root: Path, tool: AddedTool, call: Call, started: Started) -> list[str]:
     try:
         kind, text = "ok", tool.run(call["args"], started) or "Done. It returned nothing."
     except OutcomeUnknown as error:
         kind, text = ("failed", str(error)) if tool.read_only else ("unknown", f"{error} {_NOT_REPEATED}")
     except ToolError as error:
         kind, text = "failed", str(error)
-    return [kind, shorten(text.encode(errors="replace").decode(), RESULT_TOKENS)]
+    text = hide(text.encode(errors="replace").decode(), known=known_secrets(root))
+    return [kind, shorten(text, RESULT_TOKENS)]
 
 
 def _result_of(outcome: list[str]) -> str:

@@ -29,7 +29,7 @@ def read_file(path: str, start_line: int = 1, end_line: int = 0) -> str:
     real_path = workspace.relative(path)
     if is_secret(path) or is_secret(real_path):
         raise ToolError(f"{path} may hold secrets, so it is not shown.")
-    text = workspace.read_text(real_path)
+    text = workspace.read_for_model(real_path)
     lines = text.removesuffix("\n").split("\n") if text else []
     first, last = max(start_line, 1), min(end_line if end_line > 0 else len(lines), len(lines))
     if lines and first > last:

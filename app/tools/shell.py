@@ -62,7 +62,9 @@ def run_permitted(
         )
         ok = result.exit_code == 0
         outcome = CommandOutcome(
-            result.text(), ok, not ok and result.sandboxed and blocked_by_sandbox(result.output)
+            result.text_for_model(workspace.root),
+            ok,
+            not ok and result.sandboxed and blocked_by_sandbox(result.output),
         )
         record.finished(json.dumps(asdict(outcome)))
     return outcome
@@ -74,7 +76,7 @@ def run_before_approval(
     """Like a baseline check, it is not journalled: what changes meanwhile is no work of this run's."""
     with workspace.lock():
         result = run_command(command, workspace.root, settings, timeout=_seconds(settings, timeout))
-    return CommandOutcome(result.text(), result.exit_code == 0)
+    return CommandOutcome(result.text_for_model(workspace.root), result.exit_code == 0)
 
 
 def _seconds(settings: Settings, timeout: float) -> float:

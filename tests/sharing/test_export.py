@@ -154,7 +154,7 @@ def test_keys_are_removed_wherever_they_stand(send, workspace, model, export, mo
         ("postgres://me:p@ss@db/x", "postgres://me:[removed]@db/x"),
         ('API_KEY = "abcd1234efgh"', 'API_KEY = "[removed]"'),
         ("export MY_TOKEN=abcd1234efgh && make", "export MY_TOKEN=[removed] && make"),
-        ("a\n-----BEGIN RSA PRIVATE KEY-----\nxx\n-----END RSA PRIVATE KEY-----\nb", "a\n[removed]\nb"),
+        ("-----BEGIN RSA PRIVATE KEY-----\n" + "x" * 64, "-----BEGIN RSA PRIVATE KEY-----\n[removed]"),
         ("a lone \ud800", "a lone ?"),
         *(
             (same, same)

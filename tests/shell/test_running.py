@@ -65,13 +65,16 @@ def test_a_timeout_ends_the_whole_group_and_keeps_the_output(workspace, nap, san
     write(workspace, {"s.sh": f"trap '' TERM\necho begun\n{nap} &\nset -m\n{nap} &\nwait\n"})
     result = run_command("bash s.sh", workspace, timeout=1, sandbox=sandbox)
     assert result.timed_out
-    assert result.text().startswith("begun") and result.text().endswith("Stopped: timed out after 1 s.")
+    text = result.text_for_model(workspace)
+    assert text.startswith("begun") and text.endswith("Stopped: timed out after 1 s.")
     assert eventually(lambda: not sleepers(nap))
 
 
 def test_output_is_capped_and_keeps_its_head_tail_and_exit_code(workspace):
     many = run_command("seq 1 3000000; exit 3", workspace, timeout=60)
-    assert many.output.startswith("1\n2\n") and many.text().endswith("3000000\nExit code 3.")
+    assert many.output.startswith("1\n2\n") and many.text_for_model(workspace).endswith(
+        "3000000\nExit code 3."
+    )
     assert "bytes left out" in many.output
     one = run_command(
         "head -c 5000000 /dev/zero | tr '\\0' x; printf '\\377\\033[31mend'", workspace, timeout=60
@@ -146,7 +149,7 @@ def test_what_a_killed_run_left_behind_is_ended(workspace, nap, shell_exits):
 
 def test_a_command_that_falls_silent_can_be_stopped(workspace, nap):
     result = run_command(nap, workspace, timeout=30, max_silence=0.2)
-    assert result.timed_out and "without output" in result.text()
+    assert result.timed_out and "without output" in result.text_for_model(workspace)
 
 
 def test_the_lack_of_a_sandbox_is_said_once(workspace, monkeypatch):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from app.project.workspace import undo
+from app.project.workspace import Workspace, undo
 from app.tools import files
 from tests.support.files import write
 
@@ -53,7 +53,9 @@ def test_each_direct_call_is_one_step_of_undo(workspace):
         (files.delete_file, {"path": "b.py"}, "Deleted b.py."),
     ]
     for tool, arguments, result in calls:
-        assert files.describe(files.PROPOSALS[tool.name](**arguments)).startswith(result)
+        assert files.describe(files.PROPOSALS[tool.name](Workspace(workspace), **arguments)).startswith(
+            result
+        )
         assert tool.invoke(arguments).startswith(result)
         read("a.py")
     undo(workspace)

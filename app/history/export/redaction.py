@@ -1,4 +1,4 @@
-"""Removes keys from text: the values that this machine holds, and whatever is shaped like one."""
+"""The secrets filter for an export, which also knows the keys in our own settings."""
 
 import io
 import os
@@ -15,6 +15,7 @@ from dotenv import dotenv_values
 from ...core.config import read_text
 from ...core.errors import SetupError
 from ...core.paths import config_file
+from ...core.secrets import PLACEHOLDER, replace_secrets
 from ...project.ignore import is_secret
 from ...tools.mcp_servers import known_keys
 
@@ -23,24 +24,6 @@ _MIN_CHARACTERS = 8
 """A shorter value, such as `none` or `test`, is also an ordinary word."""
 _NAME = r"(?:api[_-]?key|[_-]key|token|secret|passw(?:or)?d|passphrase|authorization)"
 _SECRET_NAME = re.compile(rf"{_NAME}$|^key$", re.IGNORECASE)
-_HAS_DIGIT = r"(?=[\w+/.~-]{0,200}\d)"
-# In each, the first group stays and the rest of the match goes.
-_SHAPES = [
-    re.compile(shape)
-    for shape in (
-        r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)",
-        rf"()(?<![\w-])(?:sk-|[sr]k_(?:live|test)_){_HAS_DIGIT}[\w-]{{12,}}",
-        r"()(?<![\w-])(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|pypi-AgE|AIza)[\w-]{16,}",
-        r"()\b(?:(?:hf|npm|gsk)_[A-Za-z\d]{30,}|(?:AKIA|ASIA)[A-Z\d]{16})\b",
-        r"()(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
-        rf"(?i)(\bBearer\s){_HAS_DIGIT}[\w+/.~-]{{12,}}=*",
-        r"(?i)(authorization['\"]?\s?[:=]\s?['\"]?Basic\s)[\w+/]{8,}=*",
-        r"(://[^\s/:@]{0,200}:)(?![$%{<])[^\s/'\"]{1,200}(?=@)",
-        # A literal with a digit in it, given to such a name. `token = lexer.next()` is code, and stays.
-        rf"(?i)({_NAME}['\"]?\s?[:=]\s?['\"]){_HAS_DIGIT}[^\s'\"]{{8,}}(?=['\"])",
-        rf"((?:API_?KEY|_KEY|TOKEN|SECRET|PASSWORD)=){_HAS_DIGIT}[\w+/~-]{{8,}}+=*(?![.(\[])",
-    )
-]
 
 
 @dataclass(frozen=True)
@@ -57,14 +40,11 @@ class Redactor:
             sources.append(tomllib.loads(_text(config_file())))
         values = {value for source in sources for value in _keys_in(source)}
         values |= {value for value in known_keys(root) if len(value) >= _MIN_CHARACTERS}
-        # The longest goes first, since one may hold another.
-        return cls(tuple(sorted(values, key=len, reverse=True)))
+        return cls(tuple(values))
 
     def __call__(self, text: str) -> str:
-        for value in self.known:
-            text = text.replace(value, REMOVED)
-        for shape in _SHAPES:
-            text = shape.sub(rf"\1{REMOVED}", text)
+        text = replace_secrets(text, lambda secret: REMOVED, known={value: value for value in self.known})
+        text = PLACEHOLDER.sub(REMOVED, text)
         return text.encode(errors="replace").decode()
 
     def within(self, data: Any) -> Any:

@@ -6,11 +6,14 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...core.errors import StorageError, ToolError
+from ...core.secrets import hide
 from ...core.settings import Settings
 from ...schemas.checks import Check, CheckResult, Problem
+from ..known_secrets import known_secrets
 from ..shell import CommandResult
 from ..shell.environment import bytecode_folder, prepare_cache, private_cache
 from ..shell.parsing import require_runnable, simple_words
@@ -48,9 +51,19 @@ def run_check(
             )
     except (CannotRun, ToolError) as error:
         return CheckResult(check=check, ok=False, could_not_run=str(error).rstrip("."))
+    if not result.ok:
+        _hide_secrets(result, root)
     if not (result.partial or result.could_not_run or (result.timed_out and ran_before)):
         record_duration(root, check, result.seconds - result.hung_seconds)
     return result
+
+
+def _hide_secrets(result: CheckResult, root: Path) -> None:
+    """A failure shows values, and goes to the model."""
+    hidden = partial(hide, known=known_secrets(root))
+    result.failures = {test: hidden(message) for test, message in result.failures.items()}
+    result.problems = [each.model_copy(update={"message": hidden(each.message)}) for each in result.problems]
+    result.could_not_run = hidden(result.could_not_run)
 
 
 @contextmanager

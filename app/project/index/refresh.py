@@ -18,6 +18,8 @@ from .words import parts, with_parts
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the work done and the work in all."""
 
+_FILTER = "1"
+"""Raise it when the secrets filter finds more, and every file is read again."""
 _FILES_PER_COMMIT = 500
 _CLOCK_TICK_NS = 2_000_000_000
 """The coarsest file times in use. A file this fresh could change again and keep its stamp."""
@@ -37,7 +39,10 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 def refresh(store: Store, progress: Progress = no_progress) -> Refreshed:
     """Read the files whose size or times changed, and index those whose content did."""
-    result = Refreshed()
+    result, is_unfiltered = Refreshed(), store.get("filter") != _FILTER
+    if is_unfiltered:
+        store.db.execute("UPDATE files SET stamp = ''")
+    may_hold_secrets = is_unfiltered and store.count("files") > 0
     unseen: dict[str, str] = dict(store.db.execute("SELECT path, stamp FROM files"))
     changed, now = [], time.time_ns()
     for path, entry in scan(store.root):
@@ -58,8 +63,19 @@ def refresh(store: Store, progress: Progress = no_progress) -> Refreshed:
         if done % _FILES_PER_COMMIT == 0:
             store.db.commit()
         progress("Reading files", done, len(changed))
+    if may_hold_secrets and (result.updated or result.removed):
+        _wipe_deleted_text(store)
+    if is_unfiltered:
+        store.put("filter", _FILTER)
     store.db.commit()
     return result
+
+
+def _wipe_deleted_text(store: Store) -> None:
+    for table in ("chunk_words", "file_words"):
+        store.db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+    store.db.commit()
+    store.db.execute("VACUUM")
 
 
 def stem(path: str) -> str:

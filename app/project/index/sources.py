@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from ...core.errors import ToolError
+from ...core.secrets import hide
 from ..workspace.text import decode
 
 MAX_INDEXED_BYTES = 1_000_000
@@ -15,6 +16,7 @@ _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----[\s\S]{0,200}?[A-Za-z0-9+
 _NOT_SOURCE = {
     "generated": (".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".map", ".svg"),
     "a translation catalogue": (".po", ".pot", ".mo", ".xlf", ".xliff"),
+    "may hold the keys of MCP servers": ("mcp.json",),
 }
 
 
@@ -23,7 +25,7 @@ class Skipped(Exception):
 
 
 def read_source(file: Path, limit: int = MAX_READ_BYTES) -> str:
-    """The text as the editing tools see it."""
+    """The text as the model is shown it."""
     try:
         with file.open("rb") as handle:
             data = handle.read(_SNIFF_BYTES)
@@ -41,7 +43,7 @@ def read_source(file: Path, limit: int = MAX_READ_BYTES) -> str:
         raise Skipped("binary") from error
     if "PRIVATE KEY" in text and _PRIVATE_KEY.search(text):
         raise Skipped("holds a private key")
-    return text
+    return hide(text, file.name)
 
 
 def read_indexable(root: Path, path: str) -> str:

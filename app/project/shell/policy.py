@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...core.errors import SetupError
+from ...core.secrets import PLACEHOLDER
 from ...core.settings import Settings
 from . import system
 from .destructive import destructive_reason
@@ -40,6 +41,8 @@ class Verdict:
 def judge(command: str, root: Path, settings: Settings, rules: Iterable[str] = ()) -> Verdict:
     """`rules` allow commands beside those of the settings. Raises ToolError for a command no shell takes."""
     require_runnable(command)
+    if mark := PLACEHOLDER.search(command):
+        return Verdict("denied", f"{mark[0]} only stands for a secret, and a command would take it as it is")
     script = unwrap(parse_script(command))
     for rule in settings.deny_commands:
         if _is_exactly(rule, command) or any(_denies(_rule_words(rule), call) for call in script.calls):

@@ -10,7 +10,9 @@ import psutil
 
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
+from ...core.secrets import hide
 from ...core.settings import Settings
+from ..known_secrets import known_secrets
 from . import system
 from .capture import Capture
 from .environment import command_environment, prepare_cache
@@ -33,9 +35,10 @@ class CommandResult:
     stopped: str = ""
     """Why we stopped it, such as "timed out after 8 s"."""
 
-    def text(self) -> str:
+    def text_for_model(self, root: Path) -> str:
+        output = hide(self.output, known=known_secrets(root)) if self.output.strip() else ""
         ending = f"Stopped: {self.stopped}." if self.stopped else f"Exit code {self.exit_code}."
-        return f"{self.output.rstrip()}\n{ending}".lstrip("\n")
+        return f"{output.rstrip()}\n{ending}".lstrip("\n")
 
 
 def run_command(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ...core.errors import ToolError
+from ...core.secrets import hide
 from ..ignore import is_secret
 from .diffs import unified_diff
 from .disk import Content
@@ -41,10 +42,18 @@ def compare(path: str, old: bytes | None, new: bytes | None) -> FileChange:
 
 
 def diff_for_model(changes: Iterable[FileChange]) -> str:
-    """The lines around an edit to a file of secrets are secrets too."""
-    return "".join(
-        f"{change.path} changed; it may hold secrets.\n" if is_secret(change.path) else change.diff
-        for change in changes
+    return "".join(map(_without_secrets, changes))
+
+
+def _without_secrets(change: FileChange) -> str:
+    if is_secret(change.path):
+        return f"{change.path} changed; it may hold secrets.\n"
+    # The texts are filtered, not the diff, which may show only the middle of a key.
+    before, after = (text and hide(text, change.path) for text in (change.before, change.after))
+    return (
+        change.diff
+        if (before, after) == (change.before, change.after)
+        else unified_diff(change.path, before, after)
     )
 
 

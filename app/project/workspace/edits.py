@@ -10,6 +10,7 @@ from .change import Change, compare
 from .diffs import unified_diff
 from .disk import Content
 from .paths import confine
+from .placeholders import require_secrets_kept, revealed
 from .readings import Reading, clean, versions_of
 from .rename import plan_renaming
 from .text import Document, Splice, decode, spliced
@@ -21,7 +22,7 @@ MAX_UNREAD_LINES = 50
 
 def replace_text(workspace: Workspace, path: str, old_text: str, new_text: str) -> list[Change]:
     content, document = _open(workspace, path)
-    old, new = clean(old_text), clean(new_text)
+    old, new = (revealed(document.path, document.text, clean(text)) for text in (old_text, new_text))
     if not old and document.text:
         raise ToolError("old_text is empty. Quote the text to replace, or the line to add to.")
     return [_edit(content, document, matching.replacements(document.path, document.text, old, new))]
@@ -30,9 +31,8 @@ def replace_text(workspace: Workspace, path: str, old_text: str, new_text: str) 
 def replace_symbol(workspace: Workspace, path: str, name: str, new_code: str) -> list[Change]:
     content, document = _open(workspace, path)
     _require_fresh(workspace, document.path, content)
-    return [
-        _edit(content, document, symbols.replacements(document.path, document.text, name, clean(new_code)))
-    ]
+    code = revealed(document.path, document.text, clean(new_code))
+    return [_rewrite(content, document, symbols.replacements(document.path, document.text, name, code))]
 
 
 def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> list[Change]:
@@ -63,9 +63,9 @@ def write(workspace: Workspace, path: str, content: str) -> list[Change]:
     old = document.text
     readings = (
         Reading([Splice(0, len(old), new + "\n" * (old[-1:] == "\n" and new[-1:] not in "\n"))], note)
-        for new, note in versions_of(document.path, clean(content))
+        for new, note in versions_of(document.path, revealed(document.path, old, clean(content)))
     )
-    return [replace(_edit(found, document, readings), whole=True)]
+    return [replace(_rewrite(found, document, readings), whole=True)]
 
 
 def delete(workspace: Workspace, path: str) -> list[Change]:
@@ -163,8 +163,15 @@ def _edit(content: Content, document: Document, readings: Iterable[Reading]) -> 
     return Change(path, before, after, diff, content, Content(data, content.mode), reading.note)
 
 
+def _rewrite(content: Content, document: Document, readings: Iterable[Reading]) -> Change:
+    change = _edit(content, document, readings)
+    require_secrets_kept(document.path, document.text, change.after or "")
+    return change
+
+
 def _create(workspace: Workspace, path: str, text: str) -> Change:
     _require_room(workspace, path)
+    text = revealed(path, "", text)
     mark = "\ufeff" * text.startswith("\ufeff")
     readings = (
         Reading([Splice(0, 0, new)], note) for new, note in versions_of(path, text.removeprefix(mark))

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from ...core.errors import ToolError
+from ...core.secrets import hide
 from ..syntax import language_of, syntax_error
 from .disk import require_size
 
@@ -56,9 +57,8 @@ def require_syntax(path: str, before: str | None, after: str) -> None:
         return
     error = syntax_error(path, after) if after.strip() else None
     if error and not (before and before.strip() and syntax_error(path, before)):
-        raise ToolError(
-            f"This would break the syntax of {path}, so nothing was written: {error}{_line(after, error)}"
-        )
+        line = _line(hide(after, path), error)
+        raise ToolError(f"This would break the syntax of {path}, so nothing was written: {error}{line}")
 
 
 def _line(text: str, error: str) -> str:

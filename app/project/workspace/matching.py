@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 
 from ...core.errors import ToolError
+from ...core.secrets import hide
 from ..ignore import is_secret
 from .diffs import opcodes
 from .indentation import Units, indent_of
@@ -33,7 +34,7 @@ def replacements(path: str, text: str, old: str, new: str) -> Iterator[Reading]:
         for reading in replacements(path, text, unescape(old), unescape(new) if "\n" not in new else new):
             yield Reading(reading.splices, f"{UNESCAPED_NOTE} {reading.note}".strip())
     else:
-        nearest = "" if is_secret(path) else _nearest(text, old)
+        nearest = "" if is_secret(path) else _nearest(hide(text, path), old)
         raise ToolError(f"{path} has no such text." + (nearest and f" The nearest lines are:\n{nearest}"))
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...core.errors import SetupError, StorageError, ToolError
 from ...core.scope import check_cancelled, emit
+from ...core.secrets import hide
 from ...schemas.events import Diff
 from . import commands, disk, history
 from .change import Change, FileChange, compare, describe
@@ -46,6 +47,10 @@ class Workspace:
         """The file with LF line endings and no byte order mark."""
         path = self.relative(path)
         return decode(path, self.content(path).data).text
+
+    def read_for_model(self, path: str) -> str:
+        """The same, with a placeholder for each secret."""
+        return hide(self.read_text(path), self.relative(path))
 
     def require_writable(self) -> None:
         if disk.is_read_only(self.root):

@@ -87,7 +87,7 @@ def _text_of(workspace: Workspace, region: Region) -> str:
         raise ToolError(f"{path} may hold secrets, so it is not shown to the model.")
     # Marked before it is read, so that an edit of the user's from here on refuses the write.
     workspace.mark_seen(path, whole=region["kind"] in ("file", "append", "methods"))
-    return workspace.read_text(path)
+    return workspace.read_for_model(path)
 
 
 def _definition(region: Region, text: str) -> tuple[Definition, str]:

@@ -40,7 +40,7 @@ def regions_to_edit(
     """
     if not workspace.exists(path):
         return [_region("new", path)]
-    text = workspace.read_text(path)
+    text = workspace.read_for_model(path)
     found = definitions(path, text)
     small = estimate_tokens(text) <= min(SMALL_FILE_TOKENS, _most_tokens(model))
     # A traceback is full of words that name other things. Its frames are among the leads.
@@ -73,7 +73,9 @@ def suspects(
 ) -> list[Region]:
     """Where in the planned files a bug may be, the likeliest first. Tests judge, so they are no suspects."""
     texts = {
-        path: workspace.read_text(path) for path in paths if workspace.exists(path) and not is_test_path(path)
+        path: workspace.read_for_model(path)
+        for path in paths
+        if workspace.exists(path) and not is_test_path(path)
     }
     found = {path: definitions(path, text) for path, text in texts.items()}
     whole = [

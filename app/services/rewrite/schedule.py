@@ -51,7 +51,7 @@ def _rewrites(regions: Sequence[Region], count: int) -> list[Move]:
 def _hottest(workspace: Workspace, region: Region, hot: Sequence[HotLine], most: int) -> list[Statement]:
     """In the order of the text, so that the server has read all but the last line of each prompt before."""
     path = region["path"]
-    text = workspace.read_text(path)
+    text = workspace.read_for_model(path)
     target = nearest_definition(region, definitions(path, text))
     if target is None:
         return []

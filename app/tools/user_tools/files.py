@@ -120,5 +120,5 @@ def _ask(path: Path, request: dict[str, Any], started: Started) -> Any:
     if "error" in reply:
         raise ToolError(reply["error"])
     if "result" not in reply:
-        raise OutcomeUnknown(f"It ended without a result. {ran.text()[-500:]}")
+        raise OutcomeUnknown(f"It ended without a result. {ran.text_for_model(scope.root)[-500:]}")
     return reply["result"] or (ran.output if request else [])
