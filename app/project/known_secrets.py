@@ -8,7 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from ..core.decoding import decode_bytes
-from ..core.secrets import secrets_in
+from ..core.secret_rules import is_random
+from ..core.secrets import is_unusual, secrets_in
 from .ignore import is_secret, scan
 
 _MOST_FILES = 20_000
@@ -26,31 +27,33 @@ def known_secrets(root: Path) -> dict[str, str]:
     known: dict[str, str] = {}
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.search(name) and len(value) >= _SHORTEST:
-            known |= _holders(f"{name}={value}", value, is_sure=True)
-        known |= {secret: secret for secret in secrets_in(value) if _is_unusual(secret)}
+            known |= _holders(f"{name}={value}", value, is_named=True)
+        known |= {secret: secret for secret in secrets_in(value) if _is_distinct(secret)}
     for path, text in _files_of_secrets(root):
-        known |= {secret: secret for secret in secrets_in(text) if _is_unusual(secret)}
-        # A `.env` holds plain settings too.
-        has_only_secrets = not re.search(r"\.env|\.vars$|\.tf", path.rpartition("/")[2])
+        known |= {secret: secret for secret in secrets_in(text) if _is_distinct(secret)}
+        has_settings_too = re.search(r"\.env|\.vars$|\.tf|rc$|_history$", path.rpartition("/")[2])
         for line in map(str.strip, text.splitlines()):
             setting = _SETTING.match(line)
             value = line[setting.end() if setting else 0 :].rstrip(",").strip("\"'")
             if (
-                len(value) >= _SHORTEST
-                and not line.startswith(("#", "-----"))
-                and not line.endswith((":", "{", "["))
+                len(value) < _SHORTEST
+                or line.startswith(("#", "-----", "["))
+                or line.endswith((":", "{", "["))
             ):
-                is_named = bool(setting and _SECRET_VARIABLE.search(setting[0].strip("=: \"'")))
-                known |= _holders(line, value, is_sure=has_only_secrets or is_named)
+                continue
+            is_named = bool(setting and _SECRET_VARIABLE.search(setting[0].strip("=: \"'")))
+            if is_named or is_random(value) or not has_settings_too:
+                known |= _holders(line, value, is_named=is_named)
     return known
 
 
-def _holders(line: str, value: str, *, is_sure: bool) -> dict[str, str]:
-    return {line: value} | ({value: value} if is_sure and _is_unusual(value) else {})
+def _holders(line: str, value: str, *, is_named: bool) -> dict[str, str]:
+    is_known_alone = _is_distinct(value) if is_named else is_random(value) and "/" not in value
+    return {line: value} | ({value: value} if is_known_alone else {})
 
 
-def _is_unusual(value: str) -> bool:
-    return len(value) >= 12 or (len(value) >= 6 and not (value.isalpha() or value.isdigit()))
+def _is_distinct(secret: str) -> bool:
+    return len(secret) >= 12 or is_unusual(secret)
 
 
 def _files_of_secrets(root: Path) -> Iterator[tuple[str, str]]:

@@ -97,6 +97,22 @@ def test_a_placeholder_is_never_written_and_a_secret_never_dropped_unseen(worksp
     assert (workspace / "client.py").read_text() == CLIENT and not (workspace / "new.py").exists()
 
 
+def test_a_placeholder_that_was_copied_wrongly_is_refused(workspace, mark):
+    result = replace_in_file.invoke({"path": "client.py", "old_text": mark, "new_text": mark[:-2]})
+    assert result.startswith("Refused") and (workspace / "client.py").read_text() == CLIENT
+
+
+def test_a_new_test_may_use_the_password_of_an_old_one(workspace, mark):
+    write(workspace, {"test_old.py": CLIENT})
+    write_file.invoke({"path": "test_new.py", "content": CLIENT.replace(SECRET, mark)})
+    assert (workspace / "test_new.py").read_text() == CLIENT
+
+
+def test_plain_settings_in_files_of_secrets_stay_in_a_commands_output(workspace):
+    write(workspace, {".env": "DEBUG=True\nPORT=8000\n", "secrets.yaml": "name: order-service\n"})
+    assert "hidden" not in run_terminal_command.invoke({"command": "echo DEBUG=True PORT=8000 order-service"})
+
+
 def test_a_secret_can_be_removed_by_quoting_its_placeholder(workspace, mark):
     replace_in_file.invoke({"path": "client.py", "old_text": f'"{mark}"', "new_text": "from_vault()"})
     assert "password=from_vault()," in (workspace / "client.py").read_text()

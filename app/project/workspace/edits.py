@@ -22,7 +22,9 @@ MAX_UNREAD_LINES = 50
 
 def replace_text(workspace: Workspace, path: str, old_text: str, new_text: str) -> list[Change]:
     content, document = _open(workspace, path)
-    old, new = (revealed(document.path, document.text, clean(text)) for text in (old_text, new_text))
+    old, new = (
+        revealed(workspace, document.path, document.text, clean(text)) for text in (old_text, new_text)
+    )
     if not old and document.text:
         raise ToolError("old_text is empty. Quote the text to replace, or the line to add to.")
     return [_edit(content, document, matching.replacements(document.path, document.text, old, new))]
@@ -31,7 +33,7 @@ def replace_text(workspace: Workspace, path: str, old_text: str, new_text: str) 
 def replace_symbol(workspace: Workspace, path: str, name: str, new_code: str) -> list[Change]:
     content, document = _open(workspace, path)
     _require_fresh(workspace, document.path, content)
-    code = revealed(document.path, document.text, clean(new_code))
+    code = revealed(workspace, document.path, document.text, clean(new_code))
     return [_rewrite(content, document, symbols.replacements(document.path, document.text, name, code))]
 
 
@@ -63,7 +65,7 @@ def write(workspace: Workspace, path: str, content: str) -> list[Change]:
     old = document.text
     readings = (
         Reading([Splice(0, len(old), new + "\n" * (old[-1:] == "\n" and new[-1:] not in "\n"))], note)
-        for new, note in versions_of(document.path, revealed(document.path, old, clean(content)))
+        for new, note in versions_of(document.path, revealed(workspace, document.path, old, clean(content)))
     )
     return [replace(_rewrite(found, document, readings), whole=True)]
 
@@ -171,7 +173,7 @@ def _rewrite(content: Content, document: Document, readings: Iterable[Reading]) 
 
 def _create(workspace: Workspace, path: str, text: str) -> Change:
     _require_room(workspace, path)
-    text = revealed(path, "", text)
+    text = revealed(workspace, path, "", text)
     mark = "\ufeff" * text.startswith("\ufeff")
     readings = (
         Reading([Splice(0, 0, new)], note) for new, note in versions_of(path, text.removeprefix(mark))

@@ -1,22 +1,30 @@
 """A model sees placeholders where a file holds secrets. An edit has the real bytes put back."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
 from ...core.errors import ToolError
-from ...core.secrets import PLACEHOLDER, placeholder, secrets_in
+from ...core.secrets import placeholder, secrets_in
+from ..ignore import is_test_path, walk
+from .workspace import Workspace
+
+_MARK = re.compile(r"(?i)hidden_secret_[0-9a-z]{0,8}")
+"""A placeholder, or one that was copied wrongly."""
 
 
-def revealed(path: str, text: str, given: str) -> str:
+def revealed(workspace: Workspace, path: str, text: str, given: str) -> str:
     """`given`, with each placeholder replaced by the secret that it stands for in this file's `text`."""
-    marks = [mark for mark in dict.fromkeys(PLACEHOLDER.findall(given)) if mark not in text]
-    # Read as any text, the file has every secret that a command's output may have hidden too.
-    secrets = (
-        {placeholder(each): each for each in (*secrets_in(text), *secrets_in(text, path))} if marks else {}
-    )
-    for mark in marks:
-        if mark not in secrets:
-            raise ToolError(
-                f"{mark} stands for a secret that {path} does not hold. Only the user can copy a secret."
+    for mark in dict.fromkeys(_MARK.findall(given)):
+        if mark not in text:
+            secret = next(
+                (each for each in _secrets(workspace, path, text) if placeholder(each) == mark), None
             )
-        given = given.replace(mark, secrets[mark])
+            if secret is None:
+                raise ToolError(
+                    f"{mark} stands for no secret in {path}. Only the user can copy one from elsewhere."
+                )
+            given = given.replace(mark, secret)
     return given
 
 
@@ -27,3 +35,12 @@ def require_secrets_kept(path: str, before: str, after: str) -> None:
             f"That would lose the secret in {path} that is shown as {placeholder(lost)}. Keep that word. "
             "To remove the secret, quote it in replace_in_file."
         )
+
+
+def _secrets(workspace: Workspace, path: str, text: str) -> Iterator[str]:
+    yield from secrets_in(text, path)
+    yield from secrets_in(text)  # As a command's output hides them.
+    # A new test logs in as the old ones do.
+    for other in filter(is_test_path, walk(workspace.root) if is_test_path(path) else ()):
+        with suppress(ToolError):
+            yield from secrets_in(workspace.read_text(other), other)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...core.chat import Completion, Request
 from ...core.errors import ToolError
+from ...core.secrets import PLACEHOLDER
 from ...core.tokens import estimate_tokens, shorten
 from ...project.ignore import is_secret
 from ...project.syntax import Definition, definitions, language_of, same_code
@@ -39,6 +40,8 @@ def draft(workspace: Workspace, fork: Fork, region: Region, *, tries: int, repai
     if region["kind"] == "lines":
         old = "\n".join(text.split("\n")[region["start_line"] - 1 : region["end_line"]])
         new = _ask(fork, region, ask, old, "", tries).rstrip("\n") + old[len(old.rstrip("\n")) :]
+        if lost := [mark for mark in PLACEHOLDER.findall(old) if mark not in new]:
+            raise ToolError(f"The reply drops {lost[0]}, which stands for a secret.")
         return Edit("replace_in_file", {"path": path, "old_text": old, "new_text": new})
     if region["kind"] == "append":
         added = _ask(fork, region, ask, shorten(text, fork.model.window // 8), "", tries)
