@@ -1,19 +1,20 @@
 """The one door for front ends: send a task, answer its questions, cancel it, resume it, undo it."""
 
+import functools
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .core.errors import Cancelled, SetupError, describe_error
-from .core.scope import Scope, entered, spent_before
+from .core.errors import Cancelled, SetupError, Suspended, describe_error
+from .core.scope import Scope, entered, notify, spent_before
 from .history.conversation import Conversation, Record, Recorder
+from .history.relocation import relocate, relocation_hint
 from .history.runs import Run
 from .schemas.approval import Answer
 from .schemas.events import Approval, Done, Error, Event
-from .schemas.task import Status, TaskType
+from .schemas.task import TaskType
 
 if TYPE_CHECKING:
     from .project.workspace import FileChange, Reverted
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Outcome = Done | Approval
 """A run has ended, or waits for `answer`."""
 
-__all__ = ["Conversation", "FileChange", "Outcome", "Record", "Reverted", "Session"]
+__all__ = ["Conversation", "FileChange", "Outcome", "Record", "Reverted", "Session", "relocate"]
 
 
 def load_agent() -> None:
@@ -110,6 +111,7 @@ class Session:
         with entered(self._scope()) as scope:
             ensure_server(scope.settings)
             require_server(scope.settings)
+            self._reapply(run)
         question = self.open_question() if correction else None
         if question and question.kind != "trust" and Answer.parse(correction, question).note:
             return self.answer(question, correction)
@@ -123,23 +125,28 @@ class Session:
         """Safe to call from another thread."""
         self._cancel.set()
 
-    def undo(self) -> "Reverted | None":
+    def undo(self, *, partial: bool = False) -> "Reverted | None":
+        """Whole, or else it does nothing and says so. With `partial` it does what it can."""
         from .project import workspace
 
         with entered(self._scope()):
             last = self.run_to_undo()
             if last is None:
+                if hint := relocation_hint(self.root):
+                    notify(hint)
                 return None
             with (run := Run(self.root, last)).claimed():
+                reverted = workspace.Workspace(self.root, last).restore(partial=partial)
                 # If it went on from here, it would build on edits that are gone.
-                run.discard()
-                return workspace.Workspace(self.root, last).restore()
+                if not (reverted.is_held and run.has_checkpoints()):
+                    run.discard()
+                return reverted
 
-    def redo(self) -> "Reverted | None":
+    def redo(self, *, partial: bool = False) -> "Reverted | None":
         from .project import workspace
 
         with entered(self._scope()):
-            return workspace.redo(self.root)
+            return workspace.redo(self.root, partial=partial)
 
     def last_changes(self) -> "list[FileChange]":
         """What `undo` would take back."""
@@ -165,6 +172,18 @@ class Session:
 
         return last_undone(self.root)
 
+    def _reapply(self, run: Run) -> None:
+        """The edits of a run that lost its server were taken back, and what follows builds on them."""
+        from .project.workspace import Workspace, is_applied
+
+        with run.claimed():
+            if is_applied(self.root, run.id) is not False:
+                return
+            if not self.conversation.has_lost_its_server():
+                raise SetupError("This conversation has no unfinished task. It was undone.")
+            if edited := ", ".join(Workspace(self.root, run.id).reapply().conflicts):
+                raise SetupError(f"This task cannot go on, since you have edited {edited}. Send it again.")
+
     def _scope(self) -> Scope:
         return Scope(self.root, self.flags, emit=self._listener)
 
@@ -187,12 +206,15 @@ class Session:
                 self._invoke(run, graph_input, more or {})
             except (Cancelled, KeyboardInterrupt) as stop:
                 self._end(run, stop)
+            except Suspended as suspension:
+                self._emit(Error(content=str(suspension.__cause__)))
+                self._end(run, suspension)
             except Exception as error:
                 self._emit(Error(content=describe_error(error)))
                 self._end(run, error)
                 raise
             finally:
-                if isinstance(self._outcome, Done) and self._outcome.status != "cancelled":
+                if isinstance(self._outcome, Done) and not self._outcome.resumable:
                     run.discard()
         for rule in self._rules[known_rules:]:
             self.conversation.append({"type": "rule", "rule": rule})
@@ -208,12 +230,13 @@ class Session:
             self._permission
             | more
             | {
+                "can_resume": True,
                 "workspace": self.root,
                 "run_id": run.id,
                 "flags": self.flags,
                 "progress": self._progress,
                 "emit": self._emit,
-                "save_transcript": partial(save_transcript, self.conversation, run.id),
+                "save_transcript": functools.partial(save_transcript, self.conversation, run.id),
                 "cancel": self._cancel,
                 "said": self._said,
                 "command_rules": self._rules,
@@ -236,10 +259,15 @@ class Session:
 
         if isinstance(self._outcome, Done):
             return self._outcome
-        failed = isinstance(cause, Exception)
-        summary = describe_error(cause) if failed else "Stopped. `--continue` resumes it."
-        status: Status = "failed" if failed else "cancelled"
-        done = receipt(Workspace(self.root, run.id), spent_before(cause), status, summary, restore=failed)
+        workspace, usage = Workspace(self.root, run.id), spent_before(cause)
+        if isinstance(cause, Exception):
+            done = receipt(workspace, usage, "failed", describe_error(cause), restore=True)
+        elif isinstance(cause, Suspended):
+            summary = f"{cause.__cause__} Once it is back, `--continue` resumes the task."
+            done = receipt(workspace, usage, "failed", summary, restore=True)
+        else:
+            done = receipt(workspace, usage, "cancelled", "Stopped. `--continue` resumes it.", restore=False)
+        done.resumable = not isinstance(cause, Exception)
         self._emit(done)
         return done
 

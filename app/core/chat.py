@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, Syst
 from pydantic import BaseModel, ValidationError
 
 from ..schemas.events import Message, Thinking
-from .errors import ModelError, PromptTooLong, ToolsUnsupported
+from .errors import PromptTooLong, ServerLost, ToolsUnsupported
 from .llm import chat_model, current_model
 from .models.meter import Meter
 from .models.profile import ModelProfile
@@ -116,7 +116,7 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProf
     # A server holds back the text of a tool call, so a stutter in one shows only as an empty stream.
     is_held_back = bool(request.tools) and not stream.text.strip()
     if reason is None and not (is_held_back or _ends_in_a_stutter(stream.text)):
-        raise ModelError("The model server ended its reply before it was complete.")
+        raise ServerLost("The model server ended its reply before it was complete.")
     text, calls = stream.text, _whole_calls(called)
     if request.tools and not calls and not request.schema:
         text, calls = recover_calls(text, [tool["function"]["name"] for tool in request.tools])

@@ -9,7 +9,15 @@ class SetupError(MiniCursorError):
     """The person must act: a bad setting, a missing model, a wrong argument."""
 
 
-class ServerLoading(SetupError):
+class ServerGone(MiniCursorError):
+    """The model server is away. The same request may well work once it is back."""
+
+
+class NoServer(SetupError, ServerGone):
+    """Nothing answers at the server's address."""
+
+
+class ServerLoading(SetupError, ServerGone):
     """The server is there but not ready, so the person need only wait."""
 
 
@@ -27,6 +35,14 @@ class StorageError(MiniCursorError):
 
 class ModelError(MiniCursorError):
     """The model server failed, or was lost, during a request."""
+
+
+class ServerLost(ModelError, ServerGone):
+    """The connection broke, or the reply stopped short."""
+
+
+class Suspended(BaseException):
+    """Carries its cause past the graph's error handling, so that the run's checkpoint stays."""
 
 
 class Cancelled(BaseException):

@@ -15,7 +15,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
-from ..core.errors import describe_error
+from ..core.errors import ServerGone, Suspended, describe_error
 from ..core.scope import Scope, check_cancelled, current_scope, emit, entered, spent_before
 from ..schemas.approval import Answer, Question, QuestionKind
 from ..schemas.events import Approval, Error, Progress, Stage, Usage
@@ -43,7 +43,7 @@ def scope_of(state: AgentState) -> Scope:
         emit=context.get("emit") or (lambda event: write(event.model_dump(mode="json"))),
         cancel=context.get("cancel") or Flag(),
         usage=Usage(**state["usage"]),
-        said=context.get("said", set(state["notices"])),
+        said=context.get("said", set(state["run"]["notices"])),
         progress=context.get("progress") or (lambda event: None),
     )
 
@@ -63,10 +63,14 @@ def scoped(function: Node) -> Any:
             check_cancelled()
             correction = run_context().get("correction", "")
             corrected = with_note(state, "" if correction in state["task"]["notes"] else correction)
-            update = function(merged(state, corrected))
-            return merged(
-                corrected, update, {"usage": scope.usage.model_dump(), "notices": sorted(scope.said)}
-            )
+            try:
+                update = function(merged(state, corrected))
+            except ServerGone as error:
+                if state["approved"] and run_context().get("can_resume"):
+                    raise Suspended from error
+                raise
+            spent: Update = {"usage": scope.usage.model_dump(), "run": {"notices": sorted(scope.said)}}
+            return merged(corrected, update, spent)
 
     return node
 

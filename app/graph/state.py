@@ -32,6 +32,8 @@ class RunContext(TypedDict, total=False):
     workspace: str | Path
     attended: bool
     """Someone will answer an interrupt. By default, true unless `approve` is given."""
+    can_resume: bool
+    """The caller restores the files and keeps the checkpoint when the model server is lost."""
     run_id: str
     task_type: TaskType | None
     flags: Json
@@ -60,6 +62,8 @@ class Run(TypedDict, total=False):
     workspace: str
     flags: Json
     started: float
+    notices: list[str]
+    """Those that are given only once."""
     limits: Limits
     """A hint from the user raises them."""
     untrusted: list[Json]
@@ -95,6 +99,8 @@ class Found(TypedDict, total=False):
     failure: str
     targets: list[str]
     """The failing tests that the task is about."""
+    unfixed: list[str]
+    """The targets of the conversation's last task, if that failed."""
     presumed: list[str]
     """Failing tests that the task does not point at, but which run the code that it describes."""
 
@@ -110,6 +116,8 @@ class Checks(TypedDict, total=False):
     results: list[Json]
     """After the change, each compared with its baseline."""
     receipt: list[str]
+    tested: str
+    """The fingerprint of the code that `results` are about."""
 
 
 class Permit(TypedDict, total=False):
@@ -148,6 +156,8 @@ class Work(TypedDict, total=False):
     goal: list[str]
     """The failing tests that judge the next candidate."""
     tried: list[str]
+    slow: list[Call]
+    """Candidates under which a failing test ran out of time. They are tried again last, with more of it."""
     attempts: int
     exhausted: bool
     """Another pass could do no better."""
@@ -192,13 +202,12 @@ class OutputState(TypedDict, total=False):
     status: Status | None
     """A node that sets it ends the run."""
     changed_files: list[str]
+    proved_by: list[str]
 
 
 class AgentState(OutputState, total=False):
     run: Annotated[Run, or_]
     usage: Json
-    notices: list[str]
-    """Those that are given only once."""
     task: Annotated[Task, or_]
     transcript: list[Entry]
     found: Annotated[Found, or_]
@@ -247,6 +256,7 @@ def fresh_state() -> Update:
         "retry_count": 0,
         "status": None,
         "changed_files": [],
+        "proved_by": [],
     }
     return merged(public, cast("Update", records))
 

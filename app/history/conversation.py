@@ -13,6 +13,7 @@ from ..core.errors import SetupError, StorageError
 from ..core.paths import state_dir, workspace_state_dir
 from ..core.storage import append_record, read_records, require_format, write_private
 from ..schemas.events import Done, Event, Start
+from .relocation import relocation_hint
 
 FORMAT = 1
 _JOINED_CHARACTERS = 2000
@@ -32,7 +33,9 @@ class Conversation:
     def latest(cls, root: Path) -> Self:
         logs = list((workspace_state_dir(root) / "conversations").glob("*.jsonl"))
         if not logs:
-            raise SetupError(f"There is no conversation to continue in {root}.")
+            raise SetupError(
+                f"There is no conversation to continue in {root}. {relocation_hint(root)}".strip()
+            )
         return cls._of(max(logs, key=lambda log: log.stat().st_mtime_ns))
 
     @classmethod
@@ -95,7 +98,7 @@ class Conversation:
         """The last `approval`, if nothing has come of it yet."""
         question = None
         for record in self.records("start", "approval", "answer", "tool_call", "check", "plan", "done"):
-            if record["type"] != "done" or record["status"] != "cancelled":
+            if record["type"] != "done" or _has_ended(record):
                 question = record if record["type"] == "approval" else None
         return question
 
@@ -103,9 +106,14 @@ class Conversation:
         """The `start` of the last run, unless it has ended for good."""
         start = None
         for record in self.records("start", "done"):
-            if record["type"] == "start" or record["status"] != "cancelled":
+            if record["type"] == "start" or _has_ended(record):
                 start = record if record["type"] == "start" else None
         return start
+
+    def has_lost_its_server(self) -> bool:
+        """Whether that is how its last task stopped."""
+        marks = list(self.records("start", "done"))
+        return bool(marks and marks[-1].get("status") == "failed" and marks[-1].get("resumable"))
 
     def is_writing(self) -> bool:
         """Whether its last task has taken a route that writes."""
@@ -127,6 +135,10 @@ class Conversation:
                 done = Done.model_validate(record)
                 found.append((task, answer if done.status == "answered" and answer else done.as_text()))
         return found
+
+
+def _has_ended(done: Record) -> bool:
+    return done["status"] != "cancelled" and not done.get("resumable")
 
 
 @dataclass

@@ -17,6 +17,8 @@ class Check(BaseModel, frozen=True):
     trusted: bool = False
     """Given by the `test_command` setting, so nobody is asked about it."""
     sandbox: bool = True
+    environment: str | None = None
+    """The virtual environment that it keeps for a whole run; empty for none. With None it is looked up."""
 
     def label(self) -> str:
         return self.command if self.folder == "." else f"{self.command} (in {self.folder})"
@@ -57,6 +59,14 @@ class CheckResult(BaseModel):
     only: list[str] = []
     itemised: bool = True
     """False when the runner is unknown, so that there is no result for each test."""
+    complaints: list[str] = []
+    """What a failed run said of itself beside its tests, such as an unmet coverage floor."""
+    old_complaint: str = ""
+    """Why the run failed although every test passed, if nothing shows that the change is the cause."""
+    reached: bool | None = None
+    """Whether the tests ran the changed code. None if that is not known."""
+    copies: dict[str, str] = {}
+    """Changed files that the tests did not load, each with the other copy that Python finds."""
 
     @property
     def passed(self) -> list[str]:

@@ -134,6 +134,10 @@ class Done(BaseModel):
     checks: list[str] = []
     """Each check that ran, with its last result."""
     not_checked: list[str] = []
+    proved_by: list[str] = []
+    """The tests that fail on the old code and pass on the new."""
+    resumable: bool = False
+    """The task was stopped or lost its server, and can go on from there."""
     elapsed: float = 0
     kept_calls: list[str] = []
     """The ids of the tool calls whose changes stand."""

@@ -41,3 +41,5 @@ class Entry(TypedDict):
     """On a receipt or an undo, with the next."""
     is_applied: NotRequired[bool]
     """That run's changes are on disk."""
+    unfixed: NotRequired[list[str]]
+    """On a failed run's receipt: the failing tests that it was to fix."""

@@ -66,7 +66,7 @@ def run_added(workspace: Workspace, tool: AddedTool, call: Call) -> str:
     """One that may have effects is journalled: a crash does not repeat it, and undo covers its edits."""
     if tool.read_only:
         return _result_of(_outcome(workspace.root, tool, call, lambda pid: None))
-    with workspace.command_step(call["id"]) as record:
+    with workspace.command_step(call["id"], about=json.dumps(call["args"], ensure_ascii=False)) as record:
         outcome = _outcome(workspace.root, tool, call, record.started)
         record.finished(json.dumps(outcome))
     return _result_of(outcome)

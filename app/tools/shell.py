@@ -1,6 +1,7 @@
 """The tool that runs shell commands."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from ..core.errors import ToolError
@@ -46,6 +47,7 @@ def run_permitted(
     timeout: float,
     *,
     step: str | None = None,
+    planned: Sequence[str] = (),
     sandbox: bool = True,
 ) -> CommandOutcome:
     """Run a command at most once for `step`, however often the process dies and the step is taken again."""
@@ -56,7 +58,7 @@ def run_permitted(
     if earlier:
         return CommandOutcome(**json.loads(earlier))
     seconds = _seconds(settings, timeout)
-    with workspace.command_step(step) as record:
+    with workspace.command_step(step, about=" ".join([command, *planned])) as record:
         result = run_command(
             command, workspace.root, settings, timeout=seconds, sandbox=sandbox, on_start=record.started
         )

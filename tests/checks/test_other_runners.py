@@ -172,3 +172,11 @@ def test_java(project, build):
     words = [f"{test}:4: in adds", "expected: <5> but was: <-1>"]
     files = {**build, test: JAVA_TEST}
     walk_through(project, files, "src/main/java/p/Sum.java", template, bodies, words=words, only=[test])
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+def test_a_script_that_would_watch_for_changes_runs_once(project):
+    script = "if (process.env.CI === 'true') console.log('1 passed'); else setInterval(() => {}, 1000);"
+    root = project({"package.json": '{"scripts": {"test": "node watch.js"}}', "watch.js": script})
+    [check] = detect_checks(root)
+    assert run_check(check, root).passed == ["npm test"]

@@ -24,6 +24,7 @@ def test_bare_invoke_answers_with_every_documented_key(untested, model):
     result = graph.invoke({"messages": "Where is x set?"})
     assert result.pop("messages")[-1].content == "In a.py:1."
     assert result == {
+        "proved_by": [],
         "task_type": "analysis",
         "current_plan": None,
         "approved": False,

@@ -186,12 +186,12 @@ def test_of_a_slow_suite_the_related_tests_run_first_and_the_rest_is_offered_onc
         {"test_far.py": "def test_far():\n    assert 1 + 1 == 2\n\n\ndef test_old():\n    assert 0\n"},
     )
     record_duration(working, detect_checks(working)[0], 600)
-    model.replies(plan("calc.py"), replace("calc.py", "The sum", "Sum"), DONE, ACCEPT)
-    ran = run("Change the docstring of add()", "yes", whole)
+    model.replies(plan("calc.py"), replace("calc.py", "a + b", "b + a"), DONE, ACCEPT)
+    ran = run("Change the order in add()", "yes", whole)
     assert [check["summary"] for check in ran.of("check")][:2] == ["1 passed (related tests only)"] * 2
     assert ran.done["checks"][0].endswith("2 passed, 1 failed" if whole == "yes" else "(related tests only)")
     assert (ran.status, ran.kinds) == ("passed", ["plan", "command"])
-    assert "The sum" not in (working / "calc.py").read_text()
+    assert "b + a" in (working / "calc.py").read_text()
     assert {request["keep_alive"] for request in model.requests} == {"45m"}
 
 

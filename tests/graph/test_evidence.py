@@ -82,8 +82,8 @@ def test_after_three_retries_the_files_are_restored_and_redo_applies_the_best_at
 
 def test_an_old_failure_is_not_blamed_on_the_change(working, model):
     write(working, {"test_old.py": "def test_legacy():\n    assert 1 == 2\n"})
-    model.replies(plan("calc.py"), REWORD, DONE, ACCEPT)
-    ran = run("Change the docstring of add()")
+    model.replies(plan("calc.py"), replace("calc.py", "a + b", "b + a"), DONE, ACCEPT)
+    ran = run("Change the order in add()")
     assert ran.status == "passed" and "test_legacy" in ran.done["not_checked"][0]
 
 
@@ -120,8 +120,8 @@ def test_in_a_monorepo_the_checks_of_the_changed_folder_run(workspace, model):
         write(
             workspace / name, {"pyproject.toml": "", "calc.py": BUGGY.replace("-", "+"), "test_calc.py": TEST}
         )
-    model.replies(plan("two/calc.py"), replace("two/calc.py", "The sum", "Sum"), DONE, ACCEPT)
-    ran = run("Change the docstring in two/calc.py")
+    model.replies(plan("two/calc.py"), replace("two/calc.py", "a + b", "b + a"), DONE, ACCEPT)
+    ran = run("Change the order in two/calc.py")
     assert ran.status == "passed" and all("(in two)" in check["command"] for check in ran.of("check"))
 
 

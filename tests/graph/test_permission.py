@@ -161,6 +161,10 @@ def test_a_read_only_workspace_answers_but_refuses_to_plan(untested, model):
     [
         ("Make x bigger", False),
         ("Make x bigger, and do not touch {}", False),
+        ("Make x bigger. Do not edit b.py, {} or the docs", False),
+        ("Make x bigger. Don't touch these:\n- b.py\n- {}", False),
+        ("Make x bigger; {} must not be changed", False),
+        ("Make x bigger in {} so that it doesn't hang", True),
         ("Make x bigger, as in old{}.bak", False),
         ("Make x bigger, and note that in {}.", True),
     ],

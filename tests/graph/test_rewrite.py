@@ -96,7 +96,7 @@ def test_an_edit_by_the_user_while_approval_waits_survives(untested, model):
 def test_a_new_function_is_added_without_rewriting_the_rest(working, model):
     sub = "def sub(a, b):\n    return a - b\n"
     model.replies(code(f"{WRONG}\n\n{sub}"), ACCEPT)
-    assert run("Add a function sub to calc.py").status == "passed"
+    assert run("Add a function sub to calc.py").status == "unchecked"
     assert (working / "calc.py").read_text() == f"{FIXED}\n\n{sub}"
 
 

@@ -15,6 +15,8 @@ SLOW = (
     "config/test_in_the_chat",
     "graph/test_days_tasks",
     "graph/test_evidence",
+    "graph/test_histories",
+    "graph/test_proof",
     "graph/test_repair",
     "graph/test_rewrite",
     "graph/test_routes",

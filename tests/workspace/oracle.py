@@ -166,21 +166,44 @@ class History:
         self.travel(redo, self.undone, self.done, 1)
 
     def travel(self, action, source: list, target: list, direction: int) -> None:
-        result = action(self.root)
+        partial = not source or self.chance.random() < 0.5
+        result = action(self.root, partial=partial)
         assert (result is None) == (not source), f"seed {self.seed}"
+        if result and result.is_held:
+            self.compare()
+            held, result = result, action(self.root, partial=True)
+            assert not partial and (held.conflicts or result.files == result.removed), f"seed {self.seed}"
+        elif result:
+            assert partial or not result.conflicts, f"seed {self.seed}"
         if source:
             target.append(source.pop())
-            assert result.conflicts == self.move(*target[-1][::direction]), f"seed {self.seed}"
+            assert result.conflicts == self.move(*target[-1][::direction], result.conflicts), (
+                f"seed {self.seed}"
+            )
         self.compare()
 
-    def move(self, start: dict, goal: dict) -> list[str]:
-        """A file goes to its goal only if it is still as at the start. Returns those that are neither."""
+    def move(self, start: dict, goal: dict, reported: list[str]) -> list[str]:
+        """A file goes to its goal if it is still as at the start. Returns those that are in conflict."""
         conflicts = []
         for path in sorted(PATHS):
             was, wanted, now = (data(files.get(path)) for files in (start, goal, self.files))
             if was != wanted and now == was:
                 self.files.pop(path, None)
                 self.files.update({path: goal[path]} if path in goal else {})
-            elif wanted not in (was, now):
+            elif wanted not in (was, now) and path in reported:
                 conflicts.append(path)
+            elif wanted not in (was, now):
+                self.files[path] = self.merged(path, start[path], goal[path], self.files[path])
         return conflicts
+
+    def merged(self, path: str, was: File, wanted: File, now: File) -> File:
+        """Where the product saw no conflict, each line that either side added is there, and no other."""
+        assert was.form[:2] == wanted.form[:2] == now.form[:2], f"seed {self.seed}"
+        dropped, added = set(was.lines) - set(wanted.lines), set(wanted.lines) - set(was.lines)
+        on_disk = (self.root / path).read_bytes().decode(now.form[0])
+        lines = sorted((set(now.lines) - dropped) | added, key=lambda line: on_disk.index(line[0]))
+        for side in (wanted, now):
+            assert [each for each in lines if each in side.lines] == [
+                each for each in side.lines if each in lines
+            ]
+        return replace(now, lines=tuple(lines))

@@ -129,7 +129,7 @@ def test_an_edit_made_after_the_crash_survives_recovery(workspace):
     assert wait(start(killed_after_first_removal)) == -signal.SIGKILL
     write(workspace, {"a.txt": "mine\n"})
     assert run.outcome("step") == "unknown"
-    assert undo(workspace).conflicts == ["a.txt"]
+    assert undo(workspace, partial=True).conflicts == ["a.txt"]
     assert (run.read_text("a.txt"), run.read_text("gone.txt")) == ("mine\n", "two\n")
 
 

@@ -78,7 +78,7 @@ def test_only_our_changes_revert_and_a_later_edit_is_a_conflict(run):
     for path in ("a.txt", "b.txt", "new/c.txt"):
         put(run, path, "2\n")
     write(run.root, {"b.txt": "mine\n", "other.log": "mine\n", "new/mine.txt": "mine\n"})
-    result = undo(run.root)
+    result = undo(run.root, partial=True)
     assert (result.files, result.conflicts) == (["a.txt", "new/c.txt"], ["b.txt"])
     assert [run.read_text(path) for path in ("b.txt", "other.log", "new/mine.txt")] == ["mine\n"] * 3
     write(run.root, {"a.txt": "mine\n"})
@@ -90,8 +90,8 @@ def test_an_edit_of_the_users_between_two_of_ours_survives(run):
     run.apply(edits.replace_text(run, "a.txt", "a", "A"))
     write(run.root, {"a.txt": "A\nb\nmine\n"})
     run.apply(edits.replace_text(run, "a.txt", "b", "B"))
-    assert undo(run.root).conflicts == ["a.txt"]
-    assert run.read_text("a.txt") == "A\nb\nmine\n"
+    assert undo(run.root).conflicts == []
+    assert run.read_text("a.txt") == "a\nb\nmine\n"
 
 
 @posix
@@ -218,15 +218,15 @@ def test_undo_does_not_delete_a_file_that_a_command_only_revealed(run):
     assert "will not cover the changes to notes.txt" in events[0].content
 
 
-def test_a_workspace_can_be_too_large_to_watch(run, monkeypatch):
+def test_a_change_to_a_file_beyond_the_copying_limit_is_still_seen(run, monkeypatch):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
     assert run.tracks_commands()
     monkeypatch.setattr(commands, "MAX_FILES", 1)
     assert not run.tracks_commands()
     with run.command_step("s") as step:
-        write(run.root, {"a.txt": "2\n"})
+        write(run.root, {"a.txt": "2\n", "b.txt": "2\n"})
         step.finished("ok")
-    assert (run.outcome("s"), run.changes()) == ("ok", [])
+    assert ([change.path for change in run.changes()], run.untracked()) == (["a.txt"], ["b.txt"])
 
 
 def test_a_read_only_file_or_folder_is_refused_even_for_root(run):

@@ -9,7 +9,16 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from ..errors import MiniCursorError, ModelError, PromptTooLong, ServerLoading, SetupError, ToolsUnsupported
+from ..errors import (
+    MiniCursorError,
+    ModelError,
+    NoServer,
+    PromptTooLong,
+    ServerLoading,
+    ServerLost,
+    SetupError,
+    ToolsUnsupported,
+)
 from ..settings import without_login
 
 CONNECT_SECONDS = 5
@@ -31,12 +40,12 @@ def is_loopback(url: str) -> bool:
 
 
 def no_server(url: str) -> SetupError:
-    return SetupError(f"Nothing answers at {without_login(url)}. Start it, or run `mini-cursor setup`.")
+    return NoServer(f"Nothing answers at {without_login(url)}. Start it, or run `mini-cursor setup`.")
 
 
 def lost_server(url: str, cause: Exception) -> ModelError:
     reason = str(cause).rstrip(".") or type(cause).__name__
-    return ModelError(f"The model server at {without_login(url)} was lost: {reason}.")
+    return ServerLost(f"The model server at {without_login(url)} was lost: {reason}.")
 
 
 def refusal(status: int, body: str) -> MiniCursorError:
@@ -55,7 +64,8 @@ def refusal(status: int, body: str) -> MiniCursorError:
         return SetupError(f"The model server refused access (HTTP {status}). Check its key.")
     if status == 404:
         return SetupError(f"The model server says: {reason}. Check the address and the model's name.")
-    return ModelError(f"The model server failed: {reason or f'HTTP {status}'}.")
+    kind = ServerLost if status in (502, 503, 504) else ModelError
+    return kind(f"The model server failed: {reason or f'HTTP {status}'}.")
 
 
 def _reason(body: str) -> str:

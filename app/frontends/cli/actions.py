@@ -10,7 +10,7 @@ from ...session import Conversation
 from . import set_up_actions as set_up
 from .slash import COMMANDS, nearest, parse
 from .talk import Talk
-from .tasks import Leaving, show_reverted
+from .tasks import Leaving, revert
 from .wording import tool_call
 
 _LISTED_CONVERSATIONS = 10
@@ -54,6 +54,12 @@ def _help(talk: Talk, _: str) -> None:
 
 def _quit(talk: Talk, _: str) -> None:
     raise Leaving
+
+
+def _revert(verb: str, talk: Talk, argument: str) -> None:
+    if argument.lower() not in ("", "partial"):
+        raise SetupError(f"/{verb} takes no argument, or partial.")
+    revert(talk.session, talk.screen, verb, partial=bool(argument), command=f"/{verb} partial")
 
 
 def _diff(talk: Talk, _: str) -> None:
@@ -118,8 +124,8 @@ def _list_conversations(talk: Talk, conversations: list[Conversation]) -> None:
 _ACTIONS: dict[str, Callable[[Talk, str], object]] = {
     "help": _help,
     "quit": _quit,
-    "undo": lambda talk, _: show_reverted(talk.screen, talk.session.undo(), again=False),
-    "redo": lambda talk, _: show_reverted(talk.screen, talk.session.redo(), again=True),
+    "undo": partial(_revert, "undo"),
+    "redo": partial(_revert, "redo"),
     "diff": _diff,
     "commit": lambda talk, note: talk.send(f"/commit {note}".strip()),
     "resume": _resume,

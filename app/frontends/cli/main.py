@@ -5,12 +5,15 @@ import gc
 import io
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from ... import __version__
 from .program import AsJson, Common, Continue, Resume, Yes, cli, with_common
+
+Partial = Annotated[bool, typer.Option("--partial", help="Go on even where your own edits are in the way.")]
 
 
 @cli.command()
@@ -69,20 +72,36 @@ def run(
 
 @cli.command()
 @with_common
-def undo(common: Common) -> int:
+def undo(common: Common, partial: Partial = False) -> int:
     """Take back the last run that changed files, finished or not."""
     from . import tasks
 
-    return tasks.undo(common.root)
+    return tasks.undo(common.root, "undo", partial=partial)
 
 
 @cli.command()
 @with_common
-def redo(common: Common) -> int:
+def redo(common: Common, partial: Partial = False) -> int:
     """Apply what was last undone, or a failed run's best attempt."""
     from . import tasks
 
-    return tasks.undo(common.root, again=True)
+    return tasks.undo(common.root, "redo", partial=partial)
+
+
+@cli.command()
+@with_common
+def relocate(
+    common: Common,
+    old: Annotated[Path | None, typer.Argument(metavar="OLD_PATH", help="Where this folder was.")] = None,
+) -> int:
+    """Bring conversations and undo history along after this folder was moved."""
+    from ... import session
+
+    was = session.relocate(common.root, old and old.expanduser().resolve())
+    print(
+        f"The history of {was} now belongs to this folder. An unfinished task can be undone, but not resumed."
+    )
+    return 0
 
 
 @cli.command()

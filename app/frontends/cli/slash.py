@@ -14,8 +14,8 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "help": Command("list these commands"),
-    "undo": Command("take back the last task's changes"),
-    "redo": Command("apply them again"),
+    "undo": Command("take back the last task's changes", "[partial]"),
+    "redo": Command("apply them again", "[partial]"),
     "diff": Command("show what /undo would take back"),
     "commit": Command("commit this conversation's changes", "[HINT]"),
     "resume": Command("go on with a stopped task, or list conversations", "[CORRECTION|ID]"),

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...schemas.approval import Question
 from ...schemas.events import Approval, Done
 from ...schemas.task import Status, TaskType
 from ...session import Conversation, Outcome, Session
+from ..reverting import lines_for
 from . import slash
 from .render import Renderer, print_json
 from .screen import is_interactive
-
-if TYPE_CHECKING:
-    from ...session import Reverted
 
 EXIT_CODES: dict[Status, int] = {
     "answered": 0,
@@ -94,22 +92,17 @@ def _read_reply(hint: str, choices: list[str]) -> str | None:
     return None
 
 
-def undo(root: Path, *, again: bool = False) -> int:
-    """`again` redoes. Exits 1 if a file could not be changed because the user had edited it."""
+def undo(root: Path, verb: str, *, partial: bool) -> int:
     screen = Renderer()
     session = Session(Conversation.new(root), screen)
-    return show_reverted(screen, session.redo() if again else session.undo(), again=again)
+    return revert(session, screen, verb, partial=partial, command=f"`mini-cursor {verb} --partial`")
 
 
-def show_reverted(screen: Renderer, reverted: "Reverted | None", *, again: bool) -> int:
+def revert(session: Session, screen: Renderer, verb: str, *, partial: bool, command: str) -> int:
+    """`verb` is undo or redo. Exits 1 if a file could not be changed because the user had edited it."""
+    reverted = session.undo(partial=partial) if verb == "undo" else session.redo(partial=partial)
     screen.rest()
-    if reverted is None:
-        screen.say(f"Nothing to {'redo' if again else 'undo'}.")
-        return 0
-    if reverted.files:
-        screen.say(f"{'Applied again' if again else 'Restored'}: {', '.join(reverted.files)}")
-    if reverted.conflicts:
-        screen.say(f"Kept your later edits in: {', '.join(reverted.conflicts)}", "yellow")
-    if not reverted.files and not reverted.conflicts:
-        screen.say("The files were that way already.")
-    return 1 if reverted.conflicts else 0
+    has_conflicts = bool(reverted and reverted.conflicts)
+    for line in lines_for(reverted, verb, partial=command):
+        screen.say(line, "yellow" if has_conflicts else None)
+    return int(has_conflicts)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from textwrap import indent
 from typing import Any
 
+from ...core.tokens import listed
 from ...schemas import events
 from ...schemas.plan import ExecutionPlan
 from .status import duration
@@ -62,9 +63,11 @@ def receipt(done: events.Done, *, in_chat: bool) -> Lines:
     summary, usage = done.summary, done.usage
     if in_chat:
         summary = "" if done.status == "cancelled" else re.sub(r"`mini-cursor (undo|redo)`", r"/\1", summary)
+        summary = summary.replace("`--continue`", "/resume")
     yield _GAP
     yield done.status + (f": {summary}" if summary else ""), f"bold {_STATUS_STYLES.get(done.status, '')}"
     lines = [f"Changed: {', '.join(done.changed_files)}"] if done.changed_files else []
+    lines += [f"Proved by: {listed(done.proved_by)}"] if done.proved_by else []
     lines += [f"Checked: {check}" for check in done.checks]
     lines += [f"Not checked: {gap}" for gap in done.not_checked]
     if usage.calls or done.elapsed:

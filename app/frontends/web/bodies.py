@@ -100,6 +100,12 @@ class Restored(Body):
     files: list[str]
     conflicts: list[str]
     """Files that someone has edited since. They were left alone."""
+    removed: list[str]
+    """Those of `files` that are gone now."""
+    copies: str
+    """The folder with copies of the files that changed while a command ran, if there are any."""
+    is_held: bool
+    """Nothing was changed: there are conflicts, or the files were that way already. `partial` goes on."""
 
 
 class Markdown(Body):

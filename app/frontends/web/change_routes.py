@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 router = APIRouter()
 RunId = Annotated[str | None, Query(description="Refuse unless this is the run that would be affected.")]
+Partial = Annotated[bool, Query(description="Go on even where someone's later edits are in the way.")]
 
 
 @router.get("/conversations/{conversation_id}/runs/{run_id}/changes")
@@ -34,23 +36,23 @@ def read_changes(channel: TheChannel, run_id: str) -> Changes:
 
 
 @router.post("/undo", dependencies=TOKEN)
-def undo(hub: TheHub, root: Root, run_id: RunId = None) -> Restored:
+def undo(hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False) -> Restored:
     """Take back the workspace's last run that changed files."""
     with _alone(hub, root) as session:
         if run_id and session.run_to_undo() != run_id:
             raise HTTPException(
                 409, "Only the last run that changed files can be undone, and that is not it."
             )
-        return _restored(session.undo(), "undo")
+        return _restored(session.undo(partial=partial), "undo")
 
 
 @router.post("/redo", dependencies=TOKEN)
-def redo(hub: TheHub, root: Root, run_id: RunId = None) -> Restored:
+def redo(hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False) -> Restored:
     """Apply what was last undone, or a failed run's best attempt."""
     with _alone(hub, root) as session:
         if run_id and session.run_to_redo() != run_id:
             raise HTTPException(409, "Only the run that was undone last can be redone, and that is not it.")
-        return _restored(session.redo(), "redo")
+        return _restored(session.redo(partial=partial), "redo")
 
 
 @contextmanager
@@ -67,4 +69,4 @@ def _alone(hub: Hub, root: Path) -> Iterator[Session]:
 def _restored(reverted: "Reverted | None", verb: str) -> Restored:
     if reverted is None:
         raise HTTPException(409, f"There is nothing to {verb}.")
-    return Restored(run_id=reverted.run_id, files=reverted.files, conflicts=reverted.conflicts)
+    return Restored(**asdict(reverted))

@@ -128,7 +128,15 @@ def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
     workspace, settings = workspace_of(state), current_scope().settings
     if not state["approved"]:
         return run_before_approval(workspace, settings, command, timeout).text, {}
-    outcome = run_permitted(workspace, settings, command, timeout, step=call["id"], sandbox=sandbox)
+    outcome = run_permitted(
+        workspace,
+        settings,
+        command,
+        timeout,
+        step=call["id"],
+        planned=state["permit"]["writable"],
+        sandbox=sandbox,
+    )
     update = merged(LoopState(), _tried(state, command, "" if outcome.ok else outcome.text[-1000:]))
     if outcome.unknown:
         update = merged(update, {"work": {"unknown_commands": [*state["work"]["unknown_commands"], command]}})

@@ -3,7 +3,7 @@
 from ...core.chat import Request, complete
 from ...core.errors import ModelError
 from ...core.llm import current_model
-from ...core.scope import emit
+from ...core.scope import emit, notify
 from ...prompts import stages
 from ...prompts.fork import fitted, prompt
 from ...prompts.transcript import entry, with_answer
@@ -11,6 +11,7 @@ from ...schemas.events import Message, Route
 from ...services.citations import footnote
 from ..state import AgentState, Update, new_loop
 from ..views import workspace_of
+from .begin_node import limit_reached
 
 
 def question_node(state: AgentState) -> Update:
@@ -25,6 +26,8 @@ def answer_node(state: AgentState) -> Update:
     if end in ("no_change", "cannot"):
         emit(Message(content=text))
     elif end != "done":
+        if end == "out_of_budget":
+            notify(limit_reached(state))
         text = _answer_now(state)
     if not text:
         raise ModelError("The model gave no answer. Try again, or put the question another way.")

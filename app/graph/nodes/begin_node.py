@@ -10,6 +10,7 @@ from ...core.llm import current_model
 from ...core.paths import workspace_root
 from ...core.scope import current_scope, notify
 from ...core.settings import without_login
+from ...history.relocation import relocation_hint
 from ...prompts.transcript import entry
 from ...schemas.events import Start, Usage
 from ...schemas.transcript import Entry, Kind
@@ -31,13 +32,15 @@ def begin_node(state: AgentState) -> Update:
         # An editor's servers come with their keys, which must not be written to a checkpoint.
         flags={name: value for name, value in context.get("flags", {}).items() if name != SERVERS_FLAG},
         started=time.time(),
+        notices=[],
     )
+    earlier = _earlier_turns(state)
     begun: Update = {
         "run": run,
         "usage": Usage().model_dump(),
-        "notices": [],
+        "found": {"unfixed": earlier[-1].get("unfixed", []) if earlier else []},
         "task": {"request": request, "text": request, "is_route_fixed": bool(context.get("task_type"))},
-        "transcript": [*_earlier_turns(state), entry("request", request)],
+        "transcript": [*earlier, entry("request", request)],
     }
     scope = scope_of(begun)
     scope.emit(Start(run_id=run["id"], task=request, workspace=run["workspace"]))
@@ -83,6 +86,8 @@ def connect_node(state: AgentState) -> Update:
     for warning in model.warnings:
         notify(warning, once=True)
     mention_new_starter(settings)
+    if hint := relocation_hint(root_of(state)):
+        notify(hint, once=True)
     if model.remote:
         notify(
             f"Code is sent off this machine, to {model.name} by way of {without_login(settings.chat_url)}.",
@@ -99,3 +104,11 @@ def fresh_limits(state: AgentState) -> Limits:
         seconds=state["usage"]["seconds"] + settings.max_model_seconds,
         retries=state["retry_count"] + MAX_RETRIES,
     )
+
+
+def limit_reached(state: AgentState) -> str:
+    settings = current_scope().settings
+    if state["usage"]["calls"] >= state["run"]["limits"]["calls"]:
+        return f"The budget of {settings.max_steps} model calls ran out; the setting max_steps raises it."
+    seconds = settings.max_model_seconds
+    return f"The budget of {seconds:g} s of model time ran out; the setting max_model_seconds raises it."

@@ -1,15 +1,15 @@
 """Runs the checks, and offers to run them again with no sandbox or with the whole suite."""
 
 from ...core.scope import current_scope, notify
-from ...project.ignore import is_test_path
+from ...project.workspace import fingerprint
 from ...schemas.checks import Check, CheckResult
 from ...services import intent
-from ...services.evidence import check_after, first_run, propped_up, report, weigh
+from ...services.evidence import Checked, check_after, first_run, report, try_with_old_tests, weigh
 from ..runtime import ask, show_stage
 from ..state import Update
 from ..views import baseline_of, checks_of, results_of, root_of, workspace_of
 from .consent_node import ChecksState, places_to_check
-from .facts import facts_of, must_reproduce
+from .facts import facts_of
 
 
 def baseline_node(state: ChecksState) -> Update:
@@ -40,27 +40,32 @@ def _first_result(state: ChecksState, check: Check) -> CheckResult:
 
 def verify_node(state: ChecksState) -> Update:
     show_stage("testing")
-    workspace, baseline, permit = workspace_of(state), baseline_of(state), state["permit"]
-    settings = current_scope().settings
+    workspace = workspace_of(state)
     with workspace.lock():
         # A crash may have come while the old code was in place for a comparison.
         workspace.rewind(state["position"])
-        changed = [change.path for change in workspace.changes()]
-        whole, prove = bool(state["checks"]["whole_suite"]), must_reproduce(state)
-        results = [
-            check_after(
-                workspace, settings, check, baseline.get(check.label()), changed, whole=whole, prove=prove
-            )
-            for check in checks_of(state)
-            if changed
-        ]
-        edited = [path for path in changed if is_test_path(path) and path not in permit["tests_to_update"]]
-        if not permit["renames"]:
-            for each in results:
-                each.propped = propped_up(workspace, settings, each, changed, edited)
+        checks = checks_of(state) if workspace.changes() else []
+        # The user may save a file while the tests run, or the tests may generate one.
+        for _ in range(2):
+            tested = fingerprint(workspace)
+            results = [_checked(state, check) for check in checks]
+            if not results or fingerprint(workspace) == tested:
+                break
     lines = [report(each.result, "after", each.comparison.repeat_seconds) for each in results]
     receipt = lines or state["checks"]["receipt"]
-    return {"checks": {"results": [each.model_dump() for each in results], "receipt": receipt}}
+    return {
+        "checks": {"results": [each.model_dump() for each in results], "receipt": receipt, "tested": tested}
+    }
+
+
+def _checked(state: ChecksState, check: Check) -> Checked:
+    workspace, settings, permit = workspace_of(state), current_scope().settings, state["permit"]
+    before, whole = baseline_of(state).get(check.label()), bool(state["checks"]["whole_suite"])
+    checked = check_after(workspace, settings, check, before, whole=whole)
+    # The old tests cannot know a new name.
+    if check.kind == "test" and (state["found"]["targets"] or not permit["renames"]):
+        try_with_old_tests(workspace, settings, checked, may_change=permit["tests_to_update"])
+    return checked
 
 
 def widen_node(state: ChecksState) -> ChecksState:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...core import trust
 from ...core.scope import current_scope
-from ...project.checks import detect_checks
+from ...project.checks import detect_checks, pinned
 from ...project.shell import sandbox_problem
 from ...schemas.checks import Check
 from ...services import intent
@@ -68,7 +68,8 @@ def allow(state: AgentState, checks: Sequence[Check], *, by_person: bool) -> Upd
     for check in checks:
         if by_person and not _is_trusted(state, check):
             trust.decide(root_of(state), _TOPIC, check.label(), trusted=True)
-    return {"checks": {"allowed": [*state["checks"]["allowed"], *(check.model_dump() for check in checks)]}}
+    allowed = [pinned(root_of(state), check).model_dump() for check in checks]
+    return {"checks": {"allowed": [*state["checks"]["allowed"], *allowed]}}
 
 
 def _is_trusted(state: AgentState, check: Check) -> bool:

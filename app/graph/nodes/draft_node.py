@@ -23,6 +23,8 @@ class CandidateState(AgentState, total=False):
     regions: list[rewrite.Region]
     """The parts of the step's files that are still to be written."""
     candidate: Call | None
+    is_patient: bool
+    """The candidate's tests get the time of a first run."""
     position: int
     """The journal's position that a candidate is taken back to."""
 
@@ -90,6 +92,14 @@ def _regions(state: CandidateState) -> list[rewrite.Region]:
 
 def _next_candidate(state: CandidateState, suspects: list[rewrite.Region]) -> CandidateState:
     moves, work = rewrite.moves(workspace_of(state), current_model(), suspects, hot_of(state)), state["work"]
+    if work["attempts"] >= len(moves) and work["slow"]:
+        slow, *rest = work["slow"]
+        return {
+            "candidate": slow,
+            "is_patient": True,
+            "position": workspace_of(state).position(),
+            "work": {"slow": rest},
+        }
     if work["attempts"] >= len(moves):
         return {"work": {"files": [], "exhausted": True}}
     move = moves[work["attempts"]]

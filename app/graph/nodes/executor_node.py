@@ -6,6 +6,7 @@ from ...project.ignore import is_test_path
 from ...prompts import stages
 from ...prompts.transcript import add_once, contents, split_last_turn
 from ...schemas.transcript import Call, Entry
+from ...services.receipt import maybe_the_users
 from ...tools.calls import REWRITING, new_call
 from ..forks import can_use_tools
 from ..runtime import show_stage
@@ -78,7 +79,8 @@ def hand_over(state: AgentState, reason: str, position: int) -> Update:
     if current_model().corrects_itself or state["work"]["commands"]:
         return {"work": {"strategy": "rewrite"}}
     # A weak model's stray edits would stand in the way of every candidate.
-    workspace_of(state).rewind(position)
+    workspace = workspace_of(state)
+    workspace.rewind(position, keep=maybe_the_users(workspace))
     return {"work": {"strategy": "rewrite", "goal": state["found"]["targets"]}}
 
 

@@ -2,12 +2,13 @@
 
 from ...core.scope import current_scope
 from ...core.tokens import listed
+from ...project.checks import tests_elsewhere
 from ...project.shell import judge
 from ...project.workspace import protected
 from ...services import intent
 from ...services.evidence import Facts, related_failures
 from ..state import AgentState
-from ..views import baseline_of, plan_of, results_of, root_of, workspace_of
+from ..views import baseline_of, checks_of, plan_of, results_of, root_of, workspace_of
 from .permissions import not_named_by_user
 
 
@@ -19,27 +20,37 @@ def facts_of(state: AgentState) -> Facts:
     is_located = intent.has_traceback(request) or found["targets"]
     related = found["presumed"] or related_failures(state["task"]["text"], baseline)
     tried, replaced = state["work"]["commands"], replaced_commands(state)
-    changes = workspace_of(state).changes()
-    unplanned = [change.path for change in changes if change.path not in permit["writable"]]
+    workspace = workspace_of(state)
+    changes, untracked = workspace.changes(), workspace.untracked()
+    unplanned = [change.path for change in changes if not _is_within(change.path, permit["writable"])]
     return Facts(
         changes=changes,
         checked=results_of(state),
         targets=found["targets"],
         related=[] if is_located else related,
         static_targets={each.check.label(): len(each.problems) for each in static if each.problems},
-        must_reproduce=must_reproduce(state),
+        must_reproduce=_must_reproduce(state),
         expects_changes=bool(plan.files_to_change),
         is_users_command=_is_users_command(state),
         wants_failing_test=intent.asks_for_failing_test(request),
         commands={each: tried.get(each, "It was not run.") for each in plan.commands if each not in replaced},
         replaced_commands=replaced,
         forbidden=not_named_by_user(state, protected(root_of(state), unplanned)),
+        taken_back=workspace.taken_back(),
+        overwritten=workspace.overwritten(),
+        untracked=untracked,
+        tests_in_plan=plan.tests_to_update,
         tests_to_update=permit["tests_to_update"],
         renames=permit["renames"],
     )
 
 
-def must_reproduce(state: AgentState) -> bool:
+def _is_within(path: str, allowed: list[str]) -> bool:
+    """A command may have been allowed to write into a folder."""
+    return any(path == each or (each.endswith("/") and path.startswith(each)) for each in allowed)
+
+
+def _must_reproduce(state: AgentState) -> bool:
     is_fault = state["task_type"] == "debugging" or intent.has_traceback(state["task"]["request"])
     return is_fault and not state["found"]["failure"]
 
@@ -61,6 +72,7 @@ def left_unchecked(state: AgentState) -> list[str]:
     return [
         *([f"that {listed(presumed)} shows the fault you described"] if presumed else []),
         *(f"{label}, which was not allowed to run" for label in state["checks"]["declined"]),
+        *(tests_elsewhere(root_of(state), checks_of(state)) if state["checks"]["results"] else []),
         *(f"`{command}` ran before the last edit, and not again" for command in stale),
     ]
 

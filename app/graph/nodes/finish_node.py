@@ -23,10 +23,14 @@ def finish_node(state: AgentState) -> Update:
     done = receipt(workspace, usage, status, outcome["summary"], restore=is_abandoned and not outcome["keep"])
     done.checks = state["checks"]["receipt"]
     done.not_checked = outcome["verdict"]["not_checked"] if outcome["verdict"] else []
+    done.proved_by = outcome["verdict"]["proved_by"] if outcome["verdict"] and status == "passed" else []
     done.elapsed = round(time.time() - state["run"]["started"], 3)
     transcript, text = state["transcript"], outcome["answer"]
     if status != "answered" or not text:
-        transcript = [*transcript, receipt_entry(workspace, done)]
+        last = receipt_entry(workspace, done)
+        if status == "failed" and state["found"]["targets"]:
+            last["unfixed"] = state["found"]["targets"]
+        transcript = [*transcript, last]
         text = f"{text}\n\n{done.as_text()}".strip()
     if save := run_context().get("save_transcript"):
         with suppress(StorageError):  # The log's events then stand in for this turn.
@@ -35,6 +39,7 @@ def finish_node(state: AgentState) -> Update:
     return {
         "status": status,
         "changed_files": done.changed_files,
+        "proved_by": done.proved_by,
         "messages": [AIMessage(text)],
         "transcript": transcript,
     }

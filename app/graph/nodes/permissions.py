@@ -17,10 +17,10 @@ from ...tools.added_tool import AddedTool
 from ...tools.calls import preview
 from ..runtime import ask, run_context
 from ..state import AgentState, Update, merged
-from ..views import checks_of, plan_of, root_of, with_note, workspace_of
+from ..views import baseline_of, checks_of, plan_of, root_of, with_note, workspace_of
 from .tool_plan import TOOL_RULE
 
-UNTRACKED = "This folder is too large for undo to cover what a command changes."
+UNTRACKED = "This folder is too large for undo to cover all that a command changes."
 _TESTS_NEED_LEAVE = (
     "--yes does not let a test's expectations change. MINI_CURSOR_UPDATE_TESTS=true lets a plan do that."
 )
@@ -61,7 +61,14 @@ def not_named_by_user(state: AgentState, guarded: Mapping[str, str]) -> list[str
     """Of protected files, each with its protected name, those that `--yes` does not cover."""
     # Not the task's `text`, which a model may have reworded.
     words = "\n".join([state["task"]["request"], *state["task"]["notes"]])
-    return [path for path, name in guarded.items() if not intent.names_file(words, path, name)]
+    withheld = []
+    for path, name in guarded.items():
+        # `ci.yml` is enough, unless it is another file's whole path. `build` is only a word.
+        short = path.rpartition("/")[2]
+        is_clear = "." in short and not (root_of(state) / short).exists()
+        if not intent.names_file(words, path, name, *([short] if is_clear else [])):
+            withheld.append(path)
+    return withheld
 
 
 def unasked_weakenings(
@@ -70,7 +77,9 @@ def unasked_weakenings(
     """Judged against the files as the run found them: a test that it wrote is its own to correct."""
     first = {change.path: change.before for change in workspace_of(state).changes()}
     overall = [FileChange(each.path, first.get(each.path, each.before), each.after, "") for each in changes]
-    found = weakenings(overall, renames)
+    found = weakenings(
+        overall, renames, [test for each in baseline_of(state).values() for test in each.tests]
+    )
     return {path: reason for path, reason in found.items() if path not in state["permit"]["tests_to_update"]}
 
 

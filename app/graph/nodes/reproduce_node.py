@@ -19,6 +19,8 @@ from .locate_node import search
 def failures_to_fix(state: AgentState) -> Found:
     results, request = list(baseline_of(state).values()), state["task"]["request"]
     targets = targets_of(request, results, root_of(state), debugging=state["task_type"] == "debugging")
+    if not targets and _tries_again(state):
+        targets = [test for each in results for test in each.failing if test in state["found"]["unfixed"]]
     shown = targets or state["found"]["presumed"]
     # A weak model needs a judge. To a capable one, presumed failures are only a clue.
     if not (current_model().explores and can_use_tools()):
@@ -30,6 +32,13 @@ def failures_to_fix(state: AgentState) -> Found:
         if not result.could_not_run and result.check.kind in kinds
     ]
     return Found(targets=targets, failure="\n".join(filter(None, texts)))
+
+
+def _tries_again(state: AgentState) -> bool:
+    request = state["task"]["request"]
+    if state["task_type"] != "debugging":
+        return intent.is_follow_up(request) and intent.says_nothing_else(request)
+    return intent.refers_back(request) or intent.says_nothing_else(request)
 
 
 def reproduce_node(state: AgentState) -> Update:

@@ -1,6 +1,7 @@
 """After a failed review: another pass or, when those have run out, the user's choice."""
 
 from ...core.llm import current_model
+from ...services.receipt import maybe_the_users
 from ..runtime import ask, run_context
 from ..state import AgentState, Update, ended, merged
 from ..views import plan_of, with_note, workspace_of
@@ -29,7 +30,8 @@ def closest_node(state: AgentState) -> Update:
     closest = state["outcome"]["closest"]
     if not closest or plan_of(state).commands:
         return {}
-    workspace_of(state).rewind(closest["position"])
+    workspace = workspace_of(state)
+    workspace.rewind(closest["position"], keep=maybe_the_users(workspace))
     verdict = closest["verdict"]
     return {
         "review_feedback": verdict["feedback"],

@@ -1,10 +1,12 @@
 """A project's tests, linters and type checkers: finding them, running them, and weighing the results."""
 
 from ...schemas.checks import Check, CheckResult, Comparison, Problem
-from .comparing import compare, confirm
-from .detect import detect_checks
+from .comparing import compare, confirm, may_need_longer
+from .detect import detect_checks, pinned
 from .durations import last_duration
+from .elsewhere import tests_elsewhere
 from .narrowing import runs_tests_of
+from .reach import can_be_watched, changed_code
 from .related import related_tests
 from .running import run_check
 from .spectrum import HotLine, hot_lines
@@ -18,14 +20,19 @@ __all__ = [
     "Frame",
     "HotLine",
     "Problem",
+    "can_be_watched",
+    "changed_code",
     "compare",
     "confirm",
     "detect_checks",
     "frames",
     "hot_lines",
     "last_duration",
+    "may_need_longer",
+    "pinned",
     "related_tests",
     "run_check",
     "runs_tests_of",
+    "tests_elsewhere",
     "weakened",
 ]

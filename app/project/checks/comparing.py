@@ -39,6 +39,14 @@ def compare(before: CheckResult, after: CheckResult) -> Comparison:
     )
 
 
+def may_need_longer(before: CheckResult, after: CheckResult) -> bool:
+    """A test that failed at once says nothing of how long it takes to pass."""
+    stopped = set(after.failing) - {after.check.command}
+    return (
+        after.timed_out and not before.timed_out and bool(before.failing) and stopped <= set(before.failing)
+    )
+
+
 def confirm(before: CheckResult, after: CheckResult, root: Path, settings: Settings) -> Comparison:
     """Like `compare`, but a changed result that does not hold when run again counts only as flaky."""
     comparison = compare(before, after)
@@ -50,7 +58,9 @@ def confirm(before: CheckResult, after: CheckResult, root: Path, settings: Setti
     for _ in range(MAX_REPEATS):
         if not doubted - flaky or spent >= REPEAT_SECONDS:
             break
-        again = run_check(after.check, root, settings, only=only, baseline=before)
+        again = run_check(
+            after.check, root, settings, only=only, baseline=before, is_patient=not after.timed_out
+        )
         repeated = compare(before, again)
         flaky |= set(comparison.fixed) - set(repeated.fixed)
         flaky |= set(comparison.broken) & set(again.passed)

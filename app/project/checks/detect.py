@@ -179,7 +179,7 @@ def detect_checks(root: Path, settings: Settings, paths: Iterable[str] = ()) -> 
     if not places:
         found = _checks_for(root, root, "")
         if not any(check.kind == "test" and not _covers_projects(root, check) for check in found):
-            found = _of_subprojects(root) or found
+            found = subproject_checks(root) or found
     if command := settings.test_command:
         others = [check for check in found if check.kind != "test"]
         found = [Check(kind="test", command=command, trusted=True), *others]
@@ -212,7 +212,19 @@ def _covers_projects(root: Path, check: Check) -> bool:
     )
 
 
-def _of_subprojects(root: Path) -> list[Check]:
+def pinned(root: Path, check: Check) -> Check:
+    """With its present virtual environment, so that one which a command makes does not take its place."""
+    environment = project_environment(root, root / check.folder)
+    return check.model_copy(
+        update={"environment": environment.relative_to(root).as_posix() if environment else ""}
+    )
+
+
+def is_project(folder: Path) -> bool:
+    return any(language.is_project(folder) for language in _LANGUAGES)
+
+
+def subproject_checks(root: Path) -> list[Check]:
     checks: dict[Check, None] = {}
     for path in _Folder(root, root).files:
         folder, _, name = path.rpartition("/")

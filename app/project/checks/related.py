@@ -22,7 +22,7 @@ def related_tests(root: Path, paths: Iterable[str]) -> list[str]:
     changed = list(paths)
     # A Go test belongs to its folder, whatever it is called.
     sources = [path for path in changed if not (_is_test_file(path) or path.endswith(".go"))]
-    names = set(map(_module_name, sources)) - {""}
+    names = set(map(module_name, sources)) - {""}
     packages = {PurePosixPath(path).parent for path in changed if path.endswith(".go")}
     alternatives = "|".join(map(re.escape, names))
     imports = re.compile(rf"(?m)^.*\b(import|from|require|use)\b.*\b({alternatives})\b")
@@ -31,7 +31,7 @@ def related_tests(root: Path, paths: Iterable[str]) -> list[str]:
         file = PurePosixPath(test)
         if test in changed:
             ranked[test] = 0
-        elif _AFFIX.sub("", file.stem) in names or (file.suffix == ".go" and file.parent in packages):
+        elif subject_of(test) in names or (file.suffix == ".go" and file.parent in packages):
             ranked[test] = 1
         elif names and any(imports.match(line[:500]) for line in read_text(root / test).splitlines()[:300]):
             ranked[test] = 2
@@ -42,6 +42,11 @@ def _is_test_file(path: str) -> bool:
     return is_test_path(path) and language_of(path) is not None and _RUNNABLE.search(path) is not None
 
 
-def _module_name(path: str) -> str:
+def subject_of(test: str) -> str:
+    """The module that a test file is named after."""
+    return _AFFIX.sub("", PurePosixPath(test).stem)
+
+
+def module_name(path: str) -> str:
     file = PurePosixPath(path)
     return file.parent.name if file.stem in _PACKAGE_FILES else file.stem

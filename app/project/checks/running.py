@@ -1,9 +1,10 @@
 """Running one check, and making a result of what it left."""
 
+import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -27,6 +28,9 @@ from .runners.job import CannotRun, Job, Report, ending
 MAX_READ_BYTES = 64_000_000
 MAX_KEPT_OUTPUT = 4_000
 MAX_KEPT_MESSAGE = 2_000
+_MOST_WATCHED = 100
+_COMPLAINT = re.compile(r"(?im)^.{0,200}\b(fail|failure|error|threshold)\b.{0,200}$")
+_COVERAGE_REPORT = re.compile(r"(?m)coverage of|^TOTAL |^All files ")
 _NO_TESTS = re.compile(r"No tests found|No test files found|matched no packages")
 
 
@@ -37,13 +41,21 @@ def run_check(
     *,
     only: Iterable[str] = (),
     baseline: CheckResult | None = None,
+    is_patient: bool = False,
+    changed: Mapping[str, list[str]] | None = None,
 ) -> CheckResult:
-    """`only` names test files or ids; a runner that cannot pick them runs all. `baseline` sets the caps."""
+    """`only` names test files or ids; a runner that cannot pick them runs all.
+
+    `baseline` sets the caps, unless `is_patient`. With `changed`, the result says whether that code ran.
+    """
     chosen = list(only)
-    limits = limits_after(baseline if check.kind == "test" else None, chosen, settings)
+    limits = limits_after(baseline if check.kind == "test" and not is_patient else None, chosen, settings)
     ran_before = baseline is not None and not baseline.could_not_run
     try:
         with job_for(check, root, settings, chosen, limits) as job:
+            if changed and len(changed) <= _MOST_WATCHED:
+                files = {str(root / path): names for path, names in changed.items()}
+                job.variables["IN_MINI_CURSOR_CHANGED"] = json.dumps(files)
             result = (
                 run_tests(job, limits, baseline if ran_before else None)
                 if check.kind == "test"
@@ -141,11 +153,17 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
         if ran is None or ran.exit_code == 0:
             ran = _execute(job, command, limits)
         report = runner.read(job, ran)
-    _account_for_exit(job, report, ran)
+    complaints = _complaints(ran)
+    is_excused = _fails_as_before(job, report, complaints, baseline) and not ran.stopped
+    if not is_excused:
+        _account_for_exit(job, report, ran)
     if baseline and _ran_nothing(job, report, baseline):
         report.add(job.check.command, "error", "No test ran to its end, although tests ran before.")
     result = _result(job, ran, ok=not report.failures)
     result.tests, result.itemised = report.tests, report.itemised
+    result.reached, result.copies, result.complaints = report.reached, report.copies, list(complaints)
+    if is_excused and not job.narrowed:
+        result.old_complaint = [*complaints.values()][-1]
     result.failures = {test: message[-MAX_KEPT_MESSAGE:] for test, message in report.failures.items()}
     result.timed_out |= report.timed_out
     silent = limits.silence if limits.silence and "without output" in ran.stopped else 0
@@ -154,6 +172,31 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
     result.could_not_run = outside_cause(result, job.folder, ran_before=baseline is not None)
     result.blocked = ran.sandboxed and not result.ok and all(map(blocked_line, result.failures.values()))
     return result
+
+
+def _complaints(ran: CommandResult) -> dict[str, str]:
+    """The last lines that tell of a failure, each under its words without their numbers."""
+    lines = [match[0].strip() for match in _COMPLAINT.finditer(ran.output[-20_000:])] if ran.exit_code else []
+    # A tool such as make only repeats that its command failed.
+    own = [hide(line) for line in lines if not re.match(r"make|npm ", line)]
+    return {re.sub(r"[\d.]+", "0", line): line for line in own[-50:]}
+
+
+def _fails_as_before(
+    job: Job, report: Report, complaints: Collection[str], baseline: CheckResult | None
+) -> bool:
+    """Whether the tests pass, and the run fails for a reason that the change did not bring."""
+    if not (complaints and report.finished and report.itemised and report.tests) or report.failures:
+        return False
+    is_floor = all(re.search(r"(?i)coverage|threshold", line) for line in complaints)
+    if job.narrowed:  # A floor for the whole suite is out of reach of a few tests.
+        return is_floor
+    # If it was all that failed before, it may be what the task is about, and stays a failure.
+    if baseline is None or job.check.command in baseline.tests:
+        return False
+    # Many set-ups measure coverage only once the tests pass.
+    was_unmeasured = bool(baseline.failing) and not _COVERAGE_REPORT.search(baseline.output)
+    return set(complaints) <= set(baseline.complaints) or (is_floor and was_unmeasured)
 
 
 def _account_for_exit(job: Job, report: Report, ran: CommandResult) -> None:

@@ -14,6 +14,7 @@ from .limits import limits_after
 from .runners import runner_for
 from .runners.job import CannotRun
 from .runners.python import PYTEST, UNITTEST, read_lines_run
+from .runners.unknown import DJANGO
 from .running import job_for, run_tests
 
 _QUICK_SECONDS = 5
@@ -40,7 +41,7 @@ def hot_lines(
     limits = limits_after(before, only, settings)
     try:
         with job_for(before.check, root, settings, only, limits) as job:
-            if runner_for(job) not in (PYTEST, UNITTEST):
+            if runner_for(job) not in (PYTEST, UNITTEST, DJANGO):
                 return [], 0
             job.variables["IN_MINI_CURSOR_TRACE"] = str(root)
             seconds = run_tests(job, limits, before).seconds

@@ -38,7 +38,7 @@ _UNATTENDED = {
 _CLOCK_SLACK_SECONDS = 2
 
 
-def command_environment(root: Path, folder: Path) -> dict[str, str]:
+def command_environment(root: Path, folder: Path, pinned: str | None = None) -> dict[str, str]:
     variables = {
         name: value
         for name, value in os.environ.items()
@@ -47,7 +47,7 @@ def command_environment(root: Path, folder: Path) -> dict[str, str]:
     if _is_ours(variables.get("VIRTUAL_ENV", "")):
         del variables["VIRTUAL_ENV"]
     first = [place / "node_modules" / ".bin" for place in up_to(root, folder)]
-    if environment := project_environment(root, folder):
+    if environment := project_environment(root, folder, pinned):
         variables["VIRTUAL_ENV"] = str(environment)
         variables.pop("PYTHONHOME", None)
         first.insert(0, system.programs_folder(environment))
@@ -69,8 +69,10 @@ def up_to(root: Path, folder: Path) -> list[Path]:
     return [place for place in (folder, *folder.parents) if place.is_relative_to(root)]
 
 
-def project_environment(root: Path, folder: Path) -> Path | None:
-    """The nearest virtual environment of any name; one of the usual names wins."""
+def project_environment(root: Path, folder: Path, pinned: str | None = None) -> Path | None:
+    """The nearest virtual environment of any name; one of the usual names wins. `pinned` is a check's own."""
+    if pinned is not None:
+        return root / pinned if pinned else None
     for place in up_to(root, folder):
         with suppress(OSError):
             for child in (place / ".venv", place / "venv", *sorted(place.iterdir())):

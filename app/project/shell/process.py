@@ -49,6 +49,7 @@ def run_command(
     timeout: float,
     sandbox: bool = True,
     folder: str = ".",
+    environment: str | None = None,
     on_start: Callable[[int], object] | None = None,
     variables: Mapping[str, str] | None = None,
     max_output: int = MAX_OUTPUT_BYTES,
@@ -61,7 +62,7 @@ def run_command(
         raise ToolError("The timeout should be a number of seconds above 0.")
     check_cancelled()
     sandboxed = sandbox and _has_sandbox(settings)
-    process = _start(command, root, folder, sandboxed, variables or {})
+    process = _start(command, root, folder, sandboxed, environment, variables or {})
     assert process.stdout is not None
     watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
     try:
@@ -89,13 +90,13 @@ def _has_sandbox(settings: Settings) -> bool:
 
 
 def _start(
-    command: str, root: Path, folder: str, sandboxed: bool, extra: Mapping[str, str]
+    command: str, root: Path, folder: str, sandboxed: bool, environment: str | None, extra: Mapping[str, str]
 ) -> subprocess.Popen[bytes]:
     place = (root / folder).resolve()
     if not (place.is_relative_to(root) and place.is_dir()):
         raise ToolError(f"{folder} is not a folder in the workspace.")
     prepare_cache(root)
-    variables = command_environment(root, place) | (sandbox_variables(root) if sandboxed else {})
+    variables = command_environment(root, place, environment) | (sandbox_variables(root) if sandboxed else {})
     variables |= {"PWD": str(place), **extra}
     wrapper = sandbox_arguments(command, root, place, variables) if sandboxed else []
     try:

@@ -2,17 +2,24 @@
 
 import ast
 
+from .comments import without_comments
 from .languages import language_of
 
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def same_code(path: str, before: str, after: str) -> bool:
-    """True only for Python that differs in no more than comments, docstrings and layout."""
+    """True for source code that differs in no more than comments, docstrings and layout."""
+    if language_of(path) != "python":
+        return bool(language_of(path)) and _lines_of_code(path, before) == _lines_of_code(path, after)
     try:
-        return language_of(path) == "python" and _without_prose(before) == _without_prose(after)
+        return _without_prose(before) == _without_prose(after)
     except (SyntaxError, ValueError, RecursionError):
         return False
+
+
+def _lines_of_code(path: str, text: str) -> list[str]:
+    return [line for line in without_comments(path, text) if line]
 
 
 def _without_prose(text: str) -> str:

@@ -2,12 +2,15 @@
 
 from . import edits
 from .change import Change, FileChange, describe, diff_for_model
+from .commands import EVERYTHING
+from .fingerprint import fingerprint
 from .history import Reverted, is_applied, last_run, last_undone, redo, undo
 from .imports import with_imports
 from .protected import protected, protected_in
 from .workspace import UNKNOWN, Workspace
 
 __all__ = [
+    "EVERYTHING",
     "UNKNOWN",
     "Change",
     "FileChange",
@@ -16,6 +19,7 @@ __all__ = [
     "describe",
     "diff_for_model",
     "edits",
+    "fingerprint",
     "is_applied",
     "last_run",
     "last_undone",

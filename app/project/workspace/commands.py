@@ -1,25 +1,35 @@
 """Finds out which files a command changed, by keeping a copy of the workspace as it stood before."""
 
 import os
+import re
+import stat
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
 from ...core.storage import write_private
 from ...core.tokens import listed
-from ..ignore import scan
+from ..ignore import is_test_path, scan
+from ..syntax import language_of
 from . import disk
 from .disk import MAX_FILE_BYTES, Transition, Version
 from .journal import Entry, Journal, journal_file
 from .paths import folders_of
+from .protected import has_protected_name, protected_entries
 
 MAX_FILES = 20_000
 MAX_BYTES = 200_000_000
+"""No more than this is copied. A change to another file is seen, and cannot be undone."""
+MAX_LISTED = 200_000
+EVERYTHING = "."
+"""Stands for a command's changes where the files are too many even to list."""
 _BEAT_SECONDS = 0.1
 _GRACE_NS = 400_000_000
 _COARSEST_CLOCK_NS = 2_000_000_000
@@ -47,34 +57,56 @@ class CommandStep:
 
 
 def listing(root: Path) -> Listing | None:
-    """The files that undo watches, or None if they are too many to copy."""
+    """The files that undo watches: the visible and the protected ones. None if they are too many."""
+    paths = [path for path, _ in islice(scan(root), MAX_LISTED + 1)]
+    if len(paths) > MAX_LISTED:
+        return None
     found: Listing = {}
-    total = 0
-    for path, item in scan(root):
+    for path in (*paths, *protected_entries(root, {path.rpartition("/")[0] for path in paths})):
         with suppress(OSError):
-            found[path] = info = item.stat(follow_symlinks=False)
-            total += info.st_size if info.st_size <= MAX_FILE_BYTES else 0
-        if len(found) > MAX_FILES or total > MAX_BYTES:
-            return None
+            if stat.S_ISREG((info := os.lstat(f"{root}/{path}")).st_mode):
+                found[path] = info
     return found
 
 
+def to_copy(files: Listing) -> set[str]:
+    """Within the limits: first what a verdict depends on, then source code, then small files."""
+
+    def rank(path: str) -> tuple[bool, bool, int]:
+        return (
+            not (is_test_path(path) or has_protected_name(path)),
+            not language_of(path),
+            files[path].st_size,
+        )
+
+    chosen, room = set(), MAX_BYTES
+    for path in sorted(files, key=rank)[:MAX_FILES]:
+        size = files[path].st_size if files[path].st_size <= MAX_FILE_BYTES else 0
+        if size <= room:
+            chosen.add(path)
+            room -= size
+    return chosen
+
+
 @contextmanager
-def watched(journal: Journal, entry: Entry) -> Iterator[CommandStep]:
-    """Journal a command before it starts, and its changes when it ends."""
+def watched(journal: Journal, entry: Entry, about: str) -> Iterator[CommandStep]:
+    """Journal a command before it starts, and its changes when it ends.
+
+    `about` is text that names the files which it is expected to write.
+    """
     _take_snapshot(journal)
     journal.save(entry)
     try:
         with _beating(_heartbeat(journal.root)):
             yield CommandStep(journal, entry)
     finally:
-        record_changes(journal, entry, interrupted=False)
+        record_changes(journal, entry, interrupted=False, about=about)
 
 
-def record_changes(journal: Journal, entry: Entry, *, interrupted: bool) -> None:
-    if "started" in (snapshot := journal.snapshot()):
-        root, before = journal.root, snapshot["files"]
-        now = listing(root)
+def record_changes(journal: Journal, entry: Entry, *, interrupted: bool, about: str = "") -> None:
+    root, snapshot = journal.root, journal.snapshot()
+    before, now, uncovered = snapshot["files"], listing(root), []
+    if "started" in snapshot:
         changed = [
             path
             for path in sorted({*before, *(now or ())})
@@ -85,12 +117,27 @@ def record_changes(journal: Journal, entry: Entry, *, interrupted: bool) -> None
         uncovered = _attribute(journal, entry, _Before(before, snapshot["started"], deadline), changed)
         made = {folder for move in entry.transitions if not move.before for folder in folders_of(move.path)}
         entry.folders = sorted(made - set(snapshot["folders"]))
-        if now is None:
-            notify("The command made too many files for undo to remove them.")
-        if uncovered:
-            notify(f"Undo will not cover the changes to {listed(uncovered, 5)}.")
+    if uncovered:
+        notify(f"Undo will not cover the changes to {listed(uncovered, 5)}.")
+    if now is None or "started" not in snapshot:
+        notify("This folder has too many files to see what a command changes, or to undo that.", once=True)
+        uncovered.append(EVERYTHING)
+    entry.conflicts = [*uncovered, *_unexplained(entry, about)]
     entry.pending = False
     journal.save(entry)
+
+
+def _unexplained(entry: Entry, about: str) -> list[str]:
+    """Files written while the command ran that nothing names. The user may have saved them."""
+    words = {word.removeprefix("./").rstrip("/") for word in re.findall(r"""[^\s'"=<>|;&(),]+""", about)}
+    globs = [word for word in words if "*" in word and word.strip("*./")]
+
+    def is_named(path: str) -> bool:
+        names = {path, path.rpartition("/")[2], *(set(folders_of(path)) & set(entry.folders))}
+        is_spelt_out = " " in path and path in about
+        return is_spelt_out or bool(names & words) or any(fnmatchcase(path, glob) for glob in globs)
+
+    return [move.path for move in entry.transitions if move.after and not is_named(move.path)]
 
 
 @dataclass(frozen=True)
@@ -133,10 +180,15 @@ def _take_snapshot(journal: Journal) -> None:
     if now is None:
         journal.keep_snapshot({"files": {}})
         return
-    earlier, files = journal.snapshot()["files"], {}
+    earlier = journal.snapshot()["files"]
+    files: dict[str, tuple[str, str | None, int | None]] = {}
     recent = time.time_ns() - _COARSEST_CLOCK_NS
+    copied = to_copy(now)
     for path, info in now.items():
-        if path in earlier and earlier[path][0] == _stamp(info):
+        if path not in copied:
+            files[path] = (_stamp(info), None, None)
+            continue
+        if path in earlier and earlier[path][0] == _stamp(info) and earlier[path][1]:
             files[path] = earlier[path]
             continue
         check_cancelled()

@@ -1,12 +1,15 @@
 """Taking a run's changes back and applying them again, without touching what anyone else has changed."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...core.errors import ToolError
 from . import disk
-from .disk import Transition
+from .copies import copies_folder, set_aside
+from .disk import Content, Transition, Version
 from .journal import Entry, Journal, journal_file
+from .merging import merge
 from .transactions import commit, file_errors, locked, settled
 
 Chains = dict[str, list[Transition]]
@@ -17,28 +20,34 @@ class Reverted:
     run_id: str
     files: list[str]
     conflicts: list[str]
-    """Files that someone else has changed as well. Their change was kept."""
+    """Files that someone else has changed as well, in a way that cannot be merged. Their change was kept."""
+    removed: list[str] = field(default_factory=list)
+    """Those of `files` that are gone now."""
+    copies: str = ""
+    """The folder with copies of the files that changed while a command ran, if there are any."""
+    is_held: bool = False
+    """Nothing was moved or recorded: there are conflicts, or the files were that way already."""
 
 
-def undo(root: Path) -> Reverted | None:
-    """Take back the last run that changed files. None if there is none."""
+def undo(root: Path, *, partial: bool = False) -> Reverted | None:
+    """Take back the last run that changed files. None if there is none.
+
+    It is whole or does nothing. With `partial` it does what it can, and the run counts as undone.
+    """
     if not journal_file(root).exists():
         return None
     with locked(root) as journal:
         run = _last_run(journal)
-        return restore(journal, run) if run else None
+        return restore(journal, run, partial=partial) if run else None
 
 
-def redo(root: Path) -> Reverted | None:
+def redo(root: Path, *, partial: bool = False) -> Reverted | None:
     """Apply the run that was undone last. None if there is none."""
     if not journal_file(root).exists():
         return None
     with locked(root) as journal:
         run = _last_undone(journal)
-        if run is None:
-            return None
-        work = _work(journal.entries(run))
-        return _move(journal, Entry(run, "redo"), [chain[-1] for chain in work.values()])
+        return reapply(journal, run, partial=partial) if run else None
 
 
 def last_undone(root: Path) -> str | None:
@@ -60,16 +69,57 @@ def is_applied(root: Path, run: str) -> bool | None:
     return entries[-1].kind != "undo" if _work(entries) else None
 
 
-def restore(journal: Journal, run: str) -> Reverted:
+def restore(journal: Journal, run: str, *, partial: bool) -> Reverted:
     entries = journal.entries(run)
     if entries and entries[-1].kind == "undo":
-        return _reverted(entries[-1])
-    return _take_back(journal, Entry(run, "undo"), _work(entries))
+        return _reverted(journal, entries[-1])
+    entry, work = Entry(run, "undo"), _work(entries)
+    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
+    # `git stash` leaves only the new files to take back. On record, the next undo would then skip this run.
+    is_stashed = len(entry.transitions) < len(work) and not any(move.after for move in entry.transitions)
+    if not work or (not partial and (entry.conflicts or is_stashed)):
+        return Reverted(run, [], entry.conflicts, copies=_copies(journal, run), is_held=True)
+    return _carry_out(journal, entry)
+
+
+def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
+    entry = Entry(run, "redo")
+    _plan(journal, entry, _work(journal.entries(run)))
+    if entry.conflicts and not partial:
+        return Reverted(run, [], entry.conflicts, is_held=True)
+    return _carry_out(journal, entry)
 
 
 def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> Reverted:
-    work = chains(journal.entries(run, after=position))
-    return _take_back(journal, Entry(run, "rewind"), {path: work[path] for path in work if path not in keep})
+    work = {
+        path: chain
+        for path, chain in chains(journal.entries(run, after=position)).items()
+        if path not in keep
+    }
+    if not work:
+        return Reverted(run, [], [])
+    # What we did before someone else's edit is part of their version now, so only our last link goes.
+    entry = Entry(
+        run, "rewind", conflicts=[path for path, chain in work.items() if chain[0].before != chain[-1].before]
+    )
+    _plan(journal, entry, {path: [chain[-1].inverse()] for path, chain in work.items()})
+    return _carry_out(journal, entry)
+
+
+def still_there(journal: Journal, run: str) -> dict[str, bool | None]:
+    """For each edited file that is not as the run left it: whether it holds the change. None if unclear."""
+    entries = journal.entries(run)
+    edited = {move.path for entry in entries if entry.kind == "edit" for move in entry.transitions}
+    found: dict[str, bool | None] = {}
+    for path, chain in chains(entries).items():
+        if path in edited and (now := disk.version(journal.root, path)) != chain[-1].after:
+            if now == chain[-1].before:
+                found[path] = False
+            else:
+                # Making the change once more alters the file only if the change is gone.
+                again = _merged(journal, chain[-1], now)
+                found[path] = again.version == now if again else None
+    return found
 
 
 def chains(entries: Iterable[Entry]) -> Chains:
@@ -102,29 +152,80 @@ def _last_run(journal: Journal) -> str | None:
     return None
 
 
-def _take_back(journal: Journal, entry: Entry, work: Chains) -> Reverted:
-    if not work:
-        return _reverted(entry)
-    # What we did before someone else's edit is part of their version now, so only our last link goes.
-    entry.conflicts = [path for path, chain in work.items() if chain[0].before != chain[-1].before]
-    return _move(journal, entry, [chain[-1].inverse() for chain in work.values()])
-
-
-def _move(journal: Journal, entry: Entry, wanted: list[Transition]) -> Reverted:
-    root = journal.root
+def _plan(journal: Journal, entry: Entry, wanted: Chains) -> None:
+    """Fills in the entry's transitions and conflicts."""
+    root, conflicts = journal.root, set(entry.conflicts)
     with file_errors(root):
-        found = {move.path: disk.version(root, move.path) for move in wanted}
-        leaving = {move.path for move in wanted if not move.after and found[move.path] == move.before}
-        for move in wanted:
-            if (now := found[move.path]) == move.after:
-                continue
-            if now == move.before and (now or not disk.is_obstructed(root, move.path, leaving)):
-                entry.transitions.append(Transition(move.path, now, move.after))
-            else:
-                entry.conflicts = sorted({*entry.conflicts, move.path})
+        moves = []
+        for path, links in wanted.items():
+            now = disk.version(root, path)
+            goal, is_whole = _followed(journal, now, links, may_merge=entry.kind != "rewind")
+            conflicts |= set() if is_whole else {path}
+            moves += [Transition(path, now, goal)] if goal != now else []
+        leaving = {move.path for move in moves if not move.after}
+        blocked = {
+            move.path for move in moves if not move.before and disk.is_obstructed(root, move.path, leaving)
+        }
+    entry.transitions = [move for move in moves if move.path not in blocked]
+    entry.conflicts = sorted(conflicts | blocked)
+
+
+def _followed(
+    journal: Journal, now: Version | None, links: list[Transition], *, may_merge: bool
+) -> tuple[Version | None, bool]:
+    """Where the links take a file from its version on disk, and whether all of them could be followed."""
+    reached = [index for index, link in enumerate(links) if now in (link.before, link.after)]
+    version = now
+    for link in links[max(reached, default=0) :]:
+        if version in (link.before, link.after):
+            version = link.after
+        elif may_merge and (merged := _merged(journal, link, version)):
+            if content := disk.read(journal.root, link.path):
+                journal.store(content)
+            version = journal.store(merged)
+        else:
+            return version, False
+    return version, True
+
+
+def _merged(journal: Journal, link: Transition, theirs: Version | None) -> Content | None:
+    """`theirs` is on disk, or else in the journal."""
+    if (
+        not (link.before and link.after and theirs)
+        or link.before.is_link
+        or link.after.is_link
+        or theirs.is_link
+    ):
+        return None
+    try:
+        on_disk = disk.read(journal.root, link.path)
+    except ToolError:
+        return None
+    if on_disk is None:
+        return None
+    data = on_disk.data if on_disk.version == theirs else journal.load(theirs)
+    merged = merge(journal.load(link.before), journal.load(link.after), data)
+    return None if merged is None else Content(merged, theirs.mode)
+
+
+def _carry_out(journal: Journal, entry: Entry) -> Reverted:
+    if entry.kind != "redo":
+        set_aside(journal, entry.run, {move.path for move in entry.transitions})
+    with file_errors(journal.root):
         commit(journal, entry)
-    return _reverted(entry)
+    return _reverted(journal, entry)
 
 
-def _reverted(entry: Entry) -> Reverted:
-    return Reverted(entry.run, [move.path for move in entry.transitions], entry.conflicts)
+def _reverted(journal: Journal, entry: Entry) -> Reverted:
+    return Reverted(
+        entry.run,
+        files=[move.path for move in entry.transitions],
+        conflicts=entry.conflicts,
+        removed=[move.path for move in entry.transitions if not move.after],
+        copies=_copies(journal, entry.run) if entry.kind != "redo" else "",
+    )
+
+
+def _copies(journal: Journal, run: str) -> str:
+    folder = copies_folder(journal, run)
+    return str(folder) if folder.is_dir() else ""

@@ -7,7 +7,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,6 +49,7 @@ class Entry:
     folders: list[str] = field(default_factory=list)
     """The folders that it made."""
     conflicts: list[str] = field(default_factory=list)
+    """Files that someone else changed too. On a command: changes that may not be its own, or have no copy."""
     result: str | None = None
     """What the step reported; None if that is not known."""
     process: tuple[int, float] | None = None
@@ -138,7 +139,12 @@ class Journal:
         """The most recently active first."""
         return [run for (run,) in self._sql("SELECT run FROM entries GROUP BY run ORDER BY max(id) DESC")]
 
-    def save(self, entry: Entry) -> None:
+    def save(self, *entries: Entry) -> None:
+        for entry in entries:
+            self._insert(entry)
+        self._commit()
+
+    def _insert(self, entry: Entry) -> None:
         moves = [(move.path, _plain(move.before), _plain(move.after)) for move in entry.transitions]
         self._sql(
             "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -146,7 +152,6 @@ class Journal:
             *map(json.dumps, (moves, entry.folders, entry.conflicts, entry.result, entry.process)),
         )
         entry.id = self._sql("SELECT last_insert_rowid()")[0][0]
-        self._commit()
 
     def drop(self, entry: Entry) -> None:
         self._sql("DELETE FROM entries WHERE id = ?", entry.id)
@@ -191,6 +196,19 @@ class Journal:
 
     def keep_snapshot(self, snapshot: dict[str, Any]) -> None:
         self._sql("INSERT OR REPLACE INTO snapshot VALUES (1, ?)", json.dumps(snapshot))
+
+    def adopt(self, file: Path) -> None:
+        """Take in another journal's runs, as older than our own."""
+        if not file.exists():
+            return
+        with _reporting(file), closing(sqlite3.connect(file)) as database:
+            other, known = Journal(self.root, file, database), set(self.runs())
+            older = [entry for entry in other._entries("1") if entry.run not in known]
+            for row in database.execute("SELECT digest, data FROM blobs"):
+                self._sql("INSERT OR IGNORE INTO blobs VALUES (?, ?)", *row)
+        newer = self._entries("1")
+        self._sql("DELETE FROM entries")
+        self.save(*(replace(entry, id=None) for entry in (*older, *newer)))
 
     def prune(self) -> None:
         """Forget the older runs. It waits for twice as many as it keeps, so that its cost is spread thin."""

@@ -45,7 +45,14 @@ def protected(root: Path, paths: Iterable[str]) -> dict[str, str]:
 
 def protected_in(root: Path, command: str) -> dict[str, str]:
     """The same, for the paths that a command's words name."""
-    return protected(root, (word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)))
+    paths = []
+    for word in re.findall(r"[\w./*-]+", command):
+        word = word.removeprefix("./")
+        is_glob = "*" in word and not word.startswith("/") and "**" not in word and ".." not in word
+        matches = [each.relative_to(root).as_posix() for each in root.glob(word)] if is_glob else []
+        # As in a shell, a glob finds hidden files only if it says so.
+        paths += [each for each in matches if word.startswith(".") or not each.startswith(".")] or [word]
+    return protected(root, paths)
 
 
 def protected_entries(root: Path, folders: Iterable[str] = ()) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from ...schemas.events import Diff
 from . import commands, disk, history
 from .change import Change, FileChange, compare, describe
 from .commands import CommandStep
+from .copies import drop_old_copies, set_aside_originals
 from .disk import Content, Transition
 from .history import Reverted
 from .journal import Entry, Journal, Seen, opened
@@ -102,6 +103,7 @@ class Workspace:
         entry.step = None if step is None else str(step)
         if not journal.position(entry.run):
             journal.prune()
+            drop_old_copies(journal)
         return entry
 
     def _back_up(self, journal: Journal, change: Change) -> Transition:
@@ -131,18 +133,63 @@ class Workspace:
                 journal.remember(self._run, change.path, Seen(change.new.version.digest, seen.unread))
 
     @contextmanager
-    def command_step(self, step: str | int | None = None) -> Iterator[CommandStep]:
+    def command_step(self, step: str | int | None = None, about: str = "") -> Iterator[CommandStep]:
         """Run a command inside this, so that it is never repeated by accident and its edits can be undone."""
         with locked(self.root) as journal:
             check_cancelled()
             entry = self._begin(journal, Entry(self._run, "command"), step)
-            with commands.watched(journal, entry) as command:
+            with commands.watched(journal, entry, about) as command:
                 yield command
             for move in entry.transitions:
                 emit(Diff(path=move.path, diff=_file_change(journal, move).diff))
 
     def tracks_commands(self) -> bool:
-        return commands.listing(self.root) is not None
+        files = commands.listing(self.root)
+        return files is not None and len(commands.to_copy(files)) == len(files)
+
+    def untracked(self) -> list[str]:
+        """Files that changed while a command ran, and of which the journal has no copy."""
+        return sorted(
+            {
+                path
+                for entry in self._entries("command")
+                for path in set(entry.conflicts) - {move.path for move in entry.transitions}
+            }
+        )
+
+    def unexplained(self) -> list[str]:
+        """Files that changed only during commands that did not name them. The user may have saved them."""
+        doubted, ours = set[str](), set[str]()
+        for entry in self._entries("edit", "command"):
+            for move in entry.transitions:
+                (doubted if move.path in entry.conflicts else ours).add(move.path)
+        return sorted(doubted - ours)
+
+    def disown(self, paths: Collection[str]) -> None:
+        """These files' changes no longer count as the run's, so no restore, undo or redo touches them."""
+        with locked(self.root) as journal:
+            set_aside_originals(journal, self._run, paths)
+            entries = journal.entries(self._run)
+            for entry in entries:
+                entry.transitions = [move for move in entry.transitions if move.path not in paths]
+                entry.conflicts = [path for path in entry.conflicts if path not in paths]
+            journal.save(*entries)
+
+    def taken_back(self) -> list[str]:
+        """Files that the run edited, and in which someone else has undone that."""
+        return [path for path, is_there in self._edited_by_others().items() if is_there is False]
+
+    def overwritten(self) -> list[str]:
+        """Files in which someone else has changed the very lines that the run edited."""
+        return [path for path, is_there in self._edited_by_others().items() if is_there is None]
+
+    def _edited_by_others(self) -> dict[str, bool | None]:
+        with settled(self.root, self._run) as journal, file_errors(self.root):
+            return history.still_there(journal, self._run)
+
+    def _entries(self, *kinds: str) -> list[Entry]:
+        with settled(self.root, self._run) as journal:
+            return [entry for entry in journal.entries(self._run) if not kinds or entry.kind in kinds]
 
     def outcome(self, step: str | int) -> str | None:
         """None if the step never began, `"unknown"` if nobody saw how it ended, or else its result."""
@@ -173,16 +220,25 @@ class Workspace:
     def changes(self) -> list[FileChange]:
         """This run's net effect."""
         with settled(self.root, self._run) as journal:
-            chains = history.chains(journal.entries(self._run))
+            entries = journal.entries(self._run)
+            chains = history.chains(entries)
+            if entries and entries[-1].kind == "undo":
+                # Where the undo was merged with the user's edit, the chain shows that edit.
+                chains = {path: chains[path] for path in entries[-1].conflicts if path in chains}
             moves = [Transition(path, chain[0].before, chain[-1].after) for path, chain in chains.items()]
             return [_file_change(journal, move) for move in moves if move.before != move.after]
 
-    def restore(self) -> Reverted:
+    def restore(self, *, partial: bool = True) -> Reverted:
         """Undo this run, so that `redo` applies it again. A second call reports the same and does nothing."""
         if not self.position():
             return Reverted(self._run, [], [])
         with locked(self.root) as journal:
-            return history.restore(journal, self._run)
+            return history.restore(journal, self._run, partial=partial)
+
+    def reapply(self) -> Reverted:
+        """Redo this run, wholly or not at all."""
+        with locked(self.root) as journal:
+            return history.reapply(journal, self._run, partial=False)
 
 
 def _file_change(journal: Journal, move: Transition) -> FileChange:

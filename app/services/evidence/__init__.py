@@ -1,7 +1,7 @@
 """What the checks say about a task: what there is to fix, and whether a change fixed it."""
 
 from .copies import copies_in
-from .runs import Checked, check_after, first_run, propped_up, report
+from .runs import Checked, check_after, first_run, report, try_with_old_tests
 from .tampering import weakenings
 from .targets import likely_failures, related_failures, targets_of
 from .verdict import Facts, Verdict, weigh
@@ -14,10 +14,10 @@ __all__ = [
     "copies_in",
     "first_run",
     "likely_failures",
-    "propped_up",
     "related_failures",
     "report",
     "targets_of",
+    "try_with_old_tests",
     "weakenings",
     "weigh",
 ]

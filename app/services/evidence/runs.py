@@ -2,17 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from ...core.scope import emit, notify
 from ...core.settings import Settings
-from ...project.checks import confirm, last_duration, related_tests, run_check
+from ...project.checks import (
+    can_be_watched,
+    changed_code,
+    confirm,
+    last_duration,
+    may_need_longer,
+    related_tests,
+    run_check,
+)
 from ...project.ignore import is_test_path
 from ...project.workspace import Workspace
 from ...schemas.checks import Check, CheckResult, Comparison
 from ...schemas.events import CheckRun
+from .support import support_files
 
 
 class Checked(BaseModel):
@@ -24,8 +34,13 @@ class Checked(BaseModel):
     """Tests that were not there before."""
     reproducing: list[str] = []
     """New tests that pass now and fail on the old code."""
+    proving: list[str] = []
+    """The same, with changed tests, and new ones that cannot even be loaded beside the old code."""
     propped: list[str] = []
     """Fixed tests that still fail with the test files as they were."""
+    leaning: list[str] = []
+    """Tests that fail with the fixtures and helpers in `support` as they were."""
+    support: list[str] = []
 
 
 def report(result: CheckResult, stage: str, repeat_seconds: float = 0) -> str:
@@ -60,52 +75,76 @@ def first_run(root: Path, settings: Settings, check: Check, paths: Sequence[str]
 
 
 def check_after(
-    workspace: Workspace,
-    settings: Settings,
-    check: Check,
-    before: CheckResult | None,
-    changed: Sequence[str],
-    *,
-    whole: bool,
-    prove: bool,
+    workspace: Workspace, settings: Settings, check: Check, before: CheckResult | None, *, whole: bool
 ) -> Checked:
-    """`whole` runs every test of a slow suite. `prove` looks for a new test that reproduces the fault."""
-    root = workspace.root
-    narrow = before is not None and before.partial and not whole
-    only = list(dict.fromkeys([*before.only, *related_tests(root, changed)])) if before and narrow else []
-    comparable = before is not None and before.only == only
-    after = run_check(check, root, settings, only=only, baseline=before if comparable else None)
-    if not comparable and not after.ok and not after.could_not_run:
+    """`whole` runs every test of a slow suite."""
+    root, changes = workspace.root, workspace.changes()
+    only = []
+    if before and before.partial and not whole:
+        only = list(dict.fromkeys([*before.only, *related_tests(root, [each.path for each in changes])]))
+    baseline = before if before and before.only == only else None
+    run, changed = partial(run_check, check, root, settings, only=only), changed_code(changes)
+    after = run(baseline=baseline, changed=changed)
+    if baseline and may_need_longer(baseline, after):
+        after = run(baseline=baseline, changed=changed, is_patient=True)
+    if not baseline and not after.ok and not after.could_not_run:
         # Nobody knows yet whether these failed before, and old failures are not the change's fault.
         with _on_old_code(workspace):
-            old = run_check(check, root, settings, only=only)
+            old = run()
         before = None if old.could_not_run else old
+        if before and after.failing == [check.command]:
+            after = run(baseline=before, changed=changed, is_patient=True)
+    if after.reached is False and not can_be_watched(changes):
+        after.reached = None
     before = before or CheckResult(check=check, ok=True)
     checked = Checked(result=after, comparison=confirm(before, after, root, settings))
-    checked.added = [test for test in after.tests if test not in before.tests] if comparable else []
-    added = [test for test in checked.comparison.passing if test not in before.tests]
-    if prove and added and (tests := [path for path in changed if is_test_path(path)]):
-        with _on_old_code(workspace, keep=tests):
-            failing = run_check(check, root, settings, only=added, baseline=after).failing
-        checked.reproducing = [test for test in added if test in failing]
+    checked.added = [test for test in after.tests if test not in before.tests] if baseline else []
+    _try_on_old_code(workspace, settings, checked, before)
     return checked
 
 
-def propped_up(
-    workspace: Workspace,
-    settings: Settings,
-    checked: Checked,
-    changed: Sequence[str],
-    edited_tests: Sequence[str],
-) -> list[str]:
+def _try_on_old_code(workspace: Workspace, settings: Settings, checked: Checked, before: CheckResult) -> None:
+    """Finds the new and changed tests that show the change."""
+    changed = [change.path for change in workspace.changes()]
+    files = [path for path in changed if is_test_path(path)]
+    added = [test for test in checked.comparison.passing if test not in before.tests]
+    edited = [test for test in checked.comparison.passing if test.partition("::")[0] in files]
+    if not (files and (added or edited)) or files == changed or checked.comparison.broken:
+        return
+    only = list(dict.fromkeys(test.partition("::")[0] for test in (*added, *edited)))
+    with _on_old_code(workspace, keep=[*files, *workspace.unexplained()]):
+        old = run_check(checked.result.check, workspace.root, settings, only=only, baseline=checked.result)
+    checked.reproducing = [test for test in added if test in old.failing]
+    unloaded = [test for test in added if test not in old.tests and old.failing and not old.could_not_run]
+    checked.proving = list(
+        dict.fromkeys(test for test in (*added, *edited) if test in (*old.failing, *unloaded))
+    )
+
+
+def try_with_old_tests(
+    workspace: Workspace, settings: Settings, checked: Checked, *, may_change: Sequence[str]
+) -> None:
     """A diff does not show every way to bend a test, such as importing a fake. The old test does."""
+    result, comparison = checked.result, checked.comparison
+    changes = [change for change in workspace.changes() if change.path not in may_change]
+
+    def failing_without(paths: Sequence[str], tests: list[str], only: Sequence[str]) -> list[str]:
+        if not (paths and tests):
+            return []
+        keep = [change.path for change in workspace.changes() if change.path not in paths]
+        with _on_old_code(workspace, keep):
+            again = run_check(result.check, workspace.root, settings, only=only, baseline=result)
+        return [test for test in tests if test in again.failing]
+
     # A file that did not even load may rightly have been mended itself.
-    fixed = [test for test in checked.comparison.fixed if "::" in test]
-    if not fixed or not edited_tests:
-        return []
-    with _on_old_code(workspace, keep=[path for path in changed if path not in edited_tests]):
-        again = run_check(checked.result.check, workspace.root, settings, only=fixed, baseline=checked.result)
-    return [test for test in fixed if test in again.failing]
+    fixed = [test for test in comparison.fixed if "::" in test or not result.itemised]
+    checked.propped = failing_without(
+        [each.path for each in changes if is_test_path(each.path)], fixed, fixed
+    )
+    if comparison.passing and not comparison.broken:
+        checked.support = support_files(workspace.root, changes, result.tests)
+        older = [test for test in comparison.passing if test not in checked.added]
+        checked.leaning = failing_without(checked.support, older, result.only)
 
 
 @contextmanager

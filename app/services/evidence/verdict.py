@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from ...core.tokens import listed
+from ...project.ignore import is_test_path
 from ...project.syntax import same_code, syntax_error
-from ...project.workspace import FileChange
+from ...project.workspace import EVERYTHING, FileChange
 from ...schemas.task import Status
 from .copies import copies_in
 from .runs import Checked
@@ -39,7 +40,16 @@ class Facts:
     """The plan's commands that failed, each with the one that then succeeded in its place."""
     forbidden: Sequence[str] = ()
     """Protected files that were changed without leave."""
+    taken_back: Sequence[str] = ()
+    """Changed files that someone else has put back, as `git stash` does."""
+    overwritten: Sequence[str] = ()
+    """Those in which someone else has changed the same lines since."""
+    untracked: Sequence[str] = ()
+    """Files that changed during a command, in a way that the journal does not hold."""
+    tests_in_plan: Sequence[str] = ()
+    """The test files whose expectations the plan says must change."""
     tests_to_update: Sequence[str] = ()
+    """Those in which the user allows that."""
     renames: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -51,6 +61,7 @@ class Verdict(BaseModel):
     failing: list[str] = []
     """Tests that stand between this change and success."""
     turned_green: bool = False
+    proved_by: list[str] = []
     not_checked: list[str] = []
 
 
@@ -62,7 +73,17 @@ def _failed(summary: str, detail: str = "", failing: Sequence[str] = ()) -> Verd
     return Verdict(status="failed", summary=summary, feedback=detail or summary, failing=list(failing))
 
 
+def _weakenings(facts: Facts) -> dict[str, str]:
+    return weakenings(
+        facts.changes, facts.renames, [test for each in facts.checked for test in each.result.tests]
+    )
+
+
 def _fault_in_work(facts: Facts) -> Verdict | None:
+    if facts.taken_back:
+        return _failed(
+            f"The change to {listed(facts.taken_back)} was taken back outside Mini Cursor, as by git."
+        )
     for command, failure in facts.commands.items():
         if failure:
             return _failed(
@@ -70,14 +91,15 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
             )
     if facts.expects_changes and not facts.changes:
         return _failed("No file was changed.", failing=facts.targets)
-    changes = () if facts.is_users_command else facts.changes
-    for change in changes:
-        if change.path in facts.forbidden:
-            return _failed(f"{change.path} was changed without permission.")
+    if facts.is_users_command:
+        return None
+    if facts.forbidden:
+        return _failed(f"{listed(facts.forbidden)} was changed without permission.")
+    for change in facts.changes:
         error = change.after and syntax_error(change.path, change.after)
         if error and not (change.before and syntax_error(change.path, change.before)):
             return _failed(f"{change.path} no longer parses: {error}")
-    for path, reason in weakenings(changes, facts.renames).items():
+    for path, reason in _weakenings(facts).items():
         if path not in facts.tests_to_update:
             return _failed(f"A test was weakened: {reason}.")
     return None
@@ -90,6 +112,8 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
     if failing := list(dict.fromkeys([*broken, *remaining])):
         texts = (each.result.failure_text(_FEEDBACK_CHARACTERS, failing) for each in facts.checked)
         summary = f"The change breaks {listed(broken)}." if broken else f"Still failing: {listed(remaining)}."
+        if copy := _other_copy(facts):
+            summary += f" Note that {copy}."
         return _failed(summary, "\n".join(filter(None, texts)), failing)
     if propped := [test for each in facts.checked for test in each.propped]:
         return _failed(f"A test was weakened: {listed(propped)} passes only because test files were edited.")
@@ -133,15 +157,44 @@ def _success(facts: Facts) -> Verdict:
     passing = {test for each in facts.checked for test in each.comparison.passing}
     fixed = {test for each in facts.checked for test in each.comparison.fixed}
     green = bool(facts.targets) and fixed >= set(facts.targets)
-    shown = green or bool(fixed & set(facts.related)) or any(each.reproducing for each in facts.checked)
-    gaps = _gaps(facts)
-    if doubt := _doubt(facts, passing, green=green, shown=shown):
+    is_reproduced = facts.must_reproduce and any(each.reproducing for each in facts.checked)
+    shown = green or bool(fixed & set(facts.related)) or is_reproduced
+    updated, gaps = _weakenings(facts), _gaps(facts)
+    # A test that was told to expect something else is no longer the one that failed.
+    proved_by = sorted(test for test in fixed if test.partition("::")[0] not in updated)
+    proved_by += [test for each in facts.checked for test in each.proving if test not in proved_by]
+    doubt = _doubt(facts, passing, green=green, shown=shown) or ("" if proved_by else _not_run(facts))
+    if doubt:
         return Verdict(status="unchecked", summary=f"Changed, but {doubt}.", not_checked=gaps)
-    if updated := weakenings(facts.changes, facts.renames):
-        summary = f"The tests pass, with the expectations that you let change in {', '.join(updated)}."
-        return Verdict(status="passed", summary=summary, not_checked=gaps)
-    summary = "The failure is gone, and no test broke." if shown else "No test broke."
-    return Verdict(status="passed", summary=summary, turned_green=shown, not_checked=gaps)
+    if shown and proved_by:
+        summary = "The failure is gone, and no test broke."
+    elif proved_by:
+        summary = f"The change is shown by {listed(proved_by)}, and no test broke."
+    else:
+        summary = "Nothing broke, but no test shows the change."
+    if updated:
+        summary += f" You let the expectations change in {', '.join(updated)}."
+    turned_green = shown and not updated
+    return Verdict(
+        status="passed", summary=summary, turned_green=turned_green, proved_by=proved_by, not_checked=gaps
+    )
+
+
+def _not_run(facts: Facts) -> str:
+    if facts.overwritten:
+        return f"someone has since edited the same lines of {listed(facts.overwritten)}"
+    if copy := _other_copy(facts):
+        return copy
+    reached = {each.result.reached for each in facts.checked if each.comparison.passing}
+    # A linter whose findings are gone has read the change.
+    return "no passing test ran the changed code" if reached == {False} and not facts.static_targets else ""
+
+
+def _other_copy(facts: Facts) -> str:
+    for each in facts.checked:
+        for path, copy in each.result.copies.items():
+            return f"the tests import {copy} in place of {path}; install the project as editable"
+    return ""
 
 
 def _what_ran(facts: Facts) -> str:
@@ -165,14 +218,26 @@ def _doubt(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
         return "the fault could not be reproduced, so nothing shows that it is gone"
     if not passing:
         return "no test vouches for the change"
+    if EVERYTHING in facts.untracked:
+        return "the folder has too many files to see what a command changed"
+    if unseen := [path for path in facts.untracked if is_test_path(path)]:
+        return f"{listed(unseen)} changed during a command, and nothing shows how"
+    for each in facts.checked:
+        if each.leaning:
+            tests, files = listed(each.leaning), listed(each.support)
+            return f"{tests} passes only with the edit to {files}, which is part of the tests"
     for change in () if green else facts.changes:
         for copy in copies_in(change.path, change.before or "", change.after or "", facts.changes):
             return f"{change.path} tests its own copy of {copy.definition.name}, and not that in {copy.home}"
-    if not shown and all(map(_keeps_code, facts.changes)):
+    sources = [change for change in facts.changes if not is_test_path(change.path)] or facts.changes
+    if not shown and all(map(_keeps_code, sources)):
         return "only comments or layout differ, so the tests say nothing about the task"
-    untouched = set(facts.tests_to_update) - {change.path for change in facts.changes}
-    if facts.tests_to_update and not shown and untouched == set(facts.tests_to_update):
-        return f"{listed(sorted(untouched))} still expects the old behaviour, or does not test it"
+    if (
+        facts.tests_in_plan
+        and not shown
+        and {each.path for each in facts.changes}.isdisjoint(facts.tests_in_plan)
+    ):
+        return f"{listed(facts.tests_in_plan)} still expects the old behaviour, or does not test it"
     if facts.targets and not green:
         return "the tests that failed do not pass reliably"
     if gone := _vanished(facts):
@@ -192,8 +257,11 @@ def _keeps_code(change: FileChange) -> bool:
 
 
 def _gaps(facts: Facts) -> list[str]:
-    gaps = []
+    gaps = [f"what a command changed in {listed(facts.untracked)}"] if facts.untracked else []
     for each in facts.checked:
+        gaps += [f"{path}, since the tests import {copy}" for path, copy in each.result.copies.items()]
+        if each.result.old_complaint:
+            gaps.append(f"not blamed on the change: {each.result.old_complaint}")
         if each.result.partial:
             gaps.append(f"the rest of {each.result.check.label()}")
         if old := each.comparison.still_failing:

@@ -14,6 +14,7 @@ _GENERIC = re.compile(
     r"fix|debug|repair|run|make|get|find|the|a|an|this|that|it|them|my|our|all|some|is|are|in|to|so|do|does|n?t"
     r"|doesn|don|and|not|now|again|please|bugs?|errors?|issue|problem|code|cause|t?here|something|wrong|unit"
     r"|broken|fail\w*|red|pass\w*|green|hangs?|suite|pytest|ci|specs?|\S*test\S*|work(ing)?|can|you|sure"
+    r"|(re)?try(ing)?|keep|once|one|more|time|another|different\w*|way|approach|else|still|no(pe)?|did|didn|ok"
 )
 _EXPECTATIONS = re.compile(
     r"\b(?:update|change|adjust|rewrite|correct|remove|delete|skip) "

@@ -9,8 +9,10 @@ _PATH = re.compile(
     r"(?<![\w/.:-])@?((?:[\w.-]+/)*(?:[\w-][\w.-]*\.[A-Za-z]\w{0,5}|Makefile|Dockerfile))(?![\w(])"
 )
 _PATH_LIKE = re.compile(r"/|\.(?:py|[jt]sx?|go|rs|java|rb|php|md)\b")
-_FORBIDS = re.compile(
-    r"(?i)\b(not|dont|never|without|except|leave|avoid|untouched|unchanged)\b|n['\u2019]t\b"
+_FORBIDS = re.compile(r"(?i)\b(no|not|dont|never|without|except|leave|avoid)\b|n['\u2019]t\b")
+_STAYS = re.compile(
+    r"(?i)\b(alone|untouched|unchanged|as it is|off.limits)\b"
+    r"|(not|n['\u2019]t) (be )?(chang|touch|edit|modif)"
 )
 _LONGEST_WORD = 300
 
@@ -24,12 +26,16 @@ def paths_in(text: str) -> list[str]:
     return list(dict.fromkeys(_PATH.findall(" ".join(_words(text)))))
 
 
-def names_file(text: str, *paths: str) -> bool:
-    """Whether the text spells out one of the paths, or its end, and nowhere tells us to leave it."""
-    ends = {"/".join(path.split("/")[start:]) for path in paths for start in range(path.count("/") + 1)}
-    name = rf"(?<![\w./-])(?:\./)?(?:{'|'.join(map(re.escape, ends))})(?![\w/-]|\.\w)"
-    clauses = [each for each in re.split(r"[.;,!?]\s|\n", text) if re.search(name, each, re.IGNORECASE)]
-    return bool(clauses) and not any(map(_FORBIDS.search, clauses))
+def names_file(text: str, *names: str) -> bool:
+    """Whether the text spells out one of the names, and nowhere tells us to leave that file."""
+    name = rf"(?<![\w./-])(?:\./)?(?:{'|'.join(map(re.escape, names))})(?![\w/-]|\.\w)"
+    # A list belongs to the sentence that opens it.
+    sentences = re.split(r"[.;!?]\s|\n(?![ \t]*(?:[-*]|\d+[.)]) )(?<!:\n)", text)
+    found = [(each, match) for each in sentences for match in re.finditer(name, each, re.IGNORECASE)]
+    return bool(found) and not any(
+        _FORBIDS.search(sentence, 0, match.start()) or _STAYS.search(sentence, match.end())
+        for sentence, match in found
+    )
 
 
 def names_in(text: str) -> list[str]:

@@ -13,6 +13,7 @@ from ....core.errors import SetupError
 from ....schemas.events import Approval, Done, Event, Notice
 from ....session import Conversation, Outcome, Session
 from ...bridge import Bridge
+from ...reverting import lines_for
 from .. import FEEDBACK, STATUS
 from ..markdown import span
 from .questions import call_of, options_of
@@ -96,21 +97,17 @@ class Dialogue:
         question, self._awaiting_feedback = self._awaiting_feedback, None
         word, _, rest = text.partition(" ")
         if word in ("/undo", "/redo"):
-            return partial(self._revert, word[1:])
+            return partial(self._revert, word[1:], is_partial=rest.strip().lower() == "partial")
         if word == "/resume":
             return partial(self.session.resume, rest)
         if question and text:
             return partial(self.session.answer, question, text)
         return partial(self.session.send, text)
 
-    def _revert(self, word: str) -> None:
-        reverted = self.session.undo() if word == "undo" else self.session.redo()
-        lists = {
-            "Restored" if word == "undo" else "Applied again": reverted.files if reverted else [],
-            "Kept your later edits in": reverted.conflicts if reverted else [],
-        }
-        said = [f"{label}: {', '.join(map(span, paths))}" for label, paths in lists.items() if paths]
-        self._listen(Notice(content="\n\n".join(said) or f"Nothing to {word}."))
+    def _revert(self, verb: str, *, is_partial: bool) -> None:
+        action = self.session.undo if verb == "undo" else self.session.redo
+        lines = lines_for(action(partial=is_partial), verb, partial=f"`/{verb} partial`", show=span)
+        self._listen(Notice(content="\n\n".join(lines)))
 
     async def _run(self, action: Callable[[], object]) -> Outcome | None:
         outcome = None

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from acp import schema
 from pydantic import TypeAdapter, ValidationError
 
-from ....core.tokens import shorten
+from ....core.tokens import listed, shorten
 from ....schemas import events
 from ....schemas.approval import Answer
 from ....session import Conversation
@@ -189,6 +189,7 @@ def _whole_call(title: str, kind: schema.ToolKind, content: list[Any], *, ok: bo
 def _receipt(done: events.Done) -> str:
     summary = done.summary.replace("`--continue`", "`/resume`")
     facts = [f"Changed: {', '.join(map(span, done.changed_files))}"] if done.changed_files else []
+    facts += [f"Proved by: {listed([span(test) for test in done.proved_by])}"] if done.proved_by else []
     facts += [f"Checked: {span(check)}" for check in done.checks]
     facts += [f"Not checked: {span(gap)}" for gap in done.not_checked]
     head = ": ".join(filter(None, [f"**{done.status}**", summary]))

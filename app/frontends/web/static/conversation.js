@@ -122,8 +122,8 @@ export class Conversation {
     return {
       reply: (id, answer, note) => this.#post("/answer", { id, answer, note }),
       changes: () => call("GET", conversationPath(this.id, `/runs/${runId}/changes`)).catch(() => null),
-      move: async (verb) => {
-        const path = withQuery(`/${verb}`, { workspace: this.workspace, run_id: runId });
+      move: async (verb, partial) => {
+        const path = withQuery(`/${verb}`, { workspace: this.workspace, run_id: runId, partial });
         const moved = await this.#attempt(() => call("POST", path));
         if (this.#following) this.#refreshChanges();
         this.sync();

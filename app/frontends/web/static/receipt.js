@@ -20,13 +20,13 @@ function cost({ usage, elapsed }) {
 export class Receipt {
   #files = text("div.files");
   #note = make("span.muted", { role: "status" });
-  #button = button("", () => this.#move());
+  #button = button("", () => this.#move(false));
   #verb = "undo";
   #drawn = "";
   #done;
   #run;
 
-  /** `run` has `changes()` and `move(verb)`. */
+  /** `run` has `changes()` and `move(verb, partial)`. */
   constructor(done, run) {
     [this.#done, this.#run] = [done, run];
     this.#button.hidden = true;
@@ -38,6 +38,7 @@ export class Receipt {
           "section.card.receipt",
           text("div.outcome", text(`h2.badge.${tone}`, label), done.status !== "cancelled" && text("p", done.summary)),
           this.#files,
+          list("ul", "Proved by", done.proved_by ?? []),
           list("ul", "Checked", done.checks),
           list("ul", "Not checked", done.not_checked),
           text("div.row", text("p.cost", cost(done)), text("div.actions", this.#note, this.#button)),
@@ -60,9 +61,20 @@ export class Receipt {
     this.#button.hidden = !changes.can_undo && !changes.can_redo;
   }
 
-  async #move() {
-    const moved = await this.#run.move(this.#verb);
+  async #move(partial) {
+    const moved = await this.#run.move(this.#verb, partial);
     const kept = moved?.conflicts.join(", ");
-    this.#note.textContent = kept ? `Kept your later edits in: ${kept}` : "";
+    if (moved?.is_held) {
+      const why = kept ? `Nothing was changed: your later edits in ${kept} are in the way.` : "The edits are gone already, as after git stash.";
+      const label = kept ? "Do the rest" : "Count it as undone";
+      this.#note.replaceChildren(`${why} `, button(label, () => this.#move(true)));
+      return;
+    }
+    const facts = [
+      moved?.removed.length && `Removed: ${moved.removed.join(", ")}.`,
+      kept && `Kept your later edits in: ${kept}.`,
+      moved?.copies && `Copies of the files that changed while commands ran: ${moved.copies}`,
+    ];
+    this.#note.textContent = facts.filter(Boolean).join(" ");
   }
 }

@@ -96,9 +96,9 @@ class _Reporter:
 
     def pytest_sessionfinish(self) -> None:
         self.report.stop()
-        self.report.write("close")
+        self.report.close(in_workers=self.config.pluginmanager.hasplugin("dsession"))
 
     def _result(self, report: Any, outcome: str, error: dict[str, Any] | None) -> None:
         if report.failed and error is None:
             error = {"message": report.longreprtext[-2000:]}
-        self.report.write("result", id=self._id(report.nodeid), outcome=outcome, **(error or {}))
+        self.report.result(self._id(report.nodeid), outcome, error or {})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import importlib
 import json
 import os
 import signal
@@ -89,6 +90,8 @@ class Report:
         self._hung_in: set[CodeType] = set()
         self._traced_folder = os.environ.pop("IN_MINI_CURSOR_TRACE", None)
         self._tracer: Tracer | None = None
+        changed = json.loads(os.environ.pop("IN_MINI_CURSOR_CHANGED", "{}"))
+        self._reach = importlib.import_module("mini_cursor_reach").Reach(changed) if changed else None
         if hasattr(faulthandler, "register"):
             faulthandler.register(signal.SIGTERM, self._stack, all_threads=False, chain=True)
         self.write("open")
@@ -102,18 +105,31 @@ class Report:
         folder, seconds = json.loads(given)
         return cls(Path(folder), seconds)
 
+    def result(self, test: str, outcome: str, details: dict[str, Any]) -> None:
+        self.write("result", id=test, outcome=outcome, **details)
+        if self._reach:
+            self._reach.test_ended(outcome)
+
     def write(self, event: str, **fields: Any) -> None:
         self._events.write(json.dumps({"event": event, **fields}) + "\n")
         self._events.flush()
 
     def start(self, test: str, interrupt: bool = True) -> None:
         self.write("start", id=test)
+        self.watch()
         self._began = time.monotonic()
         can_signal = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
         if interrupt and can_signal and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL:
             signal.signal(signal.SIGALRM, self._alarm)
             first = min(REPEAT_SECONDS, self._test_seconds) if self._hung_in else self._test_seconds
             signal.setitimer(signal.ITIMER_REAL, first)
+
+    def watch(self) -> None:
+        if self._reach:
+            self._reach.watch()
+
+    def close(self, in_workers: bool = False) -> None:
+        self.write("close", **(self._reach.result(in_workers) if self._reach else {}))
 
     def trace(self) -> None:
         if self._traced_folder:

@@ -23,14 +23,14 @@ def _id(test: Any) -> str:
     return "::".join([str(module.__file__), *test.id()[len(module.__name__) + 1 :].split(".", 1)])
 
 
-class _Result(unittest.TextTestResult):
+class Result(unittest.TextTestResult):
     report: Any
 
     def _note(self, test: Any, outcome: str, error: Any = None) -> None:
         details = _shared.describe(error[1], error[2]) if error else {}
         if type(test).__name__ == "_FailedTest" and error:
             details = {"output": str(error[1])}
-        self.report.write("result", id=_id(test), outcome=outcome, **details)
+        self.report.result(_id(test), outcome, details)
 
     def startTest(self, test: Any) -> None:
         super().startTest(test)
@@ -42,9 +42,13 @@ class _Result(unittest.TextTestResult):
         self.report.stop()
         super().stopTest(test)
 
+    def startTestRun(self) -> None:
+        super().startTestRun()
+        self.report.watch()
+
     def stopTestRun(self) -> None:
         super().stopTestRun()
-        self.report.write("close")
+        self.report.close()
 
     def addSuccess(self, test: Any) -> None:
         super().addSuccess(test)
@@ -74,9 +78,9 @@ class _Result(unittest.TextTestResult):
 
 
 class _Runner(unittest.TextTestRunner):
-    resultclass: Any = _Result
+    resultclass: Any = Result
 
 
 if __name__ == "__main__":
-    _Result.report = _shared.Report.claim()
+    Result.report = _shared.Report.claim()
     unittest.main(module=None, testRunner=_Runner)

@@ -5,11 +5,12 @@ import re
 from ...shell import system
 from . import go, java, node, python, rust
 from .job import Job, Runner
-from .unknown import UNKNOWN
+from .unknown import DJANGO, UNKNOWN
 
 _RUNNERS = (
     (r"((uv|poetry|pipenv|pdm) run )?((python[\d.]*|py)( -[BuE])* -m )?py\.?test", python.PYTEST),
     (r"((uv|poetry|pipenv|pdm) run )?(python[\d.]*|py)( -[Bu])* -m unittest", python.UNITTEST),
+    (r"((uv|poetry|pipenv|pdm) run )?(python[\d.]*|py)( -[Bu])* \S*manage\.py test", DJANGO),
     (r"(node|tsx)( \S+)* --test", node.NODE_TEST),
     (r"(npx |(pnpm|yarn)( exec)? |node (--\S+ )*\S*)?jest(\.js)?", node.JEST),
     (r"(npx |(pnpm|yarn)( exec)? )?vitest", node.VITEST),

@@ -23,13 +23,13 @@ _found: dict[tuple[str, Path, str], str] = {}
 def choose_python(job: Job, module: str) -> tuple[str, bool]:
     """An interpreter that has `module`, and whether it is that of the project's own environment."""
     root, folder = job.root, job.folder
-    if environment := project_environment(root, folder):
+    if environment := project_environment(root, folder, job.check.environment):
         python = str(system.interpreter(environment))
         if _ask(python, job, module) is None:
             place = environment.relative_to(root).as_posix()
             raise CannotRun(f"{module} is not installed in the project's environment, {place}")
         return python, True
-    for candidate in _on_path(root, folder):
+    for candidate in _on_path(job):
         if found := _ask(candidate, job, module):
             return found, False
     if find_spec(module) is None:
@@ -38,9 +38,9 @@ def choose_python(job: Job, module: str) -> tuple[str, bool]:
     return sys.executable, False
 
 
-def _on_path(root: Path, folder: Path) -> Iterator[str]:
+def _on_path(job: Job) -> Iterator[str]:
     seen = set()
-    for entry in command_environment(root, folder)["PATH"].split(os.pathsep):
+    for entry in command_environment(job.root, job.folder, job.check.environment)["PATH"].split(os.pathsep):
         python = shutil.which("python", path=entry) or shutil.which("python3", path=entry)
         if python and (place := Path(entry).resolve()) not in seen:
             seen.add(place)

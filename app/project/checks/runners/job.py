@@ -44,10 +44,12 @@ class Job:
 
     def run(self, command: str, **options: Any) -> CommandResult:
         """Where and how the check itself runs. `options` are those of `run_command`."""
-        check = self.check
-        return run_command(
-            command, self.root, self.settings, folder=check.folder, sandbox=check.sandbox, **options
-        )
+        options |= {
+            "folder": self.check.folder,
+            "sandbox": self.check.sandbox,
+            "environment": self.check.environment,
+        }
+        return run_command(command, self.root, self.settings, **options)
 
     def select(self, *, with_names: bool = False) -> list[str]:
         """The files that `only` names, from the check's folder. With none, every test runs."""
@@ -76,6 +78,8 @@ class Report:
     itemised: bool = True
     hung_seconds: float = 0
     timed_out: bool = False
+    reached: bool | None = None
+    copies: dict[str, str] = field(default_factory=dict)
 
     def add(self, test: str, outcome: Outcome, message: str = "") -> None:
         """Of several results for one id, the first failure stands."""

@@ -1,4 +1,4 @@
-"""pytest and unittest, through the reporters in `probes`."""
+"""pytest, unittest and Django, through the reporters in `probes`."""
 
 import json
 import os
@@ -36,8 +36,8 @@ def install_probe(job: Job, *more_paths: Path) -> None:
     }
 
 
-def _prepare(job: Job, module: str) -> int:
-    """Settles the interpreter and the probe. Returns where the runner's own arguments start."""
+def _settle(job: Job, module: str) -> None:
+    """Chooses the interpreter, and installs the probe."""
     more_paths = []
     if job.words[0] in ("python", "python3", "pytest", "py.test"):
         python, is_projects = choose_python(job, module)
@@ -50,6 +50,11 @@ def _prepare(job: Job, module: str) -> int:
         if not is_projects and source.is_dir() and not (source / "__init__.py").exists():
             more_paths.append(source)
     install_probe(job, *more_paths)
+
+
+def _prepare(job: Job, module: str) -> int:
+    """Returns where the runner's own arguments start."""
+    _settle(job, module)
     names = [system.program_name(word).replace("py.test", "pytest") for word in job.words]
     return names.index(module) + 1
 
@@ -69,12 +74,22 @@ def _prepare_unittest(job: Job) -> str:
     return job.command(*([] if own else [path[2:] for path in job.select()]))
 
 
+def prepare_django(job: Job) -> str:
+    _settle(job, "django")
+    script = next(index for index, word in enumerate(job.words) if word.endswith("manage.py"))
+    has_labels = any(not word.startswith("-") for word in job.words[script + 2 :])
+    files = [] if has_labels else job.select()
+    job.words[script:script] = ["-m", "mini_cursor_django"]
+    return job.command("--noinput", *(file[2:].removesuffix(".py").replace("/", ".") for file in files))
+
+
 def has_events(job: Job) -> bool:
     return (job.scratch / "events.jsonl").exists()
 
 
 def read_events(job: Job, result: CommandResult) -> Report:
     report, running, open_runs, expected = Report(), "", 0, 0
+    reached: set[bool | None] = set()
     for event in read_records(job.scratch / "events.jsonl"):
         kind = event.get("event")
         open_runs += {"open": 1, "close": -1}.get(str(kind), 0)
@@ -82,12 +97,18 @@ def read_events(job: Job, result: CommandResult) -> Report:
             running = _id(job, event["id"])
         elif kind == "collected":
             running, expected = "", expected + event["count"]
+        elif kind == "close":
+            reached.add(event.get("reached"))
+            report.copies |= {
+                job.locator.relative(file): copy for file, copy in event.get("copies", {}).items()
+            }
         elif kind == "hung":
             report.timed_out, report.hung_seconds = True, report.hung_seconds + event["seconds"]
         elif kind == "abort":
             report.add(running or job.check.command, "error", _message(job, event))
         elif kind == "result":
             report.add(_id(job, event["id"]), event["outcome"], _message(job, event))
+    report.reached = True if True in reached else False if reached == {False} else None
     report.finished = has_events(job) and not open_runs and len(report.tests) >= expected
     if not report.finished and running and running not in report.tests:
         report.add(running, "failed", job.locator.explain(ending(result), _last_stack(job)))

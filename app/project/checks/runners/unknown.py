@@ -18,6 +18,9 @@ _TESTS_RAN = re.compile(
 
 def _prepare(job: Job) -> str:
     python.install_probe(job)
+    # Otherwise Create React App and its like watch for changes, and never end.
+    if re.search(r"\b(npm|pnpm|yarn|bun|npx|react-scripts)\b", job.check.command):
+        job.variables.setdefault("CI", "true")
     return job.check.command
 
 
@@ -30,4 +33,6 @@ def _read(job: Job, result: CommandResult) -> Report:
     return report
 
 
+DJANGO = Runner(python.prepare_django, _read, talks=False, litter=python.LITTER)
+"""A project's own runner may not be built on unittest, and then only the exit code is known."""
 UNKNOWN = Runner(_prepare, _read, talks=False, litter=python.LITTER)

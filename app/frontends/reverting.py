@@ -1,0 +1,32 @@
+"""What the terminal and an editor are told of an undo or a redo."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..session import Reverted
+
+
+def lines_for(
+    reverted: "Reverted | None", verb: str, *, partial: str, show: Callable[[str], str] = str
+) -> list[str]:
+    """`partial` is the command that does what it can. `show` writes a path."""
+    if reverted is None:
+        return [f"Nothing to {verb}."]
+    conflicts = ", ".join(map(show, reverted.conflicts))
+    if reverted.is_held and conflicts:
+        return [
+            f"Nothing was changed: your later edits in {conflicts} are in the way. {partial} does the rest."
+        ]
+    if reverted.is_held:
+        return [f"Nothing was changed: the edits are gone already, as after git stash. {partial} goes on."]
+    facts = {
+        "Restored" if verb == "undo" else "Applied again": [
+            each for each in reverted.files if each not in reverted.removed
+        ],
+        "Removed": reverted.removed,
+        "Kept your later edits in": reverted.conflicts,
+        "Copies of the files that changed while commands ran": [reverted.copies] if reverted.copies else [],
+    }
+    lines = [f"{title}: {', '.join(map(show, paths))}" for title, paths in facts.items() if paths]
+    return lines or ["The files were that way already."]
