@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from app.core.errors import SetupError
-from app.project.workspace import commands, redo, undo
+from app.project.workspace import redo, snapshots, undo
 from app.session import Conversation, Session, relocate
 from tests.support.files import write
 from tests.support.model_server import Reply
@@ -72,7 +72,7 @@ def test_what_a_command_overwrote_and_a_restore_leaves_can_be_had_back(broken, s
 
 
 def test_a_test_that_a_command_weakens_in_a_huge_folder_is_seen_and_restored(broken, stubborn, monkeypatch):
-    monkeypatch.setattr(commands, "MAX_BYTES", 1000)
+    monkeypatch.setattr(snapshots, "MAX_BYTES", 1000)
     write(broken, {"a.dat": "a" * 900, "b.dat": "b" * 900})
     stubborn.replies(
         plan("calc.py"), shell("f=test; sed -i 's/== 5/== -1/' ${f}_calc.py; echo more >> a.dat")
@@ -83,7 +83,7 @@ def test_a_test_that_a_command_weakens_in_a_huge_folder_is_seen_and_restored(bro
 
 
 def test_where_a_commands_changes_cannot_be_seen_nothing_passes(broken, stubborn, monkeypatch):
-    monkeypatch.setattr(commands, "MAX_LISTED", 1)
+    monkeypatch.setattr(snapshots, "MAX_LISTED", 1)
     stubborn.replies(plan("calc.py"), replace("calc.py", "a - b", "a + b"), shell("touch made"))
     ran = run("Fix the failing test")
     assert ran.status == "unchecked" and "too many files" in ran.text("notice")

@@ -4,8 +4,10 @@ import json
 import subprocess
 
 import pytest
+from acp import schema
 
 from app.core.secrets import PLACEHOLDER
+from app.frontends.acp.agent.requests import task_of
 from app.services.codebase_indexer import index_codebase, search_codebase
 from app.tools import read_file, replace_in_file, replace_symbol, run_terminal_command, write_file
 from tests.core.test_secrets import BODY, KEY
@@ -116,6 +118,13 @@ def test_plain_settings_in_files_of_secrets_stay_in_a_commands_output(workspace)
 def test_a_secret_can_be_removed_by_quoting_its_placeholder(workspace, mark):
     replace_in_file.invoke({"path": "client.py", "old_text": f'"{mark}"', "new_text": "from_vault()"})
     assert "password=from_vault()," in (workspace / "client.py").read_text()
+
+
+@pytest.mark.parametrize(("name", "text"), [("client.py", CLIENT), (".env", f"A={SECRET}")])
+def test_a_file_that_an_editor_attaches_is_filtered_too(workspace, name, text):
+    resource = schema.TextResourceContents(uri=(workspace / name).as_uri(), text=text)
+    task = task_of([schema.EmbeddedResourceContentBlock(resource=resource)], workspace)
+    assert name in task and SECRET not in task
 
 
 def test_the_index_holds_no_secret(workspace, model):

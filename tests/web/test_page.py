@@ -59,6 +59,32 @@ def test_feedback_replans_and_reject_changes_nothing_by_keyboard_on_a_phone(page
     assert "use b.py" in model.prompt("plan", 1) and (project / "b.py").read_text() == "y = 1\n"
 
 
+def test_words_in_the_feedback_box_go_along_with_the_button(page, model):
+    model.replies(plan("b.py"), *EDIT)
+    send(page, "set the value to 2")
+    page.get_by_label("Feedback").fill("use a.py")
+    button(page, "Reject").click()
+    expect(page.locator(".plan")).to_have_count(2)
+    page.get_by_label("Feedback").fill("keep the spaces")
+    button(page, "Approve").click()
+    expect(button(page, "Undo")).to_be_visible()
+    assert "use a.py" in model.prompt("plan", 1) and "keep the spaces" in model.prompt("edit")
+
+
+def test_an_undo_that_meets_the_users_edit_asks_before_it_does_the_rest(page, model, project):
+    model.replies(plan("a.py", "b.py"), replace("a.py", "1", "2"), replace("b.py", "1", "2"), DONE, ACCEPT)
+    send(page, "set x and y to 2")
+    button(page, "Approve").click()
+    expect(button(page, "Undo")).to_be_visible()
+    write(project, {"a.py": "x = 3\n"})
+    button(page, "Undo").click()
+    expect(page.locator(".receipt")).to_contain_text("Nothing was changed: your later edits in a.py")
+    assert (project / "b.py").read_text() == "y = 2\n"
+    button(page, "Do the rest").click()
+    expect(page.locator(".receipt")).to_contain_text("Kept your later edits in: a.py")
+    assert [(project / name).read_text() for name in ("a.py", "b.py")] == ["x = 3\n", "y = 1\n"]
+
+
 def test_a_reload_mid_run_shows_everything_once(page, model):
     held = Held("It is done now.")
     model.replies(plan("a.py"), replace("a.py", "1", "2"), held, ACCEPT)

@@ -9,7 +9,7 @@ import pytest
 
 from app.core.errors import Cancelled, SetupError, StorageError, ToolError
 from app.core.scope import Scope, entered
-from app.project.workspace import Workspace, commands, edits, journal, last_run, redo, undo
+from app.project.workspace import Workspace, edits, journal, last_run, redo, snapshots, undo
 from tests.support.files import write
 from tests.workspace.trees import tree
 
@@ -221,7 +221,7 @@ def test_undo_does_not_delete_a_file_that_a_command_only_revealed(run):
 def test_a_change_to_a_file_beyond_the_copying_limit_is_still_seen(run, monkeypatch):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
     assert run.tracks_commands()
-    monkeypatch.setattr(commands, "MAX_FILES", 1)
+    monkeypatch.setattr(snapshots, "MAX_FILES", 1)
     assert not run.tracks_commands()
     with run.command_step("s") as step:
         write(run.root, {"a.txt": "2\n", "b.txt": "2\n"})

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -20,18 +20,16 @@ from ..shell.environment import bytecode_folder, prepare_cache, private_cache
 from ..shell.parsing import require_runnable, simple_words
 from .causes import blocked_line, outside_cause
 from .durations import record_duration
+from .exits import account_for_exit, complaints_in, fails_as_before, ran_nothing
 from .limits import Limits, first_run_limits, limits_after
 from .linters import lint_command, read_problems
 from .runners import runner_for
-from .runners.job import CannotRun, Job, Report, ending
+from .runners.job import CannotRun, Job
 
 MAX_READ_BYTES = 64_000_000
 MAX_KEPT_OUTPUT = 4_000
 MAX_KEPT_MESSAGE = 2_000
 _MOST_WATCHED = 100
-_COMPLAINT = re.compile(r"(?im)^.{0,200}\b(fail|failure|error|threshold)\b.{0,200}$")
-_COVERAGE_REPORT = re.compile(r"(?m)coverage of|^TOTAL |^All files ")
-_NO_TESTS = re.compile(r"No tests found|No test files found|matched no packages")
 
 
 def run_check(
@@ -153,11 +151,11 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
         if ran is None or ran.exit_code == 0:
             ran = _execute(job, command, limits)
         report = runner.read(job, ran)
-    complaints = _complaints(ran)
-    is_excused = _fails_as_before(job, report, complaints, baseline) and not ran.stopped
+    complaints = complaints_in(ran)
+    is_excused = fails_as_before(job, report, complaints, baseline) and not ran.stopped
     if not is_excused:
-        _account_for_exit(job, report, ran)
-    if baseline and _ran_nothing(job, report, baseline):
+        account_for_exit(job, report, ran)
+    if baseline and ran_nothing(job, report, baseline):
         report.add(job.check.command, "error", "No test ran to its end, although tests ran before.")
     result = _result(job, ran, ok=not report.failures)
     result.tests, result.itemised = report.tests, report.itemised
@@ -172,51 +170,6 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
     result.could_not_run = outside_cause(result, job.folder, ran_before=baseline is not None)
     result.blocked = ran.sandboxed and not result.ok and all(map(blocked_line, result.failures.values()))
     return result
-
-
-def _complaints(ran: CommandResult) -> dict[str, str]:
-    """The last lines that tell of a failure, each under its words without their numbers."""
-    lines = [match[0].strip() for match in _COMPLAINT.finditer(ran.output[-20_000:])] if ran.exit_code else []
-    # A tool such as make only repeats that its command failed.
-    own = [hide(line) for line in lines if not re.match(r"make|npm ", line)]
-    return {re.sub(r"[\d.]+", "0", line): line for line in own[-50:]}
-
-
-def _fails_as_before(
-    job: Job, report: Report, complaints: Collection[str], baseline: CheckResult | None
-) -> bool:
-    """Whether the tests pass, and the run fails for a reason that the change did not bring."""
-    if not (complaints and report.finished and report.itemised and report.tests) or report.failures:
-        return False
-    is_floor = all(re.search(r"(?i)coverage|threshold", line) for line in complaints)
-    if job.narrowed:  # A floor for the whole suite is out of reach of a few tests.
-        return is_floor
-    # If it was all that failed before, it may be what the task is about, and stays a failure.
-    if baseline is None or job.check.command in baseline.tests:
-        return False
-    # Many set-ups measure coverage only once the tests pass.
-    was_unmeasured = bool(baseline.failing) and not _COVERAGE_REPORT.search(baseline.output)
-    return set(complaints) <= set(baseline.complaints) or (is_floor and was_unmeasured)
-
-
-def _account_for_exit(job: Job, report: Report, ran: CommandResult) -> None:
-    """A run that failed or was cut short, with no test to blame, fails as a whole."""
-    found_nothing = not report.tests and (ran.exit_code == 5 or _NO_TESTS.search(ran.output))
-    is_explained = ran.exit_code == 0 or report.failures or (report.itemised and found_nothing)
-    if report.finished and is_explained and not ran.stopped:
-        return
-    if ending(ran) not in "".join(report.failures.values()):
-        explained = ran.exit_code and job.locator.explain_output(ran.output)
-        plain = f"It exited with code {ran.exit_code} and printed nothing."
-        message = explained or (plain if report.finished and not ran.stopped else ending(ran))
-        report.add(job.check.command, "error" if report.itemised and not ran.stopped else "failed", message)
-
-
-def _ran_nothing(job: Job, report: Report, baseline: CheckResult) -> bool:
-    """Some runners take an early exit for a file without tests, or for a skip."""
-    ran = baseline.passed + (baseline.failing if baseline.itemised else [])
-    asked = [test for test in ran if not job.narrowed or not report.tests or test in report.tests]
-    return bool(asked) and set(report.tests.values()) <= {"skipped"}
 
 
 def _run_linter(job: Job, limits: Limits, ran_before: bool) -> CheckResult:

@@ -1,40 +1,27 @@
-"""Finds out which files a command changed, by keeping a copy of the workspace as it stood before."""
+"""Finds out which files a command changed, by comparing the workspace with its snapshot."""
 
-import os
 import re
-import stat
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import islice
 from pathlib import Path
 
 from ...core.errors import ToolError
-from ...core.scope import check_cancelled, notify
+from ...core.scope import notify
 from ...core.storage import write_private
 from ...core.tokens import listed
-from ..ignore import is_test_path, scan
-from ..syntax import language_of
 from . import disk
-from .disk import MAX_FILE_BYTES, Transition, Version
+from .disk import Transition, Version
 from .journal import Entry, Journal, journal_file
 from .paths import folders_of
-from .protected import has_protected_name, protected_entries
+from .snapshots import changed_at, listing, stamp_of, take_snapshot
 
-MAX_FILES = 20_000
-MAX_BYTES = 200_000_000
-"""No more than this is copied. A change to another file is seen, and cannot be undone."""
-MAX_LISTED = 200_000
 EVERYTHING = "."
 """Stands for a command's changes where the files are too many even to list."""
 _BEAT_SECONDS = 0.1
 _GRACE_NS = 400_000_000
-_COARSEST_CLOCK_NS = 2_000_000_000
-
-Listing = dict[str, os.stat_result]
 
 
 @dataclass(frozen=True)
@@ -56,45 +43,13 @@ class CommandStep:
         self.journal.save(self.entry)
 
 
-def listing(root: Path) -> Listing | None:
-    """The files that undo watches: the visible and the protected ones. None if they are too many."""
-    paths = [path for path, _ in islice(scan(root), MAX_LISTED + 1)]
-    if len(paths) > MAX_LISTED:
-        return None
-    found: Listing = {}
-    for path in (*paths, *protected_entries(root, {path.rpartition("/")[0] for path in paths})):
-        with suppress(OSError):
-            if stat.S_ISREG((info := os.lstat(f"{root}/{path}")).st_mode):
-                found[path] = info
-    return found
-
-
-def to_copy(files: Listing) -> set[str]:
-    """Within the limits: first what a verdict depends on, then source code, then small files."""
-
-    def rank(path: str) -> tuple[bool, bool, int]:
-        return (
-            not (is_test_path(path) or has_protected_name(path)),
-            not language_of(path),
-            files[path].st_size,
-        )
-
-    chosen, room = set(), MAX_BYTES
-    for path in sorted(files, key=rank)[:MAX_FILES]:
-        size = files[path].st_size if files[path].st_size <= MAX_FILE_BYTES else 0
-        if size <= room:
-            chosen.add(path)
-            room -= size
-    return chosen
-
-
 @contextmanager
 def watched(journal: Journal, entry: Entry, about: str) -> Iterator[CommandStep]:
     """Journal a command before it starts, and its changes when it ends.
 
     `about` is text that names the files which it is expected to write.
     """
-    _take_snapshot(journal)
+    take_snapshot(journal, lambda: _first_beat(journal.root))
     journal.save(entry)
     try:
         with _beating(_heartbeat(journal.root)):
@@ -110,7 +65,7 @@ def record_changes(journal: Journal, entry: Entry, *, interrupted: bool, about: 
         changed = [
             path
             for path in sorted({*before, *(now or ())})
-            if not (path in before and now and path in now and before[path][0] == _stamp(now[path]))
+            if not (path in before and now and path in now and before[path][0] == stamp_of(now[path]))
         ]
         # After a crash, what changed once we had stopped running may be the user's own work.
         deadline = _last_beat(root) + _GRACE_NS if interrupted else None
@@ -168,59 +123,20 @@ def _attribute(journal: Journal, entry: Entry, before: _Before, paths: list[str]
             and content
             and (info.st_mtime_ns >= before.started or content.version.digest in known)
         )
-        if (old or is_new) and (before.deadline is None or _changed_at(info) <= before.deadline):
+        if (old or is_new) and (before.deadline is None or changed_at(info) <= before.deadline):
             entry.transitions.append(Transition(path, old, journal.store(content) if content else None))
         else:
             uncovered.append(path)
     return uncovered
 
 
-def _take_snapshot(journal: Journal) -> None:
-    root, now = journal.root, listing(journal.root)
-    if now is None:
-        journal.keep_snapshot({"files": {}})
-        return
-    earlier = journal.snapshot()["files"]
-    files: dict[str, tuple[str, str | None, int | None]] = {}
-    recent = time.time_ns() - _COARSEST_CLOCK_NS
-    copied = to_copy(now)
-    for path, info in now.items():
-        if path not in copied:
-            files[path] = (_stamp(info), None, None)
-            continue
-        if path in earlier and earlier[path][0] == _stamp(info) and earlier[path][1]:
-            files[path] = earlier[path]
-            continue
-        check_cancelled()
-        content = None
-        with suppress(ToolError):  # Too large or unreadable: it is listed without a copy.
-            content = disk.read(root, path)
-        # A file that changed a moment ago can change again and keep its times.
-        stamp = "" if content and _changed_at(info) > recent else _stamp(info)
-        files[path] = (stamp, journal.store(content).digest, content.mode) if content else (stamp, None, None)
-    write_private(_heartbeat(root), b"")
-    journal.keep_snapshot({"files": files, "folders": _folders(root, now), "started": _last_beat(root)})
-
-
-def _folders(root: Path, files: Listing) -> list[str]:
-    """The folders that hold files, and the empty or ignored ones directly inside them."""
-    found = {folder for path in files for folder in folders_of(path)}
-    for folder in (".", *found):
-        with suppress(OSError), os.scandir(root / folder) as items:
-            found.update(f"{folder}/{item.name}".removeprefix("./") for item in items if item.is_dir())
-    return sorted(found)
-
-
-def _stamp(info: os.stat_result) -> str:
-    return f"{info.st_size}:{info.st_mtime_ns}:{info.st_ctime_ns}"
-
-
-def _changed_at(info: os.stat_result) -> int:
-    return max(info.st_mtime_ns, info.st_ctime_ns)
-
-
 def _heartbeat(root: Path) -> Path:
     return journal_file(root).with_name("heartbeat")
+
+
+def _first_beat(root: Path) -> int:
+    write_private(_heartbeat(root), b"")
+    return _last_beat(root)
 
 
 def _last_beat(root: Path) -> int:

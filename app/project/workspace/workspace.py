@@ -10,7 +10,7 @@ from ...core.errors import SetupError, StorageError, ToolError
 from ...core.scope import check_cancelled, emit
 from ...core.secrets import hide
 from ...schemas.events import Diff
-from . import commands, disk, history
+from . import commands, disk, history, snapshots
 from .change import Change, FileChange, compare, describe
 from .commands import CommandStep
 from .copies import drop_old_copies, set_aside_originals
@@ -144,8 +144,8 @@ class Workspace:
                 emit(Diff(path=move.path, diff=_file_change(journal, move).diff))
 
     def tracks_commands(self) -> bool:
-        files = commands.listing(self.root)
-        return files is not None and len(commands.to_copy(files)) == len(files)
+        files = snapshots.listing(self.root)
+        return files is not None and len(snapshots.to_copy(files)) == len(files)
 
     def untracked(self) -> list[str]:
         """Files that changed while a command ran, and of which the journal has no copy."""

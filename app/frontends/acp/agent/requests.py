@@ -12,6 +12,8 @@ from acp import schema
 
 from ....core.config import SERVERS_FLAG
 from ....core.errors import SetupError
+from ....core.secrets import hide
+from ....project.ignore import is_secret
 from ..markdown import block
 
 _LINES = re.compile(r"L(\d+)(?:[:-]L?(\d+))?")
@@ -31,7 +33,13 @@ def _text_of(content: object, root: Path) -> str:
         case schema.ResourceContentBlock():
             return _pin(content.uri, root)
         case schema.EmbeddedResourceContentBlock(resource=schema.TextResourceContents() as resource):
-            return f"{_pin(resource.uri, root).removeprefix('@')}\n{block(resource.text)}\n"
+            path = urlsplit(resource.uri).path
+            text = (
+                "It may hold secrets, so it is not shown."
+                if is_secret(path)
+                else block(hide(resource.text, path))
+            )
+            return f"{_pin(resource.uri, root).removeprefix('@')}\n{text}\n"
     raise SetupError(
         "Mini Cursor reads text and files only. Send it without the image, sound or binary data."
     )

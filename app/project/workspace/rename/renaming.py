@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ....core.errors import ToolError
+from ....core.secrets import hide
 from ...syntax import Definition, definitions, identifier_nodes, source_bytes, text_of
 from ...syntax.scopes import ancestors, binds, is_label, qualifier, scopes
 from ..symbols import ambiguous, find, not_found
@@ -36,7 +37,8 @@ class Renaming:
         more = [f"({len(self.doubtful) - _LISTED} more; grep for {self.name})"] * (
             len(self.doubtful) > _LISTED
         )
-        return "\n".join([f"{done} These were left, and may mean it too:", *self.doubtful[:_LISTED], *more])
+        left = hide("\n".join([*self.doubtful[:_LISTED], *more]))
+        return f"{done} These were left, and may mean it too:\n{left}"
 
 
 def plan_renaming(workspace: Workspace, path: str, name: str, new_name: str) -> Renaming:
