@@ -7,7 +7,7 @@ from .config import repository_settings
 from .errors import SetupError
 from .models.compatible_facts import compatible_facts
 from .models.embedding_model import EmbeddingModel
-from .models.http import is_loopback, no_server
+from .models.http import is_loopback, no_server, tls
 from .models.ollama_api import OllamaApi
 from .models.ollama_facts import is_forwarded, ollama_facts
 from .models.profile import Backend, ModelProfile
@@ -58,7 +58,7 @@ def chat_model(settings: Settings, backend: Backend, window: int) -> "OllamaChat
             base_url=settings.base_url,
             num_ctx=window,
             silence_seconds=settings.model_timeout,
-            client_kwargs={"trust_env": False},
+            client_kwargs={"trust_env": False, "verify": tls()},
         )
 
     import openai

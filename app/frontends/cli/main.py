@@ -167,4 +167,6 @@ def main() -> None:
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
     # Otherwise Python ends by collecting every object of every library, which the user waits for.
     atexit.register(gc.freeze)
+    # At the usual 700, it searches for garbage hundreds of times while the libraries load.
+    gc.set_threshold(50_000)
     cli(prog_name="mini-cursor")
