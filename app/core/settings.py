@@ -67,6 +67,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Rewrites tried for one task when a failing test can judge them."""
     max_line_guesses: NonNegativeInt = 36
     """One-line repairs that a small model tries beside those rewrites."""
+    witness: bool = True
+    """Where no test shows a task, one is written first, and kept with the change."""
     model_timeout: PositiveFloat = 900
     """Seconds of silence from the model server before a request is given up."""
     test_command: str | None = None

@@ -41,6 +41,20 @@ def after_approval(state: AgentState) -> Literal["baseline", "locate", "__end__"
     return "baseline" if state["approved"] else "locate"
 
 
+def after_start(state: AgentState) -> Literal["witness", "executor", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    has_place = state["current_plan"] and state["current_plan"].get("witness")
+    return "witness" if has_place and not state["found"]["targets"] else "executor"
+
+
+def after_witness(state: AgentState) -> Literal["verify", "executor", "__end__"]:
+    """With a witness still in place, a candidate has passed it."""
+    if state["status"]:
+        return "__end__"
+    return "verify" if state["found"]["witness"] else "executor"
+
+
 def next_work(state: AgentState) -> Literal["tool_loop", "candidates", "commands", "__end__"]:
     if state["status"]:
         return "__end__"

@@ -103,6 +103,9 @@ class Found(TypedDict, total=False):
     """The targets of the conversation's last task, if that failed."""
     presumed: list[str]
     """Failing tests that the task does not point at, but which run the code that it describes."""
+    witness: Json | None
+    lesson: str
+    """What a witness showed before it was dropped."""
 
 
 class Checks(TypedDict, total=False):

@@ -9,6 +9,7 @@ from ..schemas.checks import Check, CheckResult
 from ..schemas.plan import ExecutionPlan
 from ..services.evidence import Checked
 from ..services.retrieval import Excerpt
+from ..services.witness import Witness
 from .state import AgentState, Update
 
 
@@ -49,6 +50,17 @@ def baseline_of(state: AgentState) -> dict[str, CheckResult]:
 
 def results_of(state: AgentState) -> list[Checked]:
     return [Checked.model_validate(each) for each in state["checks"]["results"]]
+
+
+def witness_of(state: AgentState) -> Witness | None:
+    found = state["found"]["witness"]
+    return Witness.model_validate(found) if found else None
+
+
+def files_to_edit(state: AgentState) -> list[str]:
+    """The plan's files, but for the one that only gains the witness."""
+    plan = plan_of(state)
+    return [path for path in plan.files_to_change if path != plan.witness]
 
 
 def hot_of(state: AgentState) -> list[HotLine]:

@@ -8,5 +8,7 @@ ASKS = {
     "methods": "Write {path}, with the task done by new methods at the end of {name}.",
     "new": "Write the new file {path}.",
     "repair": "{name} has a bug. Write it again, whole, with the bug fixed.",
+    "go_on": "Write {name} correctly, so that the task is done and the failure is gone.",
+    "new_definition": "Write only {name}, which is new, so that the task is done and the failure is gone.",
     "afresh": "Write {name} correctly, so that it does what its name and documentation say.",
 }

@@ -14,3 +14,5 @@ class ExecutionPlan(BaseModel):
     """Test files whose expectations may change, because the task changes behaviour on purpose."""
     suspects: list[str] = []
     """Where the evidence puts a fault, as `path::function`, the likeliest first. No model fills this."""
+    witness: str = ""
+    """The one of `files_to_change` that gains a test of the task, if one can be written. Code fills this."""

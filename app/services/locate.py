@@ -62,7 +62,7 @@ def _hot_functions(
     root: Path, hot: Sequence[HotLine], clues: Sequence[Excerpt], named: Sequence[str]
 ) -> list[Excerpt]:
     """By their hottest lines. Many are run by just the same tests, and then the other clues decide."""
-    functions = {path: _functions_in(root, path) for path in {each.path for each in hot}}
+    functions = {path: functions_in(root, path) for path in {each.path for each in hot}}
     heat: dict[Excerpt, float] = defaultdict(float)
     for path, line, score in hot:
         owner = next((each for each in functions[path] if each.start_line <= line <= each.end_line), None)
@@ -76,7 +76,7 @@ def _hot_functions(
     return sorted(scores, key=lambda lead: -scores[lead])[:_MOST_TRACED]
 
 
-def _functions_in(root: Path, path: str) -> list[Definition]:
+def functions_in(root: Path, path: str) -> list[Definition]:
     """Outer ones first."""
     try:
         found = definitions(path, Workspace(root).read_text(path))

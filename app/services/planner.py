@@ -19,6 +19,7 @@ from ..project.workspace import Workspace
 from ..prompts import planner as prompts
 from ..prompts.fork import Fork
 from ..prompts.transcript import entry, sections
+from ..prompts.witness import HINT
 from ..schemas.plan import ExecutionPlan
 from ..schemas.transcript import Entry
 from ..schemas.way_out import WayOut
@@ -47,6 +48,8 @@ class Leads:
     tests_may_change: bool = True
     suspect_files: Sequence[str] = ()
     """Where failing tests point, when they will also judge the change."""
+    witness: str = ""
+    """Where a test of the task would go. Its trace then finds the place better than a weak model does."""
     tools: Sequence[str] = ()
     """The names of the user's added tools. Calling one may be all that a plan does."""
 
@@ -80,7 +83,7 @@ def make_plan(workspace: Workspace, fork: Fork, leads: Leads, *, may_decline: bo
     """With `may_decline`, the model may ask, or say that nothing needs changing or that it cannot."""
     words, guided = "\n".join([fork.task, *fork.notes]), not fork.model.plans
     named = [] if intent.has_traceback(words) else named_files(workspace, words, leads.paths)
-    sources = [path for path in leads.paths if not is_test_path(path) or _wants_tests(words)]
+    sources = [path for path in leads.paths if not is_test_path(path) or wants_tests(words)]
     tests = [path for path in leads.paths if is_test_path(path)][:3] if leads.tests_may_change else []
     paths = list(dict.fromkeys([*existing(workspace, named), *sources]))[:_OFFERED_PATHS]
     fields = _fields(words, paths, tests, guided=guided, creates=len(existing(workspace, named)) < len(named))
@@ -89,11 +92,13 @@ def make_plan(workspace: Workspace, fork: Fork, leads: Leads, *, may_decline: bo
     if guided and not fork.notes and (files := _settled_files(workspace, leads, named, paths, fields)):
         return Planned(ExecutionPlan(objective=_first_sentence(fork.task), files_to_change=files), [])
     exchange: list[Entry] = []
-    problem = ""
+    problem, rules = "", prompts.rules(fields)
+    if leads.witness and not guided:
+        rules += f"\n{HINT.format(path=leads.witness)}"
     # A model that got its paths wrong once picks from a list the second time, whatever its size.
     for tight in (guided, guided or bool(paths)):
         schema = prompts.schema(fields, paths=paths, tests=tests, tight=tight)
-        question = (prompts.rules(fields), sections(("What was wrong", problem)) or fork.reminder())
+        question = (rules, sections(("What was wrong", problem)) or fork.reminder())
         asking = replace(fork, transcript=[*fork.transcript, *exchange])
         reply = asking.ask(Request(400 if guided else 1200, schema=schema), *question)
         exchange += [fork.question(*question), entry("reply", reply.text)]
@@ -139,7 +144,8 @@ def _settled_files(
         return []
     if leads.suspect_files:
         return list(leads.suspect_files)
-    return [leads.culprit] if leads.culprit and (leads.is_certain or list(paths) == [leads.culprit]) else []
+    is_enough = leads.is_certain or leads.witness or list(paths) == [leads.culprit]
+    return [leads.culprit] if leads.culprit and is_enough else []
 
 
 def _certain(workspace: Workspace, leads: Leads, named: Sequence[str]) -> list[str]:
@@ -155,7 +161,7 @@ def _first_sentence(task: str) -> str:
     return textwrap.shorten(task.strip().partition("\n")[0], 160, placeholder=" ...")
 
 
-def _wants_tests(words: str) -> bool:
+def wants_tests(words: str) -> bool:
     return "test" in intent.normalized(words) and not intent.is_about_failing_tests(words)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.prompts import rewrite, stages
+from app.prompts import rewrite, stages, witness
 
 _KEYS = {"task_type": "route", "objective": "plan", "requires_changes": "review", "message": "commit"}
 """A key of each structured stage's JSON."""
@@ -16,6 +16,7 @@ _INSTRUCTIONS = {
     stages.RETRY: "edit",
     stages.REPORT: "report",
     rewrite.RULES: "rewrite",
+    witness.RULES: "witness",
 }
 MAIN_STAGES = ("answer", "edit", "rewrite", "other")
 """Text, calls and functions are for these, unless `at` says otherwise."""

@@ -21,6 +21,7 @@ SLOW = (
     "graph/test_rewrite",
     "graph/test_routes",
     "graph/test_stumbles",
+    "graph/test_witness",
     "index/test_vectors",
     "setup/test_install",
     "setup/test_starter",

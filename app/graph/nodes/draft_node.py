@@ -14,7 +14,7 @@ from ..forks import draft_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, merged, new_loop
-from ..views import hot_of, leads_of, plan_of, user_words, workspace_of
+from ..views import files_to_edit, hot_of, leads_of, user_words, workspace_of
 from .drafts import best_draft
 from .permissions import unasked_weakenings
 
@@ -56,7 +56,7 @@ def _next_region(state: CandidateState) -> CandidateState:
         return {"work": {"files": []}}
     region, *rest = regions
     update = CandidateState(regions=rest, work={} if rest else {"files": []})
-    is_whole_task = "regions" not in state and not rest and len(plan_of(state).files_to_change) == 1
+    is_whole_task = "regions" not in state and not rest and len(files_to_edit(state)) == 1
     fork = draft_fork(state, alone=region["kind"] != "new" and not is_test_path(region["path"]))
     try:
         call = best_draft(

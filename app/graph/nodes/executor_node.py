@@ -11,7 +11,7 @@ from ...tools.calls import REWRITING, new_call
 from ..forks import can_use_tools
 from ..runtime import show_stage
 from ..state import AgentState, Update, Work, merged, new_loop
-from ..views import plan_of, results_of, workspace_of
+from ..views import files_to_edit, plan_of, results_of, workspace_of
 from .reproduce_node import failures_to_fix
 from .ways_out import cannot, no_change
 
@@ -19,7 +19,7 @@ from .ways_out import cannot, no_change
 def start_node(state: AgentState) -> Update:
     """Whichever route led here, the failures that the task is about are now known."""
     found = failures_to_fix(state)
-    files = sorted(plan_of(state).files_to_change, key=is_test_path)
+    files = sorted(files_to_edit(state), key=is_test_path)
     # Where failing tests judge the work, the plan's files are suspects, and not parts of a change.
     is_one_step = bool(found["targets"] or state["permit"]["proposal"]) or not files
     work = Work(
@@ -49,7 +49,7 @@ def step_node(state: AgentState) -> Update:
 
 def settle_node(state: AgentState) -> Update:
     """After the tool loop: the step is done, or the focused rewrite takes it over."""
-    loop, work, planned = state["loop"], state["work"], plan_of(state).files_to_change
+    loop, work, planned = state["loop"], state["work"], files_to_edit(state)
     done: Update = {"work": {"files": []}}
     if loop["purpose"] is None:
         return done
@@ -100,7 +100,7 @@ def _to_rewrite(files: list[str]) -> Update:
 
 def _edit_loop(state: AgentState, files: list[str]) -> Update:
     _, turn = split_last_turn(state["transcript"])
-    part = stages.step(files) if files and len(files) < len(plan_of(state).files_to_change) else ""
+    part = stages.step(files) if files and len(files) < len(files_to_edit(state)) else ""
     is_first = not any(text.startswith(stages.EDIT) for text in contents(turn, "instruction"))
     if state["retry_count"]:
         retry = f"{stages.RETRY}\n{state['review_feedback']}"

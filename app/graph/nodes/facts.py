@@ -8,7 +8,7 @@ from ...project.workspace import protected
 from ...services import intent
 from ...services.evidence import Facts, related_failures
 from ..state import AgentState
-from ..views import baseline_of, checks_of, plan_of, results_of, root_of, workspace_of
+from ..views import baseline_of, checks_of, plan_of, results_of, root_of, witness_of, workspace_of
 from .permissions import not_named_by_user
 
 
@@ -39,6 +39,7 @@ def facts_of(state: AgentState) -> Facts:
         taken_back=workspace.taken_back(),
         overwritten=workspace.overwritten(),
         untracked=untracked,
+        witness=proof.test if (proof := witness_of(state)) else "",
         tests_in_plan=plan.tests_to_update,
         tests_to_update=permit["tests_to_update"],
         renames=permit["renames"],
@@ -70,6 +71,7 @@ def left_unchecked(state: AgentState) -> list[str]:
     presumed = state["found"]["presumed"]
     stale = state["work"]["stale_commands"]
     return [
+        *filter(None, [state["found"]["lesson"]]),
         *([f"that {listed(presumed)} shows the fault you described"] if presumed else []),
         *(f"{label}, which was not allowed to run" for label in state["checks"]["declined"]),
         *(tests_elsewhere(root_of(state), checks_of(state)) if state["checks"]["results"] else []),

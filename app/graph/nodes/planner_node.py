@@ -12,7 +12,8 @@ from ...schemas.transcript import Call
 from ...schemas.way_out import WayOut
 from ...services import intent, rewrite
 from ...services.locate import places_in
-from ...services.planner import Leads, existing, make_plan, named_files
+from ...services.planner import Leads, existing, make_plan, named_files, wants_tests
+from ...services.witness import home_for
 from ...tools.calls import new_call
 from ...tools.dialogue import ASK
 from ...tools.offer import available
@@ -32,9 +33,8 @@ def planner_node(state: AgentState) -> Update:
     if end in ("no_change", "cannot"):
         return no_change(state, text) if end == "no_change" else cannot(text)
     model = current_model()
-    result, exchange = make_plan(
-        workspace_of(state), whole_fork(state), _leads(state), may_decline=model.explores
-    )
+    leads = _leads(state)
+    result, exchange = make_plan(workspace_of(state), whole_fork(state), leads, may_decline=model.explores)
     # A weak model that has read its own JSON goes on writing JSON.
     told: Update = {} if model.narrow_prompt else {"transcript": [*state["transcript"], *exchange]}
     state = merged(state, told)
@@ -60,8 +60,32 @@ def _offer(state: AgentState, plan: ExecutionPlan) -> Update:
         if not workspace_of(state).seen(path):
             workspace_of(state).mark_seen(path, whole=False)
     with suppress(ToolError):  # With no usable draft, the plan is offered alone.
-        return offered(state, plan, _small_edit(state, plan))
-    return offered(state, plan)
+        if edit := _small_edit(state, plan):
+            return offered(state, plan, edit)
+    return offered(state, _with_witness(state, plan))
+
+
+def _witness_home(state: AgentState, source: str) -> str:
+    """The file for a test of the task, if it needs one and can have one."""
+    request = state["task"]["request"]
+    is_about_behaviour = state["task_type"] == "debugging" or (
+        state["task_type"] == "editing"
+        and not (intent.is_cosmetic(request) or intent.file_operation(request) or wants_tests(request))
+    )
+    is_shown = state["found"]["targets"] or intent.is_about_failing_tests(request)
+    if not current_scope().settings.witness or not is_about_behaviour or is_shown:
+        return ""
+    return home_for(root_of(state), source) if source and not is_test_path(source) else ""
+
+
+def _with_witness(state: AgentState, plan: ExecutionPlan) -> ExecutionPlan:
+    """For a weak model's change to one file. A capable model plans and writes its own test."""
+    files = plan.files_to_change
+    is_one_place = len(files) == 1 and existing(workspace_of(state), files) and not plan.commands
+    if current_model().explores or not is_one_place or not current_scope().settings.is_enabled("write_file"):
+        return plan
+    home = _witness_home(state, files[0])
+    return plan.model_copy(update={"files_to_change": [*files, home], "witness": home}) if home else plan
 
 
 def _leads(state: AgentState) -> Leads:
@@ -72,9 +96,11 @@ def _leads(state: AgentState) -> Leads:
     is_traced = not state["found"]["targets"] and bool(
         places_in(root_of(state), state["task"]["request"], "")
     )
+    culprit = next((lead.path for lead in (*named, *sources)), "")
     return Leads(
         state["found"]["paths"],
-        culprit=next((lead.path for lead in (*named, *sources)), ""),
+        culprit=culprit,
+        witness=_witness_home(state, culprit),
         is_certain=len({lead.path for lead in named}) == 1 or is_traced,
         tests_may_change=not is_fault or intent.asks_to_change_tests(user_words(state)),
         suspect_files=list(dict.fromkeys(each["path"] for each in _suspects(state, _likely_files(state)))),

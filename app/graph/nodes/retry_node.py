@@ -4,7 +4,7 @@ from ...core.llm import current_model
 from ...services.receipt import maybe_the_users
 from ..runtime import ask, run_context
 from ..state import AgentState, Update, ended, merged
-from ..views import plan_of, with_note, workspace_of
+from ..views import files_to_edit, plan_of, with_note, workspace_of
 from .begin_node import fresh_limits
 from .executor_node import hand_over
 
@@ -18,7 +18,7 @@ def retry_node(state: AgentState) -> Update:
     update: Update = {
         "retry_count": state["retry_count"] + 1,
         "checks": {"results": []},
-        "work": {"steps": [plan.files_to_change], "undone": [], "stale_commands": succeeded},
+        "work": {"steps": [files_to_edit(state)], "undone": [], "stale_commands": succeeded},
     }
     if work["strategy"] == "tools" and plan.files_to_change and not current_model().corrects_itself:
         return merged(update, hand_over(state, "The tool loop's edit failed", position=0))

@@ -13,6 +13,7 @@ from ..nodes.reviewer_node import reviewer_node
 from ..runtime import Compiled, chain, subgraph
 from .checks import build_verify
 from .executor import build_executor
+from .witness import build_witness
 
 
 def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
@@ -24,6 +25,7 @@ def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
         approval=approval_node,
         baseline=baseline,
         start=start_node,
+        witness=build_witness(),
         executor=build_executor(tool_loop),
         verify=build_verify(),
         reviewer=reviewer_node,
@@ -37,7 +39,10 @@ def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
     chain(builder, "explore", "planner")
     builder.add_conditional_edges("planner", router.after_planner)
     builder.add_conditional_edges("approval", router.after_approval)
-    chain(builder, "baseline", "start", "executor", "verify")
+    chain(builder, "baseline", "start")
+    builder.add_conditional_edges("start", router.after_start)
+    builder.add_conditional_edges("witness", router.after_witness)
+    chain(builder, "executor", "verify")
     builder.add_conditional_edges("verify", router.after_verify)
     builder.add_conditional_edges("reviewer", router.after_review)
     chain(builder, "closest", "stuck", "retry", "executor")

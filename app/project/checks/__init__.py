@@ -7,8 +7,9 @@ from .durations import last_duration
 from .elsewhere import tests_elsewhere
 from .narrowing import runs_tests_of
 from .reach import can_be_watched, changed_code
-from .related import related_tests
+from .related import related_tests, test_files
 from .running import run_check
+from .screening import Variant, screen
 from .spectrum import HotLine, hot_lines
 from .traces import Frame, frames
 from .weakening import weakened
@@ -20,6 +21,7 @@ __all__ = [
     "Frame",
     "HotLine",
     "Problem",
+    "Variant",
     "can_be_watched",
     "changed_code",
     "compare",
@@ -33,6 +35,8 @@ __all__ = [
     "related_tests",
     "run_check",
     "runs_tests_of",
+    "screen",
+    "test_files",
     "tests_elsewhere",
     "weakened",
 ]

@@ -1,7 +1,7 @@
 """The test files most likely to exercise some source files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
@@ -27,7 +27,7 @@ def related_tests(root: Path, paths: Iterable[str]) -> list[str]:
     alternatives = "|".join(map(re.escape, names))
     imports = re.compile(rf"(?m)^.*\b(import|from|require|use)\b.*\b({alternatives})\b")
     ranked = {}
-    for test in islice(filter(_is_test_file, walk(root)), MAX_TEST_FILES):
+    for test in islice(test_files(root), MAX_TEST_FILES):
         file = PurePosixPath(test)
         if test in changed:
             ranked[test] = 0
@@ -36,6 +36,10 @@ def related_tests(root: Path, paths: Iterable[str]) -> list[str]:
         elif names and any(imports.match(line[:500]) for line in read_text(root / test).splitlines()[:300]):
             ranked[test] = 2
     return sorted(ranked, key=ranked.__getitem__)
+
+
+def test_files(root: Path) -> Iterator[str]:
+    return filter(_is_test_file, walk(root))
 
 
 def _is_test_file(path: str) -> bool:

@@ -5,7 +5,7 @@ from ...project.ignore import is_test_path
 from ...project.syntax import same_code
 from ...project.workspace import EVERYTHING, FileChange
 from .copies import copies_in
-from .facts import Facts, other_copy, vanished_tests, wanted_failures
+from .facts import Facts, other_copy, problems_in_witness, vanished_tests, wanted_failures
 
 
 def why_not_run(facts: Facts) -> str:
@@ -69,6 +69,7 @@ def _keeps_code(change: FileChange) -> bool:
 
 def left_out(facts: Facts) -> list[str]:
     gaps = [f"what a command changed in {listed(facts.untracked)}"] if facts.untracked else []
+    gaps += [f"left in the model's test: {problem}" for problem in problems_in_witness(facts)]
     for each in facts.checked:
         gaps += [f"{path}, since the tests import {copy}" for path, copy in each.result.copies.items()]
         if each.result.old_complaint:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...project.workspace import FileChange
+from ...schemas.checks import Problem
 from .runs import Checked
 from .tampering import renamed, weakenings
 
@@ -37,6 +38,8 @@ class Facts:
     """Those in which someone else has changed the same lines since."""
     untracked: Sequence[str] = ()
     """Files that changed during a command, in a way that the journal does not hold."""
+    witness: str = ""
+    """The id of the test that the model wrote first, to steer by."""
     tests_in_plan: Sequence[str] = ()
     """The test files whose expectations the plan says must change."""
     tests_to_update: Sequence[str] = ()
@@ -63,6 +66,12 @@ def vanished_tests(facts: Facts) -> list[str]:
         for test in each.comparison.vanished
         if each.result.tests.get(renamed(test, facts.changes, facts.renames), "skipped") == "skipped"
     ]
+
+
+def problems_in_witness(facts: Facts) -> list[Problem]:
+    """What linters newly report in its file."""
+    problems = (problem for each in facts.checked for problem in each.comparison.new_problems)
+    return [problem for problem in problems if facts.witness.startswith(f"{problem.path}::")]
 
 
 def other_copy(facts: Facts) -> str:

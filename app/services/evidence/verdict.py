@@ -8,7 +8,7 @@ from ...core.tokens import listed
 from ...project.syntax import syntax_error
 from ...schemas.task import Status
 from .doubts import left_out, why_not_run, why_unproved
-from .facts import Facts, other_copy, vanished_tests, wanted_failures, weakened_tests
+from .facts import Facts, other_copy, problems_in_witness, vanished_tests, wanted_failures, weakened_tests
 
 _FEEDBACK_CHARACTERS = 900
 
@@ -77,6 +77,8 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
         return _failed(f"No longer run: {listed(gone)}.")
     for each in facts.checked:
         label, problems = each.result.check.label(), each.comparison.new_problems
+        # A blemish in the witness must not cost the fix. `left_out` names it.
+        problems = [problem for problem in problems if problem not in problems_in_witness(facts)]
         if label in facts.static_targets and len(each.result.problems) >= facts.static_targets[label]:
             problems = each.result.problems
         if problems:
@@ -98,7 +100,10 @@ def _success(facts: Facts) -> Verdict:
     passing = {test for each in facts.checked for test in each.comparison.passing}
     fixed = {test for each in facts.checked for test in each.comparison.fixed}
     green = bool(facts.targets) and fixed >= set(facts.targets)
-    is_reproduced = facts.must_reproduce and any(each.reproducing for each in facts.checked)
+    is_reproduced = any(
+        facts.witness in each.reproducing or (facts.must_reproduce and each.reproducing)
+        for each in facts.checked
+    )
     shown = green or bool(fixed & set(facts.related)) or is_reproduced
     updated, gaps = weakened_tests(facts), left_out(facts)
     # A test that was told to expect something else is no longer the one that failed.
@@ -115,6 +120,8 @@ def _success(facts: Facts) -> Verdict:
         summary = f"The change is shown by {listed(proved_by)}, and no test broke."
     else:
         summary = "Nothing broke, but no test shows the change."
+    if facts.witness in proved_by:
+        summary += f" The model wrote {facts.witness}, so see that it asks for the right thing."
     if updated:
         summary += f" You let the expectations change in {', '.join(updated)}."
     turned_green = shown and not updated

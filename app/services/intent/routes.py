@@ -76,8 +76,7 @@ def plain_route(request: str) -> tuple[str, str] | None:
     if has_traceback(request):
         return "debugging", "it holds a traceback"
     if verb := re.match(r"(fix|debug|repair)\b", text):
-        is_cosmetic = _COSMETIC.search(text) and not _FAULT.search(text)
-        return ("editing" if is_cosmetic else "debugging"), f'it starts with "{verb[0]}"'
+        return ("editing" if is_cosmetic(request) else "debugging"), f'it starts with "{verb[0]}"'
     if _KEEPS_BEHAVIOUR.search(text) and not re.match(r"(add|create|write|implement)\b", text):
         return "refactoring", "it asks to keep the behaviour"
     for route, verbs in (("refactoring", _REFACTOR), ("editing", _EDIT)):
@@ -88,6 +87,11 @@ def plain_route(request: str) -> tuple[str, str] | None:
     if text.startswith("make "):
         return "editing", 'it starts with "make"'
     return ("debugging", "it asks for a fix") if re.search(r"\bfix (it|this|that)\b", text) else None
+
+
+def is_cosmetic(request: str) -> bool:
+    text = normalized(request)
+    return bool(_COSMETIC.search(text)) and not _FAULT.search(text)
 
 
 def is_about_prose(request: str) -> bool:

@@ -1,7 +1,9 @@
 """The focused rewrite: show one function or small file, get its replacement as plain code."""
 
-from .drafting import Edit, draft, guess_line
+from .drafting import draft, guess_line
+from .fixups import standard_import
 from .flaws import flaws
+from .functions import Edit
 from .regions import Region, regions_to_edit, suspects
 from .schedule import SUSPECTS, Move, moves
 
@@ -15,5 +17,6 @@ __all__ = [
     "guess_line",
     "moves",
     "regions_to_edit",
+    "standard_import",
     "suspects",
 ]

@@ -1,13 +1,11 @@
 """One model call that turns a region into an edit."""
 
 import re
-from typing import Any, NamedTuple
 
 from ...core.chat import Completion, Request
 from ...core.errors import ToolError
 from ...core.secrets import PLACEHOLDER
 from ...core.tokens import estimate_tokens, shorten
-from ...project.ignore import is_secret
 from ...project.syntax import Definition, definitions, language_of, same_code
 from ...project.workspace import Workspace, with_imports
 from ...prompts import rewrite as prompts
@@ -15,25 +13,19 @@ from ...prompts.fork import Fork
 from ...prompts.transcript import sections
 from .. import intent
 from .additions import appended, is_only_additions, with_methods
-from .code_blocks import code_in, dedented, documented_head, fenced, opening, without_extras
+from .code_blocks import code_in, documented_head, fenced, opening, without_extras
 from .fixups import importing_copies, missing_imports, with_old_comments
-from .regions import Region, nearest_definition
+from .functions import Edit, function_in, text_to_show
+from .regions import Region
 from .statements import Statement
 
 _PYTHON_TRAILERS = ("\nif __name__", "\nprint(", "\nassert ", "\n# Test", "\n# Example")
 _LINE_TOKENS = 60
 
 
-class Edit(NamedTuple):
-    """A call of one of the writing tools."""
-
-    tool: str
-    args: dict[str, Any]
-
-
 def draft(workspace: Workspace, fork: Fork, region: Region, *, tries: int, repairing: bool) -> Edit:
     """Each further try at a region is asked differently. Raises ToolError if the reply is of no use."""
-    path, text = region["path"], _text_of(workspace, region)
+    path, text = region["path"], text_to_show(workspace, region)
     if region["kind"] == "symbol":
         return _draft_symbol(fork, region, text, tries, repairing)
     ask = "repair" if repairing and region["kind"] == "file" else region["kind"]
@@ -63,8 +55,8 @@ def guess_line(
     workspace: Workspace, fork: Fork, region: Region, statement: Statement, *, tries: int
 ) -> Edit | None:
     """The model writes one line from those above it, and never sees the old one. None if it agrees."""
-    path, text = region["path"], _text_of(workspace, region)
-    target, code = _definition(region, text)
+    function = function_in(region, text_to_show(workspace, region))
+    path, code = function.path, function.code
     rows = code.split("\n")
     above, below = rows[: statement.row], rows[statement.row + 1 :]
     prefill = "\n".join([opening(path, code), *above, statement.opening])
@@ -75,34 +67,16 @@ def guess_line(
     line = statement.opening + reply.text.removeprefix(prefill).partition("\n")[0]
     new = with_old_comments(path, code, "\n".join([*above, line, *below]))
     is_same = new.strip() == code.strip() or same_code(path, code, new)
-    return None if is_same else _replacement(path, text, target, new)
+    return None if is_same else function.edit(new)
 
 
 def _temperature(fork: Fork, tries: int) -> float:
     return fork.model.temperature if tries else 0
 
 
-def _text_of(workspace: Workspace, region: Region) -> str:
-    path = region["path"]
-    if region["kind"] == "new":
-        return ""
-    if is_secret(path):
-        raise ToolError(f"{path} may hold secrets, so it is not shown to the model.")
-    # Marked before it is read, so that an edit of the user's from here on refuses the write.
-    workspace.mark_seen(path, whole=region["kind"] in ("file", "append", "methods"))
-    return workspace.read_for_model(path)
-
-
-def _definition(region: Region, text: str) -> tuple[Definition, str]:
-    target = nearest_definition(region, definitions(region["path"], text))
-    if target is None:
-        raise ToolError(f"{region['path']} no longer defines {region['name']}.")
-    return target, dedented(target.code_in(text))
-
-
 def _draft_symbol(fork: Fork, region: Region, text: str, tries: int, repairing: bool) -> Edit:
-    path = region["path"]
-    target, code = _definition(region, text)
+    function = function_in(region, text)
+    path, target, code = function.path, function.definition, function.code
     head = documented_head(path, code) if repairing else ""
     # Two at a time are asked alike, because the server has to read each other prompt from its start.
     if head and tries % 6 not in (2, 3) and fork.model.narrow_prompt:
@@ -118,23 +92,16 @@ def _draft_symbol(fork: Fork, region: Region, text: str, tries: int, repairing: 
     new = without_extras(
         reply, path, target.short_name, {each.short_name for each in definitions(path, text)}
     )
-    return _replacement(path, text, target, with_old_comments(path, code, new) if repairing else new)
+    return function.edit(with_old_comments(path, code, new) if repairing else new)
 
 
 def _draft_methods(fork: Fork, region: Region, text: str, tries: int) -> str:
     """The reply is begun with the file as it is, since a model reads much faster than it copies."""
-    owner, _ = _definition(region, text)
+    owner = function_in(region, text).definition
     lines = text.split("\n")[: owner.end_line]
     indent = re.findall(r"^([ \t]+)\S", "\n".join(lines[owner.start_line :]), re.MULTILINE) or ["    "]
     begun = "\n".join([*lines, "", f"{indent[0]}def"])
     return with_methods(region["path"], text, owner, _ask(fork, region, "methods", "", begun, tries))
-
-
-def _replacement(path: str, text: str, target: Definition, new: str) -> Edit:
-    is_shared = sum(each.name == target.name for each in definitions(path, text)) > 1
-    name = f"{target.name}:{target.start_line}" if is_shared else target.name
-    new_code = "\n".join([*missing_imports(path, text, f"{text}\n{new}"), new])
-    return Edit("replace_symbol", {"path": path, "name": name, "new_code": new_code})
 
 
 def _up_to_name(code: str, target: Definition) -> str:

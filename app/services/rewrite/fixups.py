@@ -51,11 +51,16 @@ def with_old_comments(path: str, old: str, new: str) -> str:
 def missing_imports(path: str, before: str, after: str) -> list[str]:
     """Statements that import the standard library's names which `after` newly uses without defining."""
     names = sorted(unbound_names(path, after) - unbound_names(path, before))
-    modules = sys.stdlib_module_names - _UNLIKELY_MODULES
-    return [
-        *(f"import {name}" for name in names if name in modules and f"{name}." in after),
-        *(f"from {_HOMES[name]} import {name}" for name in names if name in _HOMES),
-    ]
+    found = [standard_import(name, after) for name in names]
+    return sorted(filter(None, found), key=lambda line: line.startswith("from"))
+
+
+def standard_import(name: str, code: str) -> str:
+    """Empty if the standard library has nothing that `code` is likely to mean by the name."""
+    if name in _HOMES:
+        return f"from {_HOMES[name]} import {name}"
+    is_module = name in sys.stdlib_module_names - _UNLIKELY_MODULES and f"{name}." in code
+    return f"import {name}" if is_module else ""
 
 
 def importing_copies(path: str, before: str, after: str, changes: Sequence[FileChange]) -> str:

@@ -1,0 +1,155 @@
+"""Looks for a candidate that passes the witness and breaks nothing."""
+
+import hashlib
+from dataclasses import replace
+
+from ...core.errors import ToolError
+from ...core.llm import current_model
+from ...core.scope import current_scope, emit, notify
+from ...project.checks import Variant, related_tests, run_check, screen
+from ...project.workspace import describe
+from ...prompts.transcript import entry
+from ...schemas.checks import CheckResult
+from ...schemas.events import CheckRun
+from ...schemas.transcript import Call
+from ...services import witness
+from ...services.evidence import report
+from ...tools.calls import announced, new_call
+from ..forks import draft_fork
+from ..router import out_of_budget
+from ..runtime import show_stage
+from ..state import Json, merged
+from ..views import baseline_of, hot_of, root_of, witness_of, workspace_of
+from .draft_node import permitted_changes
+from .permissions import permit_write
+from .witness_node import WitnessState
+
+_UNSCREENED = 16
+"""Of one round's candidates that could not be screened, this many get a run of their own."""
+_QUICK_SECONDS = 5
+_MOST_GUARDS = 4
+
+
+def propose_node(state: WitnessState) -> WitnessState:
+    """The next round's candidates, less those that the screen rules out."""
+    show_stage("editing")
+    found, done = _witness(state), state.get("rounds", 0)
+    rounds = witness.rounds(current_model(), state["suspects"])
+    if done >= len(rounds) or out_of_budget(state, reserve=witness.RESERVED_CALLS):
+        return _give_up(state)
+    fork = draft_fork(state, alone=True)
+    fork = replace(fork, transcript=[*fork.transcript, entry("failure", found.for_model(root_of(state)))])
+    try:
+        made = witness.candidates(workspace_of(state), fork, rounds[done], found, hot_of(state))
+    except ToolError as error:
+        notify(f"A candidate for {rounds[done].region['name']} is of no use. {error}")
+        made = []
+    seen = state.get("seen", [])
+    digests = {hashlib.sha256(repr(each.edit).encode()).hexdigest()[:12]: each for each in made}
+    fresh = {digest: each for digest, each in digests.items() if digest not in seen}
+    queue = [{"call": new_call(*each.edit), "variant": each.variant} for each in fresh.values()]
+    tests = [found.test, *state.get("guards", [])]
+    return {"rounds": done + 1, "seen": [*seen, *fresh], "queue": _screened(state, queue, tests)}
+
+
+def _screened(state: WitnessState, queue: list[Json], tests: list[str]) -> list[Json]:
+    """Those that pass the tests, and after them some that could not be tried."""
+    found, able = _witness(state), [each for each in queue if each["variant"]]
+    verdicts: list[bool | None] = []
+    if able:
+        show_stage("testing")
+        variants = [Variant(*each["variant"]) for each in able]
+        with workspace_of(state).lock():
+            verdicts, seconds = screen(
+                found.check, tests, variants, root_of(state), current_scope().settings, 1 + found.seconds
+            )
+        if tried := len(verdicts) - verdicts.count(None):
+            summary = f"{verdicts.count(True)} of {tried} edits to {variants[0].name} are worth a trial"
+            label = found.check.label()
+            emit(
+                CheckRun(
+                    command=label, stage="candidate", ok=True in verdicts, summary=summary, seconds=seconds
+                )
+            )
+    known = {each["call"]["id"]: verdict for each, verdict in zip(able, verdicts, strict=True)}
+    passing = [each | {"passes": True} for each in queue if known.get(each["call"]["id"])]
+    return [*passing, *[each for each in queue if known.get(each["call"]["id"]) is None][:_UNSCREENED]]
+
+
+def judge_node(state: WitnessState) -> WitnessState:
+    """Applies the next candidate. It stays if the witness passes and no test breaks."""
+    show_stage("testing")
+    first, *rest = state["queue"]
+    call, workspace = first["call"], workspace_of(state)
+    if workspace.position() > state["position"]:
+        workspace.rewind(state["position"])  # A crash may have left a candidate in place.
+    try:
+        decision = permit_write(state, call)
+        if decision.refusal:
+            path = call["args"]["path"]
+            others = [each for each in state["suspects"] if each["path"] != path]
+            return merged(WitnessState(queue=[], suspects=others, rounds=0), decision.update)
+        broken = _try(state, call, is_screened=first.get("passes", False))
+    except ToolError:
+        return {"queue": rest}
+    if not broken:
+        return merged(WitnessState(queue=[], work={"steps": []}), decision.update)
+    guards = [test for test in broken if test != _witness(state).test][:1]
+    update = WitnessState(
+        queue=_screened(state, rest, guards) if guards else rest,
+        guards=[*state.get("guards", []), *guards][-_MOST_GUARDS:],
+    )
+    return merged(update, decision.update)
+
+
+def _try(state: WitnessState, call: Call, *, is_screened: bool) -> list[str]:
+    """The tests that stand against the candidate. With any, or if the trial ends early, it is taken back."""
+    workspace, found, broken = workspace_of(state), _witness(state), [_witness(state).test]
+    with workspace.lock():
+        try:
+            with announced(call) as finished:
+                changes = permitted_changes(state, call)
+                workspace.apply(changes, step=call["id"])
+                finished(describe(changes))
+            if is_screened or found.test in _run(state, [found.test]).passed:
+                broken = _broken(state, call["args"]["path"])
+        finally:
+            if broken and (edited := workspace.rewind(state["position"])):
+                notify(f"You edited {', '.join(edited)} during a trial. It stays, with the candidate in it.")
+    return broken
+
+
+def _broken(state: WitnessState, path: str) -> list[str]:
+    found = _witness(state)
+    before = baseline_of(state)[found.check.label()]
+    is_quick = not before.partial and before.seconds <= _QUICK_SECONDS
+    after = _run(
+        state, [] if is_quick else list(dict.fromkeys([found.path, *related_tests(root_of(state), [path])]))
+    )
+    failing = set(after.failing)
+    broken = [test for test in before.passed if {test, test.partition("::")[0]} & failing]
+    return broken if found.test in after.passed and not after.timed_out else [found.test, *broken]
+
+
+def _run(state: WitnessState, only: list[str]) -> CheckResult:
+    check = _witness(state).check
+    before = baseline_of(state)[check.label()]
+    result = run_check(check, root_of(state), current_scope().settings, only=only, baseline=before)
+    report(result, "candidate")
+    return result
+
+
+def _give_up(state: WitnessState) -> WitnessState:
+    """A witness can be wrong, so one that nothing satisfies is dropped. What it showed is still told."""
+    found, suspects = _witness(state), state["suspects"]
+    workspace_of(state).rewind(state["first_position"])
+    notify(f"None of {len(state.get('seen', []))} candidates passed {found.test}, so that test is dropped.")
+    places = ", ".join(f"{each['path']}::{each['name']}" for each in suspects[:2])
+    lesson = f"the model's own test, which no candidate passed: {found.in_one_line(root_of(state))}"
+    return {"found": {"witness": None, "lesson": f"{lesson}. It points at {places}" if places else lesson}}
+
+
+def _witness(state: WitnessState) -> witness.Witness:
+    found = witness_of(state)
+    assert found is not None
+    return found

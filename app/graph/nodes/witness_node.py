@@ -1,0 +1,134 @@
+"""Turns a task in words into a failing test, and traces it to the functions that may be at fault."""
+
+from dataclasses import asdict
+
+from ...core.errors import ToolError
+from ...core.scope import current_scope, emit, notify
+from ...project.checks import hot_lines
+from ...project.ignore import is_test_path
+from ...schemas.checks import CheckResult
+from ...schemas.events import CheckRun
+from ...services import rewrite, witness
+from ...services.locate import locate
+from ...services.retrieval import Excerpt
+from ..forks import draft_fork
+from ..router import out_of_budget
+from ..runtime import show_stage
+from ..state import AgentState, Json
+from ..views import baseline_of, leads_of, plan_of, root_of, user_words, witness_of, workspace_of
+
+
+class WitnessState(AgentState, total=False):
+    drafts: int
+    has_no_draft: bool
+    """No more is written, and the run goes on without a witness."""
+    body: list[str]
+    """The draft that is to be run next."""
+    first_position: int
+    """The journal's position without the witness."""
+    position: int
+    """The same with it, and with no candidate."""
+    suspects: list[rewrite.Region]
+    rounds: int
+    queue: list[Json]
+    """This round's candidates that the screen has not ruled out."""
+    seen: list[str]
+    """A digest of each candidate so far."""
+    guards: list[str]
+    """Tests that a candidate broke. The screen runs them too."""
+
+
+def write_node(state: WitnessState) -> WitnessState:
+    show_stage("editing")
+    drafts, position = state.get("drafts", 0), state.get("first_position", workspace_of(state).position())
+    update = WitnessState(drafts=drafts + 1, first_position=position, body=[])
+    if obstacle := _obstacle(state, drafts):
+        notify(f"Going on with no test of the task: {obstacle}.")
+        return {"has_no_draft": True}
+    fork = draft_fork(state, alone=True)
+    try:
+        update["body"] = witness.draft_body(fork, _scaffold(state), leads_of(state), tries=drafts)
+    except ToolError as error:
+        notify(f"Draft {drafts + 1} of a test is of no use. {error}")
+    return update
+
+
+def _obstacle(state: AgentState, drafts: int) -> str:
+    if state["permit"]["each_edit"]:
+        return "trying one would run edits that you have not seen"
+    if plan_of(state).witness not in state["permit"]["writable"]:
+        return f"{plan_of(state).witness} is protected"
+    if not _tests_before(state):
+        return "the project's tests cannot be run one by one"
+    if drafts >= witness.DRAFTS or out_of_budget(state, reserve=witness.RESERVED_CALLS):
+        return "no draft failed for the task's reason"
+    return ""
+
+
+def show_node(state: WitnessState) -> WitnessState:
+    show_stage("testing")
+    workspace, before = workspace_of(state), _tests_before(state)
+    assert before is not None
+    with workspace.lock():
+        workspace.rewind(state["first_position"])
+        try:
+            found = witness.try_body(
+                _scaffold(state), state["body"], user_words(state), before, current_scope().settings
+            )
+        except BaseException as error:
+            workspace.rewind(state["first_position"])
+            if not isinstance(error, ToolError):
+                raise
+            notify(f"Draft {state['drafts']} of a test is of no use: {error}.")
+            return {"body": []}
+    summary = f"{found.test} fails, and so shows the task"
+    emit(
+        CheckRun(
+            command=found.check.label(), stage="before", ok=False, summary=summary, seconds=found.seconds
+        )
+    )
+    return {"found": {"witness": found.model_dump()}, "position": workspace.position()}
+
+
+def trace_node(state: WitnessState) -> WitnessState:
+    found, workspace, task = witness_of(state), workspace_of(state), user_words(state)
+    assert found is not None
+    before = baseline_of(state)[found.check.label()]
+    before.tests[found.test] = "failed"
+    before.only += [found.path] if before.only and found.path not in before.only else []
+    with workspace.lock():
+        hot, _ = hot_lines(before, [found.test], root_of(state), current_scope().settings)
+    leads = locate(root_of(state), task, found.failure, leads_of(state))
+    failure = witness.read_failure(found.failure, found.path, root_of(state))
+    suspects = witness.suspects(workspace, task, failure, hot, leads)
+    if suspects:
+        notify(f"The test points at {', '.join(each['name'] for each in suspects)}.")
+    traced = [Excerpt(each["path"], each["name"], each["start_line"], each["end_line"]) for each in suspects]
+    known = [lead for lead in traced if lead.start_line]
+    return {
+        "suspects": suspects,
+        "found": {"hot_lines": [list(line) for line in hot], "leads": list(map(asdict, [*known, *leads]))},
+    }
+
+
+def _tests_before(state: AgentState) -> CheckResult | None:
+    """The check that runs the witness's file: the one in the nearest folder above it."""
+    path = plan_of(state).witness
+    usable = [
+        result
+        for result in baseline_of(state).values()
+        if result.check.kind == "test" and result.itemised and not result.could_not_run
+        if result.check.folder == "." or path.startswith(f"{result.check.folder}/")
+        if any(witness.is_same_language(test.partition("::")[0], path) for test in result.tests)
+    ]
+    return max(usable, key=lambda result: len(result.check.folder), default=None)
+
+
+def _scaffold(state: AgentState) -> witness.Scaffold:
+    plan, before = plan_of(state), _tests_before(state)
+    assert before is not None
+    paths = dict.fromkeys([*plan.files_to_change, *state["found"]["paths"]])
+    sources = [path for path in paths if not is_test_path(path)]
+    return witness.scaffold_for(
+        workspace_of(state), plan.witness, before.check, sources, state["task"]["text"]
+    )

@@ -1,0 +1,9 @@
+RULES = "You are an expert programmer who writes one short test. Reply with one code block and nothing else."
+ASK = (
+    "Write a test of the right behaviour, which the task asks for. It must fail until the task is done. "
+    "Use the task's own example and values. Use no fixture and no mock."
+)
+HINT = (
+    "No test shows this task yet. If one can, plan it too, in {path}: "
+    "a short test that fails before the change and passes after."
+)

@@ -1,0 +1,26 @@
+"""A witness is a test that fails on the old code and passes on the new. It steers a task told in words."""
+
+from .drafting import DRAFTS, draft_body
+from .homes import home_for, is_same_language, scaffold_for
+from .places import suspects
+from .reasons import read_failure
+from .record import Witness
+from .rounds import RESERVED_CALLS, candidates, rounds
+from .running import try_body
+from .scaffold import Scaffold
+
+__all__ = [
+    "DRAFTS",
+    "RESERVED_CALLS",
+    "Scaffold",
+    "Witness",
+    "candidates",
+    "draft_body",
+    "home_for",
+    "is_same_language",
+    "read_failure",
+    "rounds",
+    "scaffold_for",
+    "suspects",
+    "try_body",
+]

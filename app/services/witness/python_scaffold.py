@@ -1,0 +1,131 @@
+"""A witness for pytest, unittest or Django."""
+
+import re
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
+from keyword import iskeyword
+from pathlib import PurePosixPath
+
+from ...project.ignore import is_test_path
+from ...project.syntax import unbound_names
+from ..retrieval import defined
+from ..rewrite import standard_import
+from .scaffold import Scaffold, indented
+
+_INDENT = "    "
+
+
+class PythonScaffold(Scaffold):
+    @cached_property
+    def name(self) -> str:
+        first = "_".join(["test", *self.words])
+        names = (first if number == 1 else f"{first}_{number}" for number in count(1))
+        return next(name for name in names if name not in self.text)
+
+    @property
+    def opening(self) -> str:
+        return f"def {self.name}():"
+
+    def assertion(self, expression: str, value: str = "") -> str:
+        return f"assert {expression} == {value}".rstrip()
+
+    def is_needless(self, statement: str) -> bool:
+        if module := re.match(r"(?:import|from) (\w*)", statement):
+            return module[1] not in sys.stdlib_module_names
+        if own := re.search(r"(?m)^(?:def|class) (\w+)", statement):
+            return bool(self._homes(own[1]))
+        return statement.startswith(("print(", '"""', "'''"))
+
+    def imports(self, body: Sequence[str], task: str) -> list[str] | None:
+        """They go inside the test, so that a name which does not exist yet fails no other."""
+        code = "\n".join(body)
+        found = [self._import(name, code, task) for name in sorted(unbound_names(self.path, code))]
+        return None if None in found else sorted(filter(None, found), reverse=True)
+
+    def file_with(self, statements: Sequence[str]) -> str:
+        above, guard, below = self.text.partition("\nif __name__ ==")
+        returns = " -> None" if re.search(r"def test\w*\(.*\) -> None:", self.text) else ""
+        if not re.search(r"unittest|manage\.py", self.check.command):
+            test = f"def {self.name}(){returns}:\n{indented(statements, _INDENT)}"
+        else:
+            owner = f"class {self.name.title().replace('_', '')}(unittest.TestCase):"
+            test = f"{owner}\n{_INDENT}def {self.name}(self){returns}:\n{indented(statements, _INDENT * 2)}"
+            if not re.search(r"(?m)^import unittest$", above):
+                test = f"import unittest\n\n\n{test}"
+        parts = [above.rstrip("\n"), test, (guard + below).strip("\n")]
+        return "\n\n\n".join(filter(None, parts)) + "\n"
+
+    def _import(self, name: str, code: str, task: str) -> str | None:
+        """Empty if the test file has the name already."""
+        is_called = bool(re.search(rf"(?<![\w.]){name}\(", code))
+        is_module_there = bool(re.search(rf"(?m)^import {name}$", self.text))
+        if name in self._bound and not (is_called and is_module_there):
+            return ""
+        if not is_called and (module := self._module_named(name)):
+            package = module.rpartition(".")[0]
+            return f"from {package} import {name}" if package else f"import {name}"
+        if homes := self._homes(name):
+            return f"from {self._public_module(homes[0], name)} import {name}"
+        if name == "pytest":
+            return "import pytest"
+        if known := standard_import(name, code):
+            return known
+        is_asked_for = is_called and re.search(rf"\b{name}\b", task)
+        return f"from {self._module(self.sources[0])} import {name}" if is_asked_for else None
+
+    @cached_property
+    def _bound(self) -> set[str]:
+        """The names at the top of the test file."""
+        words = set(re.findall(r"\b[A-Za-z_]\w*", self.text))
+        text = re.sub(r"(?m)^from \S+ import \*", "", self.text)
+        uses = "\n".join(f"_ = {word}" for word in words if word.isidentifier() and not iskeyword(word))
+        return words - unbound_names(self.path, f"{text}\n{uses}")
+
+    def _homes(self, name: str) -> list[str]:
+        """The files that define it at their top, those of the task first."""
+        found = [each.path for each in defined(self.workspace.root, [name]) if each.symbol == name]
+        constant = re.compile(rf"(?m)^{name}\s*[:=]")
+        found += [path for path in self._package_files if constant.search(self.workspace.read_text(path))]
+        usable = [path for path in found if path.endswith(".py") and not is_test_path(path)]
+        return sorted(usable, key=lambda path: (path not in self._package_files, path not in self.sources))
+
+    @cached_property
+    def _package_files(self) -> list[str]:
+        """The modules beside the likeliest one, and at the top of its package."""
+        root, source = self.workspace.root, PurePosixPath(self.sources[0])
+        top = source.parents[max(self._module(str(source)).count(".") - 1, 0)]
+        files = (file for folder in {source.parent, top} for file in (root / folder).glob("*.py"))
+        return sorted(file.relative_to(root).as_posix() for file in files if file.is_file())
+
+    def _module_named(self, name: str) -> str:
+        for module in map(self._module, [*self.sources, *self._package_files]):
+            parts = module.split(".")
+            if name in parts:
+                return ".".join(parts[: parts.index(name) + 1])
+        return ""
+
+    def _public_module(self, path: str, name: str) -> str:
+        """The package itself, if it passes the name on."""
+        module, opening = self._module(path), str(PurePosixPath(path).with_name("__init__.py"))
+        if path == opening or not self.workspace.exists(opening):
+            return module
+        is_passed_on = re.search(
+            rf"""["']{name}["']|\b{name} as {name}\b""", self.workspace.read_text(opening)
+        )
+        return module.rpartition(".")[0] if is_passed_on else module
+
+    def _module(self, path: str) -> str:
+        """Its dotted name: from the outermost package or, with none, from where the tests run."""
+        file = PurePosixPath(path).with_suffix("")
+        packages = [
+            each for each in file.parents[:-1] if (self.workspace.root / each / "__init__.py").exists()
+        ]
+        start = packages[-1].parent if packages else PurePosixPath(self.check.folder)
+        if not file.is_relative_to(start) or (
+            not packages and file.parent == PurePosixPath(self.path).parent
+        ):
+            start = file.parent
+        dotted = ".".join(file.relative_to(start).parts).removesuffix(".__init__")
+        return dotted if packages else dotted.removeprefix("src.")

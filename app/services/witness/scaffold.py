@@ -1,0 +1,65 @@
+"""What code writes around the few lines of a witness, in the style of the file that it joins."""
+
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...project.syntax import language_of, parse, syntax_error, text_of
+from ...project.workspace import Workspace
+from ...schemas.checks import Check
+
+
+@dataclass(frozen=True)
+class Scaffold(ABC):
+    workspace: Workspace
+    path: str
+    """The test file. It need not exist."""
+    check: Check
+    sources: Sequence[str]
+    """The files that the task is about, the likeliest first."""
+    words: Sequence[str]
+    """For the test's name."""
+
+    @cached_property
+    def text(self) -> str:
+        """The test file without the witness."""
+        return self.workspace.read_for_model(self.path) if self.workspace.exists(self.path) else ""
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def opening(self) -> str:
+        """The test's first line."""
+
+    @abstractmethod
+    def assertion(self, expression: str, value: str = "") -> str:
+        """With no value, only its start."""
+
+    @abstractmethod
+    def imports(self, body: Sequence[str], task: str) -> list[str] | None:
+        """The statements that `body` needs before it. None if it uses a name that nothing supplies."""
+
+    @abstractmethod
+    def is_needless(self, statement: str) -> bool:
+        """An import of ours to write, a printout, or a copy of the project's own code."""
+
+    @abstractmethod
+    def file_with(self, statements: Sequence[str]) -> str: ...
+
+    def statements(self, code: str) -> list[str]:
+        """Those of a body. If it was cut off, those that are whole."""
+        lines = textwrap.dedent(code).split("\n")
+        while lines and syntax_error(self.path, "\n".join(lines)):
+            lines.pop()
+        nodes = parse(language_of(self.path) or "", "\n".join(lines)).root_node.named_children
+        found = (text_of(node) for node in nodes if node.type != "comment")
+        return [each for each in found if not self.is_needless(each)]
+
+
+def indented(statements: Sequence[str], indent: str) -> str:
+    return textwrap.indent("\n".join(statements), indent)

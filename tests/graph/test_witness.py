@@ -1,0 +1,245 @@
+"""A task in words, a weak model, and the test that is written first to steer by."""
+
+import shutil
+
+import pytest
+
+from app.prompts import witness
+from tests.support.files import write
+from tests.support.script import ACCEPT, SMALL, plan, run
+from tests.support.stages import at, stage_of, text_of
+
+PRICES = '''\
+from shop.rates import discount
+
+
+def total(prices, member):
+    """What the basket costs."""
+    amount = sum(prices)
+    if member:
+        amount -= discount(amount)
+    return amount
+
+
+def label(text):
+    words = text.split()
+    return " ".join(words)
+'''
+RATES = """\
+__all__ = ["discount"]
+
+
+def discount(amount):
+    if amount > 100:  # large baskets only
+        return 10
+    return 0
+"""
+TESTS = """\
+from shop.prices import label, total
+
+
+def test_total():
+    assert total([60, 60], True) == 110
+    assert total([20], True) == 20
+
+
+def test_label():
+    assert label("Big  box") == "Big box"
+"""
+UNITTEST = """\
+import unittest
+
+from shop.prices import total
+
+
+class Totals(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(total([60, 60], True), 110)
+        self.assertEqual(total([20], True), 20)
+
+
+if __name__ == "__main__":
+    unittest.main()
+"""
+BOUND = ">>> total([100], True)\n100\n\nThat is wrong, it should be 90."
+IN_WORDS = "Fix label: it crashes nothing, but its first letter must become a capital."
+CAPITAL = "\n    assert label('big box') == 'Big box'\n"
+
+
+@pytest.fixture(autouse=True)
+def weak(model):
+    model.capabilities, model.show = ["completion"], SMALL
+
+
+@pytest.fixture
+def shop(workspace):
+    files = {"shop/__init__.py": "", "shop/prices.py": PRICES, "shop/rates.py": RATES}
+    write(workspace, files | {"tests/test_prices.py": TESTS, "pytest.ini": "[pytest]\npythonpath = .\n"})
+    return workspace
+
+
+def drafts(*bodies):
+    return [at("witness", body) for body in bodies]
+
+
+def going_on(**endings):
+    """A model that ends a line which starts with one of these words, and has no other idea."""
+
+    def reply(request):
+        start = request["messages"][-1]["content"].rpartition("\n")[2].strip()
+        return endings.get(start.removeprefix("def ").partition("(")[0], " None")
+
+    return [at("rewrite", reply)] * 60
+
+
+def debug(task, *answers):
+    return run(task, *answers, task_type="debugging")
+
+
+def test_an_example_in_the_task_and_a_wrong_bound_need_no_model(shop, model):
+    ran = debug(BOUND)
+    assert ran.status == "passed"
+    assert not model.requests
+    assert (shop / "shop/rates.py").read_text() == RATES.replace("> 100", ">= 100")
+    assert (shop / "shop/prices.py").read_text() == PRICES
+    added = (shop / "tests/test_prices.py").read_text().removeprefix(TESTS)
+    assert added.endswith("():\n    assert total([100], True) == 90\n")
+    [test] = ran.done["proved_by"]
+    assert test.rpartition("::")[2] in added
+    assert f"The model wrote {test}" in ran.done["summary"]
+
+
+def test_the_plan_names_the_test_file_and_nothing_is_written_before_the_yes(shop, model):
+    def refuse(question):
+        assert question["plan"]["files_to_change"] == ["shop/prices.py", "tests/test_prices.py"]
+        assert "writes a test of the task in tests/test_prices.py" in question["summary"]
+        return "no"
+
+    assert debug(BOUND, "yes", refuse).status == "rejected"
+    assert (shop / "tests/test_prices.py").read_text() == TESTS
+
+
+def test_a_fault_in_a_file_beyond_the_plan_needs_another_yes(shop, model):
+    model.script = [*going_on()]
+    ran = debug(BOUND, "yes", "yes", "no", "no")
+    assert ran.kinds[:3] == ["trust", "plan", "write"]
+    assert "Not in the plan: shop/rates.py" in ran.questions[2]["summary"]
+    assert (shop / "shop/rates.py").read_text() == RATES
+
+
+def test_a_unittest_project_gets_a_test_case(shop, model, monkeypatch):
+    (shop / "pytest.ini").unlink()
+    write(shop, {"tests/__init__.py": "", "tests/test_prices.py": UNITTEST})
+    monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", "python -m unittest")
+    ran = debug(BOUND)
+    assert ran.status == "passed"
+    assert ran.done["proved_by"]
+    text = (shop / "tests/test_prices.py").read_text()
+    assert text.count("(unittest.TestCase):") == 2
+    assert text.endswith('\n\n\nif __name__ == "__main__":\n    unittest.main()\n')
+
+
+def test_the_model_writes_the_test_and_then_the_line_without_seeing_the_old_one(shop, model):
+    model.script = [*drafts(CAPITAL), *going_on(**{"return": ' " ".join(words).capitalize()'})]
+    ran = debug(IN_WORDS)
+    assert ran.status == "passed"
+    assert (shop / "shop/prices.py").read_text() == PRICES.replace("(words)", "(words).capitalize()")
+    asked = [text_of(request) for request in model.requests if stage_of(request) == "rewrite"]
+    assert not any('return " ".join' in text for text in asked)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("\n    assert label('big') == 'big'\n", "it passes on the code as it is"),
+        ("\n    assert shorten('big') == 'Big'\n", "it uses a name that the project does not have"),
+        ("\n    assert label('big', 2) == 'Big'\n", "it fails for a reason of its own (TypeError"),
+        ("\n    while label('big'):\n        pass\n", "it does not end"),
+        ("\n    open('out.txt', 'w').close()\n    assert not label('a')\n", "out.txt changed while it ran"),
+    ],
+)
+def test_a_draft_that_does_not_show_the_task_is_taken_back_with_the_reason(shop, model, body, reason):
+    model.script = [*drafts(body, CAPITAL), *going_on(**{"return": ' " ".join(words).capitalize()'})]
+    ran = debug(IN_WORDS)
+    assert f"Draft 1 of a test is of no use: {reason}" in ran.text("notice")
+    assert ran.status == "passed"
+    assert sorted(ran.done["changed_files"]) == ["shop/prices.py", "tests/test_prices.py"]
+    assert (shop / "tests/test_prices.py").read_text().count("def test") == 3
+    assert not (shop / "out.txt").exists()
+
+
+def test_a_draft_ends_at_its_first_failure_and_does_not_state_the_fault_as_right(shop, model):
+    body = f"\n    assert label('big box') == 'big box'{CAPITAL}    assert label('') == '?'\n"
+    model.script = [*drafts(body), *going_on(**{"return": ' " ".join(words).capitalize()'})]
+    assert debug(IN_WORDS).status == "passed"
+    assert (shop / "tests/test_prices.py").read_text().endswith(f"():{CAPITAL}")
+
+
+def test_a_candidate_that_knows_only_the_example_is_not_taken(shop, model):
+    cheat = " = text.split()\n    if text == 'big box':\n        return 'Big box'\n"
+    model.script = [*drafts(CAPITAL), *going_on(words=cheat), ACCEPT]
+    ran = debug(IN_WORDS)
+    assert ran.status != "passed"
+    assert "Big box" not in (shop / "shop/prices.py").read_text()
+
+
+def test_a_witness_that_nothing_passes_is_dropped_and_what_it_showed_is_told(shop, model):
+    model.script = [*drafts(CAPITAL), *going_on(), ACCEPT]
+    ran = debug(IN_WORDS)
+    assert (shop / "tests/test_prices.py").read_text() == TESTS
+    assert not ran.done["proved_by"]
+    [lesson] = [gap for gap in ran.done["not_checked"] if "no candidate passed" in gap]
+    assert "label('big box') == 'Big box'" in lesson
+    assert "shop/prices.py::label" in lesson
+
+
+def test_a_function_that_does_not_exist_yet_is_written_and_exported(shop, model):
+    write(shop, {"tests/test_rates.py": "from shop import rates\n\n\ndef test_it():\n    assert rates\n"})
+    model.script = [*going_on(surcharge="amount):\n    return amount // 5\n")]
+    ran = run("Beside discount, add surcharge: `surcharge(50)` should give 10, a fifth.", task_type="editing")
+    assert ran.status == "passed"
+    text = (shop / "shop/rates.py").read_text()
+    assert text.startswith('__all__ = ["discount", "surcharge"]')
+    assert text.endswith("\n\n\ndef surcharge(amount):\n    return amount // 5\n")
+    assert ran.done["proved_by"]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+@pytest.mark.parametrize("is_module", [True, False])
+def test_javascript_gets_a_witness_in_the_style_of_its_tests(workspace, model, is_module):
+    source = (
+        "function fee(amount) {\n  return amount > 100 ? 0 : 5;\n}\n\nfunction name() {\n  return 1;\n}\n"
+    )
+    heading = (
+        'import assert from "node:assert";\nimport test from "node:test";\nimport { name } from "./fee.js";\n'
+        if is_module
+        else 'const assert = require("node:assert");\nconst test = require("node:test");\n'
+        'const { name } = require("./fee.js");\n'
+    )
+    kind = "module" if is_module else "commonjs"
+    files = {
+        "package.json": f'{{"type": "{kind}", "scripts": {{"test": "node --test"}}}}',
+        "fee.js": source + ("export { fee, name };\n" if is_module else "module.exports = { fee, name };\n"),
+        "fee.test.js": f'{heading}\ntest("name", () => {{\n  assert.equal(name(), 1);\n}});\n',
+    }
+    write(workspace, files)
+    ran = debug("fee(100) gives 5, but it should be 0.")
+    assert ran.status == "passed"
+    assert ran.done["proved_by"]
+    assert "amount >= 100" in (workspace / "fee.js").read_text()
+    assert "  assert.deepStrictEqual(fee(100), 0);\n});\n" in (workspace / "fee.test.js").read_text()
+
+
+def test_with_the_setting_off_no_test_is_planned(shop, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_WITNESS", "false")
+    model.script = [plan("shop/prices.py")]
+    ran = debug(BOUND, "yes", "no")
+    assert ran.questions[1]["plan"]["files_to_change"] == ["shop/prices.py"]
+
+
+def test_a_capable_model_gets_a_hint_and_is_not_led(shop, model):
+    model.show = {"model_info": {"general.parameter_count": 30_000_000_000}}
+    model.script = [at("explore", "The bound."), plan("shop/rates.py")]
+    ran = debug(BOUND, "yes", "no")
+    assert witness.HINT.format(path="tests/test_prices.py") in text_of(model.requests[-1])
+    assert ran.questions[1]["plan"]["files_to_change"] == ["shop/rates.py"]

@@ -1,0 +1,102 @@
+"""What code contributes to a witness and to its candidates, with no model."""
+
+import pytest
+
+from app.services.rewrite.functions import function_in
+from app.services.rewrite.mutations import mutations
+from app.services.rewrite.shrinking import smaller_first
+from app.services.witness.examples import Example, example_in
+from app.services.witness.reasons import Failure, why_not
+from app.services.witness.special_cases import special_case
+
+
+@pytest.mark.parametrize(
+    ("task", "example"),
+    [
+        (">>> b = Box(2)\n>>> b.area()\n3\n\nI expected 4.", Example(["b = Box(2)"], "b.area()", "3", "4")),
+        (
+            ">>> b = Box(2)\r\n>>> b.area()\r\n3\r\n\r\nExpected 4.",
+            Example(["b = Box(2)"], "b.area()", "3", "4"),
+        ),
+        (">>> half(1)\n0\n\nIt used to be 0, and should be 0.5.", Example([], "half(1)", "0", "0.5")),
+        ("mean([]) crashes. It should return None.", Example([], "mean([])", "", "None")),
+        ("`slug('A b')` must give `'a-b'`, as elsewhere", Example([], "slug('A b')", "", "'a-b'")),
+        ("```python\nq = Queue()\nprint(q.peek())  # raises\n```", Example(["q = Queue()"], "q.peek()")),
+        ("After `cart = Cart([1])` the total is off.", Example(["cart = Cart([1])"])),
+        ("total(prices) is slow (about 3 s).", None),
+        ("> Why is it so slow?\n\nAsked a user.", None),
+    ],
+)
+def test_an_example_is_lifted_from_the_task(task, example):
+    assert example_in(task, "a.py") == example
+
+
+def test_a_javascript_example_is_lifted_too():
+    found = example_in("> const c = new Cart([]);\n> c.isEmpty();\nfalse\n\nIt should be true.", "a.js")
+    assert found == Example(["const c = new Cart([]);"], "c.isEmpty()", "false", "true")
+
+
+@pytest.mark.parametrize(
+    ("failure", "is_right"),
+    [
+        (Failure(3, "assert 1 == 2", False), True),
+        (Failure(3, "ZeroDivisionError: division by zero", True), True),
+        (Failure(3, "ZeroDivisionError: division by zero", False), False),
+        (Failure(3, "KeyError: 'size'", True), False),
+        (Failure(3, "TypeError: mean() got an unexpected keyword argument 'default'", False), True),
+        (Failure(3, "TypeError: mean() got an unexpected keyword argument 'safe'", False), False),
+        (Failure(3, "AttributeError: 'Row' object has no attribute 'size'", False, "Row.size"), False),
+    ],
+)
+def test_a_failure_counts_only_if_it_is_the_tasks(failure, is_right):
+    task = "mean raises ZeroDivisionError on no data. Add an option `default`."
+    assert (not why_not(failure, "mean(rows)", task)) == is_right
+
+
+@pytest.mark.parametrize(
+    ("added", "is_special"),
+    [
+        ("if n == 1999:\n    return '2k'", True),
+        ("if n in (1999, 2999): return '2k'", True),
+        ("if n == 0:\n    return '2k'", False),
+        ("if n > 999:\n    return f'{round(n / 1000)}k'", False),
+    ],
+)
+def test_a_candidate_that_answers_only_the_example_is_spotted(added, is_special):
+    old = "return str(n)"
+    assert bool(special_case("assert short(1_999) == '2k'", old, f"{added}\n{old}")) == is_special
+
+
+@pytest.mark.parametrize(
+    ("path", "wrong", "right"),
+    [
+        ("a.py", "return size < limit  # why", "return size <= limit  # why"),
+        ("a.py", "if limit: size = limit", "if limit is not None: size = limit"),
+        ("a.py", "return size or limit", "return size if size is not None else limit"),
+        ("a.py", "return size[1:]", "return size[0:]"),
+        ("a.py", "return list(range(size))", "return list(range(size + 1))"),
+        (
+            "a.py",
+            "return size.left_edge + size.left_edge + limit.right_edge",
+            "size.left_edge + size.right_edge",
+        ),
+        ("a.js", "return size || limit;", "return size ?? limit;"),
+        ("a.js", "if (!size) return limit;", "if (size == null) return limit;"),
+    ],
+)
+def test_the_usual_slips_are_among_the_mutations(path, wrong, right):
+    text = (
+        f"def f(size, limit):\n    {wrong}\n"
+        if path == "a.py"
+        else f"function f(size, limit) {{\n  {wrong}\n}}\n"
+    )
+    function = function_in(
+        {"kind": "symbol", "path": path, "name": "f", "start_line": 1, "end_line": 2}, text
+    )
+    assert any(right in code for code in mutations(function, [1]))
+
+
+def test_a_rewrite_is_tried_without_the_hunks_that_the_task_does_not_speak_of():
+    old = "def f(a):\n    b = a\n    keep()\n    c = b\n    keep()\n    return c"
+    new = old.replace("b = a", "b = abs(a)").replace("return c", "return (c)")
+    assert smaller_first("a.py", old, new, "Use abs.") == [old.replace("b = a", "b = abs(a)"), new]
