@@ -162,7 +162,8 @@ def _first_sentence(task: str) -> str:
 
 
 def wants_tests(words: str) -> bool:
-    return "test" in intent.normalized(words) and not intent.is_about_failing_tests(words)
+    is_named = re.search(r"(?<![a-z])(py|unit|doc|vi)?test", intent.normalized(words))
+    return bool(is_named) and not intent.is_about_failing_tests(words)
 
 
 def _fields(

@@ -106,13 +106,13 @@ def test_an_example_in_the_task_and_a_wrong_bound_need_no_model(shop, model):
     assert added.endswith("():\n    assert total([100], True) == 90\n")
     [test] = ran.done["proved_by"]
     assert test.rpartition("::")[2] in added
-    assert f"The model wrote {test}" in ran.done["summary"]
+    assert f"Mini Cursor wrote {test}" in ran.done["summary"]
 
 
 def test_the_plan_names_the_test_file_and_nothing_is_written_before_the_yes(shop, model):
     def refuse(question):
         assert question["plan"]["files_to_change"] == ["shop/prices.py", "tests/test_prices.py"]
-        assert "writes a test of the task in tests/test_prices.py" in question["summary"]
+        assert "a test of the task is written in tests/test_prices.py" in question["summary"]
         return "no"
 
     assert debug(BOUND, "yes", refuse).status == "rejected"
@@ -223,7 +223,7 @@ def test_javascript_gets_a_witness_in_the_style_of_its_tests(workspace, model, i
         "fee.test.js": f'{heading}\ntest("name", () => {{\n  assert.equal(name(), 1);\n}});\n',
     }
     write(workspace, files)
-    ran = debug("fee(100) gives 5, but it should be 0.")
+    ran = debug("`fee(100)` should be 0")
     assert ran.status == "passed"
     assert ran.done["proved_by"]
     assert "amount >= 100" in (workspace / "fee.js").read_text()
@@ -243,3 +243,32 @@ def test_a_capable_model_gets_a_hint_and_is_not_led(shop, model):
     ran = debug(BOUND, "yes", "no")
     assert witness.HINT.format(path="tests/test_prices.py") in text_of(model.requests[-1])
     assert ran.questions[1]["plan"]["files_to_change"] == ["shop/rates.py"]
+
+
+def test_a_save_to_the_test_file_while_a_draft_runs_is_kept(shop, model):
+    """The draft itself stands for the user: it saves a file that it does not name."""
+    saves = "\n    with open(__file__, 'r+') as file:\n        text = file.read()\n        file.seek(0)\n"
+    saves += "        file.write('# mine\\n' + text)\n"
+    model.script = [
+        *drafts(saves + CAPITAL[1:], CAPITAL),
+        *going_on(**{"return": " text.capitalize()"}),
+        ACCEPT,
+    ]
+    ran = debug(IN_WORDS)
+    assert "tests/test_prices.py changed while it ran" in ran.text("notice")
+    text = (shop / "tests/test_prices.py").read_text()
+    assert text.startswith(f"# mine\n{TESTS}")
+    assert "file.seek" not in text
+
+
+def test_a_dropped_witness_is_taken_out_around_a_save_of_the_users(shop, model):
+    file = shop / "tests/test_prices.py"
+
+    def save(request):
+        file.write_text("# mine\n" + file.read_text())
+        return " None"
+
+    model.script = [*drafts(CAPITAL), at("rewrite", save), *going_on(), ACCEPT]
+    ran = debug(IN_WORDS)
+    assert file.read_text() == f"# mine\n{TESTS}"
+    assert "tests/test_prices.py" not in ran.done["changed_files"]

@@ -31,6 +31,24 @@ def test_an_example_is_lifted_from_the_task(task, example):
     assert example_in(task, "a.py") == example
 
 
+@pytest.mark.parametrize(
+    ("task", "wanted"),
+    [
+        ("`mean([])` crashes. It should not return `None`, it should return `0`", "0"),
+        ("`mean([])` crashes; it must never be 0", ""),
+        ("`price(3)` used to return 10 and now crashes. It should return 12", "12"),
+        ("`sign(1)` is fine, but `sign(-1)` should return -1", ""),
+        ("size(1) should be 1,000", ""),
+        ("size(1) should be 1 / 2", ""),
+        ("size(1) should return 3 items", ""),
+        ("size(1) should return 3, 1", ""),
+        ("size(1) should be [3, 1], not [1, 3].", "[3, 1]"),
+    ],
+)
+def test_only_a_value_that_is_plainly_wanted_is_lifted(task, wanted):
+    assert example_in(task, "a.py").wanted == wanted
+
+
 def test_a_javascript_example_is_lifted_too():
     found = example_in("> const c = new Cart([]);\n> c.isEmpty();\nfalse\n\nIt should be true.", "a.js")
     assert found == Example(["const c = new Cart([]);"], "c.isEmpty()", "false", "true")

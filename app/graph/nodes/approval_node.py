@@ -49,7 +49,7 @@ def _summary(state: AgentState, plan: ExecutionPlan, checks: list[Check]) -> str
         paths = [path if exists(path) else f"{path} (new)" for path in plan.files_to_change]
         lines.append(f"Change: {', '.join(paths)}")
     if plan.witness:
-        lines.append(f"The model first writes a test of the task in {plan.witness}, and the checks run it.")
+        lines.append(f"First, a test of the task is written in {plan.witness}, and the checks run it.")
     if plan.tests_to_update:
         lines.append(f"Test expectations may change in: {', '.join(plan.tests_to_update)}")
     lines += [f"Run: {command}" for command in plan.commands]

@@ -22,7 +22,7 @@ from ..state import Json, merged
 from ..views import baseline_of, hot_of, root_of, witness_of, workspace_of
 from .draft_node import permitted_changes
 from .permissions import permit_write
-from .witness_node import WitnessState
+from .witness_node import WitnessState, withdraw
 
 _UNSCREENED = 16
 """Of one round's candidates that could not be screened, this many get a run of their own."""
@@ -49,11 +49,13 @@ def propose_node(state: WitnessState) -> WitnessState:
     fresh = {digest: each for digest, each in digests.items() if digest not in seen}
     queue = [{"call": new_call(*each.edit), "variant": each.variant} for each in fresh.values()]
     tests = [found.test, *state.get("guards", [])]
-    return {"rounds": done + 1, "seen": [*seen, *fresh], "queue": _screened(state, queue, tests)}
+    kept, untried = _screened(state, queue, tests)
+    tried = [digest for digest, each in zip(fresh, queue, strict=True) if each not in untried]
+    return {"rounds": done + 1, "seen": [*seen, *tried], "queue": kept}
 
 
-def _screened(state: WitnessState, queue: list[Json], tests: list[str]) -> list[Json]:
-    """Those that pass the tests, and after them some that could not be tried."""
+def _screened(state: WitnessState, queue: list[Json], tests: list[str]) -> tuple[list[Json], list[Json]]:
+    """Those that pass the tests, followed by some that could not be screened; and the rest of those."""
     found, able = _witness(state), [each for each in queue if each["variant"]]
     verdicts: list[bool | None] = []
     if able:
@@ -73,7 +75,8 @@ def _screened(state: WitnessState, queue: list[Json], tests: list[str]) -> list[
             )
     known = {each["call"]["id"]: verdict for each, verdict in zip(able, verdicts, strict=True)}
     passing = [each | {"passes": True} for each in queue if known.get(each["call"]["id"])]
-    return [*passing, *[each for each in queue if known.get(each["call"]["id"]) is None][:_UNSCREENED]]
+    unknown = [each for each in queue if known.get(each["call"]["id"]) is None]
+    return [*passing, *unknown[:_UNSCREENED]], unknown[_UNSCREENED:]
 
 
 def judge_node(state: WitnessState) -> WitnessState:
@@ -93,10 +96,10 @@ def judge_node(state: WitnessState) -> WitnessState:
     except ToolError:
         return {"queue": rest}
     if not broken:
-        return merged(WitnessState(queue=[], work={"steps": []}), decision.update)
+        return merged(WitnessState(queue=[], work={"steps": [], "strategy": "rewrite"}), decision.update)
     guards = [test for test in broken if test != _witness(state).test][:1]
     update = WitnessState(
-        queue=_screened(state, rest, guards) if guards else rest,
+        queue=_screened(state, rest, guards)[0] if guards else rest,
         guards=[*state.get("guards", []), *guards][-_MOST_GUARDS:],
     )
     return merged(update, decision.update)
@@ -142,11 +145,16 @@ def _run(state: WitnessState, only: list[str]) -> CheckResult:
 def _give_up(state: WitnessState) -> WitnessState:
     """A witness can be wrong, so one that nothing satisfies is dropped. What it showed is still told."""
     found, suspects = _witness(state), state["suspects"]
-    workspace_of(state).rewind(state["first_position"])
     notify(f"None of {len(state.get('seen', []))} candidates passed {found.test}, so that test is dropped.")
-    places = ", ".join(f"{each['path']}::{each['name']}" for each in suspects[:2])
-    lesson = f"the model's own test, which no candidate passed: {found.in_one_line(root_of(state))}"
-    return {"found": {"witness": None, "lesson": f"{lesson}. It points at {places}" if places else lesson}}
+    baseline = baseline_of(state)
+    if withdraw(state):
+        baseline[found.check.label()].tests[found.test] = "failed"
+    lesson = f"a test of the task, which no candidate passed: {found.in_one_line(root_of(state))}"
+    update = WitnessState(checks={"baseline": {label: each.model_dump() for label, each in baseline.items()}})
+    if suspects:
+        lesson += ". It points at " + ", ".join(f"{each['path']}::{each['name']}" for each in suspects[:2])
+        update["work"] = {"steps": [[suspects[0]["path"]]]}
+    return update | {"found": {"witness": None, "lesson": lesson}}
 
 
 def _witness(state: WitnessState) -> witness.Witness:

@@ -24,10 +24,8 @@ class WitnessState(AgentState, total=False):
     """No more is written, and the run goes on without a witness."""
     body: list[str]
     """The draft that is to be run next."""
-    first_position: int
-    """The journal's position without the witness."""
     position: int
-    """The same with it, and with no candidate."""
+    """The journal's position with the witness, and with no candidate."""
     suspects: list[rewrite.Region]
     rounds: int
     queue: list[Json]
@@ -40,8 +38,8 @@ class WitnessState(AgentState, total=False):
 
 def write_node(state: WitnessState) -> WitnessState:
     show_stage("editing")
-    drafts, position = state.get("drafts", 0), state.get("first_position", workspace_of(state).position())
-    update = WitnessState(drafts=drafts + 1, first_position=position, body=[])
+    drafts = state.get("drafts", 0)
+    update = WitnessState(drafts=drafts + 1, body=[])
     if obstacle := _obstacle(state, drafts):
         notify(f"Going on with no test of the task: {obstacle}.")
         return {"has_no_draft": True}
@@ -70,13 +68,11 @@ def show_node(state: WitnessState) -> WitnessState:
     workspace, before = workspace_of(state), _tests_before(state)
     assert before is not None
     with workspace.lock():
-        workspace.rewind(state["first_position"])
+        withdraw(state)
         try:
-            found = witness.try_body(
-                _scaffold(state), state["body"], user_words(state), before, current_scope().settings
-            )
+            found = witness.try_body(_scaffold(state), state["body"], before, current_scope().settings)
         except BaseException as error:
-            workspace.rewind(state["first_position"])
+            withdraw(state)
             if not isinstance(error, ToolError):
                 raise
             notify(f"Draft {state['drafts']} of a test is of no use: {error}.")
@@ -88,6 +84,13 @@ def show_node(state: WitnessState) -> WitnessState:
         )
     )
     return {"found": {"witness": found.model_dump()}, "position": workspace.position()}
+
+
+def withdraw(state: AgentState) -> list[str]:
+    """Takes the witness out. Returns the files in which it had to stay."""
+    if edited := workspace_of(state).withdraw():
+        notify(f"You edited {', '.join(edited)} beside the new test, so it stays there for you to remove.")
+    return edited
 
 
 def trace_node(state: WitnessState) -> WitnessState:
@@ -129,6 +132,4 @@ def _scaffold(state: AgentState) -> witness.Scaffold:
     assert before is not None
     paths = dict.fromkeys([*plan.files_to_change, *state["found"]["paths"]])
     sources = [path for path in paths if not is_test_path(path)]
-    return witness.scaffold_for(
-        workspace_of(state), plan.witness, before.check, sources, state["task"]["text"]
-    )
+    return witness.scaffold_for(workspace_of(state), plan.witness, before.check, sources, user_words(state))

@@ -102,7 +102,16 @@ def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> 
     entry = Entry(
         run, "rewind", conflicts=[path for path, chain in work.items() if chain[0].before != chain[-1].before]
     )
-    _plan(journal, entry, {path: [chain[-1].inverse()] for path, chain in work.items()})
+    _plan(journal, entry, {path: [chain[-1].inverse()] for path, chain in work.items()}, may_merge=False)
+    return _carry_out(journal, entry)
+
+
+def withdraw(journal: Journal, run: str) -> Reverted:
+    """Like `restore`, but as a rewind, so that the run can go on."""
+    entry, work = Entry(run, "rewind"), chains(journal.entries(run))
+    if not work:
+        return Reverted(run, [], [])
+    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
     return _carry_out(journal, entry)
 
 
@@ -152,14 +161,14 @@ def _last_run(journal: Journal) -> str | None:
     return None
 
 
-def _plan(journal: Journal, entry: Entry, wanted: Chains) -> None:
+def _plan(journal: Journal, entry: Entry, wanted: Chains, *, may_merge: bool = True) -> None:
     """Fills in the entry's transitions and conflicts."""
     root, conflicts = journal.root, set(entry.conflicts)
     with file_errors(root):
         moves = []
         for path, links in wanted.items():
             now = disk.version(root, path)
-            goal, is_whole = _followed(journal, now, links, may_merge=entry.kind != "rewind")
+            goal, is_whole = _followed(journal, now, links, may_merge=may_merge)
             conflicts |= set() if is_whole else {path}
             moves += [Transition(path, now, goal)] if goal != now else []
         leaving = {move.path for move in moves if not move.after}

@@ -217,6 +217,25 @@ class Workspace:
         with locked(self.root) as journal:
             return history.rewind(journal, self._run, position, keep).conflicts
 
+    def withdraw(self) -> list[str]:
+        """Take back all that the run has done so far, around what the user may have saved meanwhile.
+
+        Returns the files in which that could not be done. None of them counts as the run's any more.
+        """
+        with locked(self.root) as journal:
+            for entry in journal.entries(self._run):
+                if entry.kind == "command" and entry.conflicts:
+                    set_aside_originals(journal, self._run, entry.conflicts)
+                    entry.transitions = [
+                        move for move in entry.transitions if move.path not in entry.conflicts
+                    ]
+                    entry.conflicts = []
+                    journal.save(entry)
+            conflicts = history.withdraw(journal, self._run).conflicts
+            if left := list(history.chains(journal.entries(self._run))):
+                self.disown(left)
+        return conflicts
+
     def changes(self) -> list[FileChange]:
         """This run's net effect."""
         with settled(self.root, self._run) as journal:

@@ -69,7 +69,7 @@ def _keeps_code(change: FileChange) -> bool:
 
 def left_out(facts: Facts) -> list[str]:
     gaps = [f"what a command changed in {listed(facts.untracked)}"] if facts.untracked else []
-    gaps += [f"left in the model's test: {problem}" for problem in problems_in_witness(facts)]
+    gaps += [f"left in the new test: {problem}" for problem in problems_in_witness(facts)]
     for each in facts.checked:
         gaps += [f"{path}, since the tests import {copy}" for path, copy in each.result.copies.items()]
         if each.result.old_complaint:

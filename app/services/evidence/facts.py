@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...project.workspace import FileChange
+from ...project.workspace.diffs import opcodes, split_lines
 from ...schemas.checks import Problem
 from .runs import Checked
 from .tampering import renamed, weakenings
@@ -39,7 +40,7 @@ class Facts:
     untracked: Sequence[str] = ()
     """Files that changed during a command, in a way that the journal does not hold."""
     witness: str = ""
-    """The id of the test that the model wrote first, to steer by."""
+    """The id of the test that was written first, to steer by."""
     tests_in_plan: Sequence[str] = ()
     """The test files whose expectations the plan says must change."""
     tests_to_update: Sequence[str] = ()
@@ -69,9 +70,19 @@ def vanished_tests(facts: Facts) -> list[str]:
 
 
 def problems_in_witness(facts: Facts) -> list[Problem]:
-    """What linters newly report in its file."""
+    """What linters newly report in its own lines."""
+    added = [
+        (change.path, row + 1)
+        for change in facts.changes
+        if facts.witness.startswith(f"{change.path}::")
+        for kind, _, _, first, end in opcodes(
+            split_lines(change.before or ""), split_lines(change.after or "")
+        )
+        if kind != "equal"
+        for row in range(first, end)
+    ]
     problems = (problem for each in facts.checked for problem in each.comparison.new_problems)
-    return [problem for problem in problems if facts.witness.startswith(f"{problem.path}::")]
+    return [problem for problem in problems if (problem.path, problem.line) in added]
 
 
 def other_copy(facts: Facts) -> str:

@@ -121,7 +121,9 @@ def _success(facts: Facts) -> Verdict:
     else:
         summary = "Nothing broke, but no test shows the change."
     if facts.witness in proved_by:
-        summary += f" The model wrote {facts.witness}, so see that it asks for the right thing."
+        summary += (
+            f" Mini Cursor wrote {facts.witness} from your words, so see that it asks for the right thing."
+        )
     if updated:
         summary += f" You let the expectations change in {', '.join(updated)}."
     turned_green = shown and not updated

@@ -15,7 +15,7 @@ from .. import intent
 from ..retrieval import Excerpt
 from ..rewrite.code_blocks import code_in, dedented, fenced, opening
 from .examples import Example, example_in
-from .scaffold import Scaffold, indented
+from .scaffold import Scaffold
 
 DRAFTS = 4
 _REPLY_TOKENS = 150
@@ -31,7 +31,7 @@ def draft_body(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, trie
         return [*begun, scaffold.assertion(example.expression, example.wanted)]
     if example and example.expression:
         begun.append(scaffold.assertion(example.expression))
-    start = f"{scaffold.opening}\n{indented(begun, '    ')}".rstrip()
+    start = f"{scaffold.opening}\n{scaffold.indented(begun, '    ')}".rstrip()
     sample = "" if example and example.expression else _sample_test(scaffold, leads, fork.task)
     request = Request(
         _REPLY_TOKENS,
@@ -53,9 +53,9 @@ def draft_body(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, trie
 def _usable_example(task: str, scaffold: Scaffold) -> Example | None:
     """Not one that relies on the user's own variables or classes."""
     example = example_in(task, scaffold.path)
-    if example is None or scaffold.imports([*example.setup, example.expression], task) is None:
+    if example is None or scaffold.imports([*example.setup, example.expression]) is None:
         return None
-    return example._replace(setup=[each for each in example.setup if not scaffold.is_needless(each)])
+    return example._replace(setup=[each for each in example.setup if scaffold.keeps(each)])
 
 
 def _body(code: str, *, is_cut_off: bool) -> str:

@@ -14,7 +14,11 @@ _CALL = re.compile(r"(?<![\w.])(?:new )?[A-Za-z_][\w.]*\(")
 _DOES_SOMETHING = re.compile(r"\w\(|[\w\]] [-+*|]?= |^del ")
 _STATEMENT = re.compile(r"(?:const|let|var|del|import|from|for|if|with|assert)\b|[^(]*[\w\]] ?[-+*|]?=[^=>]")
 _WANTS = re.compile(
-    r"(?i)\b(?:(?:should|must|to)(?: \w+)? (?:be|give|return|print|equal)|expect(?:ed)?(?: to get)?):? +`?"
+    r"(?i)\b(?:(?:should|must|ought to|has to|needs to)(?! not| never)(?: \w+)? (?:be|give|return|equal)"
+    r"|(?<!not )(?<!n't )expect(?:ed)?(?: to get)?):? +`?"
+)
+_ENDS_A_CLAUSE = re.compile(
+    r"""(?<=[\w'")\]}])(?=`|[,;.](\s+[^\d\s]|\s*$)|\s*$| (?:but|instead|not|as|and)\b)"""
 )
 _LONGEST = 300
 
@@ -33,8 +37,10 @@ def example_in(task: str, path: str) -> Example | None:
     found = _session(task, path) or _listing(task, path) or _inline(task, path)
     if found is None or not found.expression:
         return found
-    after = task[max(task.find(found.expression), 0) :]
-    wanted = (_literal(after[cue.end() :]) for cue in _WANTS.finditer(after))
+    after = task.rpartition(found.expression)[2]
+    # What is said after another call may be about that one.
+    cues = (cue for cue in _WANTS.finditer(after) if not _CALL.search(after[: cue.start()]))
+    wanted = (_literal(after[cue.end() :]) for cue in cues)
     return found._replace(wanted=next((value for value in wanted if value and value != found.shown), ""))
 
 
@@ -105,12 +111,13 @@ def _example(statements: list[str]) -> Example:
 
 
 def _literal(text: str) -> str:
-    """The value that the text starts with."""
-    for end in re.finditer(r"""(?<=[\w'")\]}])(?=[`,;]|\.?(\s|$))""", text[:_LONGEST]):
+    """The value that the text starts with, if its clause ends there."""
+    for end in _ENDS_A_CLAUSE.finditer(text[:_LONGEST].partition("\n")[0]):
         value = text[: end.start()]
         try:
             with warnings.catch_warnings(action="ignore"):
-                ast.literal_eval(re.sub(r"\b(true|false|null)\b", "0", value))
+                # In brackets, so that `1,000` is not taken for a tuple.
+                [_] = ast.literal_eval("[" + re.sub(r"\b(true|false|null)\b", "0", value) + "]")
         except (ValueError, SyntaxError, TypeError):
             continue
         return value

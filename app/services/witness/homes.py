@@ -50,7 +50,7 @@ def scaffold_for(
 ) -> Scaffold:
     kind = _SCAFFOLDS[language_of(path)]
     same = [source for source in sources if is_same_language(source, path)]
-    return kind(workspace, path, check, same, _title_words(task))
+    return kind(workspace, path, check, same, task, _title_words(task))
 
 
 def is_same_language(one: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...project.ignore import is_test_path
 from ..retrieval import defined
-from .scaffold import Scaffold, indented
+from .scaffold import Scaffold
 
 _STRINGS = re.compile(r"""(["'`])(?:\\.|(?!\1).)*\1""")
 _DECLARATION = re.compile(r"(?m)^(?:import|const|let|var|function|class)\b[^=(;]*")
@@ -34,13 +34,13 @@ class JavaScriptScaffold(Scaffold):
             return bool(self._home(own[1]))
         return bool(re.search(r"^(import\b|console\.)|\b(require|import)\(['\"](?!node:)", statement))
 
-    def imports(self, body: Sequence[str], task: str) -> list[str]:
+    def imports(self, body: Sequence[str]) -> list[str]:
         """They go inside the test, so that a name which does not exist yet fails no other."""
         code = _STRINGS.sub("''", "\n".join(body))
         heading = _STRINGS.sub("''", self.text)
         bound = set(re.findall(r"[\w$]+", " ".join(_DECLARATION.findall(f"{heading}\n{code}"))))
         used = dict.fromkeys(re.findall(r"(?<![\w$.])([A-Za-z_$][\w$]*)(?=[(.])", code))
-        homes = {name: self._home(name) or self._new_home(name, task) for name in used if name not in bound}
+        homes = {name: self._home(name) or self._new_home(name) for name in used if name not in bound}
         lines = [
             f"const {{ {name} }} = {self._load(self._from(home))};" for name, home in homes.items() if home
         ]
@@ -50,7 +50,7 @@ class JavaScriptScaffold(Scaffold):
 
     def file_with(self, statements: Sequence[str]) -> str:
         indent = re.search(r"(?m)^([ \t]+)\w", self.text)
-        body = indented(statements, indent[1] if indent else "  ")
+        body = self.indented(statements, indent[1] if indent else "  ")
         opening = self._opening("async " if "await " in body else "")
         return f"{self.text.rstrip()}\n\n{opening}\n{body}\n}});\n"
 
@@ -63,9 +63,9 @@ class JavaScriptScaffold(Scaffold):
         usable = [path for path in found if re.search(r"\.[cm]?[jt]sx?$", path) and not is_test_path(path)]
         return min(usable, key=lambda path: path not in self.sources, default="")
 
-    def _new_home(self, name: str, task: str) -> str:
+    def _new_home(self, name: str) -> str:
         """For a function that the task asks for. One with a capital is more likely built in."""
-        return self.sources[0] if name[0].islower() and re.search(rf"(?<![\w.]){name}[(`]", task) else ""
+        return self.sources[0] if name[0].islower() and re.search(rf"(?<![\w.]){name}[(`]", self.task) else ""
 
     def _from(self, path: str) -> str:
         relative = posixpath.relpath(path, posixpath.dirname(self.path) or ".")

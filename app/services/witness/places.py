@@ -41,7 +41,13 @@ def suspects(
 def _missing(workspace: Workspace, failure: Failure, leads: Sequence[Excerpt]) -> Region | None:
     """Where a Python name that the witness asks for is to be defined."""
     owner, _, name = failure.missing.rpartition(".")
-    homes = defined(workspace.root, [owner]) if owner else leads
+    module = re.search(r"(?:module|from) '([\w.]+)'", failure.error)
+    if owner:
+        homes = defined(workspace.root, [owner])
+    else:
+        # Of a package, the module that search likes best.
+        inside = module and re.compile(rf"(^|/){module[1].replace('.', '/')}(/|\.py$)")
+        homes = [lead for lead in leads if inside and inside.search(lead.path)]
     home = next((each for each in homes if each.path.endswith(".py") and not is_test_path(each.path)), None)
     if not name or home is None:
         return None

@@ -12,7 +12,7 @@ from ...project.ignore import is_test_path
 from ...project.syntax import unbound_names
 from ..retrieval import defined
 from ..rewrite import standard_import
-from .scaffold import Scaffold, indented
+from .scaffold import Scaffold
 
 _INDENT = "    "
 
@@ -38,26 +38,28 @@ class PythonScaffold(Scaffold):
             return bool(self._homes(own[1]))
         return statement.startswith(("print(", '"""', "'''"))
 
-    def imports(self, body: Sequence[str], task: str) -> list[str] | None:
+    def imports(self, body: Sequence[str]) -> list[str] | None:
         """They go inside the test, so that a name which does not exist yet fails no other."""
         code = "\n".join(body)
-        found = [self._import(name, code, task) for name in sorted(unbound_names(self.path, code))]
+        found = [self._import(name, code) for name in sorted(unbound_names(self.path, code))]
         return None if None in found else sorted(filter(None, found), reverse=True)
 
     def file_with(self, statements: Sequence[str]) -> str:
         above, guard, below = self.text.partition("\nif __name__ ==")
         returns = " -> None" if re.search(r"def test\w*\(.*\) -> None:", self.text) else ""
         if not re.search(r"unittest|manage\.py", self.check.command):
-            test = f"def {self.name}(){returns}:\n{indented(statements, _INDENT)}"
+            test = f"def {self.name}(){returns}:\n{self.indented(statements, _INDENT)}"
         else:
             owner = f"class {self.name.title().replace('_', '')}(unittest.TestCase):"
-            test = f"{owner}\n{_INDENT}def {self.name}(self){returns}:\n{indented(statements, _INDENT * 2)}"
+            test = (
+                f"{owner}\n{_INDENT}def {self.name}(self){returns}:\n{self.indented(statements, _INDENT * 2)}"
+            )
             if not re.search(r"(?m)^import unittest$", above):
                 test = f"import unittest\n\n\n{test}"
         parts = [above.rstrip("\n"), test, (guard + below).strip("\n")]
         return "\n\n\n".join(filter(None, parts)) + "\n"
 
-    def _import(self, name: str, code: str, task: str) -> str | None:
+    def _import(self, name: str, code: str) -> str | None:
         """Empty if the test file has the name already."""
         is_called = bool(re.search(rf"(?<![\w.]){name}\(", code))
         is_module_there = bool(re.search(rf"(?m)^import {name}$", self.text))
@@ -72,7 +74,7 @@ class PythonScaffold(Scaffold):
             return "import pytest"
         if known := standard_import(name, code):
             return known
-        is_asked_for = is_called and re.search(rf"\b{name}\b", task)
+        is_asked_for = is_called and re.search(rf"\b{name}\b", self.task)
         return f"from {self._module(self.sources[0])} import {name}" if is_asked_for else None
 
     @cached_property
@@ -117,15 +119,18 @@ class PythonScaffold(Scaffold):
         return module.rpartition(".")[0] if is_passed_on else module
 
     def _module(self, path: str) -> str:
-        """Its dotted name: from the outermost package or, with none, from where the tests run."""
-        file = PurePosixPath(path).with_suffix("")
+        """Its dotted name: as the test file has it, or else from `src` or from its outermost package."""
+        *folders, name = PurePosixPath(path).with_suffix("").parts
+        parts = folders if name == "__init__" else [*folders, name]
+        root = self.workspace.root
         packages = [
-            each for each in file.parents[:-1] if (self.workspace.root / each / "__init__.py").exists()
+            at for at in range(len(folders)) if root.joinpath(*folders[: at + 1], "__init__.py").exists()
         ]
-        start = packages[-1].parent if packages else PurePosixPath(self.check.folder)
-        if not file.is_relative_to(start) or (
-            not packages and file.parent == PurePosixPath(self.path).parent
-        ):
-            start = file.parent
-        dotted = ".".join(file.relative_to(start).parts).removesuffix(".__init__")
-        return dotted if packages else dotted.removeprefix("src.")
+        imported = set(re.findall(r"(?m)^(?:from|import) (\w+)", self.text))
+        starts = [
+            *(at for at, part in enumerate(parts) if part in imported),
+            *(at + 1 for at, part in enumerate(folders) if part == "src" and at not in packages),
+            *packages,
+            len(PurePosixPath(self.check.folder).parts),
+        ]
+        return ".".join(parts[starts[0] :])

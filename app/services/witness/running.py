@@ -13,34 +13,36 @@ from .record import Witness
 from .scaffold import Scaffold
 
 
-def try_body(
-    scaffold: Scaffold, body: Sequence[str], task: str, before: CheckResult, settings: Settings
-) -> Witness:
+class FilesChanged(ToolError):
+    """By the draft, or by the user. Nothing more is written until they have been read again."""
+
+
+def try_body(scaffold: Scaffold, body: Sequence[str], before: CheckResult, settings: Settings) -> Witness:
     """Leaves the witness on disk. Raises ToolError, with the reason, if the draft is none.
 
     It ends at its first failure. Its earlier assertions go, since they often state the fault as right.
     """
-    witness, index = _run(scaffold, body, task, before, settings)
+    witness, index = _run(scaffold, body, before, settings)
     setup = [each for each in body[:index] if not each.startswith(("assert", "expect("))]
-    for shorter in ([*setup, body[index]], list(body[: index + 1])):
-        if shorter == list(body):
-            break
-        try:
-            return _run(scaffold, shorter, task, before, settings)[0]
-        except ToolError:  # An assertion may have had an effect that the last one needs.
-            continue
-    return _run(scaffold, body, task, before, settings)[0] if len(setup) < index else witness
+    if [*setup, body[index]] == list(body):
+        return witness
+    try:
+        return _run(scaffold, [*setup, body[index]], before, settings)[0]
+    except FilesChanged:
+        raise
+    except ToolError:  # An assertion may have had an effect that the last one needs.
+        return _run(scaffold, body[: index + 1], before, settings)[0]
 
 
 def _run(
-    scaffold: Scaffold, body: Sequence[str], task: str, before: CheckResult, settings: Settings
+    scaffold: Scaffold, body: Sequence[str], before: CheckResult, settings: Settings
 ) -> tuple[Witness, int]:
     """With the index of the statement that failed."""
-    imports = scaffold.imports(body, task)
+    imports = scaffold.imports(body)
     if not body or imports is None:
         raise ToolError("it uses a name that the project does not have" if body else "it is empty")
     text = scaffold.file_with([*imports, *body])
-    result = _result(scaffold, text, settings, before)
+    result = _result(scaffold, text, body, before, settings)
     test = next(
         (each for each in result.tests if each not in before.tests and each.endswith(scaffold.name)), ""
     )
@@ -53,8 +55,8 @@ def _run(
     if result.blocked:
         raise ToolError("it needs the network or a service")
     failure = read_failure(result.failures[test], scaffold.path, scaffold.workspace.root)
-    index = _statement_at(text, scaffold.name, body, failure.line)
-    if reason := why_not(failure, body[index], task):
+    index = _statement_at(text, body, failure.line)
+    if reason := why_not(failure, body[index], scaffold.task):
         raise ToolError(reason)
     witness = Witness(
         test=test,
@@ -66,29 +68,23 @@ def _run(
     return witness, index
 
 
-def _result(scaffold: Scaffold, text: str, settings: Settings, before: CheckResult) -> CheckResult:
+def _result(
+    scaffold: Scaffold, text: str, body: Sequence[str], before: CheckResult, settings: Settings
+) -> CheckResult:
     workspace = scaffold.workspace
-    if workspace.exists(scaffold.path):
-        workspace.mark_seen(scaffold.path, whole=True)
     workspace.apply(edits.write(workspace, scaffold.path, text))
-    with workspace.command_step(about=text.removeprefix(scaffold.text.rstrip())) as step:
+    with workspace.command_step(about="\n".join(body)) as step:
         only = [f"{scaffold.path}::{scaffold.name}"]
         result = run_check(before.check, workspace.root, settings, only=only, baseline=before)
         step.finished("")
     if written := [move.path for move in step.entry.transitions]:
-        # What the draft does not name may be a save of the user's, and stays.
-        workspace.disown(workspace.unexplained())
-        raise ToolError(f"{listed(written)} changed while it ran")
+        raise FilesChanged(f"{listed(written)} changed while it ran")
     return result
 
 
-def _statement_at(text: str, name: str, body: Sequence[str], line: int) -> int:
+def _statement_at(text: str, body: Sequence[str], line: int) -> int:
     """The statement that holds a line of the file. For a line above them all, such as an import, the last."""
-    lines = [each.strip() for each in text.split("\n")]
-    row = max(index for index, each in enumerate(lines) if name in each)
-    found = len(body) - 1
-    for index, statement in enumerate(body):
-        row = lines.index(statement.split("\n")[0].strip(), row + 1)
-        if row < line:
-            found = index
-    return found
+    lines, own = ([each.strip() for each in code.split("\n")] for code in (text, "\n".join(body)))
+    start = max(row for row in range(len(lines)) if lines[row : row + len(own)] == own)
+    rows = [index for index, statement in enumerate(body) for _ in statement.split("\n")]
+    return rows[line - 1 - start] if 0 <= line - 1 - start < len(rows) else len(body) - 1

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...project.syntax import language_of, parse, syntax_error, text_of
+from ...project.syntax import language_of, parse, string_rows, syntax_error, text_of
 from ...project.workspace import Workspace
 from ...schemas.checks import Check
 
@@ -19,13 +19,18 @@ class Scaffold(ABC):
     check: Check
     sources: Sequence[str]
     """The files that the task is about, the likeliest first."""
+    task: str
     words: Sequence[str]
     """For the test's name."""
 
     @cached_property
     def text(self) -> str:
         """The test file without the witness."""
-        return self.workspace.read_for_model(self.path) if self.workspace.exists(self.path) else ""
+        if not self.workspace.exists(self.path):
+            return ""
+        # Marked before it is read, so that an edit of the user's from here on refuses the write.
+        self.workspace.mark_seen(self.path, whole=True)
+        return self.workspace.read_for_model(self.path)
 
     @property
     @abstractmethod
@@ -41,7 +46,7 @@ class Scaffold(ABC):
         """With no value, only its start."""
 
     @abstractmethod
-    def imports(self, body: Sequence[str], task: str) -> list[str] | None:
+    def imports(self, body: Sequence[str]) -> list[str] | None:
         """The statements that `body` needs before it. None if it uses a name that nothing supplies."""
 
     @abstractmethod
@@ -58,8 +63,15 @@ class Scaffold(ABC):
             lines.pop()
         nodes = parse(language_of(self.path) or "", "\n".join(lines)).root_node.named_children
         found = (text_of(node) for node in nodes if node.type != "comment")
-        return [each for each in found if not self.is_needless(each)]
+        return [each for each in found if self.keeps(each)]
 
+    def keeps(self, statement: str) -> bool:
+        """An import that the user typed is known to work."""
+        is_users_import = statement.startswith(("import ", "from ")) and statement in self.task
+        return (is_users_import and language_of(self.path) == "python") or not self.is_needless(statement)
 
-def indented(statements: Sequence[str], indent: str) -> str:
-    return textwrap.indent("\n".join(statements), indent)
+    def indented(self, statements: Sequence[str], indent: str) -> str:
+        code = "\n".join(statements)
+        in_strings = string_rows(self.path, code)
+        lines = enumerate(code.split("\n"))
+        return "\n".join(line if row in in_strings or not line else indent + line for row, line in lines)
