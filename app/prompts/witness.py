@@ -1,8 +1,10 @@
 RULES = "You are an expert programmer who writes one short test. Reply with one code block and nothing else."
 ASK = (
     "Write a test of the right behaviour, which the task asks for. It must fail until the task is done. "
-    "Use the task's own example and values. Use no fixture and no mock."
+    "Use the task's own example and values. Everything is imported already. "
+    "Write at most six lines, with no comments and no mocks, and end with one assertion."
 )
+FILES = "Keep any file under the fixture tmp_path."
 HINT = (
     "No test shows this task yet. If one can, plan it too, in {path}: "
     "a short test that fails before the change and passes after."

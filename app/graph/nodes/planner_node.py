@@ -91,7 +91,8 @@ def _with_witness(state: AgentState, plan: ExecutionPlan) -> ExecutionPlan:
 def _leads(state: AgentState) -> Leads:
     is_fault = state["task_type"] == "debugging"
     sources = [lead for lead in leads_of(state) if not is_test_path(lead.path)]
-    words = [] if is_fault else intent.plain_names_in(state["task"]["text"], skip_verb=True)
+    text = state["task"]["text"]
+    words = [] if is_fault else [*intent.code_names_in(text), *intent.plain_names_in(text, skip_verb=True)]
     named = [lead for lead in sources[:5] if lead.symbol.rpartition(".")[2] in words]
     is_traced = not state["found"]["targets"] and bool(
         places_in(root_of(state), state["task"]["request"], "")

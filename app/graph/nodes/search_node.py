@@ -150,10 +150,13 @@ def _give_up(state: WitnessState) -> WitnessState:
     if withdraw(state):
         baseline[found.check.label()].tests[found.test] = "failed"
     lesson = f"a test of the task, which no candidate passed: {found.in_one_line(root_of(state))}"
-    update = WitnessState(checks={"baseline": {label: each.model_dump() for label, each in baseline.items()}})
+    update = WitnessState(
+        checks={"baseline": {label: each.model_dump() for label, each in baseline.items()}},
+        work={"strategy": "rewrite"},
+    )
     if suspects:
         lesson += ". It points at " + ", ".join(f"{each['path']}::{each['name']}" for each in suspects[:2])
-        update["work"] = {"steps": [[suspects[0]["path"]]]}
+        update["work"]["steps"] = [[suspects[0]["path"]]]
     return update | {"found": {"witness": None, "lesson": lesson}}
 
 

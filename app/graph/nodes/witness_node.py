@@ -1,6 +1,6 @@
 """Turns a task in words into a failing test, and traces it to the functions that may be at fault."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ...core.errors import ToolError
 from ...core.scope import current_scope, emit, notify
@@ -14,7 +14,7 @@ from ...services.retrieval import Excerpt
 from ..forks import draft_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
-from ..state import AgentState, Json
+from ..state import AgentState, Found, Json
 from ..views import baseline_of, leads_of, plan_of, root_of, user_words, witness_of, workspace_of
 
 
@@ -22,8 +22,8 @@ class WitnessState(AgentState, total=False):
     drafts: int
     has_no_draft: bool
     """No more is written, and the run goes on without a witness."""
-    body: list[str]
-    """The draft that is to be run next."""
+    draft: witness.Draft | None
+    """The one that is to be run next."""
     position: int
     """The journal's position with the witness, and with no candidate."""
     suspects: list[rewrite.Region]
@@ -39,13 +39,15 @@ class WitnessState(AgentState, total=False):
 def write_node(state: WitnessState) -> WitnessState:
     show_stage("editing")
     drafts = state.get("drafts", 0)
-    update = WitnessState(drafts=drafts + 1, body=[])
+    update = WitnessState(drafts=drafts + 1, draft=None)
     if obstacle := _obstacle(state, drafts):
         notify(f"Going on with no test of the task: {obstacle}.")
-        return {"has_no_draft": True}
+        suspects = witness.suspects(workspace_of(state), user_words(state), None, [], leads_of(state))
+        found = Found(leads=_leads_with(suspects, leads_of(state)))
+        return {"has_no_draft": True, "found": found, "work": {"strategy": "rewrite"}}
     fork = draft_fork(state, alone=True)
     try:
-        update["body"] = witness.draft_body(fork, _scaffold(state), leads_of(state), tries=drafts)
+        update["draft"] = witness.draft(fork, _scaffold(state), leads_of(state), tries=drafts)
     except ToolError as error:
         notify(f"Draft {drafts + 1} of a test is of no use. {error}")
     return update
@@ -65,18 +67,19 @@ def _obstacle(state: AgentState, drafts: int) -> str:
 
 def show_node(state: WitnessState) -> WitnessState:
     show_stage("testing")
-    workspace, before = workspace_of(state), _tests_before(state)
-    assert before is not None
+    workspace, before, draft = workspace_of(state), _tests_before(state), state["draft"]
+    assert before is not None and draft is not None
     with workspace.lock():
         withdraw(state)
         try:
-            found = witness.try_body(_scaffold(state), state["body"], before, current_scope().settings)
+            scaffold = replace(_scaffold(state), words=draft["words"])
+            found = witness.try_body(scaffold, draft["body"], before, current_scope().settings)
         except BaseException as error:
             withdraw(state)
             if not isinstance(error, ToolError):
                 raise
             notify(f"Draft {state['drafts']} of a test is of no use: {error}.")
-            return {"body": []}
+            return {"draft": None}
     summary = f"{found.test} fails, and so shows the task"
     emit(
         CheckRun(
@@ -106,12 +109,16 @@ def trace_node(state: WitnessState) -> WitnessState:
     suspects = witness.suspects(workspace, task, failure, hot, leads)
     if suspects:
         notify(f"The test points at {', '.join(each['name'] for each in suspects)}.")
-    traced = [Excerpt(each["path"], each["name"], each["start_line"], each["end_line"]) for each in suspects]
-    known = [lead for lead in traced if lead.start_line]
     return {
         "suspects": suspects,
-        "found": {"hot_lines": [list(line) for line in hot], "leads": list(map(asdict, [*known, *leads]))},
+        "found": {"hot_lines": [list(line) for line in hot], "leads": _leads_with(suspects, leads)},
     }
+
+
+def _leads_with(suspects: list[rewrite.Region], leads: list[Excerpt]) -> list[Json]:
+    """The suspects first, for the edit that is made if no candidate wins."""
+    first = (Excerpt(each["path"], each["name"], each["start_line"], each["end_line"]) for each in suspects)
+    return [asdict(lead) for lead in (*first, *leads) if lead.start_line]
 
 
 def _tests_before(state: AgentState) -> CheckResult | None:

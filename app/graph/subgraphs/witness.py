@@ -14,7 +14,7 @@ def next_draft(state: WitnessState) -> Literal["write", "show", "trace", "__end_
         return "__end__"
     if state["found"]["witness"]:
         return "trace"
-    return "show" if state["body"] else "write"
+    return "show" if state["draft"] else "write"
 
 
 def next_trial(state: WitnessState) -> Literal["propose", "judge", "__end__"]:

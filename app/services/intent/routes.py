@@ -42,7 +42,9 @@ _KEEPS_BEHAVIOUR = re.compile(
     re.VERBOSE,
 )
 _REFACTOR = re.compile(r"(rename|refactor|extract|inline|simplify|restructure|deduplicate|split|move|tidy)\b")
-_EDIT = re.compile(r"(add|create|write|implement|change|update|remove|delete|replace|set|document|bump)\b")
+_EDIT = re.compile(
+    r"(add|create|write|implement|change|update|remove|delete|replace|set|document|bump|allow|support)\b"
+)
 _FOLLOW_UP = re.compile(
     r"\b(the same|same (?:for|in|with|to|thing)|likewise|again|as well|too\W*$)|^(?:\w+ ){1,2}(it|that)\b"
 )

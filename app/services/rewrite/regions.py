@@ -56,6 +56,8 @@ def regions_to_edit(
         if not again:
             return [_region("append", path)]
         named = [each for each in found if not each.depth][-1:]
+    if model.narrow_prompt and not small and not adds_member:
+        named = [_method_in_question(path, each, found, leads) for each in named]
     if named and all(_fits(model, text, each.start_line, each.end_line) for each in named):
         return [_symbol(path, each) for each in named]
     if small:
@@ -130,6 +132,15 @@ def _named(found: Sequence[Definition], task: str) -> list[Definition]:
         if inner:
             return (owned or inner)[:3]
     return []
+
+
+def _method_in_question(
+    path: str, named: Definition, found: Sequence[Definition], leads: Sequence[Excerpt]
+) -> Definition:
+    """A weak model takes minutes to copy a class, so it gets the method that the leads point at."""
+    methods = {each.name: each for each in found if each.name.rpartition(".")[0] == named.name}
+    pointed = (methods[lead.symbol] for lead in leads if lead.path == path and lead.symbol in methods)
+    return next(pointed, named) if named.kind == "class" else named
 
 
 def _is_function(definition: Definition, found: Sequence[Definition]) -> bool:

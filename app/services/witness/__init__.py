@@ -1,6 +1,6 @@
 """A witness is a test that fails on the old code and passes on the new. It steers a task told in words."""
 
-from .drafting import DRAFTS, draft_body
+from .drafting import DRAFTS, Draft, draft
 from .homes import home_for, is_same_language, scaffold_for
 from .places import suspects
 from .reasons import read_failure
@@ -12,10 +12,11 @@ from .scaffold import Scaffold
 __all__ = [
     "DRAFTS",
     "RESERVED_CALLS",
+    "Draft",
     "Scaffold",
     "Witness",
     "candidates",
-    "draft_body",
+    "draft",
     "home_for",
     "is_same_language",
     "read_failure",

@@ -44,12 +44,6 @@ def example_in(task: str, path: str) -> Example | None:
     return found._replace(wanted=next((value for value in wanted if value and value != found.shown), ""))
 
 
-def prose_of(task: str) -> str:
-    """The task without its sessions and its quoted code."""
-    paragraphs = [each for each in re.split(r"\n\s*\n", task) if not _PROMPT.match(each)]
-    return re.sub(r"(?s)```.*?```|`[^`\n]*[ (][^`\n]*`", " ", "\n".join(paragraphs))
-
-
 def _session(task: str, path: str) -> Example | None:
     """Lines after an interpreter's prompt."""
     statements: list[str] = []

@@ -1,6 +1,5 @@
-"""Which test file a witness joins, and under what name."""
+"""Which test file a witness joins."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -10,8 +9,6 @@ from ...project.checks.related import module_name
 from ...project.syntax import language_of
 from ...project.workspace import Workspace
 from ...schemas.checks import Check
-from .. import intent
-from .examples import prose_of
 from .javascript_scaffold import JavaScriptScaffold
 from .python_scaffold import PythonScaffold
 from .scaffold import Scaffold
@@ -22,7 +19,6 @@ _SCAFFOLDS: dict[str | None, type[Scaffold]] = {
     "typescript": JavaScriptScaffold,
     "tsx": JavaScriptScaffold,
 }
-_NAME_WORDS = 5
 _MOST_FILES = 200
 
 
@@ -50,18 +46,11 @@ def scaffold_for(
 ) -> Scaffold:
     kind = _SCAFFOLDS[language_of(path)]
     same = [source for source in sources if is_same_language(source, path)]
-    return kind(workspace, path, check, same, task, _title_words(task))
+    return kind(workspace, path, check, same, task)
 
 
 def is_same_language(one: str, other: str) -> bool:
     return _SCAFFOLDS.get(language_of(one)) is _SCAFFOLDS.get(language_of(other))
-
-
-def _title_words(task: str) -> list[str]:
-    """The first name in the task's code, and the first words of its prose."""
-    names = [*intent.code_names_in(task)[:1], *intent.plain_names_in(prose_of(task))]
-    words = (re.sub(r"[^a-z0-9_]", "", name.lower()).strip("_") for name in names)
-    return list(dict.fromkeys(word[:20] for word in words if len(word) > 2))[:_NAME_WORDS] or ["task"]
 
 
 def _shared_folders(one: str, other: str) -> int:

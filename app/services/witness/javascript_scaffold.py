@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import count
 
 from ...project.ignore import is_test_path
 from ..retrieval import defined
@@ -18,11 +19,12 @@ class JavaScriptScaffold(Scaffold):
 
     @property
     def name(self) -> str:
-        return " ".join(self.words)
+        first = " ".join(self.words)
+        names = (first if number == 1 else f"{first} {number}" for number in count(1))
+        return next(name for name in names if not re.search(rf"""{name}["'`]""", self.text))
 
-    @property
-    def opening(self) -> str:
-        return self._opening("")
+    def opening(self, words: Sequence[str]) -> str:
+        return self._opening(" ".join(words), "") if words else f'{self._test_word}("'
 
     def assertion(self, expression: str, value: str = "") -> str:
         is_expect = "expect(" in self.text
@@ -51,12 +53,15 @@ class JavaScriptScaffold(Scaffold):
     def file_with(self, statements: Sequence[str]) -> str:
         indent = re.search(r"(?m)^([ \t]+)\w", self.text)
         body = self.indented(statements, indent[1] if indent else "  ")
-        opening = self._opening("async " if "await " in body else "")
+        opening = self._opening(self.name, "async " if "await " in body else "")
         return f"{self.text.rstrip()}\n\n{opening}\n{body}\n}});\n"
 
-    def _opening(self, manner: str) -> str:
-        word = "test" if re.search(r"(?<![\w.])test\(", self.text) else "it"
-        return f'{word}("{self.name}", {manner}() => {{'
+    @property
+    def _test_word(self) -> str:
+        return "test" if re.search(r"(?<![\w.])test\(", self.text) else "it"
+
+    def _opening(self, name: str, manner: str) -> str:
+        return f'{self._test_word}("{name}", {manner}() => {{'
 
     def _home(self, name: str) -> str:
         found = [each.path for each in defined(self.workspace.root, [name]) if each.symbol == name]

@@ -1,39 +1,40 @@
 """The functions that may be at fault, by the witness's trace and the task's words together."""
 
-import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ...project.checks import HotLine
 from ...project.ignore import is_test_path
-from ...project.index.words import FILLER
 from ...project.syntax import Definition, definitions
 from ...project.workspace import Workspace
 from ..locate import functions_in
 from ..retrieval import Excerpt, defined
 from ..rewrite import SUSPECTS, Region
+from .likeness import likeness
 from .reasons import Failure
 
 Place = tuple[str, Definition]
 
 
 def suspects(
-    workspace: Workspace, task: str, failure: Failure, hot: Sequence[HotLine], leads: Sequence[Excerpt]
+    workspace: Workspace, task: str, failure: Failure | None, hot: Sequence[HotLine], leads: Sequence[Excerpt]
 ) -> list[Region]:
     """The likeliest first. `leads` are what search and the failure's own text point at."""
-    if missing := _missing(workspace, failure, leads):
+    if failure and (missing := _missing(workspace, failure, leads)):
         return [missing]
-    heat = _heat(workspace, hot)
+    pointed = _pointed_at(workspace, leads)
     # A call with a new argument fails before the function runs, and other languages have no trace.
-    if not heat or "unexpected keyword" in failure.error:
-        return [_region(place) for place in _pointed_at(workspace, leads)[:SUSPECTS]]
-    likeness, pointed = _likeness(workspace, task, list(heat)), _pointed_at(workspace, leads)
-    hottest, likest = max(heat.values()), max(likeness.values()) or 1
+    is_traced = failure and "unexpected keyword" not in failure.error
+    heat = (is_traced and _heat(workspace, hot)) or dict.fromkeys(pointed, 1.0)
+    if not heat:
+        return []
+    alike = _likeness(workspace, task, list(heat))
+    hottest, likest = max(heat.values()), max(alike.values()) or 1
 
     def score(place: Place) -> float:
-        by_search = 1 / (2 + pointed.index(place)) if place in pointed else 0
-        return heat[place] / hottest + likeness[place] / likest + by_search
+        by_search = 1 / (1 + pointed[place]) if place in pointed else 0
+        return heat[place] / hottest + alike[place] / likest + by_search
 
     return [_region(place) for place in sorted(heat, key=score, reverse=True)[:SUSPECTS]]
 
@@ -69,38 +70,23 @@ def _heat(workspace: Workspace, hot: Sequence[HotLine]) -> dict[Place, float]:
     return heat
 
 
-def _pointed_at(workspace: Workspace, leads: Sequence[Excerpt]) -> list[Place]:
-    sources = [lead for lead in leads if not is_test_path(lead.path)]
+def _pointed_at(workspace: Workspace, leads: Sequence[Excerpt]) -> dict[Place, int]:
+    """Each with the rank of its first lead. A class stands for all of its methods."""
+    sources = [lead for lead in leads if not is_test_path(lead.path) and not lead.path.endswith(".pyi")]
     functions = {path: functions_in(workspace.root, path) for path in {lead.path for lead in sources}}
-    places = (
-        (lead.path, each)
-        for lead in sources
-        for each in functions[lead.path]
-        if each.start_line <= lead.start_line <= each.end_line
-    )
-    return list(dict.fromkeys(places))
+    ranks: dict[Place, int] = {}
+    for rank, lead in enumerate(sources, 1):
+        for each in functions[lead.path]:
+            is_method = bool(lead.symbol) and each.name.rpartition(".")[0] == lead.symbol
+            if is_method or each.start_line <= lead.start_line <= each.end_line:
+                ranks.setdefault((lead.path, each), rank)
+    return ranks
 
 
 def _likeness(workspace: Workspace, task: str, places: Sequence[Place]) -> dict[Place, float]:
-    """The task's words in each function. Rare ones count for more, as do those in its name."""
     texts = {path: workspace.read_text(path) for path in {path for path, _ in places}}
-    asked = _words(task)
-    shared = {(path, each): asked & _words(each.code_in(texts[path])) for path, each in places}
-    spread = Counter(word for words in shared.values() for word in words)
-
-    def weight(words: set[str]) -> float:
-        return sum(math.log(1 + len(places) / max(spread[word], 1)) for word in words)
-
-    return {
-        place: weight(words) / math.log(8 + place[1].end_line - place[1].start_line)
-        + weight(asked & _words(place[1].name))
-        for place, words in shared.items()
-    }
-
-
-def _words(text: str) -> set[str]:
-    spaced = re.sub(r"([a-z])([A-Z])", r"\1 \2", text).lower()
-    return {word[:6].removesuffix("s") for word in re.findall(r"[a-z]{2,}", spaced) if word not in FILLER}
+    named_code = [(each.name, each.code_in(texts[path])) for path, each in places]
+    return dict(zip(places, likeness(task, named_code), strict=True))
 
 
 def _region(place: Place) -> Region:

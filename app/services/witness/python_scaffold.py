@@ -1,5 +1,6 @@
 """A witness for pytest, unittest or Django."""
 
+import ast
 import re
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,16 @@ from ..rewrite import standard_import
 from .scaffold import Scaffold
 
 _INDENT = "    "
+_PLAIN = {
+    "assertEqual": "assert {} == {}",
+    "assertNotEqual": "assert {} != {}",
+    "assertIn": "assert {} in {}",
+    "assertNotIn": "assert {} not in {}",
+    "assertTrue": "assert {}",
+    "assertFalse": "assert not ({})",
+    "assertIsNone": "assert {} is None",
+}
+_FIXTURE = re.compile(r"(?m)^@(?:pytest\.)?fixture\b.*\ndef (\w+)")
 
 
 class PythonScaffold(Scaffold):
@@ -24,9 +35,23 @@ class PythonScaffold(Scaffold):
         names = (first if number == 1 else f"{first}_{number}" for number in count(1))
         return next(name for name in names if name not in self.text)
 
-    @property
-    def opening(self) -> str:
-        return f"def {self.name}():"
+    @cached_property
+    def fixtures(self) -> set[str]:
+        if self._is_unittest:
+            return set()
+        shared = (str(folder / "conftest.py") for folder in PurePosixPath(self.path).parents)
+        texts = [
+            self.text,
+            *(self.workspace.read_text(path) for path in shared if self.workspace.exists(path)),
+        ]
+        return {"tmp_path", "capsys", "monkeypatch", *_FIXTURE.findall("\n".join(texts))}
+
+    def can_imitate(self, test: str) -> bool:
+        opening = re.match(r"def \w+\((?:self\b)?([^)]*)\)", test)
+        return bool(opening and set(re.findall(r"(?:^|,)\s*(\w+)", opening[1])) <= self.fixtures)
+
+    def opening(self, words: Sequence[str]) -> str:
+        return f"def test_{'_'.join(words)}():" if words else "def test"
 
     def assertion(self, expression: str, value: str = "") -> str:
         return f"assert {expression} == {value}".rstrip()
@@ -38,17 +63,22 @@ class PythonScaffold(Scaffold):
             return bool(self._homes(own[1]))
         return statement.startswith(("print(", '"""', "'''"))
 
+    def statements(self, code: str) -> list[str]:
+        """The test joins no class of the project's, so it has none of unittest's methods."""
+        return [_as_plain_assertion(each) for each in super().statements(code)]
+
     def imports(self, body: Sequence[str]) -> list[str] | None:
         """They go inside the test, so that a name which does not exist yet fails no other."""
         code = "\n".join(body)
-        found = [self._import(name, code) for name in sorted(unbound_names(self.path, code))]
+        found = [self._import(name, code) for name in sorted(unbound_names(self.path, code) - self.fixtures)]
         return None if None in found else sorted(filter(None, found), reverse=True)
 
     def file_with(self, statements: Sequence[str]) -> str:
         above, guard, below = self.text.partition("\nif __name__ ==")
         returns = " -> None" if re.search(r"def test\w*\(.*\) -> None:", self.text) else ""
-        if not re.search(r"unittest|manage\.py", self.check.command):
-            test = f"def {self.name}(){returns}:\n{self.indented(statements, _INDENT)}"
+        if not self._is_unittest:
+            asked = ", ".join(sorted(unbound_names(self.path, "\n".join(statements)) & self.fixtures))
+            test = f"def {self.name}({asked}){returns}:\n{self.indented(statements, _INDENT)}"
         else:
             owner = f"class {self.name.title().replace('_', '')}(unittest.TestCase):"
             test = (
@@ -58,6 +88,10 @@ class PythonScaffold(Scaffold):
                 test = f"import unittest\n\n\n{test}"
         parts = [above.rstrip("\n"), test, (guard + below).strip("\n")]
         return "\n\n\n".join(filter(None, parts)) + "\n"
+
+    @property
+    def _is_unittest(self) -> bool:
+        return bool(re.search(r"unittest|manage\.py", self.check.command))
 
     def _import(self, name: str, code: str) -> str | None:
         """Empty if the test file has the name already."""
@@ -134,3 +168,14 @@ class PythonScaffold(Scaffold):
             len(PurePosixPath(self.check.folder).parts),
         ]
         return ".".join(parts[starts[0] :])
+
+
+def _as_plain_assertion(statement: str) -> str:
+    method = re.match(r"self\.(\w+)\(", statement)
+    if not method or method[1] not in _PLAIN:
+        return statement
+    try:
+        call = ast.parse(statement, mode="eval").body
+        return _PLAIN[method[1]].format(*map(ast.unparse, getattr(call, "args", ())))
+    except (SyntaxError, IndexError):
+        return statement

@@ -20,8 +20,8 @@ class Scaffold(ABC):
     sources: Sequence[str]
     """The files that the task is about, the likeliest first."""
     task: str
-    words: Sequence[str]
-    """For the test's name."""
+    words: Sequence[str] = ()
+    """For the test's name, once there is a draft."""
 
     @cached_property
     def text(self) -> str:
@@ -37,9 +37,17 @@ class Scaffold(ABC):
     def name(self) -> str: ...
 
     @property
+    def fixtures(self) -> set[str]:
+        """The names that a test here gets by asking for them."""
+        return set()
+
+    def can_imitate(self, test: str) -> bool:
+        """Whether a copy of one of the project's tests would run here."""
+        return True
+
     @abstractmethod
-    def opening(self) -> str:
-        """The test's first line."""
+    def opening(self, words: Sequence[str]) -> str:
+        """A test's first line. With no words, only up to its name."""
 
     @abstractmethod
     def assertion(self, expression: str, value: str = "") -> str:
