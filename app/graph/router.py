@@ -49,10 +49,10 @@ def after_start(state: AgentState) -> Literal["witness", "executor", "__end__"]:
 
 
 def after_witness(state: AgentState) -> Literal["verify", "executor", "__end__"]:
-    """With a witness still in place, a candidate has passed it."""
+    """With no step left, a candidate has won."""
     if state["status"]:
         return "__end__"
-    return "verify" if state["found"]["witness"] else "executor"
+    return "executor" if state["work"]["steps"] else "verify"
 
 
 def next_work(state: AgentState) -> Literal["tool_loop", "candidates", "commands", "__end__"]:

@@ -12,3 +12,10 @@ ASKS = {
     "new_definition": "Write only {name}, which is new, so that the task is done and the failure is gone.",
     "afresh": "Write {name} correctly, so that it does what its name and documentation say.",
 }
+
+REMARKS = {
+    "correct": ("This was wrong: {line}", "Fixed:"),
+    "afresh": (),
+    "insert": ("The task's case was missing here. Fixed:",),
+}
+"""Comments in a begun reply, just above the line that the model goes on with."""

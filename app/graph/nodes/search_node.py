@@ -1,6 +1,7 @@
 """Looks for a candidate that passes the witness and breaks nothing."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 
 from ...core.errors import ToolError
@@ -22,12 +23,14 @@ from ..state import Json, merged
 from ..views import baseline_of, hot_of, root_of, witness_of, workspace_of
 from .draft_node import permitted_changes
 from .permissions import permit_write
-from .witness_node import WitnessState, withdraw
+from .witness_node import WitnessState, tests_before, withdraw
 
 _UNSCREENED = 16
 """Of one round's candidates that could not be screened, this many get a run of their own."""
 _QUICK_SECONDS = 5
 _MOST_GUARDS = 4
+_UNTRIED = "the trial did not end"
+_AGREEMENT_SUSPECTS = 2
 
 
 def propose_node(state: WitnessState) -> WitnessState:
@@ -52,6 +55,25 @@ def propose_node(state: WitnessState) -> WitnessState:
     kept, untried = _screened(state, queue, tests)
     tried = [digest for digest, each in zip(fresh, queue, strict=True) if each not in untried]
     return {"rounds": done + 1, "seen": [*seen, *tried], "queue": kept}
+
+
+def agree_node(state: WitnessState) -> WitnessState:
+    """With no witness, the project's tests can still rule out a small repair."""
+    is_possible = current_model().prefill and tests_before(state) and not state["permit"]["each_edit"]
+    if state["task_type"] != "debugging" or not is_possible:
+        return {"queue": []}
+    show_stage("editing")
+    places = [*state.get("suspects", [])[:1], *state["by_words"]]
+    distinct = [
+        each for at, each in enumerate(places) if each["kind"] == "symbol" and each not in places[:at]
+    ]
+    workspace, queue = workspace_of(state), []
+    for number, region in enumerate(distinct[:_AGREEMENT_SUSPECTS], 1):
+        if not out_of_budget(state, reserve=number * witness.AGREEMENT_ROWS + current_model().drafts):
+            with suppress(ToolError):
+                edits = witness.agreed_edits(workspace, draft_fork(state, alone=True), region)
+                queue += [{"call": new_call(*each), "variant": None} for each in edits]
+    return {"queue": queue, "position": workspace.position()}
 
 
 def _screened(state: WitnessState, queue: list[Json], tests: list[str]) -> tuple[list[Json], list[Json]]:
@@ -90,14 +112,15 @@ def judge_node(state: WitnessState) -> WitnessState:
         decision = permit_write(state, call)
         if decision.refusal:
             path = call["args"]["path"]
-            others = [each for each in state["suspects"] if each["path"] != path]
+            others = [each for each in state.get("suspects", []) if each["path"] != path]
             return merged(WitnessState(queue=[], suspects=others, rounds=0), decision.update)
         broken = _try(state, call, is_screened=first.get("passes", False))
     except ToolError:
         return {"queue": rest}
     if not broken:
         return merged(WitnessState(queue=[], work={"steps": [], "strategy": "rewrite"}), decision.update)
-    guards = [test for test in broken if test != _witness(state).test][:1]
+    found = witness_of(state)
+    guards = [test for test in broken if found and test != found.test][:1]
     update = WitnessState(
         queue=_screened(state, rest, guards)[0] if guards else rest,
         guards=[*state.get("guards", []), *guards][-_MOST_GUARDS:],
@@ -107,14 +130,16 @@ def judge_node(state: WitnessState) -> WitnessState:
 
 def _try(state: WitnessState, call: Call, *, is_screened: bool) -> list[str]:
     """The tests that stand against the candidate. With any, or if the trial ends early, it is taken back."""
-    workspace, found, broken = workspace_of(state), _witness(state), [_witness(state).test]
+    workspace, found, broken = workspace_of(state), witness_of(state), [_UNTRIED]
     with workspace.lock():
         try:
             with announced(call) as finished:
                 changes = permitted_changes(state, call)
                 workspace.apply(changes, step=call["id"])
                 finished(describe(changes))
-            if is_screened or found.test in _run(state, [found.test]).passed:
+            if found and not is_screened and found.test not in _run(state, [found.test]).passed:
+                broken = [found.test]
+            else:
                 broken = _broken(state, call["args"]["path"])
         finally:
             if broken and (edited := workspace.rewind(state["position"])):
@@ -123,23 +148,28 @@ def _try(state: WitnessState, call: Call, *, is_screened: bool) -> list[str]:
 
 
 def _broken(state: WitnessState, path: str) -> list[str]:
-    found = _witness(state)
-    before = baseline_of(state)[found.check.label()]
+    found, before = witness_of(state), _before(state)
     is_quick = not before.partial and before.seconds <= _QUICK_SECONDS
-    after = _run(
-        state, [] if is_quick else list(dict.fromkeys([found.path, *related_tests(root_of(state), [path])]))
-    )
+    near = dict.fromkeys([*([found.path] if found else []), *related_tests(root_of(state), [path])])
+    after = _run(state, [] if is_quick else list(near))
     failing = set(after.failing)
     broken = [test for test in before.passed if {test, test.partition("::")[0]} & failing]
-    return broken if found.test in after.passed and not after.timed_out else [found.test, *broken]
+    if after.timed_out or not after.passed or (found and found.test not in after.passed):
+        return [found.test if found else _UNTRIED, *broken]
+    return broken
 
 
 def _run(state: WitnessState, only: list[str]) -> CheckResult:
-    check = _witness(state).check
-    before = baseline_of(state)[check.label()]
-    result = run_check(check, root_of(state), current_scope().settings, only=only, baseline=before)
+    before = _before(state)
+    result = run_check(before.check, root_of(state), current_scope().settings, only=only, baseline=before)
     report(result, "candidate")
     return result
+
+
+def _before(state: WitnessState) -> CheckResult:
+    before = tests_before(state)
+    assert before is not None
+    return before
 
 
 def _give_up(state: WitnessState) -> WitnessState:

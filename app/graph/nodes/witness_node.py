@@ -14,7 +14,7 @@ from ...services.retrieval import Excerpt
 from ..forks import draft_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
-from ..state import AgentState, Found, Json
+from ..state import AgentState, Json
 from ..views import baseline_of, leads_of, plan_of, root_of, user_words, witness_of, workspace_of
 
 
@@ -27,6 +27,8 @@ class WitnessState(AgentState, total=False):
     position: int
     """The journal's position with the witness, and with no candidate."""
     suspects: list[rewrite.Region]
+    by_words: list[rewrite.Region]
+    """The suspects as they are with no trace. A wrong witness leads away from them."""
     rounds: int
     queue: list[Json]
     """This round's candidates that the screen has not ruled out."""
@@ -42,9 +44,13 @@ def write_node(state: WitnessState) -> WitnessState:
     update = WitnessState(drafts=drafts + 1, draft=None)
     if obstacle := _obstacle(state, drafts):
         notify(f"Going on with no test of the task: {obstacle}.")
-        suspects = witness.suspects(workspace_of(state), user_words(state), None, [], leads_of(state))
-        found = Found(leads=_leads_with(suspects, leads_of(state)))
-        return {"has_no_draft": True, "found": found, "work": {"strategy": "rewrite"}}
+        suspects = _by_words(state)
+        return {
+            "has_no_draft": True,
+            "by_words": suspects,
+            "found": {"leads": _leads_with(suspects, leads_of(state))},
+            "work": {"strategy": "rewrite"},
+        }
     fork = draft_fork(state, alone=True)
     try:
         update["draft"] = witness.draft(fork, _scaffold(state), leads_of(state), tries=drafts)
@@ -58,7 +64,7 @@ def _obstacle(state: AgentState, drafts: int) -> str:
         return "trying one would run edits that you have not seen"
     if plan_of(state).witness not in state["permit"]["writable"]:
         return f"{plan_of(state).witness} is protected"
-    if not _tests_before(state):
+    if not tests_before(state):
         return "the project's tests cannot be run one by one"
     if drafts >= witness.DRAFTS or out_of_budget(state, reserve=witness.RESERVED_CALLS):
         return "no draft failed for the task's reason"
@@ -67,7 +73,7 @@ def _obstacle(state: AgentState, drafts: int) -> str:
 
 def show_node(state: WitnessState) -> WitnessState:
     show_stage("testing")
-    workspace, before, draft = workspace_of(state), _tests_before(state), state["draft"]
+    workspace, before, draft = workspace_of(state), tests_before(state), state["draft"]
     assert before is not None and draft is not None
     with workspace.lock():
         withdraw(state)
@@ -111,8 +117,13 @@ def trace_node(state: WitnessState) -> WitnessState:
         notify(f"The test points at {', '.join(each['name'] for each in suspects)}.")
     return {
         "suspects": suspects,
+        "by_words": _by_words(state),
         "found": {"hot_lines": [list(line) for line in hot], "leads": _leads_with(suspects, leads)},
     }
+
+
+def _by_words(state: AgentState) -> list[rewrite.Region]:
+    return witness.suspects(workspace_of(state), user_words(state), None, [], leads_of(state))
 
 
 def _leads_with(suspects: list[rewrite.Region], leads: list[Excerpt]) -> list[Json]:
@@ -121,7 +132,7 @@ def _leads_with(suspects: list[rewrite.Region], leads: list[Excerpt]) -> list[Js
     return [asdict(lead) for lead in (*first, *leads) if lead.start_line]
 
 
-def _tests_before(state: AgentState) -> CheckResult | None:
+def tests_before(state: AgentState) -> CheckResult | None:
     """The check that runs the witness's file: the one in the nearest folder above it."""
     path = plan_of(state).witness
     usable = [
@@ -135,7 +146,7 @@ def _tests_before(state: AgentState) -> CheckResult | None:
 
 
 def _scaffold(state: AgentState) -> witness.Scaffold:
-    plan, before = plan_of(state), _tests_before(state)
+    plan, before = plan_of(state), tests_before(state)
     assert before is not None
     paths = dict.fromkeys([*plan.files_to_change, *state["found"]["paths"]])
     sources = [path for path in paths if not is_test_path(path)]

@@ -1,26 +1,34 @@
-"""write -> show -> trace, then propose -> judge until a candidate passes. Either half may give up."""
+"""write -> show -> trace, then propose -> judge until a candidate passes. With no witness: agree -> judge."""
 
 from typing import Literal
 
 from langgraph.graph import START
 
-from ..nodes.search_node import judge_node, propose_node
+from ..nodes.search_node import agree_node, judge_node, propose_node
 from ..nodes.witness_node import WitnessState, show_node, trace_node, write_node
 from ..runtime import Compiled, subgraph
 
 
-def next_draft(state: WitnessState) -> Literal["write", "show", "trace", "__end__"]:
-    if state["status"] or state.get("has_no_draft"):
+def next_draft(state: WitnessState) -> Literal["write", "show", "trace", "agree", "__end__"]:
+    if state["status"]:
         return "__end__"
+    if state.get("has_no_draft"):
+        return "agree"
     if state["found"]["witness"]:
         return "trace"
     return "show" if state["draft"] else "write"
 
 
+def after_propose(state: WitnessState) -> Literal["propose", "judge", "agree", "__end__"]:
+    return next_trial(state) if state["status"] or state["found"]["witness"] else "agree"
+
+
 def next_trial(state: WitnessState) -> Literal["propose", "judge", "__end__"]:
-    if state["status"] or not state["found"]["witness"] or not state["work"]["steps"]:
+    if state["status"] or not state["work"]["steps"]:
         return "__end__"
-    return "judge" if state.get("queue") else "propose"
+    if state.get("queue"):
+        return "judge"
+    return "propose" if state["found"]["witness"] else "__end__"
 
 
 def build_witness() -> Compiled:
@@ -30,11 +38,13 @@ def build_witness() -> Compiled:
         show=show_node,
         trace=trace_node,
         propose=propose_node,
+        agree=agree_node,
         judge=judge_node,
     )
     builder.add_edge(START, "write")
     for name in ("write", "show"):
         builder.add_conditional_edges(name, next_draft)
-    for name in ("trace", "propose", "judge"):
+    builder.add_conditional_edges("propose", after_propose)
+    for name in ("trace", "agree", "judge"):
         builder.add_conditional_edges(name, next_trial)
     return builder.compile(name="witness")

@@ -8,12 +8,18 @@ from ...core.errors import ToolError
 from ...project.syntax import definitions, language_of
 
 _OPENING = re.compile(r"^[ \t]*(`{3,})[\w+#.-]*[ \t]*\n", re.MULTILINE)
+_LONGEST_DOCSTRING = 6
 
 
 def opening(path: str, code: str) -> str:
     """A fence longer than any in the code, with the language's name."""
     longest = max(map(len, re.findall(r"`{3,}", code)), default=2)
     return "`" * (longest + 1) + (language_of(path) or "")
+
+
+def comment_mark(path: str) -> str:
+    """For Python, JavaScript and TypeScript."""
+    return "#" if language_of(path) == "python" else "//"
 
 
 def fenced(path: str, code: str) -> str:
@@ -78,6 +84,12 @@ def docstring_rows(path: str, code: str) -> range | None:
     ):
         return None  # The body begins on the signature's line, or above its first statement's own line.
     return range(first.lineno - 1, (first.end_lineno or 0) if ast.get_docstring(node) else first.lineno - 1)
+
+
+def rows_not_worth_reading(path: str, code: str) -> range:
+    """A long docstring. A small model takes longer over it than over the code."""
+    docstring = docstring_rows(path, code) or range(0)
+    return docstring if len(docstring) > _LONGEST_DOCSTRING else range(0)
 
 
 def documented_head(path: str, code: str) -> str:

@@ -1,40 +1,63 @@
-"""The model goes on from the top of a function, and never sees the suspect lines, which it would copy."""
+"""The model goes on from the top of a function for a few lines. Asked for the whole, it would copy."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
 from ...core.chat import Request
-from ...project.syntax import language_of, syntax_error
+from ...project.syntax import syntax_error
 from ...prompts import rewrite as prompts
 from ...prompts.fork import Fork
-from .code_blocks import docstring_rows, opening
+from .code_blocks import comment_mark, opening, rows_not_worth_reading
 from .functions import Function
+from .statements import Statement
 
+Manner = Literal["correct", "afresh", "insert"]
+"""The old line is quoted as wrong, or is not shown, or gets a new case before it."""
 _TOKENS = 48
 _MOST_REPLACED = 4
-_LONGEST_DOCSTRING = 6
 _LEAVES = re.compile(r"\s*(return|raise|throw|continue|break)\b")
 
 
-def continuations(fork: Fork, function: Function, row: int, start: str, *, tries: int) -> list[str]:
-    """The function with a few new lines at `row`. They begin with `start`, which holds their indent."""
+def continuations(
+    fork: Fork, function: Function, statement: Statement, manner: Manner, *, tries: int
+) -> list[str]:
+    """The function with a few new lines at the statement."""
+    request = Request(_TOKENS, fork.model.temperature if tries else 0, stop=["\n```", "\n\n"])
+    new = _new_lines(fork, function, statement, manner, request)
+    splices = _splices(function.code.split("\n"), statement.row, new)
+    return [code for code in splices if not syntax_error(function.path, code)]
+
+
+def corrected(fork: Fork, function: Function, statement: Statement) -> str:
+    """The function with that one line as the model would have it."""
     rows = function.code.split("\n")
-    docstring = docstring_rows(function.path, function.code) or range(0)
-    unread = docstring if len(docstring) > _LONGEST_DOCSTRING else range(0)
-    above = [line for index, line in enumerate(rows[:row]) if index not in unread]
-    prefill = "\n".join([opening(function.path, function.code), *above, start]).rstrip()
-    request = Request(
-        _TOKENS, fork.model.temperature if tries else 0, prefill=prefill, stop=["\n```", "\n\n"]
+    new = _new_lines(fork, function, statement, "correct", Request(_TOKENS, stop=["\n"]))
+    return "\n".join(
+        [*rows[: statement.row], *(new or [rows[statement.row]])[:1], *rows[statement.row + 1 :]]
     )
+
+
+def _new_lines(
+    fork: Fork, function: Function, statement: Statement, manner: Manner, request: Request
+) -> list[str]:
+    rows, unread = function.code.split("\n"), rows_not_worth_reading(function.path, function.code)
+    above = [line for index, line in enumerate(rows[: statement.row]) if index not in unread]
+    old = rows[statement.row]
+    comment = comment_mark(function.path)
+    remarks = [
+        f"{old[: _depth(old)]}{comment} {each.format(line=old.strip())}" for each in prompts.REMARKS[manner]
+    ]
+    start = f"{old[: _depth(old)]}if" if manner == "insert" else statement.opening.rstrip()
+    prefill = "\n".join([opening(function.path, function.code), *above, *remarks, start])
     asked = prompts.ASKS["go_on"].format(name=function.definition.name)
-    reply = fork.ask(request, prompts.RULES, fork.reminder(), asked)
+    reply = fork.ask(replace(request, prefill=prefill), prompts.RULES, fork.reminder(), asked)
     if not reply.text.startswith(prefill):
         return []
-    lines = (start.rstrip() + reply.text.removeprefix(prefill)).split("\n")
-    comment = "#" if language_of(function.path) == "python" else "//"
+    lines = (start + reply.text.removeprefix(prefill)).split("\n")
     whole = lines[:-1] if reply.cut_off else lines
-    new = [line.rstrip() for line in whole if line.strip() and not line.lstrip().startswith(comment)]
-    return [code for code in _splices(rows, row, new) if not syntax_error(function.path, code)]
+    return [line.rstrip() for line in whole if line.strip() and not line.lstrip().startswith(comment)]
 
 
 def _splices(rows: list[str], row: int, new: list[str]) -> Iterator[str]:

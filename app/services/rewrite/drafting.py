@@ -13,8 +13,8 @@ from ...prompts.fork import Fork
 from ...prompts.transcript import sections
 from .. import intent
 from .additions import appended, is_only_additions, with_methods
-from .code_blocks import code_in, documented_head, fenced, opening, without_extras
-from .fixups import importing_copies, missing_imports, with_old_comments
+from .code_blocks import code_in, documented_head, fenced, opening, rows_not_worth_reading, without_extras
+from .fixups import importing_copies, missing_imports, with_old_comments, with_old_docstring
 from .functions import Edit, function_in, text_to_show
 from .regions import Region
 from .statements import Statement
@@ -78,6 +78,9 @@ def _draft_symbol(fork: Fork, region: Region, text: str, tries: int, repairing: 
     function = function_in(region, text)
     path, target, code = function.path, function.definition, function.code
     head = documented_head(path, code) if repairing else ""
+    is_code_enough = fork.model.narrow_prompt and not repairing and not intent.is_about_prose(fork.reminder())
+    unread = rows_not_worth_reading(path, code) if is_code_enough else range(0)
+    shown = "\n".join(line for row, line in enumerate(code.split("\n")) if row not in unread)
     # Two at a time are asked alike, because the server has to read each other prompt from its start.
     if head and tries % 6 not in (2, 3) and fork.model.narrow_prompt:
         # Shown its own bug, a weak model tends to copy it.
@@ -85,13 +88,14 @@ def _draft_symbol(fork: Fork, region: Region, text: str, tries: int, repairing: 
     else:
         # Every other repair may change the signature too.
         begun = head if head and tries % 2 == 0 else _up_to_name(code, target)
-        reply = _ask(fork, region, "repair" if repairing else "symbol", code, begun, tries)
+        reply = _ask(fork, region, "repair" if repairing else "symbol", shown, begun, tries)
         if begun and reply.startswith(begun):
             # Given the name to go on from, a model may lengthen it, as in `test_add_again`.
             reply = begun + re.sub(r"^\w+", "", reply.removeprefix(begun))
     new = without_extras(
         reply, path, target.short_name, {each.short_name for each in definitions(path, text)}
     )
+    new = with_old_docstring(path, code, new) if unread else new
     return function.edit(with_old_comments(path, code, new) if repairing else new)
 
 

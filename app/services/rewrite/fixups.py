@@ -33,7 +33,7 @@ class _Line(NamedTuple):
 
 def with_old_comments(path: str, old: str, new: str) -> str:
     """A repaired function, with the comments, docstring and blank lines that it had."""
-    before, after = _lines(path, old), _lines(path, _with_old_docstring(path, old, new))
+    before, after = _lines(path, old), _lines(path, with_old_docstring(path, old, new))
     matcher = SequenceMatcher(None, [each.code for each in before], [each.code for each in after], False)
     result: list[str] = []
     for kind, first, end, new_first, new_end in matcher.get_opcodes():
@@ -97,7 +97,7 @@ def _commented(line: _Line, like: _Line) -> _Line:
     return _Line(like.above, line.code, line.code + like.whole.removeprefix(like.code))
 
 
-def _with_old_docstring(path: str, old: str, new: str) -> str:
+def with_old_docstring(path: str, old: str, new: str) -> str:
     kept, given = docstring_rows(path, old), docstring_rows(path, new)
     if not kept or given is None:
         return new

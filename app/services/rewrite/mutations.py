@@ -50,6 +50,8 @@ _PYTHON = (
     (rf"\bnot ({_VALUE})(?=:| and | or | else )", r"\1 is None"),
     (rf"(= |return )({_VALUE}) or (?=\S)", r"\1\2 if \2 is not None else "),
     (r" is not None\b", ""),
+    # A key may be missing.
+    (r"\b(if|elif|while|and|or|not) ([\w.]+)\[([^\[\]:]+)\](?=:| and | or )", r"\1 \2.get(\3)"),
     (r"(?<= )not (?=\w|\()", ""),
 )
 _JAVASCRIPT = (
@@ -61,12 +63,21 @@ _BOUNDS = (
     (r"(\blen\([^()]*\)|\.length\b)", r"\1 - 1"),
     (r"(\brange\((?:[^()]|\([^()]*\))*)\)", r"\1 + 1)"),
 )
+_PATTERNS = (
+    (r"(\\[dws]|[\])])\*(?=.*[\"'/])", r"\1+"),
+    (r"(\\[dws]|[\])])\+(?=.*[\"'/])", r"\1*"),
+    (r"\$(?=[\"'])", r"\\Z"),
+)
 _ROWS = (
     *((f" {re.escape(old)} ", f" {new} ") for pair in _PAIRS for old, new in (pair, pair[::-1])),
     *((rf"\b{old}\b", new) for pair in _WORDS for old, new in (pair, pair[::-1])),
     *_BOUNDS,
+    *_PATTERNS,
 )
 _LIKE_NAMES = 3
+_PLAIN_VALUE = re.compile(
+    r"""(?:==|\bis|[(,]) *(None|null|undefined|[Ff]alse|[Tt]rue|0|0\.0|\[\]|\{\}|""|'')\)?;?$"""
+)
 
 
 def mutations(function: Function, rows: Sequence[int]) -> Iterator[str]:
@@ -78,6 +89,23 @@ def mutations(function: Function, rows: Sequence[int]) -> Iterator[str]:
                 comment = lines[row].removeprefix(bare[row])
                 for new in dict.fromkeys(kind(function, bare[row])):
                     yield "\n".join([*lines[:row], new + comment, *lines[row + 1 :]])
+
+
+def guards(function: Function, row: int, assertion: str) -> Iterator[str]:
+    """The function with an early return at `row`, for an empty argument, of the value that is asserted."""
+    lines, wanted = function.code.split("\n"), _PLAIN_VALUE.search(assertion)
+    head = re.search(r"\((.*)", " ".join(lines[:row]).partition(function.definition.short_name)[2])
+    if not wanted or not head or row >= len(lines):
+        return
+    indent = lines[row].removesuffix(lines[row].lstrip())
+    for name in dict.fromkeys(re.findall(r"(?:^|,)\s*([A-Za-z_]\w*)", head[1].partition('"""')[0])):
+        if language_of(function.path) == "python":
+            tests = [f"{name} is None", f"not {name}"]
+            added = [f"{indent}if {test}:\n{indent * 2}return {wanted[1]}" for test in tests]
+        else:
+            tests = [f"{name} == null", f"{name}.length === 0", f"!{name}"]
+            added = [f"{indent}if ({test}) return {wanted[1]};" for test in tests]
+        yield from ("\n".join([*lines[:row], each, *lines[row:]]) for each in added)
 
 
 def _operators(function: Function, line: str) -> Iterator[str]:

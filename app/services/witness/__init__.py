@@ -1,5 +1,6 @@
 """A witness is a test that fails on the old code and passes on the new. It steers a task told in words."""
 
+from .agreement import AGREEMENT_ROWS, agreed_edits
 from .drafting import DRAFTS, Draft, draft
 from .homes import home_for, is_same_language, scaffold_for
 from .places import suspects
@@ -10,11 +11,13 @@ from .running import try_body
 from .scaffold import Scaffold
 
 __all__ = [
+    "AGREEMENT_ROWS",
     "DRAFTS",
     "RESERVED_CALLS",
     "Draft",
     "Scaffold",
     "Witness",
+    "agreed_edits",
     "candidates",
     "draft",
     "home_for",

@@ -8,11 +8,13 @@ from ...project.checks import frames
 from ...project.ignore import is_test_path
 
 _FRAME = re.compile(r"\S.*:\d+:( in .*)?|    .*")
-_ASSERTION = re.compile(r"assert\b|AssertionError|Failed: DID NOT RAISE|Error: expect\(")
+_ASSERTION = re.compile(r"assert\b|AssertionError|Error: expect\(")
 _MISSING = re.compile(
     r"(?:'(?P<owner>\w+)' object |object '(?P<type>\w+)' )?has no attribute '(?P<attribute>\w+)'"
     r"|cannot import name '(?P<imported>\w+)'|(?P<function>[\w$]+)\)? is not a (?:function|constructor)"
 )
+_REFUSES = re.compile(r"(?i)rais|throw|error|exception|reject|refus|fail|invalid|accept|allow|forbid")
+_CRASHES = re.compile(r"(?i)\b(crash|blows? up|traceback)")
 _NEW_ARGUMENT = re.compile(r"unexpected keyword argument '(\w+)'")
 _COMMON = {"error", "object", "value", "argument", "should", "expected", "attribute", "string", "called"}
 
@@ -42,14 +44,17 @@ def read_failure(text: str, path: str, root: Path) -> Failure:
 def why_not(failure: Failure, statement: str, task: str) -> str:
     """Empty if the failure is the task's. `statement` is the one that failed."""
     words = set(re.findall(r"\w+", task))
+    if "DID NOT RAISE" in failure.error:
+        return "" if _REFUSES.search(task) else "it wants an error that the task does not speak of"
     if _ASSERTION.match(failure.error):
         return ""
     argument = _NEW_ARGUMENT.search(failure.error)
     if (argument[1] if argument else failure.missing.rpartition(".")[2]) in words:
         return ""
-    is_told = bool(_telling_words(failure.error) & _telling_words(task))
+    kind, _, message = failure.error.partition(":")
+    is_told = kind.rpartition(".")[2] in words or len(_telling_words(message) & _telling_words(task)) > 1
     is_users_call = any(call in task for call in re.findall(r"\w+\([^()]+\)", statement))
-    if failure.is_in_project and (is_told or is_users_call):
+    if failure.is_in_project and (is_told or is_users_call or _CRASHES.search(task)):
         return ""
     return f"it fails for a reason of its own ({failure.error[:120]})"
 

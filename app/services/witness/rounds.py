@@ -1,44 +1,46 @@
 """The candidates that a witness judges, a round at a time: the cheapest first."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from ...core.models.profile import ModelProfile
+from ...core.tokens import estimate_tokens
 from ...project.checks import HotLine, Variant
 from ...project.syntax import same_code
 from ...project.workspace import Workspace
 from ...prompts.fork import Fork
 from ..rewrite import Edit, Region, draft
-from ..rewrite.code_blocks import docstring_rows
-from ..rewrite.continuations import continuations
+from ..rewrite.code_blocks import docstring_rows, rows_not_worth_reading
+from ..rewrite.continuations import Manner, continuations
 from ..rewrite.functions import Function, function_in, text_to_show
-from ..rewrite.mutations import mutations
+from ..rewrite.mutations import guards, mutations
 from ..rewrite.new_definitions import new_definition
 from ..rewrite.shrinking import smaller_first
 from ..rewrite.statements import Statement, statements
+from .likeness import likeness
 from .record import Witness
 from .special_cases import special_case
 
-Kind = Literal["mutate", "go_on", "rewrite", "define"]
-_ORDER: tuple[tuple[Kind, int], ...] = (
-    *(("mutate", rank) for rank in range(4)),
-    ("go_on", 0),
-    ("go_on", 1),
-    ("rewrite", 0),
-    ("go_on", 2),
-    ("go_on", 0),
-    ("rewrite", 1),
-    ("go_on", 3),
-    ("rewrite", 0),
-    ("go_on", 0),
-    ("rewrite", 0),
+Kind = Literal["mutate", "rewrite", "define"] | Manner
+_ORDER: tuple[tuple[Kind, int, int], ...] = (
+    *(("mutate", rank, 0) for rank in range(4)),
+    ("correct", 0, 6),
+    ("insert", 0, 2),
+    ("correct", 1, 4),
+    ("rewrite", 0, 1),
+    ("afresh", 0, 4),
+    ("correct", 2, 3),
+    ("correct", 3, 3),
+    ("correct", 0, 4),
+    ("rewrite", 1, 1),
 )
-"""Each with the rank of its suspect."""
-RESERVED_CALLS = 10
+"""Each with the rank of its suspect, and the most replies that it asks for."""
+RESERVED_CALLS = 24
 """Left of the task's budget for the round that has begun, and for an edit with no witness."""
-_ROWS = 6
 _MUTATIONS = 120
 _DEFINITIONS = 6
+_REWRITE_TOKENS = 400
 
 
 class Round(NamedTuple):
@@ -46,6 +48,7 @@ class Round(NamedTuple):
     region: Region
     tries: int
     """How often the same came before."""
+    replies: int = 1
 
 
 class Candidate(NamedTuple):
@@ -57,12 +60,14 @@ class Candidate(NamedTuple):
 def rounds(model: ModelProfile, suspects: Sequence[Region]) -> list[Round]:
     if suspects and suspects[0]["kind"] == "append":
         return [Round("define", suspects[0], tries) for tries in range(_DEFINITIONS)]
-    order = [(kind, rank) for kind, rank in _ORDER if rank < len(suspects)]
-    if not model.prefill:
-        order = [("rewrite" if kind == "go_on" else kind, rank) for kind, rank in order]
-    return [
-        Round(kind, suspects[rank], order[:at].count((kind, rank))) for at, (kind, rank) in enumerate(order)
-    ]
+    found: list[Round] = []
+    for kind, rank, replies in _ORDER:
+        if rank < len(suspects):
+            # A model whose reply cannot be begun for it can only write the whole.
+            possible = kind if model.prefill or kind == "mutate" else "rewrite"
+            tries = sum((each.kind, each.region) == (possible, suspects[rank]) for each in found)
+            found.append(Round(possible, suspects[rank], tries, replies))
+    return found
 
 
 def candidates(
@@ -75,7 +80,7 @@ def candidates(
             Candidate(new_definition(workspace, fork, turn.region, is_called=is_called, tries=turn.tries))
         ]
     function = function_in(turn.region, text_to_show(workspace, turn.region))
-    versions = dict.fromkeys(_versions(workspace, fork, turn, function, hot))
+    versions = dict.fromkeys(_versions(workspace, fork, turn, function, witness, hot))
     return [
         _candidate(function, code)
         for code in versions
@@ -85,22 +90,41 @@ def candidates(
 
 
 def _versions(
-    workspace: Workspace, fork: Fork, turn: Round, function: Function, hot: Sequence[HotLine]
+    workspace: Workspace,
+    fork: Fork,
+    turn: Round,
+    function: Function,
+    witness: Witness,
+    hot: Sequence[HotLine],
 ) -> list[str]:
     scores = _scores(function, hot)
     if turn.kind == "mutate":
-        return list(mutations(function, sorted(scores, key=lambda row: -scores[row])))[:_MUTATIONS]
-    if turn.kind == "rewrite":
-        edit = draft(workspace, fork, turn.region, tries=turn.tries, repairing=False)
-        return smaller_first(function.path, function.code, edit.args["new_code"], fork.task)
+        changed = islice(mutations(function, sorted(scores, key=lambda row: -scores[row])), _MUTATIONS)
+        return [*changed, *guards(function, _body_row(function), witness.code)]
+    if turn.kind in ("correct", "afresh", "insert"):
+        # In the order of the text, so that the server has read most of each prompt before.
+        return [
+            code
+            for statement in sorted(_suspect_statements(function, scores, fork.task, turn))
+            for code in continuations(fork, function, statement, turn.kind, tries=turn.tries)
+        ]
+    unread = rows_not_worth_reading(function.path, function.code)
+    read = "\n".join(line for row, line in enumerate(function.code.split("\n")) if row not in unread)
+    if estimate_tokens(read) > _REWRITE_TOKENS:
+        return []
+    edit = draft(workspace, fork, turn.region, tries=turn.tries, repairing=False)
+    return smaller_first(function.path, function.code, edit.args["new_code"], fork.task)
+
+
+def _suspect_statements(
+    function: Function, scores: dict[int, float], task: str, turn: Round
+) -> list[Statement]:
+    rows = function.code.split("\n")
     ran = [each for each in statements(function.path, function.code) if each.row in scores]
-    hottest: list[Statement] = sorted(ran, key=lambda each: -scores[each.row])[:_ROWS]
-    # In the order of the text, so that the server has read most of each prompt before.
-    return [
-        code
-        for row, start in sorted(hottest)
-        for code in continuations(fork, function, row, start, tries=turn.tries)
-    ]
+    if turn.kind == "insert":  # A missing case mostly belongs at the start, or just before the result.
+        return list(dict.fromkeys([*ran[:1], *ran[-1:]]))
+    alike = dict(zip(ran, likeness(task, [("", rows[each.row]) for each in ran]), strict=True))
+    return sorted(ran, key=lambda each: (-scores[each.row], -alike[each]))[: turn.replies]
 
 
 def _scores(function: Function, hot: Sequence[HotLine]) -> dict[int, float]:

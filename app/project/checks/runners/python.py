@@ -71,7 +71,10 @@ def _prepare_unittest(job: Job) -> str:
     # Its dots tell a slow suite from one that hangs.
     own = [word for word in job.words[start:] if word not in ("-q", "--quiet")]
     job.words[start - 1 :] = ["mini_cursor_unittest", *own]
-    return job.command(*([] if own else [path[2:] for path in job.select()]))
+    files = [] if own else [path[2:] for path in job.select()]
+    names = [test.rpartition("::")[2] for test in job.only]
+    is_by_name = files and all(name.startswith("test") and name.isidentifier() for name in names)
+    return job.command(*(f"-k*.{name}" for name in names if is_by_name), *files)
 
 
 def prepare_django(job: Job) -> str:
