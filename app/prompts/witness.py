@@ -4,7 +4,6 @@ ASK = (
     "Use the task's own example and values. Everything is imported already. "
     "Write at most six lines, with no comments and no mocks, and end with one assertion."
 )
-WRONG = ("Today this wrongly gives {value}", "The right value is different:")
 FILES = "Keep any file under the fixture tmp_path."
 HINT = (
     "No test shows this task yet. If one can, plan it too, in {path}: "

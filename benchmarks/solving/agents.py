@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from .environments import Environments
+from .failures import candidates_judged
 from .machine import Model
 
 
@@ -60,6 +61,8 @@ def run_ours(attempt: Attempt, *, force_tools: bool) -> dict:
         "usage": done.get("usage"),
         "test_seconds": round(sum(each["seconds"] for each in events if each["type"] == "check"), 2),
         "suspects": plans[0]["suspects"] if plans else [],
+        "proved_by": done.get("proved_by", []),
+        "judged": candidates_judged(events),
     }
 
 

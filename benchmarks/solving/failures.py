@@ -7,10 +7,14 @@ from pathlib import Path
 from app.project.syntax import definitions
 from app.tools.calls import EDITING, READING, SHELL
 
-FAILURES = ("route", "place", "plan", "form", "content", "time")
+FAILURES = ("route", "witness", "place", "plan", "form", "content", "time")
+_WRITING = set(EDITING) - {*READING, SHELL}
 _HUNK = re.compile(r"@@ -(\d+)")
 _UNUSABLE = re.compile(r"No usable edit|is of no use|falls short")
 """The focused rewrite's notices of a reply that gave no edit."""
+_NO_WITNESS = "Going on with no test of the task"
+_TRACED = re.compile(r"(?m)^The test points at (.*)\.$")
+_SCREENED = re.compile(r"(\d+) of (\d+) edits to ")
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Place:
     """A definition that the real change touched."""
 
     path: str
+    name: str
     sign: str
     """Text that shows that the model has seen it."""
     lines: range | None = None
@@ -35,8 +40,10 @@ def _place(folder: Path, path: str, name: str) -> Place:
     for each in reversed(definitions(path, text)):
         if each.name == name:
             head = re.search(rf"\b(def|class) {re.escape(each.short_name)}\b.*", each.code_in(text))
-            return Place(path, head[0].strip() if head else name, range(each.start_line, each.end_line + 1))
-    return Place(path, path)
+            return Place(
+                path, name, head[0].strip() if head else name, range(each.start_line, each.end_line + 1)
+            )
+    return Place(path, name, path)
 
 
 def first_failure(events: list[dict], sent: str, places: list[Place], *, capped: bool) -> str:
@@ -46,6 +53,11 @@ def first_failure(events: list[dict], sent: str, places: list[Place], *, capped:
         return "route"
     if capped and not plans:
         return "time"
+    notices = "\n".join(notice["content"] for notice in _of(events, "notice"))
+    if _NO_WITNESS in notices:
+        return "witness"
+    if traced := _TRACED.search(notices):
+        return "content" if {place.name for place in places} & set(traced[1].split(", ")) else "place"
     if not any(place.sign in sent for place in places):
         return "place"
     if not plans or not any(place.path in plans[0]["plan"]["files_to_change"] for place in places):
@@ -57,13 +69,19 @@ def first_failure(events: list[dict], sent: str, places: list[Place], *, capped:
     return "time" if capped else "form"
 
 
+def candidates_judged(events: list[dict]) -> int:
+    """Those that the screen ruled out, and those that were written to disk."""
+    counts = (_SCREENED.match(check["summary"]) for check in _of(events, "check"))
+    written = [each for each in _of(events, "tool_result") if each["name"] in _WRITING]
+    return sum(int(each[2]) - int(each[1]) for each in counts if each) + len(written)
+
+
 def _of(events: list[dict], kind: str) -> list[dict]:
     return [event for event in events if event["type"] == kind]
 
 
 def _had_unusable_edit(events: list[dict]) -> bool:
-    writing = set(EDITING) - {*READING, SHELL}
-    refused = any(error["name"] in writing for error in _of(events, "tool_error"))
+    refused = any(error["name"] in _WRITING for error in _of(events, "tool_error"))
     return refused or any(_UNUSABLE.search(notice["content"]) for notice in _of(events, "notice"))
 
 

@@ -61,8 +61,13 @@ def _findings(rows: list[dict]) -> list[str]:
     if failures := [row["failure"] for row in ours if "failure" in row]:
         counts = ", ".join(f"{failure} {failures.count(failure)}" for failure in FAILURES)
         lines.append(f"- What went wrong first in our unsolved real tasks: {counts}.")
-    if claimed := [row for row in _of(rows, "real", "mini-cursor") if row["status"] == "passed"]:
+    real = _of(rows, "real", "mini-cursor")
+    if claimed := [row for row in real if row["status"] == "passed"]:
         lines.append(f"- Of the real tasks that ended `passed`, {_solved(claimed)} were solved.")
+    if proved := [row for row in real if row.get("proved_by")]:
+        lines.append(f"- Of the real tasks that named a test in `proved_by`, {_solved(proved)} were solved.")
+    if judged := [row["judged"] for row in real if "judged" in row]:
+        lines.append(f"- Candidates judged in a real task: median {median(judged):g}, most {max(judged)}.")
     ours = [row for row in ours if row["suite"] != "real"]
     forced = {row["id"] for row in _of(rows, "tools", "mini-cursor")}
     if same := [row for row in _of(rows, "debugging", "mini-cursor") if row["id"] in forced]:

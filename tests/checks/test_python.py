@@ -222,6 +222,13 @@ def test_unittest_reports_each_test(project):
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+def test_unittest_runs_only_the_test_that_is_named(project):
+    cases = "".join(f"    def test_{name}(self):\n        pass\n" for name in ("a", "ab"))
+    root = project({"test_two.py": f"import unittest\n\n\nclass Two(unittest.TestCase):\n{cases}"})
+    result = run(root, "python -m unittest", only=["test_two.py::Two::test_a"])
+    assert result.tests == {"test_two.py::Two::test_a": "passed"}
+
+
 def test_pytest_behind_make_is_still_read_test_by_test(project, monkeypatch):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     root = project({**BUGGY, "Makefile": "test:\n\t$(PY) -m pytest\n"})

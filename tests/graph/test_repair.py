@@ -164,7 +164,7 @@ def test_tests_that_fail_away_from_the_named_function_are_not_followed(shop, mod
     model.replies(plan("stock.py"))
     ran = run("Fix reorder, it loses a member", "yes", "no")
     assert "Could not reproduce" in ran.text("notice")
-    assert ran.questions[-1]["plan"]["files_to_change"] == ["stock.py"]
+    assert ran.questions[-1]["plan"]["files_to_change"] == ["stock.py", "test_stock.py"]
 
 
 def test_a_name_that_the_model_lengthens_is_put_back(working, model):

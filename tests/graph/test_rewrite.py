@@ -6,6 +6,7 @@ from app.project.workspace import redo
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, FIXED, SMALL, TEST, code, plan, run
+from tests.support.stages import at
 
 WRONG = BUGGY.replace("a - b", "a * b")
 
@@ -126,7 +127,8 @@ def test_a_weak_planner_is_held_to_the_file_that_defines_what_the_task_names(wor
 def test_a_traceback_is_mended_where_its_frame_is_and_not_where_its_words_point(working, model):
     last = "\n\ndef last(values):\n    return values[-1]\n" + "\n# padding" * 400 + "\n"
     write(working, {"calc.py": FIXED + last, "other.py": "def add_all():\n    pass\n"})
-    model.replies(code(FIXED.replace("a + b", "a + (b or 0)")), ACCEPT)
+    useless = [at("witness", "_nothing():\n    pass\n")] * 4
+    model.replies(*useless, " a + b", code(FIXED.replace("a + b", "a + (b or 0)")), ACCEPT)
     ran = run('Traceback (most recent call last):\n  File "calc.py", line 3, in add\nTypeError: NoneType')
     assert [(call["arguments"]["path"], call["arguments"]["name"]) for call in ran.of("tool_call")] == [
         ("calc.py", "add")

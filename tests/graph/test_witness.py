@@ -62,7 +62,7 @@ if __name__ == "__main__":
     unittest.main()
 """
 BOUND = ">>> total([100], True)\n100\n\nThat is wrong, it should be 90."
-IN_WORDS = "Fix label: it crashes nothing, but its first letter must become a capital."
+IN_WORDS = "Fix label: its first letter must become a capital."
 CAPITAL = "\n    assert label('big box') == 'Big box'\n"
 
 
@@ -79,7 +79,7 @@ def shop(workspace):
 
 
 def drafts(*bodies):
-    return [at("witness", body) for body in bodies]
+    return [at("witness", f"_as_wanted():{body}") for body in bodies]
 
 
 def going_on(**endings):
@@ -139,13 +139,46 @@ def test_a_unittest_project_gets_a_test_case(shop, model, monkeypatch):
     assert text.endswith('\n\n\nif __name__ == "__main__":\n    unittest.main()\n')
 
 
-def test_the_model_writes_the_test_and_then_the_line_without_seeing_the_old_one(shop, model):
+def test_the_model_writes_the_test_and_then_the_line_without_seeing_those_below(shop, model):
     model.script = [*drafts(CAPITAL), *going_on(**{"return": ' " ".join(words).capitalize()'})]
     ran = debug(IN_WORDS)
     assert ran.status == "passed"
     assert (shop / "shop/prices.py").read_text() == PRICES.replace("(words)", "(words).capitalize()")
     asked = [text_of(request) for request in model.requests if stage_of(request) == "rewrite"]
-    assert not any('return " ".join' in text for text in asked)
+    assert "# This was wrong: words = text.split()" in asked[0]
+    assert 'return " ".join' not in asked[0]
+    assert ran.done["proved_by"] == ["tests/test_prices.py::test_as_wanted"]
+
+
+def test_a_witness_may_take_the_projects_fixtures_and_is_shown_how_the_code_is_called(shop, model):
+    write(shop, {"conftest.py": "import pytest\n\n\n@pytest.fixture\ndef box():\n    return 'big box'\n"})
+    body = "\n    self.assertEqual(label(box), 'Big box')\n"
+    model.script = [*drafts(body), *going_on(**{"return": ' " ".join(words).capitalize()'})]
+    assert debug(IN_WORDS).status == "passed"
+    text = (shop / "tests/test_prices.py").read_text()
+    assert text.endswith("def test_as_wanted(box):\n    assert label(box) == 'Big box'\n")
+    assert "def label(text)" in text_of(model.requests[0])
+    assert "def test_label():" in text_of(model.requests[0])
+
+
+def test_a_missing_guard_needs_no_model(shop, model):
+    write(shop, {"shop/rates.py": f"{RATES}\n\ndef mean(prices):\n    return sum(prices) / len(prices)\n"})
+    ran = debug("`mean([])` crashes. It should return None.")
+    assert ran.status == "passed"
+    assert not model.requests
+    assert "    if not prices:\n        return None\n    return sum" in (shop / "shop/rates.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_taken"), [(" amount >= 100:", True), (" amount < 100:", False), (" amount > 99.5:", False)]
+)
+def test_with_no_witness_a_line_needs_a_rule_the_model_and_the_tests_to_agree(shop, model, line, is_taken):
+    model.script = [*drafts(*["\n    assert True\n"] * 4), *going_on(**{"if": line}), ACCEPT]
+    ran = debug("Fix discount: a basket that is just at the limit gets none.")
+    assert (shop / "shop/rates.py").read_text().count(f"if{line}") == is_taken
+    assert (ran.status == "unchecked") == is_taken
+    assert not ran.done["proved_by"]
+    assert (shop / "tests/test_prices.py").read_text() == TESTS
 
 
 @pytest.mark.parametrize(
@@ -154,6 +187,7 @@ def test_the_model_writes_the_test_and_then_the_line_without_seeing_the_old_one(
         ("\n    assert label('big') == 'big'\n", "it passes on the code as it is"),
         ("\n    assert shorten('big') == 'Big'\n", "it uses a name that the project does not have"),
         ("\n    assert label('big', 2) == 'Big'\n", "it fails for a reason of its own (TypeError"),
+        ("\n    with pytest.raises(Exception):\n        label('big')\n", "it wants an error that the task"),
         ("\n    while label('big'):\n        pass\n", "it does not end"),
         ("\n    open('out.txt', 'w').close()\n    assert not label('a')\n", "out.txt changed while it ran"),
     ],

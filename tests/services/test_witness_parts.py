@@ -3,7 +3,7 @@
 import pytest
 
 from app.services.rewrite.functions import function_in
-from app.services.rewrite.mutations import mutations
+from app.services.rewrite.mutations import guards, mutations
 from app.services.rewrite.shrinking import smaller_first
 from app.services.witness.examples import Example, example_in
 from app.services.witness.reasons import Failure, why_not
@@ -61,6 +61,7 @@ def test_a_javascript_example_is_lifted_too():
         (Failure(3, "ZeroDivisionError: division by zero", True), True),
         (Failure(3, "ZeroDivisionError: division by zero", False), False),
         (Failure(3, "KeyError: 'size'", True), False),
+        (Failure(3, "KeyError: 'default'", True), False),
         (Failure(3, "TypeError: mean() got an unexpected keyword argument 'default'", False), True),
         (Failure(3, "TypeError: mean() got an unexpected keyword argument 'safe'", False), False),
         (Failure(3, "AttributeError: 'Row' object has no attribute 'size'", False, "Row.size"), False),
@@ -98,6 +99,9 @@ def test_a_candidate_that_answers_only_the_example_is_spotted(added, is_special)
             "return size.left_edge + size.left_edge + limit.right_edge",
             "size.left_edge + size.right_edge",
         ),
+        ("a.py", "if size[limit]: return 1", "if size.get(limit): return 1"),
+        ("a.py", r"return match(r'\d*$', size)", r"\d+$"),
+        ("a.py", r"return match(r'\d*$', size)", r"\d*\Z"),
         ("a.js", "return size || limit;", "return size ?? limit;"),
         ("a.js", "if (!size) return limit;", "if (size == null) return limit;"),
     ],
@@ -112,6 +116,21 @@ def test_the_usual_slips_are_among_the_mutations(path, wrong, right):
         {"kind": "symbol", "path": path, "name": "f", "start_line": 1, "end_line": 2}, text
     )
     assert any(right in code for code in mutations(function, [1]))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "assertion", "guard"),
+    [
+        ("a.py", "def f(rows):\n\treturn rows[0]\n", "assert f([]) == 0", "\tif not rows:\n\t\treturn 0\n"),
+        ("a.py", "def f(n, rows):\n  return n\n", "assert f(1, None) is None", "if rows is None:\n"),
+        ("a.js", "function f(rows) {\n  go();\n}\n", "expect(f([])).toEqual([]);", "=== 0) return [];"),
+        ("a.py", "def f(rows):\n    return rows[0]\n", "assert f([]) == 42", None),
+    ],
+)
+def test_a_guard_returns_only_a_plain_value_that_the_witness_wants(path, text, assertion, guard):
+    region = {"kind": "symbol", "path": path, "name": "f", "start_line": 1, "end_line": 2}
+    versions = list(guards(function_in(region, text), 1, assertion))
+    assert any(guard in code for code in versions) if guard else not versions
 
 
 def test_a_rewrite_is_tried_without_the_hunks_that_the_task_does_not_speak_of():

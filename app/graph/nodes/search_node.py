@@ -30,7 +30,7 @@ _UNSCREENED = 16
 _QUICK_SECONDS = 5
 _MOST_GUARDS = 4
 _UNTRIED = "the trial did not end"
-_AGREEMENT_SUSPECTS = 2
+_AGREEMENT_SUSPECTS = 3
 
 
 def propose_node(state: WitnessState) -> WitnessState:

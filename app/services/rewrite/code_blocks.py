@@ -17,11 +17,6 @@ def opening(path: str, code: str) -> str:
     return "`" * (longest + 1) + (language_of(path) or "")
 
 
-def comment_mark(path: str) -> str:
-    """For Python, JavaScript and TypeScript."""
-    return "#" if language_of(path) == "python" else "//"
-
-
 def fenced(path: str, code: str) -> str:
     fence = opening(path, code)
     return f"{fence}\n{code.rstrip()}\n{re.sub('[^`]', '', fence)}"

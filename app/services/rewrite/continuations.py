@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Literal
 
 from ...core.chat import Request
-from ...project.syntax import syntax_error
+from ...project.syntax import language_of, syntax_error
 from ...prompts import rewrite as prompts
 from ...prompts.fork import Fork
-from .code_blocks import comment_mark, opening, rows_not_worth_reading
+from .code_blocks import opening, rows_not_worth_reading
 from .functions import Function
 from .statements import Statement
 
@@ -45,7 +45,7 @@ def _new_lines(
     rows, unread = function.code.split("\n"), rows_not_worth_reading(function.path, function.code)
     above = [line for index, line in enumerate(rows[: statement.row]) if index not in unread]
     old = rows[statement.row]
-    comment = comment_mark(function.path)
+    comment = "#" if language_of(function.path) == "python" else "//"
     remarks = [
         f"{old[: _depth(old)]}{comment} {each.format(line=old.strip())}" for each in prompts.REMARKS[manner]
     ]

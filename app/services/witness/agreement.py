@@ -10,7 +10,7 @@ from ..rewrite.mutations import mutations
 from ..rewrite.statements import statements
 from .likeness import likeness
 
-AGREEMENT_ROWS = 6
+AGREEMENT_ROWS = 8
 
 
 def agreed_edits(workspace: Workspace, fork: Fork, region: Region) -> list[Edit]:

@@ -10,7 +10,7 @@ from ...prompts import witness as prompts
 from ...prompts.fork import Fork
 from ...prompts.transcript import sections
 from ..retrieval import Excerpt
-from ..rewrite.code_blocks import code_in, comment_mark, fenced, opening
+from ..rewrite.code_blocks import code_in, fenced, opening
 from .examples import Example, example_in
 from .scaffold import Scaffold
 from .usage import sample_test, signatures
@@ -61,13 +61,7 @@ def _start(scaffold: Scaffold, example: Example | None, words: Sequence[str]) ->
     """With no example the model names the test too, and so says what it means to show."""
     if example is None:
         return scaffold.opening([])
-    begun = list(example.setup)
-    if example.shown:  # Otherwise a weak model asserts the very value that the user complains of.
-        begun += [
-            f"{comment_mark(scaffold.path)} {each.format(value=example.shown)}" for each in prompts.WRONG
-        ]
-    if example.expression:
-        begun.append(scaffold.assertion(example.expression))
+    begun = [*example.setup, *([scaffold.assertion(example.expression)] if example.expression else [])]
     return f"{scaffold.opening(words)}\n{scaffold.indented(begun, '    ')}".rstrip()
 
 

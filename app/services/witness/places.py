@@ -8,6 +8,7 @@ from ...project.checks import HotLine
 from ...project.ignore import is_test_path
 from ...project.syntax import Definition, definitions
 from ...project.workspace import Workspace
+from .. import intent
 from ..locate import functions_in
 from ..retrieval import Excerpt, defined
 from ..rewrite import SUSPECTS, Region
@@ -27,8 +28,8 @@ def suspects(
     # A call with a new argument fails before the function runs, and other languages have no trace.
     is_traced = failure and "unexpected keyword" not in failure.error
     heat = (is_traced and _heat(workspace, hot)) or dict.fromkeys(pointed, 1.0)
-    if not heat:
-        return []
+    if not heat or (not hot and intent.has_traceback(task)):  # Its frames say more than its words.
+        return [_region(place) for place in pointed][:SUSPECTS]
     alike = _likeness(workspace, task, list(heat))
     hottest, likest = max(heat.values()), max(alike.values()) or 1
 

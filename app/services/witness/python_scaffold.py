@@ -80,11 +80,12 @@ class PythonScaffold(Scaffold):
             asked = ", ".join(sorted(unbound_names(self.path, "\n".join(statements)) & self.fixtures))
             test = f"def {self.name}({asked}){returns}:\n{self.indented(statements, _INDENT)}"
         else:
-            owner = f"class {self.name.title().replace('_', '')}(unittest.TestCase):"
+            base = "TestCase" if "TestCase" in self._bound else "unittest.TestCase"
+            owner = f"class {self.name.title().replace('_', '')}({base}):"
             test = (
                 f"{owner}\n{_INDENT}def {self.name}(self){returns}:\n{self.indented(statements, _INDENT * 2)}"
             )
-            if not re.search(r"(?m)^import unittest$", above):
+            if base.partition(".")[0] not in self._bound:
                 test = f"import unittest\n\n\n{test}"
         parts = [above.rstrip("\n"), test, (guard + below).strip("\n")]
         return "\n\n\n".join(filter(None, parts)) + "\n"
