@@ -6,6 +6,7 @@ ASK = (
 )
 FILES = "Keep any file under the fixture tmp_path."
 HINT = (
-    "No test shows this task yet. If one can, plan it too, in {path}: "
+    "No test shows this task yet. If one can, plan it as the first file, in {path}: "
     "a short test that fails before the change and passes after."
 )
+TRACED = "Going by the lines that it runs and the other tests do not, look first at: {places}."

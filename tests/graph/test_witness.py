@@ -6,7 +6,7 @@ import pytest
 
 from app.prompts import witness
 from tests.support.files import write
-from tests.support.script import ACCEPT, SMALL, plan, run
+from tests.support.script import ACCEPT, DONE, SMALL, plan, replace, run
 from tests.support.stages import at, stage_of, text_of
 
 PRICES = '''\
@@ -277,6 +277,18 @@ def test_a_capable_model_gets_a_hint_and_is_not_led(shop, model):
     ran = debug(BOUND, "yes", "no")
     assert witness.HINT.format(path="tests/test_prices.py") in text_of(model.requests[-1])
     assert ran.questions[1]["plan"]["files_to_change"] == ["shop/rates.py"]
+
+
+def test_a_capable_model_that_begins_with_a_test_is_told_where_it_points(shop, model):
+    model.capabilities = ["completion", "tools"]
+    model.show = {"model_info": {"general.parameter_count": 30_000_000_000}}
+    new = "def test_limit():\n    assert total([100], True) == 90\n\n\ndef test_label():"
+    model.script = [at("explore", "The bound."), plan("tests/test_prices.py", "shop/rates.py")]
+    model.replies(replace("tests/test_prices.py", "def test_label():", new), DONE)
+    model.replies(replace("shop/rates.py", "> 100", ">= 100"), DONE, ACCEPT)
+    ran = debug(BOUND)
+    assert "shop/rates.py::discount" in model.prompt("edit", 2).rpartition("look first at")[2]
+    assert ran.done["proved_by"] == ["tests/test_prices.py::test_limit"]
 
 
 def test_a_save_to_the_test_file_while_a_draft_runs_is_kept(shop, model):

@@ -14,12 +14,13 @@ from ..state import AgentState, Update, Work, merged, new_loop
 from ..views import files_to_edit, plan_of, results_of, workspace_of
 from .reproduce_node import failures_to_fix
 from .ways_out import cannot, no_change
+from .witness_node import trace_hint
 
 
 def start_node(state: AgentState) -> Update:
     """Whichever route led here, the failures that the task is about are now known."""
     found = failures_to_fix(state)
-    files = sorted(files_to_edit(state), key=is_test_path)
+    files = _in_order(state)
     # Where failing tests judge the work, the plan's files are suspects, and not parts of a change.
     is_one_step = bool(found["targets"] or state["permit"]["proposal"]) or not files
     work = Work(
@@ -32,6 +33,14 @@ def start_node(state: AgentState) -> Update:
         "work": work,
         "transcript": add_once(state["transcript"], "failure", found["failure"]),
     }
+
+
+def _in_order(state: AgentState) -> list[str]:
+    """Tests come last, unless a capable model has planned to begin with a witness."""
+    files, plan = files_to_edit(state), plan_of(state)
+    may_lead = current_model().explores and can_use_tools() and current_scope().settings.witness
+    first = [path for path in files[:1] if may_lead and path not in plan.tests_to_update]
+    return sorted(files, key=lambda path: is_test_path(path) * (-1 if path in first else 1))
 
 
 def step_node(state: AgentState) -> Update:
@@ -125,5 +134,6 @@ def _with_last_results(state: AgentState) -> list[Entry]:
         broken = each.comparison.broken
         failure = each.result.failure_text(current_model().failure_characters, broken) if broken else ""
         summary = f"After that step, {each.result.check.label()} says: {each.result.summary()}"
-        transcript = add_once(transcript, "event", f"{summary}\n{failure}".strip())
+        told = filter(None, [summary, failure.strip(), trace_hint(state, each)])
+        transcript = add_once(transcript, "event", "\n".join(told))
     return transcript

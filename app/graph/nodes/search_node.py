@@ -13,7 +13,7 @@ from ...prompts.transcript import entry
 from ...schemas.checks import CheckResult
 from ...schemas.events import CheckRun
 from ...schemas.transcript import Call
-from ...services import witness
+from ...services import intent, witness
 from ...services.evidence import report
 from ...tools.calls import announced, new_call
 from ..forks import draft_fork
@@ -67,8 +67,9 @@ def agree_node(state: WitnessState) -> WitnessState:
     distinct = [
         each for at, each in enumerate(places) if each["kind"] == "symbol" and each not in places[:at]
     ]
+    most = 1 if intent.has_traceback(state["task"]["request"]) else _AGREEMENT_SUSPECTS
     workspace, queue = workspace_of(state), []
-    for number, region in enumerate(distinct[:_AGREEMENT_SUSPECTS], 1):
+    for number, region in enumerate(distinct[:most], 1):
         if not out_of_budget(state, reserve=number * witness.AGREEMENT_ROWS + current_model().drafts):
             with suppress(ToolError):
                 edits = witness.agreed_edits(workspace, draft_fork(state, alone=True), region)

@@ -6,9 +6,11 @@ from ...core.errors import ToolError
 from ...core.scope import current_scope, emit, notify
 from ...project.checks import hot_lines
 from ...project.ignore import is_test_path
+from ...prompts.witness import TRACED
 from ...schemas.checks import CheckResult
 from ...schemas.events import CheckRun
 from ...services import rewrite, witness
+from ...services.evidence import Checked
 from ...services.locate import locate
 from ...services.retrieval import Excerpt
 from ..forks import draft_fork
@@ -120,6 +122,20 @@ def trace_node(state: WitnessState) -> WitnessState:
         "by_words": _by_words(state),
         "found": {"hot_lines": [list(line) for line in hot], "leads": _leads_with(suspects, leads)},
     }
+
+
+def trace_hint(state: AgentState, checked: Checked) -> str:
+    """Where a witness points that a capable model has written itself, as its first step."""
+    workspace, result, new = workspace_of(state), checked.result, checked.comparison.broken
+    is_witness = new and all(is_test_path(change.path) for change in workspace.changes())
+    if not is_witness or result.check.kind != "test" or not state["work"]["steps"]:
+        return ""
+    with workspace.lock():
+        hot, _ = hot_lines(result, new, root_of(state), current_scope().settings)
+    failure = witness.read_failure(result.failures.get(new[0], ""), new[0].partition("::")[0], root_of(state))
+    suspects = witness.suspects(workspace, user_words(state), failure, hot, leads_of(state)) if hot else []
+    places = ", ".join(f"{each['path']}::{each['name']}" for each in suspects)
+    return TRACED.format(places=places) if places else ""
 
 
 def _by_words(state: AgentState) -> list[rewrite.Region]:
