@@ -37,6 +37,11 @@ def home(tmp_path_factory, monkeypatch, silent_url):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr("app.core.exchange.BACKOFF_SECONDS", (0.01, 0.02))
+
+
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
     folder = (tmp_path / "project").resolve()

@@ -31,14 +31,14 @@ class Decoded(NamedTuple):
     is_guessed: bool
 
 
-def decode_bytes(data: bytes) -> Decoded | None:
-    """UTF-8, unless the file says otherwise. If that fails, charset-normalizer's guess. None if binary."""
+def decode_bytes(data: bytes, usual: str = "utf-8") -> Decoded | None:
+    """As `usual`, unless the file says otherwise. Failing that, by a guess. None if binary."""
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     body, declared = data[len(mark) :], _DECLARED.match(data[:400])
     # Bytes that are valid UTF-8 and not plain ASCII are no accident, whatever the file declares.
     if declared and not body.isascii() and _lossless(body, "utf-8"):
         declared = None
-    stated = _MARKS.get(mark) or (declared[1].decode() if declared else "utf-8")
+    stated = _MARKS.get(mark) or (declared[1].decode() if declared else usual)
     if (text := _lossless(body, stated)) is not None:
         return Decoded(text, mark, stated, is_guessed=False)
     for encoding in _guesses(body):

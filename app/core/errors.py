@@ -41,6 +41,27 @@ class ServerLost(ModelError, ServerGone):
     """The connection broke, or the reply stopped short."""
 
 
+class ServerBusy(ServerLost):
+    """A rate limit or an overload."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class RequestRefused(ModelError):
+    """The server is well, and this request is not."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
+        """The server's own words."""
+
+
+class MalformedCall(RequestRefused):
+    """The server could not parse what the model wrote."""
+
+
 class Suspended(BaseException):
     """Carries its cause past the graph's error handling, so that the run's checkpoint stays."""
 
@@ -50,7 +71,7 @@ class Cancelled(BaseException):
 
 
 class ToolsUnsupported(ModelError):
-    """The server will not take tools for this model, or keeps failing to read its calls."""
+    """The server will not take tools for this model."""
 
 
 class PromptTooLong(ModelError):

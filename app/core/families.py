@@ -1,8 +1,8 @@
 """What each family's makers advise. A row holds only what a server does not say, or says wrongly."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -16,13 +16,17 @@ class Family:
     tried: bool = False
     """Mini Cursor has been run with a model of this family."""
     thinks: bool | None = None
-    thinking_switch: Literal["effort"] | None = None
+    thinking_switch: Literal["on/off", "effort"] | None = None
     temperature: float | None = None
     top_p: float | None = None
     top_k: int | None = None
     thinking_temperature: float | None = None
     thinking_top_p: float | None = None
+    demands: Mapping[str, object] = field(default_factory=dict)
+    """Other fields of the profile."""
 
+
+_MISTRAL = {"call_ids": "nine characters", "user_after_result": False}
 
 FAMILIES = (
     Family(
@@ -39,12 +43,15 @@ FAMILIES = (
         r"qwen-?3(?!\.?\d)",
         "its README, and its model card as others quote it",
         thinks=True,
+        thinking_switch="on/off",
         temperature=0.7,
         top_p=0.8,
         top_k=20,
         thinking_temperature=0.6,
         thinking_top_p=0.95,
+        demands={"least_temperature": 0.7},
     ),
+    Family("Qwen3.5", r"qwen-?3\.[5-9]", "its chat template", thinks=True, thinking_switch="on/off"),
     Family(
         "Qwen2.5-Coder",
         r"qwen-?2[._]5[-_ ]?coder",
@@ -62,15 +69,49 @@ FAMILIES = (
         thinking_switch="effort",
         temperature=1.0,
         top_p=1.0,
+        demands={"reasoning_back": True},
     ),
-    Family("Devstral", r"devstral", "Mistral's advice as others quote it", thinks=False, temperature=0.15),
+    Family(
+        "Devstral",
+        r"devstral",
+        "Mistral's advice as others quote it",
+        thinks=False,
+        temperature=0.15,
+        demands=_MISTRAL,
+    ),
+    Family("Mistral", r"(mis|mix|minis|magis|codes)tral", "its chat template", demands=_MISTRAL),
     Family(
         "Gemma", r"gemma-?[34]", "its model card as others quote it", temperature=1.0, top_p=0.95, top_k=64
     ),
     # Its card advises no sampling. It thinks by another system text, which neither server switches.
     Family("Granite", r"granite", "its model card and chat template", tried=True),
-    Family("SmolLM", r"smollm-?3", "its model card", tried=True, thinks=True, temperature=0.6, top_p=0.95),
+    Family(
+        "SmolLM",
+        r"smollm-?3",
+        "its model card",
+        tried=True,
+        thinks=True,
+        thinking_switch="on/off",
+        temperature=0.6,
+        top_p=0.95,
+    ),
     Family("SmolLM2", r"smollm-?2", "its chat template", tried=True, thinks=False),
+    Family("GLM", r"glm-?(4\.[5-9]|[5-9])", "its chat template", thinks=True, thinking_switch="on/off"),
+    Family(
+        "DeepSeek",
+        r"deepseek-(chat|reasoner|v[34])",
+        "its API's errors as others quote them",
+        demands={"reasoning_back": True},
+    ),
+    Family("Gemini", r"gemini", "its API's errors as others quote them", demands={"signs_calls": True}),
+    Family(
+        "OpenAI reasoning",
+        r"(^|/)(o[1-9]|gpt-[5-9])(?![\w.]*-chat)\b",
+        "its API's errors as others quote them",
+        thinks=True,
+        thinking_switch="effort",
+        demands={"token_limit": "max_completion_tokens", "refuses": ("temperature", "top_p", "stop")},
+    ),
 )
 """The first row that matches is taken."""
 

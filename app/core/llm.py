@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from .config import repository_settings
 from .errors import SetupError
 from .models.compatible_facts import compatible_facts
+from .models.demands import Lesson, learnt, remember
 from .models.embedding_model import EmbeddingModel
-from .models.http import is_loopback, no_server, tls
+from .models.failures import no_server
+from .models.http import client_options, is_loopback, tls
 from .models.ollama_api import OllamaApi
 from .models.ollama_facts import is_forwarded, ollama_facts
 from .models.profile import Backend, ModelProfile
@@ -25,9 +27,9 @@ if TYPE_CHECKING:
 def model_profile(settings: Settings) -> ModelProfile:
     """Asks the server about the chat model. Raises SetupError if either is missing."""
     if settings.uses_openai:
-        return make_profile(compatible_facts(settings), settings)
+        return make_profile(compatible_facts(settings), settings, learnt(settings))
     _refuse_forwarding_chosen_by_repository(settings, settings.model)
-    return make_profile(ollama_facts(settings), settings)
+    return make_profile(ollama_facts(settings), settings, learnt(settings))
 
 
 def require_server(settings: Settings) -> None:
@@ -46,6 +48,11 @@ def current_model() -> ModelProfile:
 @lru_cache(maxsize=64)
 def _model_of_run(settings: Settings, run_id: str) -> ModelProfile:
     return model_profile(settings)
+
+
+def learn(settings: Settings, lesson: Lesson) -> None:
+    remember(settings, lesson)
+    _model_of_run.cache_clear()
 
 
 @lru_cache(maxsize=8)
@@ -73,11 +80,13 @@ def chat_model(settings: Settings, backend: Backend, window: int) -> "OllamaChat
         base_url=settings.chat_url,
         api_key=settings.openai_api_key or SecretStr("none"),
         timeout=settings.model_timeout,
-        max_retries=1,
-        stream_usage=True,
+        max_retries=0,
         use_responses_api=False,
         openai_proxy=None,
-        http_client=openai.DefaultHttpxClient(trust_env=not is_loopback(settings.chat_url)),
+        http_client=openai.DefaultHttpxClient(**client_options(use_proxy=not is_loopback(settings.chat_url))),
+        # It is never used, but the stock one would be built from the proxy variables, and crash on some.
+        http_async_client=openai.DefaultAsyncHttpxClient(trust_env=False, verify=tls()),
+        http_socket_options=(),
     )
 
 

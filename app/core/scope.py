@@ -77,6 +77,11 @@ def notify(text: str, *, once: bool = False) -> None:
     scope.emit(Notice(content=text))
 
 
+def cancel_flag() -> threading.Event | None:
+    scope = _current.get()
+    return scope.cancel if scope else None
+
+
 def check_cancelled() -> None:
-    if (scope := _current.get()) and scope.cancel.is_set():
+    if (cancel := cancel_flag()) and cancel.is_set():
         raise Cancelled

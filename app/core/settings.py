@@ -71,6 +71,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Where no test shows a task, one is written first, and kept with the change."""
     model_timeout: PositiveFloat = 900
     """Seconds of silence from the model server before a request is given up."""
+    legacy_encoding: str | None = None
+    """The encoding of your files that are not UTF-8 and declare none, such as gbk. Unset, it is guessed."""
     test_command: str | None = None
     """The command that runs the project's tests. Unset, it is found from the project's files."""
     check_timeout: PositiveFloat = 1800
@@ -129,6 +131,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     @field_validator("base_url")
     @classmethod
     def _ollama_address(cls, value: str) -> str:
+        value = value.strip("\"'").strip()  # As Ollama does: on Windows, `set` keeps the quotes.
         has_scheme = "://" in value
         if not has_scheme and value.count(":") > 1 and "[" not in value and "@" not in value:
             value = f"[{value}]"
@@ -154,6 +157,15 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     def _known_family(cls, value: str | None) -> str | None:
         if value and not family_named(value):
             raise ValueError(f"it should be one of {', '.join(family.name for family in FAMILIES)}")
+        return value
+
+    @field_validator("legacy_encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        try:
+            "a".encode(value or "ascii")
+        except LookupError:
+            raise ValueError("it should be an encoding such as gbk, shift_jis or cp1252") from None
         return value
 
     @field_validator("exa_base_url", "bocha_base_url")

@@ -111,4 +111,5 @@ def _shortened(each: Entry, tokens: int) -> Entry:
 
 def _tokens(each: Entry) -> int:
     calls = [*each.get("calls", ()), *filter(None, [each.get("call")])]
-    return estimate_tokens(each["content"] + "".join(map(json.dumps, calls))) + _ENTRY_TOKENS
+    sent = "".join(json.dumps({**call, "echo": None}) for call in calls)
+    return estimate_tokens(each["content"] + each.get("reasoning", "") + sent) + _ENTRY_TOKENS

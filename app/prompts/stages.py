@@ -26,6 +26,8 @@ TRY_AGAIN = "If you can mend the command that failed, run it again. If not, call
 
 REPEATING = "You are repeating yourself. Use what you have already seen, and do something different."
 CUT_OFF = "Your reply was cut off, so none of it was run. Make a smaller edit."
+BAD_CALL = "Your tool call was not run: {reason}\nTry again."
+TOO_MANY_CALLS = "Only your first {count} calls were run. Send the others again."
 
 
 def plan_outline(plan: ExecutionPlan) -> str:

@@ -57,7 +57,7 @@ def with_answer(transcript: Sequence[Entry], text: str) -> list[Entry]:
     """The transcript with `text` as the turn's answer, which outlasts the turn's other replies."""
     last = transcript[-1]
     if last["kind"] == "reply" and last["content"].strip() == text:
-        return [*transcript[:-1], entry("answer", last["content"])]
+        return [*transcript[:-1], {**last, "kind": "answer"}]
     return [*transcript, entry("answer", text)]
 
 
@@ -73,13 +73,14 @@ def to_messages(transcript: Sequence[Entry], *, tools: bool) -> list[BaseMessage
             paired.update(call["id"] for call in calls)
             # Many chat templates refuse two replies in a row.
             said = [messages.pop().text] if messages and isinstance(messages[-1], AIMessage) else []
-            messages += _reply("\n\n".join(filter(None, [*said, each["content"]])), calls, results)
+            text = "\n\n".join(filter(None, [*said, each["content"]]))
+            messages += _reply(text, each.get("reasoning", ""), calls, results)
         elif each["kind"] != "result" or each["call"]["id"] not in paired:
             _add_user_text(messages, _user_text(each))
     return messages
 
 
-def _reply(text: str, calls: Sequence[Call], results: dict[str, Entry]) -> list[BaseMessage]:
+def _reply(text: str, reasoning: str, calls: Sequence[Call], results: dict[str, Entry]) -> list[BaseMessage]:
     if not text.strip() and not calls:
         return []
     made = [{"id": call["id"], "name": call["name"], "args": call["args"]} for call in calls]
@@ -87,7 +88,8 @@ def _reply(text: str, calls: Sequence[Call], results: dict[str, Entry]) -> list[
         ToolMessage(results[call["id"]]["content"], tool_call_id=call["id"], name=call["name"])
         for call in calls
     ]
-    return [AIMessage(text, tool_calls=made), *answers]
+    more = {"reasoning": reasoning, "echoes": {call["id"]: call.get("echo", {}) for call in calls}}
+    return [AIMessage(text, tool_calls=made, additional_kwargs=more), *answers]
 
 
 def _user_text(each: Entry) -> str:

@@ -26,6 +26,8 @@ class Call(TypedDict):
     name: str
     args: dict[str, Any]
     unsandboxed: NotRequired[bool]
+    echo: NotRequired[dict[str, Any]]
+    """What the server sent with the call and wants back: its own `id`, and Gemini's `extra_content`."""
 
 
 class Entry(TypedDict):
@@ -33,6 +35,8 @@ class Entry(TypedDict):
     content: str
     calls: NotRequired[list[Call]]
     """On a reply."""
+    reasoning: NotRequired[str]
+    """On a reply, if the server wants it back."""
     call: NotRequired[Call]
     """On a result: the call that it answers, without long arguments."""
     paths: NotRequired[list[str]]

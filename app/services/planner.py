@@ -25,6 +25,7 @@ from ..schemas.transcript import Entry
 from ..schemas.way_out import WayOut
 from . import intent
 from .instructions import project_instructions
+from .near_matches import near_matches
 from .supervisor import require_task
 
 _OFFERED_PATHS = 6
@@ -92,12 +93,13 @@ def make_plan(workspace: Workspace, fork: Fork, leads: Leads, *, may_decline: bo
     if guided and not fork.notes and (files := _settled_files(workspace, leads, named, paths, fields)):
         return Planned(ExecutionPlan(objective=_first_sentence(fork.task), files_to_change=files), [])
     exchange: list[Entry] = []
+    planned: ExecutionPlan | None = None
     problem, rules = "", prompts.rules(fields)
     if leads.witness and not guided:
         rules += f"\n{HINT.format(path=leads.witness)}"
     # A model that got its paths wrong once picks from a list the second time, whatever its size.
     for tight in (guided, guided or bool(paths)):
-        schema = prompts.schema(fields, paths=paths, tests=tests, tight=tight)
+        schema = prompts.schema(fields, paths=paths, tests=tests, tight=tight and not planned)
         question = (rules, sections(("What was wrong", problem)) or fork.reminder())
         asking = replace(fork, transcript=[*fork.transcript, *exchange])
         reply = asking.ask(Request(400 if guided else 1200, schema=schema), *question)
@@ -106,11 +108,18 @@ def make_plan(workspace: Workspace, fork: Fork, leads: Leads, *, may_decline: bo
         if may_decline and draft and draft.outcome != "plan" and draft.objective.strip():
             return Planned(WayOut(outcome=draft.outcome, message=draft.objective.strip()), exchange)
         try:
-            return Planned(
-                _repaired(workspace, draft, leads, named, guided=guided and not fork.notes), exchange
-            )
+            plan = _repaired(workspace, draft, leads, named, guided=guided and not fork.notes)
         except ToolError as error:
             problem = str(error)
+            continue
+        near = near_matches(workspace.root, plan.files_to_change)
+        doubts = [f"{new} does not exist, and would be made beside {old}." for new, old in near.items()]
+        planned = plan.model_copy(update={"risks": [*plan.risks, *doubts]})
+        if problem or guided or near.keys() <= set(named):
+            break
+        problem = f"{' '.join(doubts)} If you meant the file that exists, name it."
+    if planned:
+        return Planned(planned, exchange)
     raise ModelError(f"The model made no usable plan. {problem} Name the file in the task, and try again.")
 
 
@@ -236,6 +245,8 @@ def _resolved(workspace: Workspace, word: str, known: Sequence[str]) -> str:
         return path
     if len(alike := [each for each in known if each.endswith(f"/{path}")]) == 1:
         return alike[0]
-    if not re.fullmatch(r"[^\n()]*(\.\w+|/[\w-]+|[A-Z]\w*file|LICENSE|README)", path):
+    if re.search(r"\s\(|\(\)", path) or not re.fullmatch(
+        r".*(\.\w+|/[\w-]+|[A-Z]\w*file|LICENSE|README)", path
+    ):
         raise ToolError(f"{word} is not a file's path.")
     return path

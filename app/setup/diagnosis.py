@@ -12,7 +12,8 @@ from ..core.config import repository_settings
 from ..core.errors import MiniCursorError
 from ..core.models.compatible_facts import compatible_facts
 from ..core.models.embedding_model import find_embedding_model
-from ..core.models.http import is_loopback, no_server
+from ..core.models.failures import no_server
+from ..core.models.http import is_loopback
 from ..core.models.ollama_api import OllamaApi
 from ..core.models.profile import MIN_TOOL_WINDOW, ModelProfile
 from ..core.paths import config_file, state_dir

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 
 from ..core.errors import MiniCursorError, ModelError, SetupError
-from ..core.models.http import lost_server, refusal
+from ..core.models.failures import lost_server, refusal
 from ..core.models.ollama_api import Json, OllamaApi
 from ..core.models.ollama_facts import is_forwarded
 from ..core.paths import cache_dir

@@ -25,6 +25,7 @@ def profile_lines(profile: ModelProfile) -> tuple[str, ...]:
         "window": "the window",
         "family": f"the {profile.family} family",
         "setting": "your settings",
+        "refusal": "the server's refusal",
     }
     names = [field.name for field in fields(profile) if field.name not in _NOT_VALUES]
     return tuple(
@@ -38,4 +39,6 @@ def _shown(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
+    if isinstance(value, tuple):
+        return ", ".join(value) or "nothing"
     return "not set" if value is None else str(value)

@@ -1,10 +1,8 @@
 """The tools that the user added: finding them, checking a call, and making it at most once."""
 
 import json
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from .. import tools
 from ..core.errors import ToolError
@@ -36,23 +34,6 @@ def added_tools() -> dict[str, AddedTool]:
         else:
             found[tool.name] = replace(tool, read_only=True) if tool.name in marked else tool
     return found
-
-
-def typed_arguments(tool: AddedTool, given: dict[str, Any]) -> dict[str, Any]:
-    """A weak model gives every value as text. What is still wrong is for the tool itself to refuse."""
-    properties, required = tool.parameters.get("properties") or {}, tool.parameters.get("required") or []
-    arguments = {name: value for name, value in given.items() if value is not None or name in required}
-    if missing := [name for name in required if name not in arguments]:
-        raise ToolError(f"Wrong arguments for {tool.name}: it needs {', '.join(missing)}.")
-    return {name: _typed(value, properties.get(name)) for name, value in arguments.items()}
-
-
-def _typed(value: Any, schema: Any) -> Any:
-    kind = schema.get("type") if isinstance(schema, dict) else None
-    if isinstance(value, str) and kind in ("integer", "number", "boolean", "array", "object"):
-        with suppress(ValueError):
-            return json.loads(value.lower() if kind == "boolean" else value)
-    return json.dumps(value, ensure_ascii=False) if kind == "string" and not isinstance(value, str) else value
 
 
 def earlier_result(workspace: Workspace, call: Call) -> str | None:

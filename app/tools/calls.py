@@ -1,7 +1,5 @@
 """A tool call inside a run: which tools a stage offers, checking the arguments, and previewing a write."""
 
-import json
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,10 +7,11 @@ from typing import Any, cast
 
 from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from .. import tools
 from ..core.errors import ToolError, describe_error
+from ..core.models.native_calls import new_call as new_call
 from ..core.scope import current_scope, emit, notify
 from ..project.workspace import Change, Workspace
 from ..schemas.events import ToolCall, ToolFailure, ToolResult
@@ -20,6 +19,7 @@ from ..schemas.transcript import Call
 from .dialogue import DIALOGUE
 from .files import PROPOSALS
 from .search_providers import can_search
+from .spellings import meant
 
 SHELL = "run_terminal_command"
 READING = ("read_file", "list_files", "find_files", "grep", "search_code")
@@ -45,29 +45,18 @@ def schemas(names: tuple[str, ...]) -> list[dict[str, Any]]:
 def _schema(name: str) -> dict[str, Any]:
     schema = convert_to_openai_tool(DIALOGUE.get(name) or tool_named(name))
     schema["function"]["name"] = name
+    properties = schema["function"]["parameters"]["properties"]
+    # It is honoured for a model that expects it, and not worth its room in every prompt.
+    properties.pop("append", None)
+    for each in properties.values():
+        each.pop("default", None)
     return schema
-
-
-def new_call(name: str, args: dict[str, Any]) -> Call:
-    return Call(id=f"call_{uuid.uuid4().hex[:12]}", name=name, args=args)
 
 
 def checked(call: Call) -> Call:
     """The call with its arguments in the tool's own types. Raises ToolError if the tool would not take it."""
     shape = DIALOGUE.get(call["name"]) or cast("type[BaseModel]", tool_named(call["name"]).args_schema)
-    given = {
-        name: value
-        for name, value in call["args"].items()
-        if name in shape.model_fields and value is not None
-    }
-    for name, value in given.items():
-        if shape.model_fields[name].annotation is str and not isinstance(value, str):
-            given[name] = json.dumps(value, indent=2, ensure_ascii=False)
-    try:
-        return {**call, "args": shape.model_validate(given).model_dump(exclude_unset=True)}
-    except ValidationError as error:
-        problems = "; ".join(f"{each['loc'][0]}: {each['msg'].lower()}" for each in error.errors())
-        raise ToolError(f"Wrong arguments for {call['name']}: {problems}.") from None
+    return {**call, "args": meant(call["name"], shape, call["args"])}
 
 
 def preview(workspace: Workspace, call: Call) -> list[Change]:

@@ -31,6 +31,8 @@ def read_file(path: str, start_line: int = 1, end_line: int = 0) -> str:
         raise ToolError(f"{path} may hold secrets, so it is not shown.")
     text = workspace.read_for_model(real_path)
     lines = text.removesuffix("\n").split("\n") if text else []
+    if start_line < 0:  # As in other agents, it counts from the end.
+        start_line += len(lines) + 1
     first, last = max(start_line, 1), min(end_line if end_line > 0 else len(lines), len(lines))
     if lines and first > last:
         raise ToolError(f"{real_path} has lines 1 to {len(lines)}; none lies in that range.")
@@ -55,7 +57,7 @@ def _page(lines: list[str], first: int, last: int) -> list[str]:
     return page
 
 
-def _apply(tool: str, *arguments: str) -> str:
+def _apply(tool: str, *arguments: str | bool) -> str:
     workspace = tool_workspace()
     changes = PROPOSALS[tool](workspace, *arguments)
     workspace.apply(changes)
@@ -63,14 +65,14 @@ def _apply(tool: str, *arguments: str) -> str:
 
 
 @agent_tool
-def replace_in_file(path: str, old_text: str, new_text: str) -> str:
-    """Replace text that occurs exactly once in a file."""
-    return _apply("replace_in_file", path, old_text, new_text)
+def replace_in_file(path: str, old_text: str, new_text: str, replace_all: bool = False) -> str:
+    """Replace text that occurs once in a file, or every match."""
+    return _apply("replace_in_file", path, old_text, new_text, replace_all)
 
 
 @agent_tool
 def replace_symbol(path: str, name: str, new_code: str) -> str:
-    """Replace a whole function, class or Class.method by name."""
+    """Replace a whole function, class or Class.method. Empty code deletes it."""
     return _apply("replace_symbol", path, name, new_code)
 
 
@@ -81,9 +83,9 @@ def rename_symbol(path: str, name: str, new_name: str) -> str:
 
 
 @agent_tool
-def write_file(path: str, content: str) -> str:
+def write_file(path: str, content: str, append: bool = False) -> str:
     """Create a file, or overwrite one that you have read in full."""
-    return _apply("write_file", path, content)
+    return _apply("write_file", path, content, append)
 
 
 @agent_tool

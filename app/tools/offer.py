@@ -11,10 +11,11 @@ from ..core.llm import current_model
 from ..core.scope import current_scope, notify
 from ..core.tokens import listed
 from ..schemas.transcript import Call
-from .added import OTHER, added_tools, typed_arguments
+from .added import OTHER, added_tools
 from .added_tool import AddedTool
 from .calls import EDITING, WEB, built_in, checked, schemas
 from .dialogue import DIALOGUE
+from .json_arguments import typed_arguments
 from .slim import brief, slim_schema
 
 Schema = dict[str, Any]
@@ -100,6 +101,8 @@ def unwrapped(call: Call) -> Call:
     tool = available().get(name) if call["name"] == OTHER and isinstance(name, str) else None
     if tool is None or (arguments is None and tool.schema["function"]["parameters"].get("properties")):
         return call
+    if stray := sorted(call["args"].keys() - {"name", "arguments"}):
+        raise ToolError(f"Put {listed(stray)} inside `arguments`.\n{_manual(tool)}")
     try:
         arguments = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments or {}
     except ValueError:

@@ -29,7 +29,7 @@ def _slim(schema: Any, root: dict[str, Any], depth: int, words: int) -> dict[str
     """References are written out, since Ollama drops them."""
     if not isinstance(schema, dict) or depth > _DEEPEST:
         return {}
-    schema = _referred(schema.get("$ref"), root) | schema
+    schema = referred(schema.get("$ref"), root) | schema
     choices = schema.get("anyOf") or schema.get("oneOf")
     choices = [each for each in choices if each != {"type": "null"}] if isinstance(choices, list) else []
     slim = _slim(choices[0], root, depth + 1, words) if len(choices) == 1 else {}
@@ -49,7 +49,7 @@ def _slim(schema: Any, root: dict[str, Any], depth: int, words: int) -> dict[str
     return slim
 
 
-def _referred(reference: Any, root: dict[str, Any]) -> dict[str, Any]:
+def referred(reference: Any, root: dict[str, Any]) -> dict[str, Any]:
     if not (isinstance(reference, str) and reference.startswith("#")):
         return {}
     found: Any = root

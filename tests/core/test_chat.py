@@ -1,90 +1,24 @@
 """One model call, against both kinds of server."""
 
-import json
 import time
 
 import pytest
 from langchain_core.messages import HumanMessage
 
-from app.core import chat
+from app.core import exchange
 from app.core.chat import Request, complete
 from app.core.errors import ModelError, PromptTooLong
 from app.core.llm import embeddings, model_profile
 from app.core.models.embedding_model import find_embedding_model
 from app.core.models.window import fit_window
-from app.core.scope import Scope, current_scope, entered
+from app.core.scope import current_scope
 from app.core.settings import Settings
 from app.tools.calls import EDITING, schemas
 from tests.support.model_server import Reply
 
-READ = '{"name": "read_file", "arguments": {"path": "a.py"}}'
-
-
-@pytest.fixture(params=["ollama", "openai"])
-def server(request, model, monkeypatch):
-    if request.param == "openai":
-        monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
-        monkeypatch.setenv("OPENAI_MODEL", "qwen3:8b")
-    return model
-
-
-@pytest.fixture
-def shown(workspace):
-    texts = {"message": "", "thinking": "", "notice": ""}
-
-    def listen(event):
-        texts[event.type] += event.content
-
-    with entered(Scope(workspace, emit=listen)):
-        yield texts
-
 
 def ask(text="hi"):
     return complete([HumanMessage(text)], Request(100, tools=schemas(EDITING), show=True))
-
-
-@pytest.mark.parametrize(
-    ("printed", "count"),
-    [
-        (READ, 1),
-        (json.dumps(json.loads(READ), indent=2), 1),
-        (f"```json\n{READ}\n```", 1),
-        (f"{READ}\n{READ}", 2),
-        (f"<tool_call>{READ}</tool_call>", 1),
-        (f"<tool_call>\n[{READ}, {READ}]", 2),
-        (READ.replace("arguments", "parameters"), 1),
-        ("<function=read_file><parameter=path>a.py</parameter></function>", 1),
-        ("<tool_call>\n<function=read_file>\n<parameter=path>\na.py\n", 1),
-        ('[TOOL_CALLS]read_file[ARGS]{"path":"a.py"}', 1),
-        ('[read_file(path="a.py")]', 1),
-    ],
-)
-@pytest.mark.parametrize("lead", ["", "Let me read that file first of all.\n"])
-def test_a_printed_call_is_recovered_and_never_shown(model, shown, printed, count, lead):
-    model.replies(lead + printed)
-    assert [(call["name"], call["args"]) for call in ask().calls] == [("read_file", {"path": "a.py"})] * count
-    assert shown["message"] == lead.strip()
-
-
-@pytest.mark.parametrize(
-    "prose",
-    [
-        f"You write {READ} to read a file.",
-        f"For example:\n```json\n{READ}\n```",
-        f"A call:\n```json\n{READ}\n```\nThat is the shape.",
-        f"It sends `<tool_call>{READ}</tool_call>` then.",
-        READ.replace("read_file", "deploy"),
-        READ[:-3],
-    ],
-)
-def test_a_quoted_unknown_or_broken_call_is_text(model, shown, prose):
-    model.replies(prose)
-    assert (ask().calls, shown["message"]) == ([], prose)
-
-
-def test_a_call_that_the_server_cannot_parse_is_asked_for_once_more(server, shown):
-    server.replies(Reply("error parsing tool call", status=500), "Fine.")
-    assert ask().text == "Fine."
 
 
 def test_string_arguments_arrive_unchanged(server, shown):
@@ -141,9 +75,10 @@ def test_a_long_silence_is_announced(model, shown, monkeypatch):
             time.sleep(0.01)
         return "Ready."
 
-    monkeypatch.setattr(chat, "SILENCE_NOTICE_SECONDS", 0)
+    monkeypatch.setattr(exchange, "SILENCE_NOTICE_SECONDS", 0)
     model.replies(reply_once_announced)
     assert (ask().text, "Waiting for qwen3:8b" in shown["notice"]) == ("Ready.", True)
+    assert "load" not in shown["notice"]
 
 
 def test_a_phrase_repeated_for_ever_is_stopped(server, shown):
@@ -172,8 +107,19 @@ def test_nomic_gets_its_task_prefixes(model, shown):
     assert model.embedded == ["search_document: code", "search_query: words"]
 
 
-@pytest.mark.parametrize(("gigabytes", "window"), [(8, 4096), (12, 8192), (16, 16384), (512, 16384)])
-def test_the_window_of_an_8b_model_fits_the_memory(gigabytes, window):
+@pytest.mark.parametrize(
+    ("gigabytes", "on_gpu", "window"),
+    [
+        (8, 0, 4096),
+        (12, 0, 8192),
+        (16, 0, 16384),
+        (512, 0, 16384),
+        (8, 24, 16384),
+        (64, 8, 8192),
+        (16, 2, 16384),
+    ],
+)
+def test_the_window_of_an_8b_model_fits_the_memory(gigabytes, on_gpu, window):
     shape = {
         "block_count": 36,
         "attention.head_count": 32,
@@ -186,7 +132,7 @@ def test_the_window_of_an_8b_model_fits_the_memory(gigabytes, window):
         "general.parameter_count": 8_200_000_000,
         "q.context_length": 40960,
     }
-    assert fit_window({"model_info": facts}, gigabytes * 10**9) == window
+    assert fit_window({"model_info": facts}, gigabytes * 10**9, on_gpu * 10**9) == window
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_a_capable_model_begins_its_own_reply(llama):
 @pytest.mark.parametrize(
     ("name", "think", "switch", "temperature"),
     [
-        ("Qwen3-8B", False, {"enable_thinking": False}, 0),
+        ("Qwen3-8B", False, {"enable_thinking": False}, 0.7),
         ("Qwen3-8B", True, {"enable_thinking": True}, 0.6),
         ("gpt-oss-20b", False, {"reasoning_effort": "low"}, 1),
         ("gpt-oss-20b", True, {"reasoning_effort": "medium"}, 1),

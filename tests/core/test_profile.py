@@ -29,7 +29,7 @@ def profile(name="m", said=None, **settings):
         ("granite3.3:8b", "Granite"),
         ("SmolLM3-3B", "SmolLM"),
         ("smollm2:1.7b", "SmolLM2"),
-        ("qwen3.5:9b", "unknown"),
+        ("qwen3.5:9b", "Qwen3.5"),
         ("DeepSeek-R1-Distill-Qwen-32B", "unknown"),
         ("my-model", "unknown"),
     ],
@@ -60,7 +60,7 @@ def test_advice_too_cold_to_vary_candidates_applies_to_the_tool_loop_alone():
 
 def test_a_model_that_the_server_will_not_let_think_is_never_asked_to():
     assert [profile("qwen3", {"thinks": said}).thinks for said in (False, True, None)] == [False, True, True]
-    assert profile("gpt-oss", {"thinks": False}).thinking_switch == "on/off"
+    assert profile("gpt-oss", {"thinks": False}).thinking_switch == "none"
 
 
 def test_the_servers_count_of_parameters_outranks_the_name():

@@ -25,7 +25,7 @@ def test_a_printed_call_is_gated_like_any_other(untested, model):
 
 def test_a_tool_that_does_not_exist_or_wrong_arguments_are_explained(untested, model):
     model.replies(
-        plan("a.py"), call("deploy"), call("read_file", file="a.py"), replace("a.py", "1", "2"), DONE, ACCEPT
+        plan("a.py"), call("deploy"), call("read_file", start_line=1), replace("a.py", "1", "2"), DONE, ACCEPT
     )
     errors = run("set x to 2").text("tool_error")
     assert "There is no tool deploy" in errors and "path: field required" in errors
@@ -33,7 +33,7 @@ def test_a_tool_that_does_not_exist_or_wrong_arguments_are_explained(untested, m
 
 def test_a_server_without_tools_gets_the_rewrite_and_it_is_said_once(broken, model):
     refusal = Reply("qwen3:8b does not support tools", status=400)
-    model.replies(DIAGNOSIS, plan("calc.py"), refusal, refusal, code(FIXED), ACCEPT)
+    model.replies(DIAGNOSIS, plan("calc.py"), refusal, code(FIXED), ACCEPT)
     ran = run("Fix the failing test")
     assert (ran.status, ran.text("notice").count("cannot use tools")) == ("passed", 1)
 
@@ -111,3 +111,56 @@ def test_thinking_is_on_for_diagnosis_and_retries_alone(broken, model):
     ran = run("Fix the failing test")
     assert [request["think"] for request in model.requests] == [True, False, False, False, True, True, False]
     assert ran.text("thinking") == "Let me see." and "Let me see." not in ran.text("message")
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        Reply("Now b.", error="XML syntax error on line 3: unexpected EOF"),
+        Reply("Let me look at the file.", tokens=45),
+        "<|tool_call|>[write_file b.py]",
+    ],
+    ids=["malformed", "swallowed", "unreadable"],
+)
+def test_a_bad_call_goes_back_to_the_model_and_good_edits_stay(untested, model, bad):
+    model.replies(plan("a.py"), replace("a.py", "1", "2"), bad, replace("a.py", "2", "3"), DONE, ACCEPT)
+    ran = run("set x to 3")
+    assert (ran.status, (untested / "a.py").read_text()) == ("unchecked", "x = 3\n")
+    assert "Your tool call was not run" in model.prompt("edit", 2)
+    assert "tool_call" not in ran.text("message")
+
+
+def test_a_swallowed_call_is_not_taken_for_the_answer(untested, model):
+    model.replies(Reply("Let me look at the file.", tokens=45), "It is in a.py:1.")
+    assert run("Where is x set?").result["messages"][-1].text == "It is in a.py:1."
+
+
+def test_calls_past_the_limit_are_asked_for_again(untested, model):
+    model.replies(Reply(calls=[("grep", {"pattern": f"x{n}"}) for n in range(9)]), "Nowhere.")
+    run("Where is x set?")
+    assert "Only your first 8 calls" in model.prompt("answer", 1)
+
+
+@pytest.mark.parametrize("path", ["app/(shop)/cart/page.tsx", "app/[...slug]/page.tsx", "pages/[id].tsx"])
+def test_brackets_in_a_planned_path_are_just_characters(untested, model, path):
+    model.replies(plan(path), call("write_file", path=path, content="export {};\n"), DONE, ACCEPT)
+    assert run(f"Create {path}").result["changed_files"] == [path]
+    model.replies(f"See {path}:1.")
+    assert run("Where is the page?").text("message") == f"See {path}:1."
+
+
+@pytest.mark.parametrize("second", ["lib/tables.py", "lib/table.py"])
+def test_a_planned_path_that_nearly_exists_is_asked_about(untested, model, second):
+    write(untested, {"lib/tables.py": "x = 1\n"})
+    model.replies(plan("lib/table.py"), plan(second))
+    [question] = run("set x to 2 for the grid", "no").questions
+    assert "beside lib/tables.py" in model.prompt("plan", 1)
+    assert (question["plan"]["files_to_change"], bool(question["plan"]["risks"])) == (
+        [second],
+        second == "lib/table.py",
+    )
+
+
+def test_an_answer_that_cites_nothing_gets_no_sources(untested, model):
+    model.replies(call("read_file", path="a.py"), "I cannot tell.")
+    assert run("Where is x set?").text("message") == "I cannot tell."

@@ -20,6 +20,14 @@ class Reply:
     """None drops the stream before its last record."""
     status: int = 200
     """Any other status sends `content` as the error."""
+    headers: dict = field(default_factory=dict)
+    """Sent with such an error."""
+    error: str = ""
+    """Ends the stream, after the content."""
+    tokens: int = 10
+    """How many the server says that the model wrote."""
+    deltas: list = field(default_factory=list)
+    """OpenAI's, as they are to be sent."""
 
 
 class ModelServer:
@@ -103,8 +111,10 @@ class Handler(BaseHTTPRequestHandler):
         except (ConnectionError, json.JSONDecodeError):  # the client was killed while it talked to us
             return
 
-    def _send(self, body, status=200, kind="application/json"):
+    def _send(self, body, status=200, kind="application/json", headers=()):
         self.send_response(status)
+        for name in headers:
+            self.send_header(name, headers[name])
         self.send_header("Content-Type", kind)
         self.end_headers()
         self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
@@ -132,7 +142,7 @@ class Handler(BaseHTTPRequestHandler):
             return self._embed(owner, request)
         reply = owner.next_reply(request | {"path": self.path, "headers": dict(self.headers)})
         if reply.status != 200:
-            return self._send({"error": reply.content}, reply.status)
+            return self._send({"error": reply.content}, reply.status, headers=reply.headers)
         if self.path == "/api/chat":
             return self._ollama(reply)
         return self._send_events(self._openai_chunks(reply))
@@ -151,10 +161,13 @@ class Handler(BaseHTTPRequestHandler):
         parts += [{"content": piece} for piece in _pieces(reply.content)]
         parts += [{"tool_calls": [{"function": {"name": n, "arguments": a}}]} for n, a in reply.calls]
         lines = [{"message": {"role": "assistant", "content": ""} | part, "done": False} for part in parts]
-        if reply.done_reason:
+        if reply.error:
+            lines.append({"error": reply.error})
+        elif reply.done_reason:
             last = {"message": {"role": "assistant", "content": ""}, "done": True}
             lines.append(
-                last | {"done_reason": reply.done_reason, "prompt_eval_count": 100, "eval_count": 10}
+                last
+                | {"done_reason": reply.done_reason, "prompt_eval_count": 100, "eval_count": reply.tokens}
             )
         self._send("".join(json.dumps(line) + "\n" for line in lines), kind="application/x-ndjson")
 
@@ -166,8 +179,13 @@ class Handler(BaseHTTPRequestHandler):
             deltas.append(
                 {"tool_calls": [{"index": index, "id": "c", "type": "function", "function": function}]}
             )
-        chunks = [{"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]} for delta in deltas]
-        if reply.done_reason:
+        chunks = [
+            {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]}
+            for delta in deltas + reply.deltas
+        ]
+        if reply.error:
+            chunks.append({"error": {"code": 500, "message": reply.error, "type": "server_error"}})
+        elif reply.done_reason:
             chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reply.done_reason}]})
             usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
             chunks.append({"choices": [], "usage": usage})

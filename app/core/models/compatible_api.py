@@ -7,8 +7,9 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
-from ..errors import ModelError
-from .http import CONNECT_SECONDS, is_loopback, lost_server, no_server, refusal, tls
+from ..errors import ModelError, SetupError
+from .failures import lost_server, no_server, refusal
+from .http import CONNECT_SECONDS, client_options, is_loopback
 
 Json = dict[str, Any]
 
@@ -58,17 +59,18 @@ class CompatibleApi:
         headers = {"Content-Type": "application/json"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key.get_secret_value()}"
+        timeout = httpx.Timeout(self.timeout, connect=CONNECT_SECONDS)
         try:
-            return httpx.request(
-                method,
-                url,
-                params=query or None,
-                content=json.dumps(body) if body else None,
-                headers=headers,
-                timeout=httpx.Timeout(self.timeout, connect=CONNECT_SECONDS),
-                trust_env=not is_loopback(url),
-                verify=tls(),
-            )
+            client = httpx.Client(timeout=timeout, **client_options(use_proxy=not is_loopback(url)))
+        except (ImportError, ValueError) as error:
+            raise SetupError(
+                "The proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY cannot be used. Give an http:// one, "
+                "or for socks5:// install the package socksio."
+            ) from error
+        try:
+            with client:
+                content = json.dumps(body) if body else None
+                return client.request(method, url, params=query or None, content=content, headers=headers)
         except httpx.InvalidURL as error:
             raise no_server(self.url) from error
 

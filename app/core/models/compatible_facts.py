@@ -42,7 +42,7 @@ def lm_studio_models(api: CompatibleApi) -> list[Json]:
 
 def _entry(api: CompatibleApi, listed: dict[str, Json], name: str) -> Json:
     for model, entry in listed.items():
-        if model in (name, f"{name}:latest") or name in (entry.get("aliases") or ()):
+        if model in (name, f"{name}:latest", f"models/{name}") or name in (entry.get("aliases") or ()):
             return entry
     if len(listed) > 1:
         some = ", ".join(sorted(listed)[:5])

@@ -1,29 +1,23 @@
-"""What both back ends share: how to connect, and how a server's failure becomes one of our errors."""
+"""How to connect to a model server: past any proxy if it is on this machine, and so that Stop hangs up."""
 
 import ipaddress
-import json
-import re
+import os
+import socket
 import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 
-from ..errors import (
-    MiniCursorError,
-    ModelError,
-    NoServer,
-    PromptTooLong,
-    ServerLoading,
-    ServerLost,
-    SetupError,
-    ToolsUnsupported,
-)
-from ..settings import without_login
+from ..scope import cancel_flag
 
 CONNECT_SECONDS = 5
-_TOO_LONG = re.compile(r"context (length|size|window)|too long|maximum context", re.IGNORECASE)
-_NO_TOOLS = re.compile(r"not support tools|tool.choice|tools param|pars\w+ (the )?tool.call", re.IGNORECASE)
+_POLL_SECONDS = 0.2
+_IMPORTING = threading.Lock()
 
 
 @cache
@@ -34,43 +28,47 @@ def tls() -> ssl.SSLContext:
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
-        return ipaddress.ip_address(host).is_loopback
+        address = ipaddress.ip_address(host)
     except ValueError:
         return host == "localhost"
+    # Servers print 0.0.0.0 as their address, and a connection to it stays on this machine.
+    return address.is_loopback or address.is_unspecified
 
 
-def no_server(url: str) -> SetupError:
-    return NoServer(f"Nothing answers at {without_login(url)}. Start it, or run `mini-cursor setup`.")
+def client_options(*, use_proxy: bool) -> dict[str, Any]:
+    """For a client of httpx, or of httpx2, which the OpenAI SDK uses."""
+    return {"trust_env": use_proxy, "verify": tls(), "event_hooks": {"request": [_make_stoppable]}}
 
 
-def lost_server(url: str, cause: Exception) -> ModelError:
-    reason = str(cause).rstrip(".") or type(cause).__name__
-    return ServerLost(f"The model server at {without_login(url)} was lost: {reason}.")
+@contextmanager
+def without_client_variables() -> Iterator[None]:
+    """On import, `ollama` builds a client from these, which we never use, and crashes on some values."""
+    with _IMPORTING:
+        names = [name for name in os.environ if name.upper().endswith("_PROXY") or name == "OLLAMA_HOST"]
+        hidden = {name: os.environ.pop(name) for name in names}
+        try:
+            yield
+        finally:
+            os.environ.update(hidden)
 
 
-def refusal(status: int, body: str) -> MiniCursorError:
-    reason = " ".join(_reason(body).split())[:300].rstrip(".")
-    if _NO_TOOLS.search(reason):
-        return ToolsUnsupported(f"The model server cannot use tools: {reason}.")
-    if status < 500 and _TOO_LONG.search(reason):
-        return PromptTooLong(
-            f"The prompt is too long: {reason}. "
-            "Give the model a larger window, and set MINI_CURSOR_CONTEXT_WINDOW to what it has."
-        )
-    if status == 503 and "loading" in reason.lower():
-        return ServerLoading("The model server is still loading its model. Wait for that, and try again.")
-    if status in (401, 403):
-        # The server's words are left out, since some quote the key.
-        return SetupError(f"The model server refused access (HTTP {status}). Check its key.")
-    if status == 404:
-        return SetupError(f"The model server says: {reason}. Check the address and the model's name.")
-    kind = ServerLost if status in (502, 503, 504) else ModelError
-    return kind(f"The model server failed: {reason or f'HTTP {status}'}.")
+def _make_stoppable(request: Any) -> None:
+    """A thread that waits on a silent server wakes only when its socket is shut."""
+    cancel = cancel_flag()
+
+    def trace(event: str, info: dict[str, Any]) -> None:
+        if cancel and event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            connection = info["return_value"].get_extra_info("socket")
+            threading.Thread(target=_hang_up_on, args=(cancel, connection), daemon=True).start()
+
+    request.extensions["trace"] = trace
+    # A connection that was kept would be watched for the wrong run.
+    request.headers["Connection"] = "close"
 
 
-def _reason(body: str) -> str:
-    try:
-        error = json.loads(body)["error"]
-        return str(error["message"] if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError):
-        return body
+def _hang_up_on(cancel: threading.Event, connection: socket.socket) -> None:
+    while connection.fileno() != -1:
+        if cancel.wait(_POLL_SECONDS):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+            return

@@ -12,39 +12,22 @@ from .request import Request
 
 
 class LlamaChat(CompatibleChat):
-    def call_options(self, request: Request, profile: ModelProfile) -> dict[str, Any]:
-        options = super().call_options(request, profile)
+    def _parameters(self, request: Request, profile: ModelProfile) -> dict[str, Any]:
+        body = super()._parameters(request, profile)
         switch: dict[str, Any] = {"enable_thinking": request.think}
-        if profile.thinking_switch == "effort":
-            switch = {"reasoning_effort": request.effort}
-        options["extra_body"] |= {
-            "chat_template_kwargs": switch,
-            "timings_per_token": True,
-            "return_progress": True,
-        }
+        if effort := body.pop("reasoning_effort", None):
+            switch = {"reasoning_effort": effort}
+        body |= {"chat_template_kwargs": switch, "timings_per_token": True, "return_progress": True}
         if request.prefill:
             # Asked for by name, it works on a server that was started with --no-prefill-assistant too.
-            options["extra_body"] |= {"continue_final_message": True, "add_generation_prompt": False}
-        return options
+            body |= {"continue_final_message": True, "add_generation_prompt": False}
+        return body
 
     def _stream(
         self, messages: list[BaseMessage], *args: Any, **kwargs: Any
     ) -> Iterator[ChatGenerationChunk]:
         prefill = messages[-1].text if isinstance(messages[-1], AIMessage) else ""
         return _without_echo(super()._stream(messages, *args, **kwargs), prefill)
-
-    def _convert_chunk_to_generation_chunk(
-        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
-    ) -> ChatGenerationChunk | None:
-        converted = super()._convert_chunk_to_generation_chunk(
-            chunk, default_chunk_class, base_generation_info
-        )
-        if converted:
-            # In a list, since LangChain adds up a stream's chunks, and fails on floats in a dict.
-            converted.message.additional_kwargs["server"] = [
-                {name: chunk.get(name) for name in ("timings", "prompt_progress")}
-            ]
-        return converted
 
 
 def _without_echo(chunks: Iterator[ChatGenerationChunk], prefill: str) -> Iterator[ChatGenerationChunk]:

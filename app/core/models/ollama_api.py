@@ -8,7 +8,8 @@ import httpx
 
 from ..errors import MiniCursorError, ModelError, SetupError
 from ..settings import without_login
-from .http import CONNECT_SECONDS, lost_server, no_server, refusal, tls
+from .failures import error_in_stream, lost_server, no_server, refusal
+from .http import CONNECT_SECONDS, client_options
 
 Json = dict[str, Any]
 
@@ -21,7 +22,7 @@ class OllamaApi:
     def client(self) -> httpx.Client:
         # A proxy from the environment would capture even loopback requests, and with them the user's code.
         timeout = httpx.Timeout(self.timeout, connect=CONNECT_SECONDS)
-        return httpx.Client(base_url=self.base_url, timeout=timeout, trust_env=False, verify=tls())
+        return httpx.Client(base_url=self.base_url, timeout=timeout, **client_options(use_proxy=False))
 
     def version(self) -> str | None:
         """None if nothing answers, or something other than Ollama does."""
@@ -48,11 +49,12 @@ class OllamaApi:
         try:
             with self.client() as client, client.stream("POST", path, **_content(body)) as response:
                 if response.is_error:
-                    raise refusal(response.status_code, response.read().decode(errors="replace"))
+                    response.read()
+                    raise refusal(response.status_code, response.text, response.headers)
                 for line in filter(None, response.iter_lines()):
                     record = json.loads(line)
                     if "error" in record:
-                        raise refusal(500, line)
+                        raise error_in_stream(line)
                     yield record
         except (httpx.HTTPError, json.JSONDecodeError) as error:
             raise lost_server(self.base_url, error) from error

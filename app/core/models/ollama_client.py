@@ -5,14 +5,19 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
-from langchain_ollama import ChatOllama
 
+from .http import without_client_variables
 from .ollama_api import OllamaApi
 from .profile import ModelProfile
 from .request import Request
 
+with without_client_variables():
+    from langchain_ollama import ChatOllama
+
 KEEP_ALIVE = "45m"
 """Longer than a slow test suite, so that the model is still loaded for the review."""
+HELD_CALL_PATIENCE = 4
+"""Times the usual silence: a call that holds a whole file takes far longer to write than a prompt to read."""
 
 
 class OllamaChat(ChatOllama):
@@ -25,11 +30,12 @@ class OllamaChat(ChatOllama):
         # Ollama's default penalty spoils code, which repeats.
         sampling = {"temperature": request.temperature, "repeat_penalty": 1.0}
         given = {"top_p": request.top_p, "top_k": request.top_k, "stop": list(request.stop)}
+        think = request.effort if profile.thinking_switch == "effort" else request.think
         return {
             "options": options | sampling | {name: value for name, value in given.items() if value},
             "reasoning": True,  # Otherwise the stock client drops the thinking of a model that always thinks.
-            "think": request.effort if profile.thinking_switch == "effort" else request.think,
-            "format": request.schema,
+            "think": None if "think" in profile.refuses else think,
+            "format": None if "format" in profile.refuses else request.schema,
             "tools": list(request.tools) or None,
         }
 
@@ -43,7 +49,8 @@ class OllamaChat(ChatOllama):
         body = {name: value for name, value in params.items() if value is not None}
         body |= {"truncate": False, "shift": False, "keep_alive": KEEP_ALIVE}
         record = None
-        for record in OllamaApi(str(self.base_url), self.silence_seconds).stream("/api/chat", body):
+        seconds = self.silence_seconds * (HELD_CALL_PATIENCE if "tools" in body else 1)
+        for record in OllamaApi(str(self.base_url), seconds).stream("/api/chat", body):
             for call in record.get("message", {}).get("tool_calls") or ():
                 # Handed over as one JSON text, the arguments are decoded once and no further.
                 call["function"]["arguments"] = json.dumps(call["function"].get("arguments") or {})

@@ -9,7 +9,7 @@ from ..settings import Settings
 from .http import is_loopback
 from .ollama_api import OllamaApi
 from .profiling import ServerFacts
-from .window import fit_window, parameter_count, trained_window
+from .window import fit_window, gpu_memory, parameter_count, trained_window
 
 
 def ollama_facts(settings: Settings) -> ServerFacts:
@@ -30,14 +30,21 @@ def ollama_facts(settings: Settings) -> ServerFacts:
         "Ollama",
         remote=is_forwarded(name, show) or not is_loopback(settings.base_url),
         names=[each for each in (name, parent, basename) if each],
-        window=fit_window(show, psutil.virtual_memory().total),
+        window=fit_window(show, psutil.virtual_memory().total, gpu_memory()),
         largest_window=trained_window(show) or None,
         parameters=parameter_count(show) or None,
         tools="tools" in can,
         thinks="thinking" in can,
         temperature=float(temperature[1]) if temperature else None,
         continues_replies=True,
+        text_beside_calls=_shows_text_beside_calls(show.get("template") or ""),
+        holds_calls=True,
     )
+
+
+def _shows_text_beside_calls(template: str) -> bool:
+    """Qwen's template has `if .Content ... else if .ToolCalls`. Where we see none, we assume the same."""
+    return bool(template) and not re.search(r"else\s+if\s+[$\w]*\.ToolCalls", template)
 
 
 def is_forwarded(name: str, show: dict[str, Any]) -> bool:

@@ -31,11 +31,31 @@ class ModelProfile:
     """Assumed where the server does not say, and given up if it refuses them."""
     edit_form: Literal["tools", "rewrite"] = "tools"
     thinks: bool = False
-    thinking_switch: Literal["on/off", "effort"] = "on/off"
+    thinking_switch: Literal["none", "on/off", "effort"] = "none"
     """A model that takes an effort cannot stop thinking, so it is asked for the least."""
     prefill: bool = False
     """Replies in code are begun for the model, which keeps a weak one on task."""
 
+    call_ids: Literal["any", "nine characters"] = "any"
+    """The server's own ids go back to it if they are of this form."""
+    user_after_result: bool = True
+    """The user may speak straight after a tool's result. Otherwise a short reply is put between them."""
+    text_beside_calls: bool = True
+    """The chat template shows both. Otherwise the text is left out of the history, so that the calls stay."""
+    holds_calls: bool = False
+    """The server is silent until a call is whole, and drops one that it cannot parse."""
+    reasoning_back: bool = False
+    """Earlier replies are sent with their thinking."""
+    signs_calls: bool = False
+    """The first call of a reply must come back with a signature."""
+    token_limit: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    json_form: Literal["schema", "object"] = "schema"
+    """With `object`, the server takes no schema, and only the prompt gives the shape."""
+    refuses: tuple[str, ...] = ()
+    """Parameters that are never sent."""
+
+    least_temperature: float = 0
+    """For routes, plans and first drafts, which should not vary."""
     temperature: float = 0.8
     """For replies that should vary."""
     tool_temperature: float = 0.2

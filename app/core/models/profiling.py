@@ -1,4 +1,7 @@
-"""Makes a model's profile. In rising authority: defaults, the server, the model's family, the settings."""
+"""Makes a model's profile. In rising authority: defaults, the server, the model's family, the settings.
+
+What the server has refused outranks them all.
+"""
 
 import re
 from collections.abc import Iterator
@@ -50,9 +53,11 @@ class ServerFacts:
     thinks: bool | None = None
     temperature: float | None = None
     continues_replies: bool = False
+    text_beside_calls: bool | None = None
+    holds_calls: bool | None = None
 
 
-def make_profile(facts: ServerFacts, settings: Settings) -> ModelProfile:
+def make_profile(facts: ServerFacts, settings: Settings, learnt: Values | None = None) -> ModelProfile:
     """Raises SetupError if the result cannot work."""
     names = [*facts.names, settings.chat_model]
     family = family_named(settings.model_family) if settings.model_family else family_of(names)
@@ -64,6 +69,7 @@ def make_profile(facts: ServerFacts, settings: Settings) -> ModelProfile:
         profile = _apply(profile, "setting" if settings.model_family else "name", {"family": family.name})
         profile = _apply(profile, "family", _family_values(family, facts))
     profile = _apply(profile, "setting", _setting_values(settings))
+    profile = _apply(profile, "refusal", learnt or {})
     profile = _within_limits(profile, facts)
     _require_sense(profile, settings)
     return replace(_with_edit_form(profile), warnings=tuple(_unmet_settings(profile, settings)))
@@ -90,6 +96,9 @@ def _server_values(facts: ServerFacts) -> Values:
         "parameters": facts.parameters,
         "tools": facts.tools,
         "thinks": facts.thinks,
+        "thinking_switch": "on/off" if facts.thinks else None,
+        "text_beside_calls": facts.text_beside_calls,
+        "holds_calls": facts.holds_calls,
         "temperature": _varied(facts.temperature),
         "thinking_temperature": _varied(facts.temperature),
     }
@@ -118,6 +127,7 @@ def _family_values(family: Family, facts: ServerFacts) -> Values:
         "top_p": family.top_p,
         "thinking_top_p": family.thinking_top_p or family.top_p,
         "top_k": family.top_k,
+        **family.demands,
     }
 
 
@@ -130,6 +140,7 @@ def _setting_values(settings: Settings) -> Values:
         "prefill": {"on": True, "off": False}.get(settings.prefill),
         "temperature": settings.temperature,
         "thinking_temperature": settings.temperature,
+        "least_temperature": None if settings.temperature is None else 0,
         "top_p": settings.top_p,
         "thinking_top_p": settings.top_p,
         "top_k": settings.top_k,

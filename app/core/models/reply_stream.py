@@ -5,16 +5,14 @@ from collections.abc import Callable
 from .text_calls import CALL_START
 
 _OPEN, _CLOSE = "<think>", "</think>"
-_LAG = 16
+_LAG = 32
 """Characters held back, since a tag can be split across chunks."""
 _LOOP_SPAN = 900
 
 
 class ReplyStream:
-    def __init__(
-        self, on_thinking: Callable[[str], None], on_answer: Callable[[str], None], *, hide_calls: bool
-    ) -> None:
-        self._on_thinking, self._on_answer, self._hide_calls = on_thinking, on_answer, hide_calls
+    def __init__(self, on_thinking: Callable[[str], None], on_answer: Callable[[str], None]) -> None:
+        self._on_thinking, self._on_answer = on_thinking, on_answer
         self._raw = ""
         self._thinking = ""
         self._answer = ""
@@ -39,7 +37,7 @@ class ReplyStream:
         self._raw += content
         inline, answer = _split(self._raw)
         self.has_thought |= bool(thinking or inline)
-        call = CALL_START.search(answer) if self._hide_calls else None
+        call = CALL_START.search(answer)
         safe = answer[: min(call.start() if call else len(answer), max(0, len(answer) - _LAG))]
         self._show(inline if _CLOSE in self._raw else inline[:-_LAG], safe.rstrip())
 

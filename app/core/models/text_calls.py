@@ -1,77 +1,86 @@
-"""Recovers tool calls that a model printed as text, in the shapes that the common model families use."""
+"""Finds the tool calls that a model printed as text, and tells them from calls that it only quotes."""
 
-import ast
 import re
 from collections.abc import Collection
-from typing import Any
 
-NamedArguments = tuple[str, dict[str, Any]]
+from .call_forms import FORMS, NamedArguments
 
+_MARK = (
+    r"(?i:<[^\s<>]{0,12}?(?:tool|function)[_\u2581]?calls?[^\s<>]{0,16}>)"
+    r"|\[(?:END_)?TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_tag|call|end)\|>"
+)
+"""A token around calls. It is loose, so that the call of a family that we do not know is still noticed."""
 CALL_START = re.compile(
-    r"(?<!`)(?P<tag><tool_call>|<function=|\[TOOL_CALLS\])|^[ \t]*(```\w*\s*)?(\{|\[\s*(\{|\w+\())",
+    rf"(?<!`)(?P<tag>(?!</|<\|end){_MARK}|<function=|<[^\s<>]*invoke name=|\bto=functions\.|```tool_c\w+)"
+    r"|<\|(?:start|channel)\|>|^[ \t]*(```\w*\s*)?(\{|\[\s*(\{|\w+\()|<tool_call|call:\w+\{)",
     re.MULTILINE,
 )
-_WRAPPERS = re.compile(r"(\s|,|</?tool_call>|\[TOOL_CALLS\]|```\w*)*")
-_NAMED = re.compile(r"(\w+)\[ARGS\]")
-_FUNCTION = re.compile(r"<function=(\w+)>(.*?)(?:</function>|(?=<function=)|(?=</tool_call>)|\Z)", re.DOTALL)
-_PARAMETER = re.compile(r"<parameter=(\w+)>\n?(.*?)\n?(?:</parameter>|(?=<parameter=)|\Z)", re.DOTALL)
+_WRAPPERS = re.compile(rf"(\s|[,;]|{_MARK}|</function>|```\w*)*")
+_LEFTOVER = re.compile(rf"{_MARK}|</?(function|parameter|arg_key|arg_value)\b")
+_CALL_FOLLOWS = re.compile(r"\s*(\Z|[{\[<]|[\w.-]+[({<>:\[\"]|\w+\s*[\n<{])")
 _QUOTING = re.compile(
     r"\b(example|e\.g\.|for instance|such as|looks? like|(could|would|can) (call|use|send))", re.I
 )
 
 
+class UnreadableCall(Exception):
+    """The model meant a call. The message says what is wrong with it, for the model."""
+
+    def __init__(self, reason: str, lead: str = "") -> None:
+        super().__init__(reason)
+        self.lead = lead
+        """The text before the call."""
+
+
 def recover_calls(text: str, offered: Collection[str]) -> tuple[str, list[NamedArguments]]:
-    """The text before the calls, and the calls. Calls must end the reply: one amid prose is a quotation."""
+    """The text before the calls, and the calls. With no tag they must end the reply and name real tools."""
     for start in CALL_START.finditer(text):
-        lead = text[: start.start()]
-        calls, rest = _read_calls(text[start.start() :])
-        tagged = bool(start["tag"])
-        meant = tagged or (not rest and all(name in offered for name, _ in calls))
-        if calls and meant and not _QUOTING.search(lead.rstrip().rpartition("\n")[2]):
+        lead, tail = text[: start.start()], text[start.start() :]
+        if _is_quoted(lead, tail):
+            continue
+        calls, rest = _read_calls(tail)
+        if start["tag"]:
+            is_read = calls and not _LEFTOVER.search(rest) and not rest.startswith(("{", "["))
+            is_meant = bool(calls or _CALL_FOLLOWS.match(text, start.end()))
+        else:
+            is_read = calls and not rest and all(name in offered for name, _ in calls)
+            is_broken = not calls or rest.startswith(("{", "["))
+            is_meant = is_broken and _names_a_tool(tail, offered) and not _ends_in_prose(tail)
+        lead = re.sub(r"```\w*\s*\Z", "", lead) if lead.count("```") % 2 else lead
+        if is_read:
             return lead.rstrip(), calls
+        if is_meant:
+            raise UnreadableCall(f"its form is broken or unknown. It began: {tail[:120]}", lead.rstrip())
     return text, []
+
+
+def _is_quoted(lead: str, tail: str) -> bool:
+    is_in_block = lead.count("```") % 2 == 1
+    before = lead.rpartition("```")[0] if is_in_block else lead
+    is_announced = bool(_QUOTING.search(before.rstrip().rpartition("\n")[2]))
+    return is_announced or (is_in_block and _ends_in_prose(tail))
+
+
+def _ends_in_prose(tail: str) -> bool:
+    return bool(re.search(r"(```|[}\]])\s*\n[A-Za-z][^{}<>`]*\Z", tail))
+
+
+def _names_a_tool(tail: str, offered: Collection[str]) -> bool:
+    named = re.search(r"""["'](?:name|tool\w*|function|type|action)["']\s*:\s*["']([\w-]+)""", tail[:100])
+    called = re.match(r"\s*(?:```\w*\s*)?(?:\[\s*|call:)(\w+)[({]", tail)
+    return any(found and found[1] in offered for found in (named, called))
 
 
 def _read_calls(text: str) -> tuple[list[NamedArguments], str]:
     calls: list[NamedArguments] = []
     while text := _WRAPPERS.sub("", text, count=1):
+        heads = ((form, re.match(form.head, text)) for form in FORMS)
+        form, head = next((each for each in heads if each[1]), (None, None))
+        if not (form and head):
+            break
         try:
-            found, end = _read_one(text)
+            found, text = form.read(head.groupdict().get("name", ""), text[head.end() :])
         except (ValueError, SyntaxError, LookupError, TypeError, AttributeError, RecursionError):
             break
         calls += found
-        text = text[end:]
     return calls, text
-
-
-def _read_one(text: str) -> tuple[list[NamedArguments], int]:
-    if function := _FUNCTION.match(text):
-        return [(function[1], dict(_PARAMETER.findall(function[2])))], function.end()
-    if named := _NAMED.match(text):
-        arguments, end = _json_at(text, named.end())
-        return [(named[1], dict(arguments))], end
-    if re.match(r"\[\s*\w+\(", text):
-        end = text.rindex("]") + 1
-        listed: Any = ast.parse(text[:end], mode="eval").body
-        return [_python_call(node) for node in listed.elts], end
-    value, end = _json_at(text, 0)
-    return [_json_call(item) for item in (value if isinstance(value, list) else [value])], end
-
-
-def _json_at(text: str, start: int) -> tuple[Any, int]:
-    """A value and where it ends. Models leave trailing commas, single quotes and raw line breaks in it."""
-    import json5
-
-    value, error, end = json5.parse(text, start=start, consume_trailing=False, strict=False)
-    if error:
-        raise ValueError(error)
-    return value, end
-
-
-def _json_call(item: dict[str, Any]) -> NamedArguments:
-    arguments = item["arguments"] if "arguments" in item else item["parameters"]
-    return str(item["name"]), dict(_json_at(arguments, 0)[0] if isinstance(arguments, str) else arguments)
-
-
-def _python_call(node: Any) -> NamedArguments:
-    return node.func.id, {keyword.arg: ast.literal_eval(keyword.value) for keyword in node.keywords}

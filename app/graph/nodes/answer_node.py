@@ -44,4 +44,4 @@ def _answer_now(state: AgentState) -> str:
         [*state["transcript"], entry("instruction", stages.ANSWER_NOW)], (), model.window
     ).transcript
     reply = complete(prompt(transcript, ()), Request(model.reply_tokens, model.tool_temperature, show=True))
-    return reply.text.strip()
+    return "" if reply.bad_call else reply.text.strip()

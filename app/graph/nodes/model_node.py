@@ -13,7 +13,7 @@ from ...prompts import stages
 from ...prompts.fork import NO_TOOLS, fitted, prompt
 from ...prompts.transcript import add_once, entry
 from ...schemas.events import Stage
-from ...schemas.transcript import Call, Entry
+from ...schemas.transcript import Entry
 from ...tools.offer import Schema
 from ..forks import tools_of
 from ..router import out_of_budget
@@ -92,16 +92,33 @@ def _take_turn(state: LoopState, tools: list[Schema]) -> LoopState:
     )
     request = Request(most, model.tool_temperature, think=_thinks(state), tools=tools, show=True)
     reply = complete(prompt(transcript, tools), request)
-    calls = _calls_in(reply) if tools else []
+    if reply.bad_call:
+        notify("The model's tool call could not be read, so it is asked again.", once=True)
+        return _stumble(state, transcript, reply, stages.BAD_CALL.format(reason=reply.bad_call), 1)
     if reply.cut_off and state["loop"]["purpose"] == "edit":
-        cut = [entry("reply", shorten(reply.text, 100)), entry("event", stages.CUT_OFF)]
-        stumbles = state.get("stumbles", 0) + 2
-        return {"transcript": [*transcript, *cut], "loop": {"instruction": ""}, "stumbles": stumbles}
+        return _stumble(state, transcript, reply, stages.CUT_OFF, 2)
     if reply.cut_off:
         notify("The reply was cut off: it grew too long, or repeated itself.")
+    calls = reply.calls[:MAX_CALLS_IN_A_REPLY] if tools else []
+    said = [Entry(kind="reply", content=reply.text, calls=calls)]
+    if model.reasoning_back:
+        said[0]["reasoning"] = reply.reasoning
+    if len(reply.calls) > MAX_CALLS_IN_A_REPLY:
+        said.append(entry("event", stages.TOO_MANY_CALLS.format(count=MAX_CALLS_IN_A_REPLY)))
     return {
-        "transcript": [*transcript, Entry(kind="reply", content=reply.text, calls=calls)],
+        "transcript": [*transcript, *said],
         "loop": {"instruction": "", "calls": calls, "end": None if calls else "done", "text": reply.text},
+    }
+
+
+def _stumble(
+    state: LoopState, transcript: list[Entry], reply: Completion, told: str, weight: int
+) -> LoopState:
+    """Nothing of the reply is run, and the model is told why."""
+    return {
+        "transcript": [*transcript, entry("reply", shorten(reply.text, 100)), entry("event", told)],
+        "loop": {"instruction": ""},
+        "stumbles": state.get("stumbles", 0) + weight,
     }
 
 
@@ -110,11 +127,6 @@ def _thinks(state: LoopState) -> bool:
     loop = state["loop"]
     is_first_look = loop["purpose"] == "explore" and bool(loop["instruction"])
     return state["retry_count"] > 0 or (is_first_look and state["task_type"] == "debugging")
-
-
-def _calls_in(reply: Completion) -> list[Call]:
-    calls = reply.calls[:MAX_CALLS_IN_A_REPLY]
-    return [Call(id=str(call["id"]), name=call["name"], args=call["args"]) for call in calls]
 
 
 def _within_window(workspace: Workspace, transcript: list[Entry], tools: list[Schema]) -> list[Entry]:

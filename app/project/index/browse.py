@@ -130,6 +130,7 @@ def _matcher(wanted: str) -> Callable[[str], bool]:
     globs = ["".join(choice) for choice in islice(product(*choices), _MAX_GLOBS + 1)]
     if len(globs) > _MAX_GLOBS:
         raise ToolError("That glob has too many alternatives. Use a simpler one.")
+    globs += [glob.replace("[", "[[]") for glob in globs if "[" in glob]
     if "/" not in wanted:
         return lambda path: (
             wanted in path or any(fnmatchcase(posixpath.basename(path), glob) for glob in globs)

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _JSON_WITH_COMMENTS = re.compile(
-    r"(^|/)([tj]sconfig[^/]*|\.eslintrc|deno|\.?devcontainer|\.vscode/.*)\.json$"
+    r"(^|/)([tj]sconfig[^/]*|appsettings[^/]*|\.(vscode|zed)/.*|\.?(eslintrc|deno|devcontainer|turbo|biome|nx"
+    r"|tslint|typedoc|rush|renovate|cspell|wrangler|oxlintrc|markdownlint|pyrightconfig|api-extractor))\.json$"
 )
 _NEWER_PYTHON = re.compile(r"""\s*(type\s+\w+|(async\s+)?(def|class)\s+\w+\[)|.*\b(?i:r?[ft]r?)["'].*\{""")
 _CPP_GUARD = re.compile(r"^#\s*if.*__cplusplus.*\n(extern .*\s*\{|\s*\}).*\n#\s*endif", re.MULTILINE)
@@ -27,8 +28,9 @@ def syntax_error(path: str, text: str) -> str | None:
             return _python_error(text)
         if language:
             return _grammar_error(language, text)
-        if suffix in (".json", ".ipynb") and not _JSON_WITH_COMMENTS.search(path):
-            return _json_error(text)
+        if suffix in (".json", ".ipynb"):
+            error = _json_error(text)
+            return None if error and _JSON_WITH_COMMENTS.search(path) and is_loose_json(text) else error
         return _toml_error(text) if suffix == ".toml" else None
     except (RecursionError, MemoryError):
         return "line 1: it is nested too deeply to parse"
@@ -56,6 +58,13 @@ def _grammar_error(language: str, text: str) -> str | None:
     root = parse(language, text + "\n").root_node
     if not root.has_error:
         return None
+    # The grammar takes a bare `&` in JSX text for a broken entity. In code, `|` can stand wherever it can.
+    if language in ("javascript", "tsx") and "&" in text:
+        return _grammar_error(language, text.replace("&", "|")) and _described(root)
+    return _described(root)
+
+
+def _described(root: "Node") -> str:
     node = _first_error(root)
     excerpt = text_of(node).strip().partition("\n")[0][:60]
     problem = f"missing {node.type}" if node.is_missing else f"cannot parse `{excerpt}`"
@@ -74,6 +83,13 @@ def _json_error(text: str) -> str | None:
     except json.JSONDecodeError as error:
         return f"line {error.lineno}: {error.msg}"
     return None
+
+
+def is_loose_json(text: str) -> bool:
+    """JSON in which comments and trailing commas are allowed."""
+    import json5
+
+    return not json5.parse(text)[1]
 
 
 def _toml_error(text: str) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...core.errors import NothingToChange, ToolError
 from ..ignore import is_secret
-from . import disk, guards, matching, symbols
+from . import disk, doubts, guards, matching, symbols
 from .change import Change, compare
 from .diffs import unified_diff
 from .disk import Content
@@ -20,21 +20,28 @@ MAX_UNREAD_LINES = 50
 """In a run, a longer file cannot be overwritten unless the model has read it."""
 
 
-def replace_text(workspace: Workspace, path: str, old_text: str, new_text: str) -> list[Change]:
+def replace_text(
+    workspace: Workspace, path: str, old_text: str, new_text: str, replace_all: bool = False
+) -> list[Change]:
     content, document = _open(workspace, path)
     old, new = (
         revealed(workspace, document.path, document.text, clean(text)) for text in (old_text, new_text)
     )
     if not old and document.text:
         raise ToolError("old_text is empty. Quote the text to replace, or the line to add to.")
-    return [_edit(content, document, matching.replacements(document.path, document.text, old, new))]
+    find = matching.replacements_of_all if replace_all else matching.replacements
+    return [_edit(workspace, content, document, find(document.path, document.text, old, new))]
 
 
 def replace_symbol(workspace: Workspace, path: str, name: str, new_code: str) -> list[Change]:
     content, document = _open(workspace, path)
     _require_fresh(workspace, document.path, content)
     code = revealed(workspace, document.path, document.text, clean(new_code))
-    return [_rewrite(content, document, symbols.replacements(document.path, document.text, name, code))]
+    if not new_code:
+        return [_edit(workspace, content, document, [symbols.deletion(document.path, document.text, name)])]
+    return [
+        _rewrite(workspace, content, document, symbols.replacements(document.path, document.text, name, code))
+    ]
 
 
 def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> list[Change]:
@@ -43,7 +50,7 @@ def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> 
     changes = []
     for source, splices in renaming.splices:
         _require_writable(workspace, source.path)
-        change = _edit(source.content, source.document, [Reading(splices)])
+        change = _edit(workspace, source.content, source.document, [Reading(splices)])
         if source.path == path and f"/{path}".endswith(f"/{renaming.name}.java"):
             # Java wants a public class in a file of its own name.
             new_path = path.removesuffix(f"{renaming.name}.java") + f"{new_name}.java"
@@ -54,12 +61,14 @@ def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> 
     return [*changes[:-1], replace(changes[-1], note=renaming.note())]
 
 
-def write(workspace: Workspace, path: str, content: str) -> list[Change]:
+def write(workspace: Workspace, path: str, content: str, append: bool = False) -> list[Change]:
     if path.endswith(("/", "\\")):
         raise ToolError(f"{path} names a folder. Give a file's path; its folders are made for it.")
     if not workspace.exists(path):
         return [_create(workspace, workspace.relative(path), content)]
     found, document = _open(workspace, path)
+    if append:
+        return [_append(workspace, found, document, content)]
     _require_fresh(workspace, document.path, found)
     _require_read(workspace, document)
     old = document.text
@@ -67,7 +76,15 @@ def write(workspace: Workspace, path: str, content: str) -> list[Change]:
         Reading([Splice(0, len(old), new + "\n" * (old[-1:] == "\n" and new[-1:] not in "\n"))], note)
         for new, note in versions_of(document.path, revealed(workspace, document.path, old, clean(content)))
     )
-    return [replace(_rewrite(found, document, readings), whole=True)]
+    return [replace(_rewrite(workspace, found, document, readings), whole=True)]
+
+
+def _append(workspace: Workspace, found: Content, document: Document, content: str) -> Change:
+    old = document.text
+    gap = "\n" * (old[-1:] not in "\n" and not content.startswith("\n"))
+    versions = versions_of(document.path, revealed(workspace, document.path, old, clean(content)))
+    readings = (Reading([Splice(len(old), len(old), gap + new)], note) for new, note in versions)
+    return _edit(workspace, found, document, readings)
 
 
 def delete(workspace: Workspace, path: str) -> list[Change]:
@@ -135,25 +152,33 @@ def _require_room(workspace: Workspace, path: str) -> None:
         raise ToolError(f"{path} cannot be created: one of its folders is a file.")
 
 
-def _first_valid(path: str, before: str | None, readings: Iterable[Reading]) -> tuple[Reading, str]:
+def _first_valid(
+    workspace: Workspace, path: str, before: str | None, readings: Iterable[Reading]
+) -> tuple[Reading, str]:
     """The first reading that leaves the file parsing. If none does, the first one's error is raised."""
-    errors = []
+    refused = []
     for reading in readings:
         for splice in reading.splices:
             guards.require_text(path, splice.new)
         after = spliced(before or "", reading.splices)
         try:
             guards.require_syntax(path, before, after)
+            guards.require_no_fence(path, before or "", after)
         except ToolError as error:
-            errors.append(error)
+            refused.append((reading, after, error))
         else:
             return reading, after
-    raise errors[0]
+    reading, after, first_error = refused[0]
+    if not doubts.may_be_valid(path, before or "", after):
+        raise first_error
+    if not doubts.is_insisted_on(workspace.root, path, after):
+        raise ToolError(f"{first_error}\n{doubts.ADVICE}")
+    return reading._replace(note=f"{reading.note} {doubts.NOTE}".strip()), after
 
 
-def _edit(content: Content, document: Document, readings: Iterable[Reading]) -> Change:
+def _edit(workspace: Workspace, content: Content, document: Document, readings: Iterable[Reading]) -> Change:
     path, before = document.path, document.text
-    reading, after = _first_valid(path, before, readings)
+    reading, after = _first_valid(workspace, path, before, readings)
     if after == before:
         raise NothingToChange(f"That would change nothing: {path} reads that way already.")
     for start, end, new in reading.splices:
@@ -165,8 +190,10 @@ def _edit(content: Content, document: Document, readings: Iterable[Reading]) -> 
     return Change(path, before, after, diff, content, Content(data, content.mode), reading.note)
 
 
-def _rewrite(content: Content, document: Document, readings: Iterable[Reading]) -> Change:
-    change = _edit(content, document, readings)
+def _rewrite(
+    workspace: Workspace, content: Content, document: Document, readings: Iterable[Reading]
+) -> Change:
+    change = _edit(workspace, content, document, readings)
     require_secrets_kept(document.path, document.text, change.after or "")
     return change
 
@@ -178,7 +205,7 @@ def _create(workspace: Workspace, path: str, text: str) -> Change:
     readings = (
         Reading([Splice(0, 0, new)], note) for new, note in versions_of(path, text.removeprefix(mark))
     )
-    reading, after = _first_valid(path, None, readings)
+    reading, after = _first_valid(workspace, path, None, readings)
     change = _whole_file(path, None, Content(f"{mark}{after}".encode()))
     return replace(change, note=reading.note, whole=True)
 

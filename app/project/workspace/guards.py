@@ -8,6 +8,7 @@ from ...core.errors import ToolError
 from ...core.secrets import hide
 from ..syntax import language_of, syntax_error
 from .disk import require_size
+from .readings import is_prose
 
 _OPENER = r"(?:\#+|//+|/\*+|\{/\*|<!--|--|;+|%+|\(\*|\{\#|'|REM\b)"
 _DOTS = r"(?:\.\.\.|…)"
@@ -31,6 +32,8 @@ _ELISION = re.compile(
 )
 _BARE_ELISION = re.compile(rf"\s*{_OPENER}\s*[(\[]?(?:{_DOTS}|{_KEPT})\W*$", re.VERBOSE | re.IGNORECASE)
 _LONGEST_MARKER = 300
+_FENCE = re.compile(r"(?m)^```")
+_HERE_DOCUMENT = re.compile(r"""<<[-~]?\s*['"]?[A-Z]+""")
 
 
 def require_text(path: str, new: str) -> None:
@@ -48,6 +51,17 @@ def require_complete(path: str, old: str, new: str) -> None:
             raise ToolError(
                 f"`{line}` stands in for code that {path} would lose. Write that code out in full."
             )
+
+
+def require_no_fence(path: str, before: str, after: str) -> None:
+    """For a file that no grammar judges. A fence at the margin is the model's own, beside its prose."""
+    is_judged = language_of(path) not in (None, "bash")
+    if is_judged or is_prose(path) or _FENCE.search(before) or not (fence := _FENCE.search(after)):
+        return
+    lead = after[: fence.start()]
+    is_in_string = lead.count('"""') % 2 or lead.count("'''") % 2 or lead.count("/*") > lead.count("*/")
+    if not (is_in_string or _HERE_DOCUMENT.search(lead)):
+        raise ToolError(f"The text for {path} holds a Markdown fence. Send the file's own text, and no more.")
 
 
 def require_syntax(path: str, before: str | None, after: str) -> None:

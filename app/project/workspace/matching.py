@@ -9,10 +9,19 @@ from ...core.secrets import hide
 from ..ignore import is_secret
 from .diffs import opcodes
 from .indentation import Units, indent_of
-from .readings import NUMBERS_NOTE, UNESCAPED_NOTE, Reading, looks_escaped, unescape, without_numbers
+from .readings import (
+    NUMBERS_NOTE,
+    UNESCAPED_NOTE,
+    Reading,
+    is_escaped,
+    looks_escaped,
+    unescape,
+    without_numbers,
+)
 from .text import Splice
 
 _LOOSE_NOTE = "The match was loose: it differed in white space, and the file's indentation was kept."
+_FITTED_NOTE = "The new lines were indented to fit."
 _SHOWN_PLACES = 8
 _SHOWN_LINES = 12
 _SHOWN_COLUMNS = 200
@@ -21,11 +30,9 @@ _SHOWN_COLUMNS = 200
 def replacements(path: str, text: str, old: str, new: str) -> Iterator[Reading]:
     """Ways to read the request, most literal first. Later ones serve only if earlier ones break the file."""
     if start := _unique(path, text, list(islice(_occurrences(text, old), _SHOWN_PLACES))):
-        yield Reading([Splice(start[0], start[0] + len(old), new)])
-        if looks_escaped(new):
-            yield Reading([Splice(start[0], start[0] + len(old), unescape(new))], UNESCAPED_NOTE)
+        yield from _exactly(path, text, start, old, new)
         if len(places := _loose_places(text, old)) == 1:
-            yield Reading([_fitted(text, places[0], old, new)], "The new lines were indented to fit.")
+            yield Reading([_fitted(text, places[0], old, new)], _FITTED_NOTE)
     elif splice := _loosely(path, text, old, new):
         yield Reading([splice], _LOOSE_NOTE)
     elif (bare := without_numbers(old, new)) and (splice := _loosely(path, text, *bare)):
@@ -36,6 +43,52 @@ def replacements(path: str, text: str, old: str, new: str) -> Iterator[Reading]:
     else:
         nearest = "" if is_secret(path) else _nearest(hide(text, path), old)
         raise ToolError(f"{path} has no such text." + (nearest and f" The nearest lines are:\n{nearest}"))
+
+
+def replacements_of_all(path: str, text: str, old: str, new: str) -> Iterator[Reading]:
+    """Only exact matches count. With none, the request is read as for one place."""
+    starts = [found.start() for found in re.finditer(re.escape(old), text)]
+    if len(starts) < 2:
+        yield from replacements(path, text, old, new)
+        return
+    for splices, note in _exactly(path, text, starts, old, new):
+        yield Reading(splices, f"Replaced {len(starts)} matches. {note}".strip())
+
+
+def _exactly(path: str, text: str, starts: list[int], old: str, new: str) -> Iterator[Reading]:
+    versions = [(new, "")]
+    if looks_escaped(new):
+        # Part of a line may lie in a string, where `\n` is meant as it stands.
+        begins_lines = not any(_before_in_line(text, start).strip() for start in starts)
+        is_likelier = begins_lines and "\\n" not in old and is_escaped(path, new)
+        versions.insert(0 if is_likelier else 1, (unescape(new), UNESCAPED_NOTE))
+    for version, note in versions:
+        as_given = [Splice(start, start + len(old), version) for start in starts]
+        indented = [
+            each._replace(new=_indented(_before_in_line(text, each.start), old, version)) for each in as_given
+        ]
+        if indented != as_given:
+            yield Reading(indented, f"{note} {_FITTED_NOTE}".strip())
+        yield Reading(as_given, note)
+
+
+def _before_in_line(text: str, position: int) -> str:
+    return text[text.rfind("\n", 0, position) + 1 : position]
+
+
+def _indented(missed: str, old: str, new: str) -> str:
+    """If one line was quoted without `missed` of its indentation, the added lines may lack it too."""
+    first, _, later = new.partition("\n")
+    # After a blank line, code at the margin may be a new definition, and a closing bracket may be there too.
+    lines = later.split("\n") if indent_of(old) else list(takewhile(str.strip, later.split("\n")))
+    depths = [len(indent_of(line)) for line in lines if line.strip() and line.strip()[0] not in ")]}"]
+    if not missed.isspace() or "\n" in old.rstrip() or not depths:
+        return new
+    quoted, real = len(indent_of(first)), len(missed + indent_of(first))
+    opens_block = first.rstrip().endswith((":", "{")) and quoted < depths[0] <= real
+    if min(depths) != quoted and not opens_block:
+        return new
+    return re.sub(r"\n(?=.*\S)", f"\n{missed}", new)
 
 
 def _occurrences(text: str, part: str) -> Iterator[int]:
@@ -50,7 +103,8 @@ def _unique(path: str, text: str, starts: list[int]) -> list[int]:
         lines = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts)
         more = " and perhaps more" if len(starts) == _SHOWN_PLACES else ""
         raise ToolError(
-            f"The text occurs more than once in {path}, at lines {lines}{more}. Quote more of it."
+            f"The text occurs more than once in {path}, at lines {lines}{more}. "
+            "Quote more of it, or set replace_all."
         )
     return starts
 

@@ -14,6 +14,7 @@ from .text import Splice, spliced
 
 _LISTED_NAMES = 20
 _EXPORT = re.compile(r"(?:export(?:\s+default)?|pub(?:\([^)]*\))?|template\s*<.*>)\s+")
+_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 _COMMENT_LINE = re.compile(r"[ \t]*(?://|/\*|\*|#(?![!\[a-z]))")
 
 
@@ -64,6 +65,39 @@ def replacements(path: str, text: str, name: str, code: str) -> Iterator[Reading
         raise refusals[0]
 
 
+def deletion(path: str, text: str, name: str) -> Reading:
+    """With its decorators, the comment that touches it from above, and the blank lines on one side."""
+    target = _target(path, text, definitions(path, text), name, "")
+    start, end = _offset(text, target.start_byte), _offset(text, target.end_byte)
+    note, first = f"Deleted {target.name}. Its uses were not changed.", _line_start(text, start)
+    rest_of_line = re.compile(r"[,;]?[ \t]*((#|//).*)?(\n|\Z)").match(text, end)
+    if text[first:start].strip() or not rest_of_line:
+        return Reading([Splice(start, end, "")], note)
+    start, end = _comment_start(text, first), rest_of_line.end()
+    above, below = _blank_lines_above(text, start), _BLANK_LINES.match(text, end)
+    assert below is not None
+    following = text[below.end() : below.end() + 200]
+    is_last = not following.strip() or len(indent_of(following)) < len(indent_of(text[first : first + 200]))
+    start, end = (above, end) if is_last else (start, below.end())
+    is_alone = is_last and language_of(path) == "python" and syntax_error(path, text[:start] + text[end:])
+    filler = f"{indent_of(text[first:])}pass\n" if is_alone and not syntax_error(path, text) else ""
+    return Reading([Splice(start, end, filler)], note)
+
+
+def _comment_start(text: str, first: int) -> int:
+    """A comment at the very top of the file is about the file."""
+    start = first
+    while start and _COMMENT_LINE.match(text, above := _line_start(text, start - 1)):
+        start = above
+    return start if start or text.startswith(("/**", "///")) else first
+
+
+def _blank_lines_above(text: str, start: int) -> int:
+    while start and not text[(above := _line_start(text, start - 1)) : start].strip():
+        start = above
+    return start
+
+
 def _target(path: str, text: str, found: list[Definition], name: str, code: str) -> Definition:
     matches = find(path, found, name)
     if not matches:
@@ -95,7 +129,7 @@ def _placements(path: str, text: str, target: Definition, code: str) -> Iterator
     """The code, indented to stand where `target` does."""
     code = re.sub(r"\A(?:[ \t]*\n)+", "", code).rstrip()
     if not code:
-        raise ToolError(f"new_code holds no code. To remove {target.name}, use replace_in_file.")
+        raise ToolError(f"new_code holds no code. To delete {target.name}, leave new_code empty.")
     start, end = _offset(text, target.start_byte), _offset(text, target.end_byte)
     indent = indent_of(text[_line_start(text, start) : start])
     verbatim = string_rows(path, code)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...core.decoding import decode_bytes
 from ...core.errors import ToolError
+from ...core.scope import current_scope
 from .diffs import common_ends, opcodes, split_lines
 
 
@@ -54,7 +55,7 @@ class Document:
         if new := sorted(each for each in set(edited) - set(self.raw) if not each.isascii()):
             raise ToolError(
                 f"{self.path} is not UTF-8 and its encoding is only a guess, so {new[0]!a} cannot be added. "
-                "Write it as an escape, or have the user save the file as UTF-8."
+                "Write it as an escape, or have the user name the encoding in the setting legacy_encoding."
             )
 
     def _pieces(self, splices: Iterable[Splice]) -> Iterator[str]:
@@ -105,6 +106,8 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 
 def decode(path: str, data: bytes) -> Document:
     decoded = decode_bytes(data)
+    if decoded and decoded.is_guessed and (named := current_scope().settings.legacy_encoding):
+        decoded = decode_bytes(data, named)
     if decoded is None:
         raise ToolError(f"{path} is a binary file, not text.")
     return Document(path, decoded.mark, decoded.encoding, decoded.text, decoded.is_guessed)

@@ -5,8 +5,11 @@ import re
 from ...project.index.words import FILLER
 from .wording import own_words
 
+_ROUTE = r"(?:\([\w.-]+\)|\[{1,2}[\w.-]+\]{1,2})"
+"""A web framework's folder or file, as in `app/(shop)/[id].tsx`."""
 _PATH = re.compile(
-    r"(?<![\w/.:-])@?((?:[\w.-]+/)*(?:[\w-][\w.-]*\.[A-Za-z]\w{0,5}|Makefile|Dockerfile))(?![\w(])"
+    rf"(?<![\w/.:-])@?((?:(?:[\w.-]+|{_ROUTE})/)*"
+    rf"(?:(?:[\w-][\w.-]*|(?<=/){_ROUTE}|(?<=/)\+\w+)\.[A-Za-z]\w{{0,5}}|Makefile|Dockerfile))(?![\w(])"
 )
 _PATH_LIKE = re.compile(r"/|\.(?:py|[jt]sx?|go|rs|java|rb|php|md)\b")
 _FORBIDS = re.compile(r"(?i)\b(no|not|dont|never|without|except|leave|avoid)\b|n['\u2019]t\b")

@@ -3,17 +3,19 @@
 import ast
 import re
 import textwrap
+from itertools import zip_longest
 
 from ...core.errors import ToolError
 from ...project.syntax import definitions, language_of
+from ...project.workspace.readings import is_prose
 
-_OPENING = re.compile(r"^[ \t]*(`{3,})[\w+#.-]*[ \t]*\n", re.MULTILINE)
+_OPENING = re.compile(r"^([ \t]*)(`{3,})[\w+#.-]*[ \t]*\n", re.MULTILINE)
 _LONGEST_DOCSTRING = 6
 
 
 def opening(path: str, code: str) -> str:
-    """A fence longer than any in the code, with the language's name."""
-    longest = max(map(len, re.findall(r"`{3,}", code)), default=2)
+    """A fence longer than any that the text has or may gain, with the language's name."""
+    longest = max(map(len, re.findall(r"`{3,}", code)), default=3 if is_prose(path) else 2)
     return "`" * (longest + 1) + (language_of(path) or "")
 
 
@@ -28,13 +30,24 @@ def code_in(reply: str, path: str) -> str:
     if not start:
         raise ToolError("The reply held no code block.")
     body = reply[start.end() :]
-    closings = list(re.finditer(rf"^[ \t]*{start[1]}`*[ \t]*$", body, re.MULTILINE))
-    if closings:
-        # A document may hold fences of its own, so there the last one closes it.
-        body = body[: closings[0 if language_of(path) else -1].start()]
+    body = body[: _end_of_block(body, len(start[1]), start[2], is_prose(path))]
     if not body.strip():
         raise ToolError("The reply's code block was empty.")
     return body.strip("\n").rstrip() + "\n"
+
+
+def _end_of_block(body: str, indent: int, fence: str, may_hold_blocks: bool) -> int:
+    """A fence that names a language opens a block within the block, and the next bare one closes that."""
+    fences = list(re.finditer(rf"(?m)^[ \t]{{0,{indent + 3}}}{fence}`*([\w+#.-]*)[ \t]*$", body))
+    depth = 0
+    for found, following in zip_longest(fences, fences[1:]):
+        if found[1] or depth:
+            depth += 1 if found[1] else -1
+        elif may_hold_blocks and following and not following[1]:
+            raise ToolError("It is not clear where the reply's block ends. Put it between four backticks.")
+        else:
+            return found.start()
+    return len(body)
 
 
 def without_extras(code: str, path: str, name: str, taken: set[str]) -> str:

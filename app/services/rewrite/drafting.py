@@ -133,7 +133,7 @@ def _ask(fork: Fork, region: Region, ask: str, shown: str, begun: str, tries: in
     reply = _complete(fork, request, region, ask, shown)
     if reply.cut_off:
         raise ToolError("The reply was cut off before the code ended.")
-    if reply.calls:
+    if reply.calls or reply.bad_call:
         raise ToolError("The reply was a tool call, and not code.")
     return code_in(reply.text, path)
 

@@ -158,11 +158,22 @@ def _added(server: Server, connection: "Connection", tool: "Tool") -> AddedTool:
 def _call(connection: "Connection", name: str, arguments: dict[str, Any], _: Started) -> str:
     result = connection.call(name, arguments, current_scope().settings.tool_timeout)
     text = "\n".join(_as_text(block.model_dump(mode="json")) for block in result.content)
-    if not text and result.structured_content is not None:
-        text = json.dumps(result.structured_content, ensure_ascii=False)
+    if result.structured_content is not None and not _says_the_same(text, result.structured_content):
+        text = f"{text}\n{json.dumps(result.structured_content, ensure_ascii=False)}".strip()
     if result.is_error:
         raise ToolError(connection.entry.hide(text) or "The tool failed, and gave no reason.")
     return connection.entry.hide(text)
+
+
+def _says_the_same(text: str, data: Any) -> bool:
+    """Most servers send their data twice, and many wrap a lone value, as in `{"result": 3}`."""
+    value = next(iter(data.values())) if isinstance(data, dict) and len(data) == 1 else data
+    blocks = value if isinstance(value, list) else [value]
+    as_blocks = "".join(
+        each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in blocks
+    )
+    printed = (as_blocks, json.dumps(data), json.dumps(data, ensure_ascii=False))
+    return bool(text) and "".join(text.split()) in ("".join(each.split()) for each in printed)
 
 
 def _as_text(block: dict[str, Any]) -> str:

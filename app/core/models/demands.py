@@ -1,0 +1,73 @@
+"""Learns from a refusal what a server demands, and remembers it."""
+
+import hashlib
+import json
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import StorageError
+from ..paths import cache_dir
+from ..settings import Settings
+from ..storage import write_private
+from .profile import ModelProfile
+
+Lesson = dict[str, Any]
+"""Fields of a ModelProfile."""
+
+_KEPT_SECONDS = 30 * 24 * 3600
+"""Servers are upgraded, and a lesson costs only one refused request to learn again."""
+_DEMANDS: tuple[tuple[str, str, object], ...] = (
+    (r"role .user. after role .tool.|roles must alternate", "user_after_result", False),
+    (r"tool.call.ids?\b.*\b9\b", "call_ids", "nine characters"),
+    (r"reasoning_content.*(passed back|missing|required)|missing.*reasoning_content", "reasoning_back", True),
+    (r"reasoning_content", "reasoning_back", False),
+    (r"thought_signature", "signs_calls", True),
+    (r"\bmax_tokens\b", "token_limit", "max_completion_tokens"),
+    (r"json_schema|response_format", "json_form", "object"),
+)
+"""A refusal's words, and the value that the profile then needs."""
+_OPTIONAL = {
+    name: rf"\b{name}\b"
+    for name in (
+        *("temperature", "top_p", "top_k", "stop", "max_completion_tokens", "tool_choice", "stream_options"),
+        *("response_format", "reasoning_effort", "timings_per_token", "return_progress", "format"),
+    )
+} | {"chat_template_kwargs": r"chat_template|enable_thinking", "think": r"\bthink(ing)?\b"}
+"""Parameters that a request can do without, and how a refusal names them."""
+
+
+def lessons_in(reason: str, model: ModelProfile) -> Iterator[Lesson]:
+    """What the refusal may be asking for, the likeliest first."""
+    seen = set()
+    for words, name, value in _DEMANDS:
+        if re.search(words, reason, re.IGNORECASE) and name not in seen:
+            seen.add(name)
+            yield {name: value}
+    found = ((re.search(words, reason, re.IGNORECASE), name) for name, words in _OPTIONAL.items())
+    for _, name in sorted((match.start(), name) for match, name in found if match):
+        yield {"refuses": (*model.refuses, name)}
+
+
+def learnt(settings: Settings) -> Lesson:
+    try:
+        file = _file(settings)
+        saved = json.loads(file.read_bytes()) if time.time() - file.stat().st_mtime < _KEPT_SECONDS else {}
+        known = {name: value for _, name, value in _DEMANDS if saved.get(name) == value}
+        refused = tuple(name for name in _OPTIONAL if name in saved.get("refuses", ()))
+    except (OSError, ValueError, AttributeError, TypeError):
+        return {}
+    return known | ({"refuses": refused} if refused else {})
+
+
+def remember(settings: Settings, lesson: Lesson) -> None:
+    with suppress(StorageError):
+        write_private(_file(settings), json.dumps(learnt(settings) | lesson).encode())
+
+
+def _file(settings: Settings) -> Path:
+    name = hashlib.sha256(repr((settings.chat_url, settings.chat_model)).encode()).hexdigest()[:16]
+    return cache_dir() / "servers" / f"{name}.json"

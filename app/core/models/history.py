@@ -1,0 +1,54 @@
+"""Puts a conversation's messages into the form that one server demands."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+
+from .profile import ModelProfile
+
+_BETWEEN = "I have read the results."
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+"""What Gemini's documentation says to send for a call that it did not sign, such as another model's."""
+
+
+def as_demanded(messages: Sequence[BaseMessage], model: ModelProfile) -> list[BaseMessage]:
+    """A reply may have `reasoning`, and `echoes` by call id, in its `additional_kwargs`."""
+    ids: dict[str, str] = {}
+    sent: list[BaseMessage] = []
+    for message in messages:
+        follows_result = bool(sent) and isinstance(sent[-1], ToolMessage)
+        if isinstance(message, HumanMessage) and follows_result and not model.user_after_result:
+            sent.append(_reply(AIMessage(_BETWEEN), model, ids))
+        if isinstance(message, AIMessage):
+            message = _reply(message, model, ids)
+        elif isinstance(message, ToolMessage):
+            message = message.model_copy(update={"tool_call_id": ids[message.tool_call_id]})
+        sent.append(message)
+    return sent
+
+
+def _reply(message: AIMessage, model: ModelProfile, ids: dict[str, str]) -> AIMessage:
+    calls = []
+    extras: list[object] = []
+    for call in message.tool_calls:
+        ours = str(call["id"])
+        echo = message.additional_kwargs.get("echoes", {}).get(ours, {})
+        ids[ours] = _call_id(ours, echo.get("id", ""), model, list(ids.values()))
+        calls.append({**call, "id": ids[ours]})
+        needs_signature = model.signs_calls and not extras
+        extras.append(echo.get("extra_content") or (_UNSIGNED if needs_signature else None))
+    more: dict[str, object] = {"extra_content": extras} if any(extras) else {}
+    if model.reasoning_back:
+        more["reasoning_content"] = message.additional_kwargs.get("reasoning", "")
+    text = message.text if model.text_beside_calls or not calls else ""
+    return AIMessage(text, tool_calls=calls, additional_kwargs=more)
+
+
+def _call_id(ours: str, servers: str, model: ModelProfile, taken: list[str]) -> str:
+    """The server's own, unless it gave none, or the same one twice."""
+    fits = model.call_ids == "any" or re.fullmatch(r"[a-zA-Z0-9]{9}", servers)
+    if servers and fits and servers not in taken:
+        return servers
+    return ours if model.call_ids == "any" else hashlib.sha256(ours.encode()).hexdigest()[:9]

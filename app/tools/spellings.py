@@ -1,0 +1,124 @@
+"""Reads a call's arguments as they were meant. Models bring the spellings of the agents that they know."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Collection
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ..core.errors import ToolError
+from ..core.scope import current_scope
+from ..project.workspace.paths import confine
+
+Arguments = dict[str, Any]
+
+SPELLINGS = {
+    "path": "file_path file filename target_file absolute_path relative_path dir directory dir_path folder "
+    "source src old_path",
+    "new_path": "destination dest dst to",
+    "old_text": "old_string old_str old search find",
+    "new_text": "new_string new_str new replace replacement",
+    "replace_all": "all allow_multiple global",
+    "content": "contents file_text text",
+    "name": "symbol old_name",
+    "new_code": "code content",
+    "start_line": "offset start line_start from_line",
+    "end_line": "end line_end to_line",
+    "limit": "num_lines max_lines line_count",
+    "line_range": "view_range range",
+    "pattern": "query regex glob",
+    "query": "pattern q",
+    "command": "cmd",
+    "cwd": "workdir working_dir working_directory dir directory dir_path",
+    "timeout": "timeout_seconds timeout_s",
+}
+"""Other names for each argument. Letter case, `_` and `-` do not count."""
+_REMARKS = ("description", "explanation", "justification")
+"""Other agents ask the model why it makes a call. Saying so asks nothing of the tool."""
+
+
+def meant(tool: str, shape: type[BaseModel], given: Arguments) -> Arguments:
+    """The arguments under our names and in our types. Raises ToolError, and never leaves one out."""
+    real, converted = list(shape.model_fields), _CONVERSIONS.get(tool, {})
+    arguments: Arguments = {}
+    try:
+        for word, value in given.items():
+            name = _our_name(word, [*real, *converted])
+            if value is None or (name is None and word in _REMARKS):
+                continue
+            if name is None:
+                raise ValueError(f"there is no {word[:60]}")
+            _put(arguments, name, value)
+        for name, convert in converted.items():
+            if name in arguments:
+                convert(arguments, arguments.pop(name))
+        for name, value in arguments.items():
+            if shape.model_fields[name].annotation is str and not isinstance(value, str):
+                arguments[name] = json.dumps(value, indent=2, ensure_ascii=False)
+        return shape.model_validate(arguments).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        problem = "; ".join(f"{each['loc'][0]}: {each['msg'].lower()}" for each in error.errors())
+    except (ValueError, TypeError) as error:
+        problem = str(error)
+    raise ToolError(f"Wrong arguments for {tool}, so it was not run: {problem}. It takes: {', '.join(real)}.")
+
+
+def _our_name(word: str, names: Collection[str]) -> str | None:
+    own = [name for name in names if _bare(name) == _bare(word)]
+    other = [name for name in names if _bare(word) in map(_bare, SPELLINGS.get(name, "").split())]
+    return next(iter(own + other), None)
+
+
+def _bare(name: str) -> str:
+    return re.sub("[_-]", "", name.lower())
+
+
+def _put(arguments: Arguments, name: str, value: Any) -> None:
+    if arguments.setdefault(name, value) != value:
+        raise ValueError(f"{name} is given twice, with two values")
+
+
+def _limit(arguments: Arguments, count: Any) -> None:
+    if int(count) > 0:
+        _put(arguments, "end_line", max(int(arguments.get("start_line", 1)), 1) + int(count) - 1)
+
+
+def _line_range(arguments: Arguments, lines: Any) -> None:
+    first, last = map(int, re.findall(r"(?<!\d)-?\d+", str(lines)))
+    _put(arguments, "start_line", first)
+    _put(arguments, "end_line", last)
+
+
+def _command(arguments: Arguments, command: Any) -> None:
+    match command:
+        case ["bash" | "sh", "-c" | "-lc", str(script)] | [str(script)] | str(script):
+            arguments["command"] = script
+        case list() if not {"&&", "||", "|", ";", ">"} & set(command):
+            arguments["command"] = shlex.join(map(str, command))
+        case _:
+            raise ValueError("command should be one string")
+
+
+def _cwd(arguments: Arguments, name: Any) -> None:
+    """It becomes part of the command, so that the rules judge it and the user sees it."""
+    root = current_scope().root
+    folder = confine(root, str(name).strip() or ".")
+    if not (root / folder).is_dir():
+        raise ValueError(f"{folder} is no folder")
+    if folder != "." and (command := arguments.get("command")):
+        # After `cd x && a &`, what follows would run in the old folder.
+        joint = "\n" if re.search(r"(?<![&>])&(?![&>])", command) else " && "
+        arguments["command"] = f"cd {shlex.quote('./' * folder.startswith('-') + folder)}{joint}{command}"
+
+
+def _milliseconds(arguments: Arguments, count: Any) -> None:
+    _put(arguments, "timeout", float(count) / 1000)
+
+
+_CONVERSIONS: dict[str, dict[str, Callable[[Arguments, Any], None]]] = {
+    "read_file": {"line_range": _line_range, "limit": _limit},
+    "run_terminal_command": {"command": _command, "cwd": _cwd, "timeout_ms": _milliseconds},
+}
+"""Arguments that are turned into the tool's own, in this order."""
