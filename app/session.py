@@ -5,11 +5,13 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .core.errors import Cancelled, SetupError, Suspended, describe_error
 from .core.scope import Scope, entered, notify, spent_before
 from .history.conversation import Conversation, Record, Recorder
+from .history.inbox import Inbox
 from .history.relocation import relocate, relocation_hint
 from .history.runs import Run
 from .schemas.approval import Answer
@@ -17,12 +19,16 @@ from .schemas.events import Approval, Done, Error, Event
 from .schemas.task import TaskType
 
 if TYPE_CHECKING:
+    from .project.shell.background import Process
     from .project.workspace import FileChange, Reverted
 
 Outcome = Done | Approval
 """A run has ended, or waits for `answer`."""
+MAX_OUTPUT_BYTES = 10_000_000
+"""Of the output that the user shows the model, before it is cut."""
+_OUTPUT_TOKENS = 8000
 
-__all__ = ["Conversation", "FileChange", "Outcome", "Record", "Reverted", "Session", "relocate"]
+__all__ = ["Conversation", "FileChange", "Outcome", "Process", "Record", "Reverted", "Session", "relocate"]
 
 
 def load_agent() -> None:
@@ -30,10 +36,23 @@ def load_agent() -> None:
     import_module(".graph.agent", __package__)
 
 
+def _usable(task: str) -> str:
+    from .services.supervisor import require_task
+
+    return require_task(task)
+
+
 def training_examples(conversation: Conversation, *, only_passed: bool) -> Iterator[dict[str, Any]]:
     from .history.export import examples
 
     return examples(conversation, only_passed=only_passed)
+
+
+def own_commands(root: Path) -> dict[str, str]:
+    """Each description by name. A project's are listed before they are trusted, which using one asks for."""
+    from .services.prompt_files import prompt_files
+
+    return {name: each.description for name, each in prompt_files(root, untrusted_too=True).items()}
 
 
 class Session:
@@ -58,7 +77,7 @@ class Session:
         """Settings that outrank all others. They may be changed between tasks."""
         self._progress = listener if progress else None
         self._permission = {"attended": attended} | ({"approve": True} if yes else {})
-        self._recorder = Recorder(conversation)
+        self._recorder, self._inbox = Recorder(conversation), Inbox(conversation)
         self._cancel = threading.Event()
         self._emitting = threading.Lock()
         self._said: set[str] = set()
@@ -68,15 +87,82 @@ class Session:
     def send(self, task: str, task_type: TaskType | None = None) -> Outcome:
         """Start a task. One that was left unfinished can no longer be resumed, but can still be undone."""
         from .history.transcripts import read_transcript
-        from .services.supervisor import require_task
 
-        task = require_task(task)
+        task = _usable(task)
         for earlier in self.conversation.run_ids()[-1:]:
             with (left := Run(self.root, earlier)).claimed():
                 left.discard()
         turn = {"task_type": task_type, "transcript": read_transcript(self.conversation)}
         run = Run(self.root, uuid.uuid4().hex)
-        return self._drive(run, {"messages": task}, turn)
+        return self._drive(run, {"messages": task}, turn | {"outputs": self.conversation.outputs()})
+
+    def steer(self, text: str) -> None:
+        """For the model's next step. If it has none, this waits as a task. Safe from another thread."""
+        self._inbox.add(_usable(text), steers=True)
+
+    def queue(self, task: str) -> None:
+        self._inbox.add(_usable(task), steers=False)
+
+    def queued(self) -> list[str]:
+        return [each["content"] for each in self._inbox.waiting()]
+
+    def clear_queue(self) -> list[str]:
+        self._inbox.take(dropped := self._inbox.waiting())
+        return [each["content"] for each in dropped]
+
+    def next_task(self) -> str | None:
+        """Takes the first that waits, for `send`. None while a task is unfinished, which it would give up."""
+        first = self._inbox.waiting()[:1]
+        if not first or self.unfinished_task():
+            return None
+        self._inbox.take(first)
+        return str(first[0]["content"])
+
+    def show_output(self, output: str) -> str:
+        """The model sees it with the next task. Returns it as it is kept: cut short, and without secrets."""
+        from .core.output import essentials
+        from .core.secrets import hide
+        from .project.known_secrets import known_secrets
+        from .project.shell.capture import readable
+
+        clean = hide(readable(output.encode(errors="replace")), known=known_secrets(self.root))
+        self.conversation.append({"type": "output", "content": (kept := essentials(clean, _OUTPUT_TOKENS))})
+        return kept
+
+    def run_command(self, command: str) -> str:
+        """The user's own, so with no question or sandbox. Its output goes to `show_output`."""
+        from .project.shell import run_command
+
+        if not command.strip():
+            raise SetupError("Give a command, as in /run git status.")
+        self._cancel.clear()
+        with entered(self._scope()) as scope:
+            scope.cancel, seconds = self._cancel, scope.settings.check_timeout
+            ran = run_command(
+                command,
+                self.root,
+                scope.settings,
+                timeout=seconds,
+                sandbox=False,
+                max_output=MAX_OUTPUT_BYTES,
+            )
+            return self.show_output(f"$ {command}\n{ran.text_for_model(self.root)}")
+
+    def processes(self) -> "list[Process]":
+        from .project.shell.background import background_of
+
+        return list(background_of(self.conversation.id).processes.values())
+
+    def process(self, number: int) -> "Process":
+        from .project.shell.background import background_of
+
+        return background_of(self.conversation.id).process(number)
+
+    def close(self) -> None:
+        """Ends the conversation's background processes."""
+        from .project.shell.background import end_background
+
+        end_background(self.conversation.id)
 
     def answer(self, question: Approval, reply: str, note: str = "") -> Outcome:
         """A `note` reaches the model beside the choice. With a plain no, it is the feedback."""
@@ -142,10 +228,40 @@ class Session:
                     run.discard()
                 return reverted
 
-    def redo(self, *, partial: bool = False) -> "Reverted | None":
-        from .project import workspace
+    def undo_file(self, path: str) -> "Reverted | None":
+        """Takes one file out of the run that `undo` would take back."""
+        from .project.workspace import Workspace
 
         with entered(self._scope()):
+            if (last := self.run_to_undo()) is None:
+                return None
+            with (run := Run(self.root, last)).claimed():
+                if run.has_checkpoints():
+                    raise SetupError("That task is unfinished. Resume it, or undo all of it.")
+                try:
+                    return Workspace(self.root, last).restore_file(path)
+                finally:
+                    run.discard()
+
+    def rewind(self, run_id: str) -> "Reverted":
+        """Back to before that turn: the files, and what the model remembers."""
+        from .history.rewinding import rewind
+
+        with entered(self._scope()):
+            return rewind(self.conversation, run_id)
+
+    def redo(self, *, partial: bool = False) -> "Reverted | None":
+        from .history.rewinding import redo_rewind
+        from .project import workspace
+
+        # `mini-cursor redo` has no conversation of its own.
+        candidates = (
+            [self.conversation] if self.conversation.log.exists() else Conversation.all(self.root)[:1]
+        )
+        with entered(self._scope()):
+            forward = redo_rewind(candidates[0]) if candidates else None
+            if forward and not (forward.is_held and partial):
+                return forward
             return workspace.redo(self.root, partial=partial)
 
     def last_changes(self) -> "list[FileChange]":
@@ -231,6 +347,8 @@ class Session:
             | more
             | {
                 "can_resume": True,
+                "conversation_id": self.conversation.id,
+                "inbox": self._inbox,
                 "workspace": self.root,
                 "run_id": run.id,
                 "flags": self.flags,

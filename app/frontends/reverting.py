@@ -10,16 +10,16 @@ if TYPE_CHECKING:
 def lines_for(
     reverted: "Reverted | None", verb: str, *, partial: str, show: Callable[[str], str] = str
 ) -> list[str]:
-    """`partial` is the command that does what it can. `show` writes a path."""
+    """`partial` is the command that does what it can, if there is one. `show` writes a path."""
     if reverted is None:
         return [f"Nothing to {verb}."]
     conflicts = ", ".join(map(show, reverted.conflicts))
     if reverted.is_held and conflicts:
-        return [
-            f"Nothing was changed: your later edits in {conflicts} are in the way. {partial} does the rest."
-        ]
+        advice = f" {partial} does the rest." if partial else ""
+        return [f"Nothing was changed: your later edits in {conflicts} are in the way.{advice}"]
     if reverted.is_held:
-        return [f"Nothing was changed: the edits are gone already, as after git stash. {partial} goes on."]
+        advice = f" {partial} goes on." if partial else ""
+        return [f"Nothing was changed: the edits are gone already, as after git stash.{advice}"]
     facts = {
         "Restored" if verb == "undo" else "Applied again": [
             each for each in reverted.files if each not in reverted.removed
@@ -29,4 +29,7 @@ def lines_for(
         "Copies of the files that changed while commands ran": [reverted.copies] if reverted.copies else [],
     }
     lines = [f"{title}: {', '.join(map(show, paths))}" for title, paths in facts.items() if paths]
+    if reverted.moved_conversation:
+        went = "back to before that turn. Redo brings both back" if verb == "undo" else "forward again"
+        lines.append(f"The conversation and its files went {went}.")
     return lines or ["The files were that way already."]

@@ -8,7 +8,7 @@ from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
 from .answers import AnsweredOnce
-from .nodes.begin_node import begin_node, connect_node, settings_node
+from .nodes.begin_node import begin_node, command_node, connect_node, settings_node
 from .nodes.finish_node import finish_node
 from .nodes.supervisor_node import admit_node, supervisor_node
 from .router import after_analysis, to_route
@@ -39,6 +39,7 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
     )
     builder.add_node("begin", begin_node, input_schema=AgentState)
     builder.add_node("settings", scoped(settings_node))
+    builder.add_node("command", scoped(command_node))
     builder.add_node("connect", scoped(connect_node))
     builder.add_node("supervisor", scoped(supervisor_node), error_handler=on_error("finish"))
     builder.add_node("admit", scoped(admit_node))
@@ -46,7 +47,7 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
     tool_loop, baseline = build_tool_loop(), build_baseline()
     editing = build_editing(tool_loop, baseline)
     routes = {
-        "analysis": build_analysis(tool_loop),
+        "analysis": build_analysis(tool_loop, baseline),
         "editing": editing,
         "debugging": build_debugging(baseline, editing),
         "refactoring": build_refactoring(baseline, editing),
@@ -55,7 +56,8 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
         builder.add_node(name, route, error_handler=on_error("finish"))
     builder.add_edge(START, "begin")
     builder.add_edge("begin", "settings")
-    builder.add_edge("settings", "connect")
+    builder.add_edge("settings", "command")
+    builder.add_edge("command", "connect")
     builder.add_edge("connect", "supervisor")
     builder.add_edge("supervisor", "admit")
     builder.add_conditional_edges("admit", to_route)

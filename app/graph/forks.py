@@ -13,7 +13,7 @@ from ..schemas.transcript import Entry
 from ..services import intent
 from ..tools.offer import Schema, has_tools, offer
 from .state import AgentState
-from .views import workspace_of
+from .views import output_of, workspace_of
 
 
 def can_use_tools() -> bool:
@@ -54,7 +54,8 @@ def draft_fork(state: AgentState, *, alone: bool) -> Fork:
     if intent.refers_back(state["task"]["request"]):
         background += _last_exchange(earlier, model.window // 16)
     code = [] if alone else [*(each for each in turn if each["kind"] == "code"), changed]
-    return _narrow_fork(state, [*background, *code, entry("failure", failure)])
+    evidence = entry("failure", failure) if failure else entry("output", output_of(state))
+    return _narrow_fork(state, [*background, *code, evidence])
 
 
 def _last_exchange(earlier: list[Entry], tokens: int) -> list[Entry]:

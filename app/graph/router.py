@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ..services import intent
 from .state import AgentState
 
 
@@ -13,6 +14,10 @@ def out_of_budget(state: AgentState, *, reserve: int = 0) -> bool:
 
 def to_route(state: AgentState) -> Literal["analysis", "editing", "debugging", "refactoring", "finish"]:
     return "finish" if state["status"] else state["task_type"]
+
+
+def to_analysis(state: AgentState) -> Literal["changes", "locate"]:
+    return "locate" if intent.review_request(state["task"]["request"]) is None else "changes"
 
 
 def after_analysis(state: AgentState) -> Literal["admit", "finish"]:
@@ -35,10 +40,19 @@ def after_planner(state: AgentState) -> Literal["approval", "explore", "__end__"
     return "approval" if state["current_plan"] else "explore"
 
 
-def after_approval(state: AgentState) -> Literal["baseline", "locate", "__end__"]:
+def after_approval(state: AgentState) -> Literal["baseline", "explain", "locate", "__end__"]:
     if state["status"]:
         return "__end__"
-    return "baseline" if state["approved"] else "locate"
+    if state["approved"]:
+        return "baseline"
+    return "explain" if state["loop"]["purpose"] == "answer" and not state["loop"]["end"] else "locate"
+
+
+def after_explained(state: AgentState) -> Literal["approval", "locate", "__end__"]:
+    """With no plan, the question has turned out to ask for another."""
+    if state["status"]:
+        return "__end__"
+    return "approval" if state["current_plan"] else "locate"
 
 
 def after_start(state: AgentState) -> Literal["witness", "executor", "__end__"]:

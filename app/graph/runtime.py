@@ -34,6 +34,10 @@ def run_context() -> RunContext:
     return get_runtime(RunContext).context or {}
 
 
+def process_owner(state: AgentState) -> str:
+    return run_context().get("conversation_id") or state["run"]["id"]
+
+
 def scope_of(state: AgentState) -> Scope:
     context, write = run_context(), get_runtime().stream_writer
     return Scope(

@@ -15,6 +15,7 @@ from langgraph.graph.message import add_messages
 # Before Python 3.12, Pydantic makes a schema of no other TypedDict, and LangGraph's server needs one.
 from typing_extensions import TypedDict
 
+from ..history.inbox import Inbox
 from ..schemas.events import Event, Progress
 from ..schemas.task import Status, TaskType
 from ..schemas.transcript import Call, Entry
@@ -49,6 +50,11 @@ class RunContext(TypedDict, total=False):
     command_rules: list[str]
     """Commands allowed for the rest of the conversation."""
     earlier_runs: list[str]
+    conversation_id: str
+    """It owns the background processes. Without one they end with the run."""
+    inbox: Inbox
+    outputs: list[str]
+    """Of the user's own commands, for the model to see with this task."""
 
 
 class Limits(TypedDict):
@@ -77,6 +83,8 @@ class Task(TypedDict, total=False):
     """The request, reworded where it refers to an earlier one, and cut to fit the window."""
     notes: list[str]
     """What the user has added since."""
+    steered: list[str]
+    """Those of the notes that were typed during the run. They grant nothing."""
     needs_code: bool
     is_route_fixed: bool
     has_asked: bool
@@ -137,6 +145,7 @@ class Permit(TypedDict, total=False):
     writable: list[str]
     tests_to_update: list[str]
     renames: dict[str, str]
+    formatters: list[str]
 
 
 class Work(TypedDict, total=False):
@@ -185,6 +194,7 @@ class Outcome(TypedDict, total=False):
     closest: Json | None
     """The failed attempt that came closest: its `distance`, `position`, `verdict` and `receipt`."""
     answer: str
+    findings: list[Json]
     summary: str
     keep: bool
     """The user wants a failed attempt kept."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..project.checks import HotLine
 from ..project.workspace import Workspace
-from ..prompts.transcript import entry
+from ..prompts.transcript import contents, entry, split_last_turn
 from ..schemas.checks import Check, CheckResult
 from ..schemas.plan import ExecutionPlan
 from ..services.evidence import Checked
@@ -24,6 +24,11 @@ def workspace_of(state: AgentState) -> Workspace:
 def user_words(state: AgentState) -> str:
     """All that the user has asked for in this run."""
     return "\n".join([state["task"]["text"], *state["task"]["notes"]])
+
+
+def output_of(state: AgentState) -> str:
+    """What the user has given the model to see with this task."""
+    return "\n".join(contents(split_last_turn(state["transcript"])[1], "output"))
 
 
 def with_note(state: AgentState, note: str) -> Update:

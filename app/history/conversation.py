@@ -90,6 +90,27 @@ class Conversation:
     def run_ids(self) -> list[str]:
         return list(dict.fromkeys(record["run_id"] for record in self.records("start")))
 
+    def turns(self) -> dict[str, str]:
+        """Each task by its run's id, without those that the user has gone back past."""
+        turns: dict[str, str] = {}
+        before_rewinds = []
+        for record in self.records("start", "rewind", "forward"):
+            if record["type"] == "start":
+                turns[record["run_id"]] = record["task"]
+            elif record["type"] == "rewind":
+                before_rewinds.append(turns)
+                turns = dict(list(turns.items())[: list(turns).index(record["to"])])
+            else:
+                turns = before_rewinds.pop()
+        return turns
+
+    def outputs(self) -> list[str]:
+        """What the user has given the model to see since the last task began."""
+        found: list[str] = []
+        for record in self.records("start", "output"):
+            found = [] if record["type"] == "start" else [*found, record["content"]]
+        return found
+
     def title(self) -> str:
         """The first line of its first task."""
         return str(next(self.records("start"), {}).get("task", "")).partition("\n")[0][:100]
@@ -123,8 +144,8 @@ class Conversation:
     def exchanges(self) -> list[tuple[str, str]]:
         """Each task, with its answer or how it ended."""
         found: list[tuple[str, str]] = []
-        task, answer = "", ""
-        for record in self.records("start", "route", "message", "done"):
+        task, answer, runs = "", "", self.runs("route", "message", "done")
+        for record in (record for run in self.turns() for record in runs[run]):
             if record["type"] == "start":
                 task, answer = record["task"], ""
             elif record["type"] == "route":

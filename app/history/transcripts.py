@@ -12,16 +12,17 @@ from ..schemas.events import Done
 from ..schemas.transcript import Call, Entry
 from .conversation import Conversation, Record
 
+_MOVES = ("rewind", "forward")
 _TOLD = ("route", "approval", "answer", "tool_call", "tool_result", "message", "brief", "done")
 
 
 def read_transcript(conversation: Conversation, *, before: str | None = None) -> list[Entry]:
     """All of it, or what came `before` a run."""
     transcript: list[Entry] = []
-    for run, after_run in transcripts(conversation):
+    for run, _, for_next in _walk(conversation):
         if run == before:
             break
-        transcript = after_run
+        transcript = for_next
     return transcript
 
 
@@ -36,13 +37,30 @@ def save_transcript(conversation: Conversation, run: str, transcript: Sequence[E
 
 def transcripts(conversation: Conversation) -> Iterator[tuple[str, list[Entry]]]:
     """Each run's id, with the transcript as that run left it."""
+    return ((run, left) for run, left, _ in _walk(conversation))
+
+
+def _walk(conversation: Conversation) -> Iterator[tuple[str, list[Entry], list[Entry]]]:
+    """The same, and the transcript that the next run finds, which differs if the user has gone back."""
     transcript: list[Entry] = []
-    for run, records in conversation.runs("transcript", *_TOLD).items():
+    before_run, before_rewinds = {}, []
+    for run, records in conversation.runs("transcript", *_MOVES, *_TOLD).items():
+        before_run[run] = transcript
         if saved := [record for record in records if record["type"] == "transcript"]:
-            transcript = [*transcript[: saved[-1]["kept"]], *saved[-1]["entries"]]
+            left = [*transcript[: saved[-1]["kept"]], *saved[-1]["entries"]]
         else:
-            transcript = [*transcript, *_turn_from_events(run, records)]
-        yield run, transcript
+            left = [
+                *transcript,
+                *_turn_from_events(run, [each for each in records if each["type"] not in _MOVES]),
+            ]
+        transcript = left
+        for record in records:
+            if record["type"] == "rewind":
+                before_rewinds.append(transcript)
+                transcript = before_run[record["to"]]
+            elif record["type"] == "forward":
+                transcript = before_rewinds.pop()
+        yield run, left, transcript
 
 
 def _turn_from_events(run: str, records: list[Record]) -> list[Entry]:

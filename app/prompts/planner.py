@@ -8,7 +8,7 @@ MEANINGS = {
     "files_to_change": "paths of the existing files to edit or delete",
     "new_files": "paths of the files to create, their tests included",
     "tests_to_update": "paths of test files whose expectations the task changes on purpose",
-    "commands": "shell commands that the task asks for; never tests, which run anyway",
+    "commands": "shell commands that the task asks for; never tests, which run anyway. End a server's with &",
     "steps": "a few short steps, in words",
     "risks": "what could break",
 }

@@ -17,8 +17,8 @@ _ENTRY_TOKENS = 15
 _FILLED_AFTERWARDS = 0.7
 """Shrinking spoils the server's prompt cache, so it frees enough room for several more steps."""
 
-_PROJECT: tuple[Kind, ...] = ("agents_md", "map")
-_OUTPUT: tuple[Kind, ...] = ("result", "code", "failure")
+_PROJECT: tuple[Kind, ...] = ("agents_md", "map", "skills")
+_OUTPUT: tuple[Kind, ...] = ("result", "code", "failure", "output")
 _WORK: tuple[Kind, ...] = (*_OUTPUT, "instruction", "reply")
 _OUTCOMES: tuple[Kind, ...] = ("answer", "receipt", "event")
 _WORDS: tuple[Kind, ...] = ("request", "note")

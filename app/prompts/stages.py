@@ -9,6 +9,7 @@ SYSTEM = "You are Mini Cursor, a coding agent in the user's project. Follow the 
 
 ANSWER = "Answer the request from the project's code. Cite what you use as path:line. Change nothing."
 CHAT = "Answer the request briefly."
+ABOUT_PLAN = "Answer the user's question about the plan, briefly. The plan stays as it is."
 ANSWER_NOW = "Answer now, from what you have seen."
 EXPLORE = (
     "Before you plan, read what you still need, and change nothing yet. "

@@ -12,6 +12,8 @@ _TITLES: dict[Kind, str] = {
     "map": "Project files",
     "request": "Request",
     "note": "The user adds",
+    "skills": "Skills",
+    "output": "Output that the user shows you",
     "failure": "Failure",
     "receipt": "How that request ended",
 }

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from .approval import Question
+from .finding import Finding
 from .plan import ExecutionPlan
 from .task import Status, TaskType
 
@@ -136,6 +137,8 @@ class Done(BaseModel):
     not_checked: list[str] = []
     proved_by: list[str] = []
     """The tests that fail on the old code and pass on the new."""
+    findings: list[Finding] = []
+    """Of a review, the worst first."""
     resumable: bool = False
     """The task was stopped or lost its server, and can go on from there."""
     elapsed: float = 0

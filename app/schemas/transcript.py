@@ -8,8 +8,10 @@ from typing_extensions import TypedDict
 Kind = Literal[
     "agents_md",
     "map",
+    "skills",
     "request",  # Starts a turn.
     "note",  # What the user adds to a request: feedback, a hint, a correction or an answer.
+    "output",  # Of the user's own command.
     "code",
     "failure",
     "instruction",

@@ -49,6 +49,8 @@ def require_task(request: str) -> str:
 
 
 def route(request: str, fork: Fork, last_task: str = "", chosen: TaskType | None = None) -> Routing:
+    if chosen in (None, "analysis") and intent.review_request(request) is not None:
+        return Routing("analysis", "it asks for a review", request, needs_code=False)
     follows = bool(last_task) and intent.is_follow_up(request)
     settled = (chosen, "you chose it") if chosen else intent.plain_route(request)
     restate = follows and fork.model.reads_history

@@ -12,12 +12,13 @@ from ..core.paths import holds_home
 from ..core.scope import notify
 from ..core.tokens import listed, shorten
 from ..project.ignore import walk
-from ..project.workspace import Workspace, is_applied
+from ..project.workspace import Workspace, is_applied, undone_files
 from ..prompts.shrinking import outline
 from ..prompts.transcript import contents, entry
 from ..schemas.events import Done
 from ..schemas.transcript import Entry
 from .instructions import project_instructions
+from .prompt_files import skill_list
 
 _MAP_NAMES = 40
 _MAP_FILES = 5000
@@ -27,13 +28,15 @@ _MAP_FILES = 5000
 def before_turn(workspace: Workspace, model: ModelProfile, earlier: Sequence[Entry]) -> list[Entry]:
     """All that the model reads before a new request."""
     root = workspace.root
-    turns = [each for each in earlier if each["kind"] not in ("agents_md", "map")]
+    turns = [each for each in earlier if each["kind"] not in ("agents_md", "map", "skills")]
     turns += _undos_and_redos(root, turns)
     if not model.reads_history:
         turns = _outlined(turns, model.window // 5)
     # The first map stays, since a new one would have the server read the whole conversation again.
     files = next(iter(contents(earlier, "map")), "") or (_project_map(root) if model.explores else "")
     head = [entry("agents_md", project_instructions(workspace, model.window)), entry("map", files)]
+    if model.edit_form == "tools":
+        head.append(entry("skills", shorten(skill_list(root), model.window // 8)))
     return [*(each for each in head if each["content"]), *turns]
 
 
@@ -62,6 +65,11 @@ def _undos_and_redos(root: Path, turns: Sequence[Entry]) -> list[Entry]:
                 act = "applied again" if applied else "undid"
                 text = f"The user {act} the changes for this request: {shorten(requests[run], 60)}"
                 events.append(Entry(kind="event", content=text, run_id=run, is_applied=applied))
+            about = f"The user has taken these files out of the changes for: {shorten(requests[run], 60)}\n"
+            last = [text for text in contents(turns, "event") if text.startswith(about)][-1:]
+            files = ", ".join(undone_files(root, run))
+            if (files or last) and last != [now := about + (files or "none any more")]:
+                events.append(entry("event", now))
     return events
 
 

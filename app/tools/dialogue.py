@@ -1,23 +1,31 @@
-"""The tools by which a model steps out of its work. The tool loop itself acts on them."""
+"""The tools that only a capable model gets, and only in a run. The tool loop itself acts on them."""
 
 from typing import Literal
 
 from pydantic import BaseModel
 
-ASK, CONCLUDE = "ask_user", "conclude"
+ASK, CONCLUDE, PROCESS = "ask_user", "conclude", "process"
 
 
 class AskUser(BaseModel):
-    """Ask the user one question that the code cannot answer."""
+    """Ask the user what the code cannot answer."""
 
     question: str
 
 
 class Conclude(BaseModel):
-    """Stop: no change is needed, it cannot be done, or a request taken for a question wants a change."""
+    """Stop: no change is needed, none can be made, or a question wants one."""
 
     outcome: Literal["no_change", "cannot", "change_wanted"]
     reason: str
 
 
-DIALOGUE: dict[str, type[BaseModel]] = {ASK: AskUser, CONCLUDE: Conclude}
+class Attend(BaseModel):
+    """Read new output of a & command."""
+
+    id: int
+    wait_for: str = ""
+    stop: bool = False
+
+
+DIALOGUE: dict[str, type[BaseModel]] = {ASK: AskUser, CONCLUDE: Conclude, PROCESS: Attend}

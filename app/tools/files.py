@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..core.errors import ToolError
 from ..project.ignore import is_secret
 from ..project.workspace import Change, describe, edits
+from ..services.prompt_files import SKILL, read_skill
 from .define import agent_tool, tool_workspace
 
 PAGE_LINES = 200
@@ -24,8 +25,10 @@ PROPOSALS: dict[str, Callable[..., list[Change]]] = {
 
 @agent_tool
 def read_file(path: str, start_line: int = 1, end_line: int = 0) -> str:
-    """Read a file, with line numbers. The range is optional."""
+    """Read a file, or a range of its lines."""
     workspace = tool_workspace()
+    if path.startswith(SKILL):
+        return read_skill(workspace.root, path)
     real_path = workspace.relative(path)
     if is_secret(path) or is_secret(real_path):
         raise ToolError(f"{path} may hold secrets, so it is not shown.")
@@ -66,25 +69,25 @@ def _apply(tool: str, *arguments: str | bool) -> str:
 
 @agent_tool
 def replace_in_file(path: str, old_text: str, new_text: str, replace_all: bool = False) -> str:
-    """Replace text that occurs once in a file, or every match."""
+    """Replace text that occurs once, or all."""
     return _apply("replace_in_file", path, old_text, new_text, replace_all)
 
 
 @agent_tool
 def replace_symbol(path: str, name: str, new_code: str) -> str:
-    """Replace a whole function, class or Class.method. Empty code deletes it."""
+    """Replace a function, class or Class.method; empty deletes it."""
     return _apply("replace_symbol", path, name, new_code)
 
 
 @agent_tool
 def rename_symbol(path: str, name: str, new_name: str) -> str:
-    """Rename what `path` defines, with its imports and uses in all files."""
+    """Rename what `path` defines, in all files."""
     return _apply("rename_symbol", path, name, new_name)
 
 
 @agent_tool
 def write_file(path: str, content: str, append: bool = False) -> str:
-    """Create a file, or overwrite one that you have read in full."""
+    """Create a file, or overwrite one read in full."""
     return _apply("write_file", path, content, append)
 
 

@@ -1,4 +1,4 @@
-"""What a repository asks for that only the user can grant: settings, MCP servers and tools."""
+"""What a repository asks for that only the user can grant: settings, MCP servers, tools and commands."""
 
 import hashlib
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.config import repository_settings, trust_repository_settings
+from ..services.prompt_files import repository_prompts
 from .mcp_servers import repository_servers
 from .user_tools import repository_tools
 
@@ -33,7 +34,9 @@ def trust_requests(root: Path) -> list[TrustRequest]:
         found.append(
             TrustRequest(digest, settings.question(), settings.ignored(), settings.trusted, trust_settings)
         )
-    for each, is_there in ((servers, bool(servers.entries)), (tools, bool(tools.digests))):
+    prompts = repository_prompts(root)
+    others = ((servers, bool(servers.entries)), (tools, bool(tools.digests)), (prompts, bool(prompts.files)))
+    for each, is_there in others:
         if is_there:
             digest = _digest(each.fingerprint())
             found.append(TrustRequest(digest, each.question(), each.ignored(), each.trusted(), each.decide))

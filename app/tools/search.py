@@ -21,19 +21,19 @@ def list_files(path: str = ".") -> str:
 
 @agent_tool
 def find_files(pattern: str) -> str:
-    """Find files by a glob or part of their path."""
+    """Find files by glob or name."""
     return browse.find(tool_workspace().root, pattern)
 
 
 @agent_tool
 def grep(pattern: str, path: str = ".") -> str:
-    """Find lines by exact text or a regex, in a file or folder."""
+    """Find lines by text or regex."""
     return browse.grep(tool_workspace().root, pattern, path)
 
 
 @agent_tool
 def search_code(query: str) -> str:
-    """Find the code that best matches a description."""
+    """Find code by description."""
     if not query.strip():
         raise ToolError("Give a query: a few words or names.")
     hits = search_hits(query, HITS, workspace=tool_workspace().root)

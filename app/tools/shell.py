@@ -25,7 +25,7 @@ class CommandOutcome:
 
 @agent_tool
 def run_terminal_command(command: str, timeout: float = 0) -> str:
-    """Run a shell command in the project's folder. The timeout, in seconds, is optional."""
+    """Run a shell command. End it with & to keep it running."""
     workspace, settings = tool_workspace(), current_scope().settings
     verdict = judge(command, workspace.root, settings)
     if verdict.kind in ("destructive", "denied"):
@@ -49,6 +49,7 @@ def run_permitted(
     step: str | None = None,
     planned: Sequence[str] = (),
     sandbox: bool = True,
+    network: Sequence[str] = (),
 ) -> CommandOutcome:
     """Run a command at most once for `step`, however often the process dies and the step is taken again."""
     earlier = earlier_outcome(workspace, step) if step else None
@@ -60,7 +61,13 @@ def run_permitted(
     seconds = _seconds(settings, timeout)
     with workspace.command_step(step, about=" ".join([command, *planned])) as record:
         result = run_command(
-            command, workspace.root, settings, timeout=seconds, sandbox=sandbox, on_start=record.started
+            command,
+            workspace.root,
+            settings,
+            timeout=seconds,
+            sandbox=sandbox,
+            on_start=record.started,
+            network=network,
         )
         ok = result.exit_code == 0
         outcome = CommandOutcome(
@@ -73,11 +80,13 @@ def run_permitted(
 
 
 def run_before_approval(
-    workspace: Workspace, settings: Settings, command: str, timeout: float
+    workspace: Workspace, settings: Settings, command: str, timeout: float, network: Sequence[str]
 ) -> CommandOutcome:
     """Like a baseline check, it is not journalled: what changes meanwhile is no work of this run's."""
     with workspace.lock():
-        result = run_command(command, workspace.root, settings, timeout=_seconds(settings, timeout))
+        result = run_command(
+            command, workspace.root, settings, timeout=_seconds(settings, timeout), network=network
+        )
     return CommandOutcome(result.text_for_model(workspace.root), result.exit_code == 0)
 
 

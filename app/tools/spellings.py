@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Collection
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
@@ -33,6 +33,10 @@ SPELLINGS = {
     "command": "cmd",
     "cwd": "workdir working_dir working_directory dir directory dir_path",
     "timeout": "timeout_seconds timeout_s",
+    "background": "run_in_background is_background",
+    "id": "process_id shell_id",
+    "wait_for": "until",
+    "stop": "kill",
 }
 """Other names for each argument. Letter case, `_` and `-` do not count."""
 _REMARKS = ("description", "explanation", "justification")
@@ -59,7 +63,9 @@ def meant(tool: str, shape: type[BaseModel], given: Arguments) -> Arguments:
                 arguments[name] = json.dumps(value, indent=2, ensure_ascii=False)
         return shape.model_validate(arguments).model_dump(exclude_unset=True)
     except ValidationError as error:
-        problem = "; ".join(f"{each['loc'][0]}: {each['msg'].lower()}" for each in error.errors())
+        problem = "; ".join(
+            f"{'.'.join(map(str, each['loc'][:1]))}: {each['msg'].lower()}" for each in error.errors()
+        )
     except (ValueError, TypeError) as error:
         problem = str(error)
     raise ToolError(f"Wrong arguments for {tool}, so it was not run: {problem}. It takes: {', '.join(real)}.")
@@ -113,12 +119,22 @@ def _cwd(arguments: Arguments, name: Any) -> None:
         arguments["command"] = f"cd {shlex.quote('./' * folder.startswith('-') + folder)}{joint}{command}"
 
 
+def _background(arguments: Arguments, is_wanted: Any) -> None:
+    if TypeAdapter(bool).validate_python(is_wanted) and "command" in arguments:
+        arguments["command"] = f"{arguments['command'].rstrip('& ')} &"
+
+
 def _milliseconds(arguments: Arguments, count: Any) -> None:
     _put(arguments, "timeout", float(count) / 1000)
 
 
 _CONVERSIONS: dict[str, dict[str, Callable[[Arguments, Any], None]]] = {
     "read_file": {"line_range": _line_range, "limit": _limit},
-    "run_terminal_command": {"command": _command, "cwd": _cwd, "timeout_ms": _milliseconds},
+    "run_terminal_command": {
+        "command": _command,
+        "cwd": _cwd,
+        "background": _background,
+        "timeout_ms": _milliseconds,
+    },
 }
 """Arguments that are turned into the tool's own, in this order."""

@@ -46,7 +46,7 @@ def test_a_run_is_recorded_and_the_same_command_goes_on_from_it(benchmark, llama
     llama.fallback = lambda request: {"task_type": "analysis"} if "response_format" in request else "It adds."
     arguments = ["--agent", "mini-cursor", "--every", "3", "--cap", "300", "--limit", "1"]
     assert "2 runs are left" in benchmark(*arguments).stdout
-    assert "route 2, place 0" in benchmark(*arguments).stdout
+    assert "route 2, witness 0, place 0" in benchmark(*arguments).stdout
     first, second = map(json.loads, (tmp_path / "results/local.jsonl").read_text().splitlines())
     assert (first["id"], second["id"]) == ("a", "d")
     assert (first["solved"], first["status"], first["failure"]) == (False, "answered", "route")

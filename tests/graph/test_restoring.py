@@ -101,9 +101,11 @@ def session(untested):
     return Session(Conversation.new(untested), lambda event: None, yes=True)
 
 
-@pytest.mark.parametrize("loss", [Reply("Half a", done_reason=None), Reply("upstream is gone", status=502)])
+@pytest.mark.parametrize(
+    "loss", [[Reply("Half a", done_reason=None)], [Reply("upstream is gone", status=502)] * 3]
+)
 def test_a_run_that_loses_its_server_is_restored_and_goes_on_without_a_new_plan(session, model, loss):
-    model.replies(plan("a.py", "b.py"), SET_X, DONE, loss)
+    model.replies(plan("a.py", "b.py"), SET_X, DONE, *loss)
     lost = session.send("set x and y to 2")
     assert (lost.status, lost.resumable, lost.changed_files) == ("failed", True, [])
     assert (session.root / "a.py").read_text() == "x = 1\n"

@@ -22,9 +22,9 @@ from tests.support.stages import at
 
 
 def test_analysis_reads_with_tools_and_ends_with_real_sources(working, model):
-    model.replies(call("read_file", path="calc.py"), Reply("It adds; see nowhere.py:9.", thinking="hmm"))
+    model.replies(call("read_file", path="calc.py"), Reply("calc.py adds; see nowhere.py:9.", thinking="hmm"))
     ran = run("What does add() do?")
-    assert ran.text("message").startswith("It adds; see nowhere.py:9.\n\nSources: calc.py:1")
+    assert ran.text("message").startswith("calc.py adds; see nowhere.py:9.\n\nSources: calc.py:1")
     assert ran.text("message").endswith("Not found in this project: nowhere.py:9")
     assert ran.status == "answered"
 

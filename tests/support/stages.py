@@ -4,10 +4,17 @@ from dataclasses import dataclass
 
 from app.prompts import rewrite, stages, witness
 
-_KEYS = {"task_type": "route", "objective": "plan", "requires_changes": "review", "message": "commit"}
+_KEYS = {
+    "task_type": "route",
+    "objective": "plan",
+    "requires_changes": "review",
+    "message": "commit",
+    "findings": "findings",
+}
 """A key of each structured stage's JSON."""
 _INSTRUCTIONS = {
     stages.ANSWER: "answer",
+    stages.ABOUT_PLAN: "answer",
     stages.CHAT: "answer",
     stages.ANSWER_NOW: "answer",
     stages.EXPLORE: "explore",

@@ -13,6 +13,8 @@ SLOW = (
     "config/test_commands",
     "config/test_completion",
     "config/test_in_the_chat",
+    "days_work/test_background",
+    "days_work/test_front_ends",
     "graph/test_days_tasks",
     "graph/test_evidence",
     "graph/test_histories",

@@ -8,6 +8,7 @@ import pytest
 
 from app.core import config
 from app.core.paths import config_file
+from app.session import Session
 from app.tools import mcp_servers
 from tests.web.support import EDIT, TOKEN
 
@@ -27,6 +28,7 @@ def nothing_stays_saved(monkeypatch):
 
         return wrapped
 
+    monkeypatch.setattr(Session, "run_command", Session.show_output)
     monkeypatch.setattr(config, "save_settings", forgetting(config.save_settings))
     monkeypatch.setattr(mcp_servers, "save_server", forgetting(mcp_servers.save_server))
 

@@ -1,12 +1,14 @@
 """Sorts a streamed reply into thinking and answer, and keeps tags and printed tool calls off the screen."""
 
+import re
 from collections.abc import Callable
 
 from .text_calls import CALL_START
 
 _OPEN, _CLOSE = "<think>", "</think>"
-_LAG = 32
+_LAG = 16
 """Characters held back, since a tag can be split across chunks."""
+_BEGUN_TAG = re.compile(r"<[^\s<>]{0,40}\Z")
 _LOOP_SPAN = 900
 
 
@@ -37,7 +39,7 @@ class ReplyStream:
         self._raw += content
         inline, answer = _split(self._raw)
         self.has_thought |= bool(thinking or inline)
-        call = CALL_START.search(answer)
+        call = CALL_START.search(answer) or _BEGUN_TAG.search(answer, max(len(answer) - 41, 0))
         safe = answer[: min(call.start() if call else len(answer), max(0, len(answer) - _LAG))]
         self._show(inline if _CLOSE in self._raw else inline[:-_LAG], safe.rstrip())
 

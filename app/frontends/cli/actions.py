@@ -1,4 +1,4 @@
-"""What a line of the chat does. Of its commands, only /commit and /resume can reach the model."""
+"""What a line of the chat does. Of its commands, only /commit, /review and /resume call the model."""
 
 import time
 from collections.abc import Callable
@@ -6,19 +6,21 @@ from functools import partial
 
 from ...core.errors import SetupError
 from ...schemas.events import Message
-from ...session import Conversation
+from ...session import Conversation, own_commands
+from ..commands import SHARED
 from . import set_up_actions as set_up
 from .slash import COMMANDS, nearest, parse
 from .talk import Talk
-from .tasks import Leaving, revert
+from .tasks import Leaving
 from .wording import tool_call
 
 _LISTED_CONVERSATIONS = 10
 _KEYS = [
-    ("!COMMAND", "run a shell command of your own"),
+    ("!COMMAND", "run a shell command, which the model does not see"),
     ("@PATH", "put a file in front of the model; Tab completes it"),
     ("Alt-Enter", "a new line; so is \\ then Enter"),
     ("Up, Ctrl-R", "recall or search what you typed before"),
+    ("Enter, Tab", "while a task runs: steer it, or queue the next"),
     ("Ctrl-C", "stop the task; you can then correct it and go on"),
 ]
 
@@ -27,6 +29,8 @@ def handle(talk: Talk, line: str) -> None:
     line = line.strip()
     if line.startswith("!"):
         talk.run_own_command(line[1:].strip())
+    elif line.startswith("/") and line.split()[0][1:].lower() in own_commands(talk.session.root):
+        talk.send(line)
     elif command := parse(line, partial(set_up.tool_names, talk)):
         _perform(talk, *command)
     elif line and talk.is_correction():
@@ -48,6 +52,7 @@ def _perform(talk: Talk, name: str, argument: str) -> None:
 
 def _help(talk: Talk, _: str) -> None:
     rows = [(f"/{name} {command.argument}", command.description) for name, command in COMMANDS.items()]
+    rows += [(f"/{name}", description) for name, description in own_commands(talk.session.root).items()]
     talk.screen.say("Ask about the code, or say what to change. You approve a plan first.")
     talk.screen.say("\n".join(f"  {usage:<24} {description}" for usage, description in (*rows, *_KEYS)))
 
@@ -56,10 +61,10 @@ def _quit(talk: Talk, _: str) -> None:
     raise Leaving
 
 
-def _revert(verb: str, talk: Talk, argument: str) -> None:
-    if argument.lower() not in ("", "partial"):
-        raise SetupError(f"/{verb} takes no argument, or partial.")
-    revert(talk.session, talk.screen, verb, partial=bool(argument), command=f"/{verb} partial")
+def _shared(name: str, talk: Talk, argument: str) -> None:
+    lines = SHARED[name](talk.session, argument, str)
+    talk.screen.rest()
+    talk.screen.say("\n".join(lines))
 
 
 def _diff(talk: Talk, _: str) -> None:
@@ -124,8 +129,8 @@ def _list_conversations(talk: Talk, conversations: list[Conversation]) -> None:
 _ACTIONS: dict[str, Callable[[Talk, str], object]] = {
     "help": _help,
     "quit": _quit,
-    "undo": partial(_revert, "undo"),
-    "redo": partial(_revert, "redo"),
+    **{name: partial(_shared, name) for name in SHARED},
+    "review": lambda talk, ref: talk.send(f"/review {ref}".strip()),
     "diff": _diff,
     "commit": lambda talk, note: talk.send(f"/commit {note}".strip()),
     "resume": _resume,

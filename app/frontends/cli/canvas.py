@@ -9,6 +9,7 @@ from itertools import takewhile
 from rich.text import Text
 
 from .screen import console, keys_unechoed
+from .typeahead import Typeahead
 
 _TICK_SECONDS = 0.125
 _ERASE_ROW_ABOVE = "\x1b[A\x1b[2K"
@@ -16,7 +17,8 @@ _LEAD = re.compile(r" *(?:(?:[-*+•>]|\d+[.)]) +)?")
 
 
 class Canvas:
-    def __init__(self, foot: Callable[[], list[Text]]) -> None:
+    def __init__(self, foot: Callable[[], list[Text]], typeahead: Typeahead | None = None) -> None:
+        self._typeahead = typeahead
         self.console = console()
         self.lock = threading.RLock()
         """Held while drawing. Hold it to change what `foot` returns."""
@@ -63,6 +65,8 @@ class Canvas:
                 self._animation, stopped = ExitStack(), threading.Event()
                 self._animation.callback(stopped.set)
                 self._animation.enter_context(keys_unechoed())
+                if self._typeahead:
+                    self._animation.enter_context(self._typeahead.listening())
                 threading.Thread(target=self._tick, args=(stopped,), daemon=True).start()
                 self._draw([])
 
@@ -72,13 +76,17 @@ class Canvas:
             if animation := self._animation:
                 with animation:
                     self._animation = None
-                    self._draw([])
+                    self._draw(self._typed())
 
     def _tick(self, stopped: threading.Event) -> None:
         with suppress(OSError):  # The terminal was closed.
             while not stopped.wait(_TICK_SECONDS):
                 with self.lock:
-                    self._draw([])
+                    self._draw(self._typed())
+
+    def _typed(self) -> list[Text]:
+        lines = self._typeahead.poll() if self._typeahead else []
+        return [row for line in lines for part in line.split("\n") for row in self.wrapped(part)]
 
     def _draw(self, finished: list[Text]) -> None:
         if not self.is_live:

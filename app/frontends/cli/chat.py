@@ -3,14 +3,13 @@
 The first prompt appears before the agent is loaded, so this module imports little.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import MiniCursorError, ServerLoading, SetupError
-from .prompt import TaskPrompt, task_reader
+from .prompt import TaskPrompt
 from .screen import is_interactive, plain, read_line
 from .slash import COMMANDS
 
@@ -22,17 +21,14 @@ _DESCRIPTIONS = {name: command.description for name, command in COMMANDS.items()
 
 def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, yes: bool) -> int:
     check, first = _ModelCheck(root, flags), None
-    if is_interactive():
-        prompt = TaskPrompt(root, _DESCRIPTIONS)
-        read: Callable[[], str | None] = prompt.read
-    else:
-        read = task_reader(root)
+    descriptions = dict(_DESCRIPTIONS)
+    prompt = TaskPrompt(root, descriptions) if is_interactive() else None
     if earlier or not is_interactive():
         check.run()
         check.report()
     print(f"Mini Cursor in {plain(str(root))}\nAsk, or say what to change. / lists commands, @ names a file.")
-    if is_interactive() and not earlier:
-        if (first := prompt.read(check.run)) is None:
+    if prompt and not earlier:
+        if (first := prompt.read(partial(_get_ready, check, descriptions))) is None:
             return 0
         if not first:  # Otherwise what was typed comes first, and a task reports the problem itself.
             check.report()
@@ -42,10 +38,24 @@ def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, y
 
     talk = Talk(root, flags, yes=yes)
     talk.attempt(partial(talk.open, earlier) if earlier else partial(handle, talk, first or ""))
-    while not talk.is_over and (line := read()) is not None:
+    while not talk.is_over:
+        if (line := talk.next_line()) is None:
+            begun, talk.typeahead.draft = talk.typeahead.draft, ""
+            line = prompt.read(begun=begun) if prompt else read_line("> ")
+        if line is None:
+            break
         talk.attempt(partial(handle, talk, line))
+    talk.session.close()
     talk.say_how_to_return()
     return 0
+
+
+def _get_ready(check: "_ModelCheck", descriptions: dict[str, str]) -> bool:
+    """It runs while the user types. True if something is wrong."""
+    from ...session import own_commands
+
+    descriptions |= own_commands(check.root)
+    return check.run()
 
 
 @dataclass

@@ -61,22 +61,51 @@ def run(
     ] = None,
     latest: Continue = False,
     resume: Resume = None,
+    stdin: Annotated[bool, typer.Option("--stdin", help="Show the model what is piped in.")] = False,
 ) -> int:
     """Do one task. With --continue and no task, resume the unfinished one."""
     from . import tasks
 
     text = None if not task and (latest or resume) else " ".join(task or [])
     conversation = common.conversation(latest, resume)
-    return tasks.run(conversation, common.flags, text, yes=yes, as_json=as_json, task_type=task_type)
+    output = tasks.piped_output() if stdin else ""
+    return tasks.run(
+        conversation, common.flags, text, yes=yes, as_json=as_json, task_type=task_type, output=output
+    )
 
 
 @cli.command()
 @with_common
-def undo(common: Common, partial: Partial = False) -> int:
+def review(
+    common: Common,
+    ref: Annotated[str, typer.Argument(metavar="[REF]", help="A commit or branch to compare with.")] = "",
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Let the project's checks run.")] = False,
+    as_json: AsJson = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if there are findings.")] = False,
+) -> int:
+    """Look for bugs in your uncommitted changes, or in all since REF."""
+    from . import tasks
+
+    conversation = common.conversation(latest=False, name=None)
+    return tasks.run(
+        conversation, common.flags, f"/review {ref}", yes=yes, as_json=as_json, task_type=None, strict=strict
+    )
+
+
+@cli.command()
+@with_common
+def undo(
+    common: Common,
+    path: Annotated[str, typer.Argument(metavar="[FILE]", help="Take back only this file.")] = "",
+    before: Annotated[
+        int | None, typer.Option(metavar="TURN", help="Go back to before that turn of the last conversation.")
+    ] = None,
+    partial: Partial = False,
+) -> int:
     """Take back the last run that changed files, finished or not."""
     from . import tasks
 
-    return tasks.undo(common.root, "undo", partial=partial)
+    return tasks.undo(common.root, "undo", partial=partial, path=path, turn=before)
 
 
 @cli.command()

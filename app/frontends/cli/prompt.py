@@ -67,7 +67,7 @@ class TaskPrompt:
             output=_output(),
         )
 
-    def read(self, is_amiss: Callable[[], object] | None = None) -> str | None:
+    def read(self, is_amiss: Callable[[], object] | None = None, begun: str = "") -> str | None:
         """`is_amiss` runs while the prompt waits. If it finds something, a still empty prompt gives way."""
         app = self._session.app
 
@@ -82,7 +82,7 @@ class TaskPrompt:
         self._suggestions.forget()
         print()
         try:
-            return self._session.prompt(pre_run=begin)
+            return self._session.prompt(pre_run=begin, default=begun)
         except KeyboardInterrupt:
             return ""
         except EOFError:

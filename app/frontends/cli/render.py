@@ -13,6 +13,7 @@ from .prose import Prose
 from .screen import printable
 from .status import Status
 from .trial import Trial
+from .typeahead import Typeahead
 
 _STREAM_STYLES = {"message": "cyan", "thinking": "bright_black italic"}
 
@@ -23,10 +24,11 @@ def print_json(event: events.Event) -> None:
 
 
 class Renderer:
-    def __init__(self, *, in_chat: bool = False) -> None:
+    def __init__(self, *, in_chat: bool = False, typeahead: Typeahead | None = None) -> None:
         """`in_chat` names the chat's commands where a receipt names the program's."""
         self._in_chat = in_chat
-        self._canvas = Canvas(self._foot)
+        self._canvas = Canvas(self._foot, typeahead)
+        self._typeahead = typeahead
         self._streaming = ""
         self._prose: Prose | None = None
         self._trial: Trial | None = None
@@ -81,6 +83,7 @@ class Renderer:
     def _foot(self) -> list[Text]:
         rows = self._prose.preview() if self._prose else []
         rows += [self._trial.row(self._canvas.width, is_over=False)] if self._trial else []
+        rows += self._typeahead.rows() if self._typeahead else []
         return [*rows, self._status.row(self._canvas.width)]
 
     def _stream(self, kind: str, text: str) -> None:

@@ -71,7 +71,7 @@ def drop_typed_ahead() -> None:
 @contextmanager
 def keys_unechoed() -> Iterator[None]:
     """Keys pressed during a task wait for the next prompt, and do not land in the middle of its output."""
-    if sys.platform == "win32" or not _owns_terminal():
+    if sys.platform == "win32" or not owns_terminal():
         yield
         return
     import termios
@@ -85,7 +85,7 @@ def keys_unechoed() -> Iterator[None]:
             termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
 
 
-def _owns_terminal() -> bool:
+def owns_terminal() -> bool:
     """A background job is suspended if it changes the terminal's modes."""
     try:
         return is_interactive() and os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()

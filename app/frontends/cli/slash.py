@@ -10,14 +10,22 @@ class Command(NamedTuple):
     description: str
     argument: str = ""
     """As help shows it. Brackets make it optional."""
+    needs_slash: bool = False
+    """Without one, the word may well be a task or an answer."""
 
 
 COMMANDS = {
     "help": Command("list these commands"),
-    "undo": Command("take back the last task's changes", "[partial]"),
+    "undo": Command("take back the last task's changes, or one file's", "[FILE|partial]"),
     "redo": Command("apply them again", "[partial]"),
+    "rewind": Command("list the turns, or go back to before one", "[NUMBER]"),
     "diff": Command("show what /undo would take back"),
     "commit": Command("commit this conversation's changes", "[HINT]"),
+    "review": Command("look for bugs in your changes", "[REF]"),
+    "run": Command("run a command, and show the model its output", "COMMAND", needs_slash=True),
+    "ps": Command("list the background processes, or read one", "[NUMBER]"),
+    "stop": Command("stop a background process", "NUMBER|all", needs_slash=True),
+    "queue": Command("list the waiting tasks, add one, or drop them", "[TASK|clear]"),
     "resume": Command("go on with a stopped task, or list conversations", "[CORRECTION|ID]"),
     "history": Command("list this conversation's tool calls"),
     "message history": Command("show its tasks and answers"),
@@ -62,4 +70,6 @@ def _is_whole(name: str, argument: str, tool_names: Callable[[], list[str]]) -> 
     """With no slash, "disable grep" is a command and "disable logging" is a task."""
     if name in ("enable", "disable") and len(argument.split()) == 1:
         return bool(difflib.get_close_matches(argument.lower(), map(str.lower, tool_names()), 1, 0.75))
+    if COMMANDS[name].needs_slash:
+        return False
     return not argument or (name == "mode" and argument.lower() in ("all", "selective"))

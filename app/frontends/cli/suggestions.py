@@ -9,7 +9,7 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-_COMMAND = re.compile(r"/[a-z -]*")
+_COMMAND = re.compile(r"/[\w -]*")
 _MENTION = re.compile(r"(?<![\w@.])@([^\s@]*)\Z")
 _NEEDS_QUOTES = re.compile(r"[\s`@:,;?!]")
 _MOST_FILES = 20_000
@@ -37,7 +37,7 @@ class Suggestions(Completer):
                 text = f'@"{path}"' if _NEEDS_QUOTES.search(path) else f"@{path}"
                 yield Completion(text, -len(mention[0]), display=path)
         else:
-            for name, description in self._commands.items():
+            for name, description in list(self._commands.items()):
                 if name.startswith(typed.removeprefix("/")):
                     yield Completion(f"/{name}", -len(typed), display_meta=description)
 

@@ -12,14 +12,19 @@ from ...session import Conversation, Outcome, Session
 from .prompt import read_reply
 from .render import Renderer
 from .screen import is_interactive
+from .slash import parse
 from .tasks import Leaving, see_through
+from .typeahead import Typeahead
 
 _AFTER_A_STOP = "Type a correction to go on from here, or a new task. /resume goes on unchanged."
 
 
 class Talk:
     def __init__(self, root: Path, flags: dict[str, Any], *, yes: bool) -> None:
-        self.screen: Renderer = Renderer(in_chat=True)
+        self.typeahead = Typeahead(self._typed)
+        self.screen: Renderer = Renderer(in_chat=True, typeahead=self.typeahead)
+        self._commands: list[str] = []
+        """Typed during a task."""
         self.is_over = False
         self._yes = yes
         self.session: Session = self._session_of(Conversation.new(root), flags)
@@ -40,12 +45,35 @@ class Talk:
     def send(self, task: str) -> None:
         self._see_through(partial(self.session.send, task))
 
+    def next_line(self) -> str | None:
+        """What was typed during a task and is due now."""
+        line = self._commands.pop(0) if self._commands else self.session.next_task()
+        if line:
+            self.screen.say(f"\n> {line}", "bold")
+        return line
+
+    def _typed(self, line: str, steers: bool) -> str:
+        if line.lower().rstrip(".!") in ("y", "yes", "n", "no"):
+            return f"{line}: no question is open, so this answers none."
+        if line.startswith("!") or parse(line):
+            self._commands.append(line)
+            return f"After this task: {line}"
+        steers = steers and not line.startswith("/")
+        try:
+            (self.session.steer if steers else self.session.queue)(line)
+        except MiniCursorError as error:
+            self.typeahead.draft = line
+            return str(error)
+        return f"For the model's next step: {line}" if steers else f"After this task: {line}"
+
     def go_on(self, correction: str = "") -> None:
         self.screen.say(f"Resuming: {self.session.unfinished_task()}", "dim")
         self._see_through(partial(self.session.resume, correction))
 
     def open(self, conversation: Conversation) -> None:
         """Change to that conversation, and go on with its task if it has an unfinished one."""
+        if conversation != self.session.conversation:
+            self.session.close()
         self.session = self._session_of(conversation, self.session.flags)
         if self.session.unfinished_task():
             self.go_on()
@@ -64,6 +92,8 @@ class Talk:
             return
         if not is_interactive():
             raise KeyboardInterrupt
+        if waiting := self.session.queued():
+            self.screen.say(f"{len(waiting)} more of your lines wait for this task's end. /queue lists them.")
         if self._has_work_to_lose():
             self.screen.say(_AFTER_A_STOP)
         elif self.session.unfinished_task():

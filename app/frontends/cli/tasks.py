@@ -1,17 +1,25 @@
 """`run`, `undo` and `redo`, and seeing a task through its questions."""
 
+import sys
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ...core.decoding import decode_bytes
+from ...core.errors import SetupError
 from ...schemas.approval import Question
 from ...schemas.events import Approval, Done
 from ...schemas.task import Status, TaskType
-from ...session import Conversation, Outcome, Session
+from ...session import MAX_OUTPUT_BYTES, Conversation, Outcome, Session
+from ..commands import run_of_turn
 from ..reverting import lines_for
 from . import slash
 from .render import Renderer, print_json
 from .screen import is_interactive
+
+if TYPE_CHECKING:
+    from ...session import Reverted
 
 EXIT_CODES: dict[Status, int] = {
     "answered": 0,
@@ -35,8 +43,10 @@ def run(
     yes: bool,
     as_json: bool,
     task_type: TaskType | None,
+    output: str = "",
+    strict: bool = False,
 ) -> int:
-    """With no task, resumes the conversation's unfinished one. Only a terminal is ever read from."""
+    """With no task, resumes the conversation's unfinished one. Only a terminal is asked for answers."""
     screen = Renderer()
     listener, attended = (print_json, False) if as_json else (screen, is_interactive())
     session = Session(conversation, listener, flags=flags, yes=yes, attended=attended, progress=not as_json)
@@ -44,9 +54,28 @@ def run(
     def begin() -> Outcome:
         return session.resume() if task is None else session.send(task, task_type)
 
-    done = begin() if as_json else see_through(session, screen, begin)
+    if output:
+        session.show_output(output)
+    with closing(session):
+        done = begin() if as_json else see_through(session, screen, begin)
     assert isinstance(done, Done)
-    return EXIT_CODES[done.status]
+    return EXIT_CODES[done.status] or int(strict and bool(done.findings))
+
+
+def piped_output() -> str:
+    """Reads all of standard input. Questions then come from the terminal, if there is one."""
+    if sys.stdin.isatty():
+        raise SetupError('--stdin needs a pipe, as in `pytest | mini-cursor run --stdin "fix this"`.')
+    data = sys.stdin.buffer.read(MAX_OUTPUT_BYTES + 1)
+    if len(data) > MAX_OUTPUT_BYTES:
+        raise SetupError(f"The input is over {MAX_OUTPUT_BYTES:,} bytes. Pass it through `tail` or `grep`.")
+    if not data.strip():
+        raise SetupError("Nothing came through the pipe. If the command writes to stderr, add 2>&1 to it.")
+    with suppress(OSError):
+        if sys.stdout.isatty():
+            sys.stdin = Path("CON" if sys.platform == "win32" else "/dev/tty").open(errors="replace")  # noqa: SIM115
+    decoded = decode_bytes(data)
+    return decoded.text if decoded else data.decode(errors="replace")
 
 
 def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]) -> Done:
@@ -92,15 +121,19 @@ def _read_reply(hint: str, choices: list[str]) -> str | None:
     return None
 
 
-def undo(root: Path, verb: str, *, partial: bool) -> int:
-    screen = Renderer()
-    session = Session(Conversation.new(root), screen)
-    return revert(session, screen, verb, partial=partial, command=f"`mini-cursor {verb} --partial`")
-
-
-def revert(session: Session, screen: Renderer, verb: str, *, partial: bool, command: str) -> int:
+def undo(root: Path, verb: str, *, partial: bool, path: str = "", turn: int | None = None) -> int:
     """`verb` is undo or redo. Exits 1 if a file could not be changed because the user had edited it."""
-    reverted = session.undo(partial=partial) if verb == "undo" else session.redo(partial=partial)
+    if sum((partial, bool(path), turn is not None)) > 1:
+        raise SetupError("Give only one of a file, --before and --partial.")
+    screen = Renderer()
+    session = Session(Conversation.new(root) if turn is None else Conversation.latest(root), screen)
+    command = "" if path or turn else f"`mini-cursor {verb} --partial`"
+    if turn is not None:
+        reverted: Reverted | None = session.rewind(run_of_turn(session, str(turn)))
+    elif path:
+        reverted = session.undo_file(path)
+    else:
+        reverted = session.undo(partial=partial) if verb == "undo" else session.redo(partial=partial)
     screen.rest()
     has_conflicts = bool(reverted and reverted.conflicts)
     for line in lines_for(reverted, verb, partial=command):

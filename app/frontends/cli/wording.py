@@ -30,7 +30,7 @@ def lines_for(event: events.Event) -> Lines:
             yield from _plan(event.plan)
         case events.ToolCall():
             yield tool_call(event.name, event.arguments), "yellow"
-        case events.ToolResult() if event.name == "run_terminal_command":
+        case events.ToolResult() if event.name in ("run_terminal_command", "process"):
             yield indent(_last_lines(event.content.rstrip()), "  "), "magenta"
         case events.ToolFailure():
             yield indent(_last_lines(event.content), "  "), "red"

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from ... import __version__
 from ...core.errors import MiniCursorError, StorageError, describe_error
-from . import change_routes, setting_routes, task_routes
+from . import change_routes, setting_routes, task_routes, work_routes
 from .access import Access, Guard, require_token_unless_local
 from .bodies import About, Markdown, Problem, Rendered
 from .hub import Hub, TheHub
@@ -57,7 +57,7 @@ def create_app(hub: Hub, access: Access) -> FastAPI:
     app.state.hub, app.state.access = hub, access
     app.add_middleware(Guard, access=access)
     app.include_router(front)
-    for router in (task_routes.router, change_routes.router, setting_routes.router, rest):
+    for router in (task_routes.router, change_routes.router, work_routes.router, setting_routes.router, rest):
         app.include_router(router, dependencies=[Depends(require_token_unless_local)])
     # On Windows the registry may give these as plain text, which a browser will not run.
     mimetypes.add_type("text/javascript", ".js")

@@ -106,6 +106,32 @@ class Restored(Body):
     """The folder with copies of the files that changed while a command ran, if there are any."""
     is_held: bool
     """Nothing was changed: there are conflicts, or the files were that way already. `partial` goes on."""
+    moved_conversation: bool
+    """The conversation went back, or forward again, with the files."""
+
+
+class Typed(Body):
+    text: Text
+
+
+class Command(Body):
+    command: Text
+
+
+class Output(Body):
+    output: str
+
+
+class ProcessInfo(Body):
+    id: int
+    command: str
+    state: str
+    """`running`, `stopped`, or how it ended."""
+
+
+class OwnCommand(Body):
+    name: str
+    description: str
 
 
 class Markdown(Body):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 router = APIRouter()
 RunId = Annotated[str | None, Query(description="Refuse unless this is the run that would be affected.")]
 Partial = Annotated[bool, Query(description="Go on even where someone's later edits are in the way.")]
+OneFile = Annotated[str | None, Query(description="Take back only this file of the run.")]
 
 
 @router.get("/conversations/{conversation_id}/runs/{run_id}/changes")
@@ -36,14 +37,25 @@ def read_changes(channel: TheChannel, run_id: str) -> Changes:
 
 
 @router.post("/undo", dependencies=TOKEN)
-def undo(hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False) -> Restored:
+def undo(
+    hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False, path: OneFile = None
+) -> Restored:
     """Take back the workspace's last run that changed files."""
     with _alone(hub, root) as session:
         if run_id and session.run_to_undo() != run_id:
             raise HTTPException(
                 409, "Only the last run that changed files can be undone, and that is not it."
             )
-        return _restored(session.undo(partial=partial), "undo")
+        return _restored(session.undo_file(path) if path else session.undo(partial=partial), "undo")
+
+
+@router.post("/conversations/{conversation_id}/runs/{run_id}/rewind", dependencies=TOKEN)
+def rewind(hub: TheHub, channel: TheChannel, run_id: str) -> Restored:
+    """Go back to before that turn, files and conversation together. /redo brings both back."""
+    if run_id not in channel.conversation.turns():
+        raise HTTPException(404, "That conversation has no such turn.")
+    with _alone(hub, channel.conversation.root):
+        return _restored(Session(channel.conversation, lambda event: None).rewind(run_id), "undo")
 
 
 @router.post("/redo", dependencies=TOKEN)

@@ -33,6 +33,7 @@ class Channel:
         self._deciding = asyncio.Lock()
         self._stop = threading.Event()
         self._work: asyncio.Task[None] | None = None
+        self._next: asyncio.Task[None] | None = None
         self._ending = False
         self._system_prompt: str | None = None
 
@@ -63,6 +64,20 @@ class Channel:
             return lambda: self._go_on(self.session.resume)
 
         return await self._start(prepare)
+
+    async def add(self, text: str, *, steers: bool) -> list[str]:
+        await asyncio.to_thread(self.session.steer if steers else self.session.queue, text)
+        await self._start_next()
+        return await asyncio.to_thread(self.session.queued)
+
+    async def _start_next(self) -> None:
+        def prepare() -> Callable[[], object]:
+            if (task := self.session.next_task()) is None:
+                raise HTTPException(409, "No task is due.")
+            return lambda: self.session.send(task)
+
+        with suppress(HTTPException, MiniCursorError):
+            await self._start(prepare)
 
     async def cancel(self) -> None:
         def prepare() -> Callable[[], object]:
@@ -131,6 +146,8 @@ class Channel:
                 self.feed.add(Error(content=describe_error(error)).model_dump(), logged=False)
         finally:
             self.feed.end()
+        if not self._stop.is_set() and self.session.queued():
+            self._next = asyncio.create_task(self._start_next())
 
     def _perform(self, action: Callable[[], object]) -> None:
         half_done = False

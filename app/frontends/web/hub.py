@@ -66,6 +66,7 @@ class Hub:
                     await channel.finished()
         for channel in channels:
             channel.feed.close()
+            channel.session.close()
 
 
 async def _hub(request: Request) -> Hub:

@@ -5,16 +5,20 @@ import json
 from ...core.errors import ToolError
 from ...core.scope import current_scope
 from ...core.tokens import shorten
+from ...project.shell.background import background_of, in_background
 from ...project.workspace import describe
 from ...prompts.transcript import result_entry
 from ...schemas.transcript import Call
+from ...services.prompt_files import SKILL
 from ...tools.added import OTHER, earlier_result, run_added
 from ...tools.added_tool import OutcomeUnknown
 from ...tools.calls import READING, SHELL, WEB, announced, new_call, preview, tool_named
-from ...tools.dialogue import ASK, CONCLUDE
+from ...tools.dialogue import ASK, CONCLUDE, PROCESS
 from ...tools.files import PROPOSALS
 from ...tools.offer import admitted, look_up
+from ...tools.processes import attend, start_process
 from ...tools.shell import run_before_approval, run_permitted
+from ..runtime import process_owner
 from ..state import Update, merged
 from ..views import workspace_of
 from .model_node import LoopState
@@ -79,6 +83,8 @@ def _after_refusal(state: LoopState, call: Call, error: ToolError) -> LoopState:
 def _run(state: LoopState, call: Call) -> tuple[str, LoopState]:
     if call["name"] == SHELL:
         return _command(state, call)
+    if call["name"] == PROCESS:
+        return attend(background_of(process_owner(state)), **call["args"]), {}
     if call["name"] == OTHER:
         return look_up(str(call["args"].get("name", ""))), {}
     if call["name"] in (*READING, WEB):
@@ -92,7 +98,7 @@ def _read(state: LoopState, call: Call) -> tuple[str, LoopState]:
     function = tool_named(call["name"]).func
     assert function is not None
     result = function(**call["args"])
-    if call["name"] != "read_file":
+    if call["name"] != "read_file" or call["args"]["path"].startswith(SKILL):
         return result, {}
     path, line = workspace_of(state).relative(call["args"]["path"]), call["args"].get("start_line", 1)
     return result, {"found": {"shown": [f"{path}:{max(1, line)}", *state["found"]["shown"]][:10]}}
@@ -109,7 +115,7 @@ def _edit(state: LoopState, call: Call) -> tuple[str, LoopState]:
             workspace.apply(changes, step=call["id"])
             result = describe(changes)
     # After an edit, reading or testing again is no repetition. Making the same edit again is.
-    looks = tuple(f'["{name}"' for name in (*READING, SHELL))
+    looks = tuple(f'["{name}"' for name in (*READING, SHELL, PROCESS))
     return result, {"recent": [each for each in state.get("recent", []) if not each.startswith(looks)]}
 
 
@@ -126,17 +132,26 @@ def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
     command, sandbox = call["args"]["command"], not call.get("unsandboxed")
     timeout = call["args"].get("timeout", 0)
     workspace, settings = workspace_of(state), current_scope().settings
+    background = background_of(process_owner(state))
+    network = background.network.entrance
+    if lasting := in_background(command):
+        outcome = start_process(background, workspace.root, settings, lasting, sandbox=sandbox)
+    elif not state["approved"]:
+        outcome = run_before_approval(workspace, settings, command, timeout, network)
+    else:
+        planned = state["permit"]["writable"]
+        outcome = run_permitted(
+            workspace,
+            settings,
+            command,
+            timeout,
+            step=call["id"],
+            planned=planned,
+            sandbox=sandbox,
+            network=network,
+        )
     if not state["approved"]:
-        return run_before_approval(workspace, settings, command, timeout).text, {}
-    outcome = run_permitted(
-        workspace,
-        settings,
-        command,
-        timeout,
-        step=call["id"],
-        planned=state["permit"]["writable"],
-        sandbox=sandbox,
-    )
+        return outcome.text, {}
     update = merged(LoopState(), _tried(state, command, "" if outcome.ok else outcome.text[-1000:]))
     if outcome.unknown:
         update = merged(update, {"work": {"unknown_commands": [*state["work"]["unknown_commands"], command]}})

@@ -28,7 +28,7 @@ def answer_node(state: AgentState) -> Update:
     elif end != "done":
         if end == "out_of_budget":
             notify(limit_reached(state))
-        text = _answer_now(state)
+        text = answer_now(state)
     if not text:
         raise ModelError("The model gave no answer. Try again, or put the question another way.")
     if sources := footnote(workspace_of(state), text, state["found"]["shown"]):
@@ -37,7 +37,7 @@ def answer_node(state: AgentState) -> Update:
     return {"status": "answered", "transcript": transcript, "outcome": {"answer": text + sources}}
 
 
-def _answer_now(state: AgentState) -> str:
+def answer_now(state: AgentState) -> str:
     """With no tools, so that a model which goes in circles has to stop."""
     model = current_model()
     transcript = fitted(

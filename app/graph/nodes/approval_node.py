@@ -5,11 +5,14 @@ from ...project.workspace import protected
 from ...schemas.approval import Answer
 from ...schemas.checks import Check
 from ...schemas.plan import ExecutionPlan
+from ...services import intent
 from ..router import out_of_budget
 from ..runtime import ask
 from ..state import AgentState, Permit, Update, ended, merged
 from ..views import checks_of, plan_of, root_of, with_note, workspace_of
 from .consent_node import allow, describe_checks, new_checks
+from .explain_node import explaining
+from .format_node import formatters_of
 from .permissions import UNTRACKED, not_named_by_user
 
 
@@ -23,6 +26,8 @@ def approval_node(state: AgentState) -> Update:
     if answer.approved:
         approved: Update = {"approved": True, "permit": _permit(state, plan, answer)}
         return merged(approved, allow(state, checks, by_person=answer.by_person))
+    if intent.asks_about_plan(answer.note) and not out_of_budget(state):
+        return explaining(state, answer.note)
     feedback = with_note(state, answer.note)
     if answer.note and not out_of_budget(state):
         return feedback
@@ -39,6 +44,7 @@ def _permit(state: AgentState, plan: ExecutionPlan, answer: Answer) -> Permit:
         each_edit=answer.option == "each",
         writable=[path for path in plan.files_to_change if path not in withheld],
         tests_to_update=plan.tests_to_update if may_update_tests else [],
+        formatters=formatters_of(state, plan.files_to_change),
     )
 
 
@@ -55,6 +61,8 @@ def _summary(state: AgentState, plan: ExecutionPlan, checks: list[Check]) -> str
     lines += [f"Run: {command}" for command in plan.commands]
     if plan.commands and not workspace_of(state).tracks_commands():
         lines.append(UNTRACKED)
+    if formatters := formatters_of(state, plan.files_to_change):
+        lines.append(f"New lines are formatted by the project's {' and '.join(formatters)}.")
     if plan.files_to_change:
         listed = f"These checks will run the changed code:\n{describe_checks(checks)}"
         lines.append(listed if checks else "No checks will run the changed code.")

@@ -14,6 +14,7 @@ from ...history.relocation import relocation_hint
 from ...prompts.transcript import entry
 from ...schemas.events import Start, Usage
 from ...schemas.transcript import Entry, Kind
+from ...services.prompt_files import expanded
 from ...services.supervisor import require_task
 from ...setup import ensure_server, mention_new_starter
 from ...tools.repository_config import trust_requests
@@ -35,12 +36,13 @@ def begin_node(state: AgentState) -> Update:
         notices=[],
     )
     earlier = _earlier_turns(state)
+    shown = [entry("output", text) for text in context.get("outputs", ())]
     begun: Update = {
         "run": run,
         "usage": Usage().model_dump(),
         "found": {"unfixed": earlier[-1].get("unfixed", []) if earlier else []},
         "task": {"request": request, "text": request, "is_route_fixed": bool(context.get("task_type"))},
-        "transcript": [*earlier, entry("request", request)],
+        "transcript": [*earlier, entry("request", request), *shown],
     }
     scope = scope_of(begun)
     scope.emit(Start(run_id=run["id"], task=request, workspace=run["workspace"]))
@@ -76,6 +78,12 @@ def settings_node(state: AgentState) -> Update:
         if not (answer.approved if answer else pending.trusted):
             notify(pending.ignored, once=True)
     return {}
+
+
+def command_node(state: AgentState) -> Update:
+    """One of the user's own commands becomes its text. It comes after the question of trust."""
+    request = require_task(expanded(root_of(state), state["task"]["request"]))
+    return {"task": {"request": request, "text": request}}
 
 
 def connect_node(state: AgentState) -> Update:

@@ -19,7 +19,10 @@ def baseline_node(state: ChecksState) -> Update:
         if check.label() not in baseline:
             with workspace_of(state).lock():
                 result = _first_result(state, check)
-            receipt.append(f"{report(result, 'before')}, before any change")
+            is_review = state["task_type"] == "analysis"
+            receipt.append(
+                report(result, "review") if is_review else f"{report(result, 'before')}, before any change"
+            )
             baseline[check.label()] = result.model_dump()
     return {"checks": {"baseline": baseline, "receipt": receipt}}
 

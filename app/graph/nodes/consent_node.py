@@ -39,6 +39,8 @@ def places_to_check(state: AgentState) -> list[str]:
     """The files whose checks matter. None, for a task that only says that the tests fail."""
     if state["current_plan"]:
         return plan_of(state).files_to_change
+    if state["task_type"] == "analysis":
+        return state["found"]["paths"]
     task = state["task"]["text"]
     is_vague = intent.is_about_failing_tests(task) and not intent.paths_in(task)
     return [] if is_vague else state["found"]["paths"][:1]

@@ -14,6 +14,7 @@ from ..forks import draft_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, merged, new_loop
+from ..steering import steered
 from ..views import files_to_edit, hot_of, leads_of, user_words, workspace_of
 from .drafts import best_draft
 from .permissions import unasked_weakenings
@@ -29,6 +30,7 @@ class CandidateState(AgentState, total=False):
     """The journal's position that a candidate is taken back to."""
 
 
+@steered
 def draft_node(state: CandidateState) -> CandidateState:
     show_stage("editing")
     if out_of_budget(state):

@@ -7,7 +7,9 @@ from langchain_core.messages import AIMessage
 
 from ...core.errors import StorageError
 from ...core.scope import emit
+from ...project.shell.background import end_background
 from ...schemas.events import Usage
+from ...schemas.finding import Finding
 from ...services.receipt import receipt
 from ...services.turns import receipt_entry
 from ..runtime import run_context
@@ -24,6 +26,7 @@ def finish_node(state: AgentState) -> Update:
     done.checks = state["checks"]["receipt"]
     done.not_checked = outcome["verdict"]["not_checked"] if outcome["verdict"] else []
     done.proved_by = outcome["verdict"]["proved_by"] if outcome["verdict"] and status == "passed" else []
+    done.findings = [Finding.model_validate(each) for each in outcome["findings"]]
     done.elapsed = round(time.time() - state["run"]["started"], 3)
     transcript, text = state["transcript"], outcome["answer"]
     if status != "answered" or not text:
@@ -35,6 +38,7 @@ def finish_node(state: AgentState) -> Update:
     if save := run_context().get("save_transcript"):
         with suppress(StorageError):  # The log's events then stand in for this turn.
             save(transcript)
+    end_background(state["run"]["id"])
     emit(done)
     return {
         "status": status,

@@ -10,7 +10,7 @@ from ...services.codebase_indexer import scale_warning
 from ...tools.added import OTHER
 from ...tools.added_tool import AddedTool
 from ...tools.calls import READING, SHELL, WEB
-from ...tools.dialogue import ASK, CONCLUDE
+from ...tools.dialogue import ASK, CONCLUDE, PROCESS
 from ...tools.offer import admitted, unwrapped
 from ..runtime import ask
 from ..state import Update, ended, merged
@@ -43,7 +43,7 @@ def _decide(state: LoopState, call: Call, added: AddedTool | None) -> Decision:
         return Decision({})
     if name == "search_code" and not state["task"]["needs_code"]:
         _require_index_allowed(state)
-    if name in (*READING, WEB) or (added and added.read_only):
+    if name in (*READING, WEB, PROCESS) or (added and added.read_only):
         return Decision({})
     if name == SHELL and _only_looks(state, call):
         return Decision({})

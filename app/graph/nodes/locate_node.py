@@ -14,7 +14,7 @@ from ...services.planner import existing
 from ...services.retrieval import Retrieved, defined, gather, references
 from ..runtime import show_stage
 from ..state import AgentState, Found, Update
-from ..views import hot_of, root_of, user_words, workspace_of
+from ..views import hot_of, output_of, root_of, user_words, workspace_of
 
 
 def locate_node(state: AgentState) -> Update:
@@ -36,7 +36,7 @@ def glance_node(state: AgentState) -> Update:
 
 def search(state: AgentState, *, by_meaning: bool) -> tuple[Retrieved, Found]:
     show_stage("searching")
-    root, request, failure = root_of(state), _request(state), state["found"]["failure"]
+    root, request, failure = root_of(state), _request(state), _failure(state)
     hot = hot_of(state)
     places = [*((each.path, each.line) for each in hot[:1]), *places_in(root_of(state), request, failure)]
     # Where the tests will say or have said where to look, the task's meaning adds nothing to wait for.
@@ -81,8 +81,12 @@ def _request(state: AgentState) -> str:
     return max(state["task"]["text"], state["task"]["request"], key=len)
 
 
+def _failure(state: AgentState) -> str:
+    return state["found"]["failure"] or output_of(state)
+
+
 def _query(state: AgentState) -> str:
-    return "\n".join(filter(None, [_request(state), *state["task"]["notes"], state["found"]["failure"]]))
+    return "\n".join(filter(None, [_request(state), *state["task"]["notes"], _failure(state)]))
 
 
 def _recalled_paths(state: AgentState) -> list[str]:

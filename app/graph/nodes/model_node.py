@@ -19,6 +19,7 @@ from ..forks import tools_of
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, LoopEnd, Purpose
+from ..steering import steered, unread_steering
 from ..views import workspace_of
 
 MAX_CALLS_IN_A_REPLY = 8
@@ -42,6 +43,7 @@ class LoopState(AgentState, total=False):
     stumbles: int
 
 
+@steered
 def model_node(state: LoopState) -> LoopState:
     purpose = state["loop"]["purpose"]
     if purpose is None:
@@ -105,9 +107,11 @@ def _take_turn(state: LoopState, tools: list[Schema]) -> LoopState:
         said[0]["reasoning"] = reply.reasoning
     if len(reply.calls) > MAX_CALLS_IN_A_REPLY:
         said.append(entry("event", stages.TOO_MANY_CALLS.format(count=MAX_CALLS_IN_A_REPLY)))
+    # The user may have typed while the model was writing its last words.
+    goes_on = bool(calls or unread_steering(state))
     return {
         "transcript": [*transcript, *said],
-        "loop": {"instruction": "", "calls": calls, "end": None if calls else "done", "text": reply.text},
+        "loop": {"instruction": "", "calls": calls, "end": None if goes_on else "done", "text": reply.text},
     }
 
 

@@ -60,7 +60,8 @@ def permit_write(state: AgentState, call: Call) -> Decision:
 def not_named_by_user(state: AgentState, guarded: Mapping[str, str]) -> list[str]:
     """Of protected files, each with its protected name, those that `--yes` does not cover."""
     # Not the task's `text`, which a model may have reworded.
-    words = "\n".join([state["task"]["request"], *state["task"]["notes"]])
+    task = state["task"]
+    words = "\n".join([task["request"], *(note for note in task["notes"] if note not in task["steered"])])
     withheld = []
     for path, name in guarded.items():
         # `ci.yml` is enough, unless it is another file's whole path. `build` is only a word.

@@ -20,6 +20,7 @@ from ...tools.offer import available
 from ..forks import can_use_tools, draft_fork, whole_fork
 from ..runtime import show_stage
 from ..state import AgentState, Update, merged, new_loop
+from ..steering import steered
 from ..views import hot_of, leads_of, root_of, user_words, workspace_of
 from .drafts import best_draft
 from .gate_node import unanswered
@@ -27,6 +28,7 @@ from .quick_plan_node import offered
 from .ways_out import cannot, no_change
 
 
+@steered
 def planner_node(state: AgentState) -> Update:
     show_stage("planning")
     end, text = state["loop"]["end"], state["loop"]["text"]

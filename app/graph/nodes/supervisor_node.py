@@ -1,6 +1,7 @@
 """Opens the turn in the transcript, and chooses the route."""
 
 from ...core.llm import current_model
+from ...core.output import essentials
 from ...core.scope import emit, notify
 from ...core.tokens import shorten
 from ...prompts.fork import fitted
@@ -20,14 +21,21 @@ def supervisor_node(state: AgentState) -> Update:
     show_stage("routing")
     model, request = current_model(), state["task"]["request"]
     earlier, (_, *notes) = split_last_turn(state["transcript"])
+    room = model.window // 4 // max(len(contents(notes, "output")), 1)
+    notes = [
+        entry("output", essentials(each["content"], room)) if each["kind"] == "output" else each
+        for each in notes
+    ]
     tasks = [each for each in contents(earlier, "request") if not intent.is_small_talk(each)]
     known = before_turn(workspace_of(state), model, earlier)
     opening = [*known, entry("request", shorten(request, model.window // 4)), *notes]
     transcript = fitted(opening, tools_of(state), model.window).transcript
     fork = side_fork(merged(state, {"transcript": transcript}))
     routing = route(request, fork, tasks[-1] if tasks else "", run_context().get("task_type"))
-    text = shorten(routing.task, model.window // 4)
-    if text != routing.task:
+    items = intent.items_meant(request, contents(earlier, "answer"))
+    task = "\n".join([request, "That is:", *items]) if items else routing.task
+    text = shorten(task, model.window // 4)
+    if text != task:
         notify("The task is too long for this model's window, so the model sees only its start and end.")
     emit(Route(task_type=routing.task_type, reasoning=routing.reasoning, task=text))
     if not model.reads_history:

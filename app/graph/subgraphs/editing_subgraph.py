@@ -5,6 +5,7 @@ from langgraph.graph import START
 from .. import router
 from ..nodes.approval_node import approval_node
 from ..nodes.executor_node import start_node
+from ..nodes.explain_node import explained_node
 from ..nodes.locate_node import locate_node
 from ..nodes.planner_node import planner_node
 from ..nodes.quick_plan_node import quick_plan_node
@@ -23,6 +24,8 @@ def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
         explore=tool_loop,
         planner=planner_node,
         approval=approval_node,
+        explain=tool_loop,
+        explained=explained_node,
         baseline=baseline,
         start=start_node,
         witness=build_witness(),
@@ -39,6 +42,8 @@ def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
     chain(builder, "explore", "planner")
     builder.add_conditional_edges("planner", router.after_planner)
     builder.add_conditional_edges("approval", router.after_approval)
+    chain(builder, "explain", "explained")
+    builder.add_conditional_edges("explained", router.after_explained)
     chain(builder, "baseline", "start")
     builder.add_conditional_edges("start", router.after_start)
     builder.add_conditional_edges("witness", router.after_witness)

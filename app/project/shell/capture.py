@@ -37,4 +37,8 @@ class Capture:
         with self._lock:
             gap = f"\n({self._dropped:,} bytes left out; narrow the command to see them)\n"
             data = self._head + (gap.encode() if self._dropped else b"") + self._tail
-        return _ESCAPES.sub("", data.decode(errors="replace")).replace("\r\n", "\n")
+        return readable(bytes(data))
+
+
+def readable(output: bytes) -> str:
+    return _ESCAPES.sub("", output.decode(errors="replace")).replace("\r\n", "\n")

@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,14 +55,15 @@ def run_command(
     max_output: int = MAX_OUTPUT_BYTES,
     max_memory: int | None = None,
     max_silence: float | None = None,
+    network: Sequence[str] = (),
 ) -> CommandResult:
     """Run a command that was already permitted. Whatever it started ends with it."""
     require_runnable(command)
     if not timeout > 0:
         raise ToolError("The timeout should be a number of seconds above 0.")
     check_cancelled()
-    sandboxed = sandbox and _has_sandbox(settings)
-    process = _start(command, root, folder, sandboxed, environment, variables or {})
+    sandboxed = sandbox and has_sandbox(settings)
+    process = start_command(command, root, folder, sandboxed, environment, variables or {}, network)
     assert process.stdout is not None
     watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
     try:
@@ -83,15 +84,22 @@ def run_command(
     )
 
 
-def _has_sandbox(settings: Settings) -> bool:
+def has_sandbox(settings: Settings) -> bool:
     if problem := sandbox_problem(settings):
         notify(f"Commands run without a sandbox: {problem}.", once=True)
     return problem is None
 
 
-def _start(
-    command: str, root: Path, folder: str, sandboxed: bool, environment: str | None, extra: Mapping[str, str]
+def start_command(
+    command: str,
+    root: Path,
+    folder: str,
+    sandboxed: bool,
+    environment: str | None,
+    extra: Mapping[str, str],
+    network: Sequence[str],
 ) -> subprocess.Popen[bytes]:
+    """`network` is the entrance to a loopback that the sandbox is to share."""
     place = (root / folder).resolve()
     if not (place.is_relative_to(root) and place.is_dir()):
         raise ToolError(f"{folder} is not a folder in the workspace.")
@@ -99,6 +107,8 @@ def _start(
     variables = command_environment(root, place, environment) | (sandbox_variables(root) if sandboxed else {})
     variables |= {"PWD": str(place), **extra}
     wrapper = sandbox_arguments(command, root, place, variables) if sandboxed else []
+    if wrapper and network:
+        wrapper = [*network, *(word for word in wrapper if word != "--unshare-net")]
     try:
         return system.start([*wrapper, *system.shell_arguments(command)], place, variables)
     except OSError as error:

@@ -105,6 +105,13 @@ def total_memory() -> int:
 
 def end_group(leader: int, members: Iterable[psutil.Process]) -> None:
     """End a process group, and `members`, which may have left it."""
+    end_processes(members)
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def end_processes(members: Iterable[psutil.Process]) -> None:
     running = [process for process in members if _is_running(process)]
     asked = []
     for process in running:
@@ -116,9 +123,6 @@ def end_group(leader: int, members: Iterable[psutil.Process]) -> None:
     deadline = time.monotonic() + GRACE_SECONDS
     while any(map(_is_running, asked)) and time.monotonic() < deadline:
         time.sleep(0.01)
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
     for process in running:
         with suppress(psutil.Error):
             process.kill()

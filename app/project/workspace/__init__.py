@@ -4,7 +4,7 @@ from . import edits
 from .change import Change, FileChange, describe, diff_for_model
 from .commands import EVERYTHING
 from .fingerprint import fingerprint
-from .history import Reverted, is_applied, last_run, last_undone, redo, undo
+from .history import Reverted, is_applied, last_run, last_undone, redo, undo, undone_files
 from .imports import with_imports
 from .protected import protected, protected_in
 from .workspace import UNKNOWN, Workspace
@@ -27,5 +27,6 @@ __all__ = [
     "protected_in",
     "redo",
     "undo",
+    "undone_files",
     "with_imports",
 ]

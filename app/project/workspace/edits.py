@@ -87,6 +87,12 @@ def _append(workspace: Workspace, found: Content, document: Document, content: s
     return _edit(workspace, found, document, readings)
 
 
+def reformat(workspace: Workspace, path: str, text: str) -> list[Change]:
+    """`text` is a formatter's, and so needs none of the repairs that a model's does."""
+    content, document = _open(workspace, path)
+    return [_edit(workspace, content, document, [Reading([Splice(0, len(document.text), text)])])]
+
+
 def delete(workspace: Workspace, path: str) -> list[Change]:
     path = confine(workspace.root, path, follow=False)
     content = _changeable(workspace, path)

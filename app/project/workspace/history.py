@@ -13,6 +13,8 @@ from .merging import merge
 from .transactions import commit, file_errors, locked, settled
 
 Chains = dict[str, list[Transition]]
+_FILE_UNDONE, _FILE_REDONE = "undo:", "redo:"
+"""Before a path, as the step of a rewind that the user asked for."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Reverted:
     """The folder with copies of the files that changed while a command ran, if there are any."""
     is_held: bool = False
     """Nothing was moved or recorded: there are conflicts, or the files were that way already."""
+    moved_conversation: bool = False
+    """The conversation went back, or forward again, with the files."""
 
 
 def undo(root: Path, *, partial: bool = False) -> Reverted | None:
@@ -82,9 +86,40 @@ def restore(journal: Journal, run: str, *, partial: bool) -> Reverted:
     return _carry_out(journal, entry)
 
 
+def restore_file(journal: Journal, run: str, path: str) -> Reverted:
+    """It is a rewind, so the rest of the run can still be undone and redone as one."""
+    work = _work(journal.entries(run))
+    if path not in work:
+        raise ToolError(f"That task did not change {path}. It changed: {', '.join(work)}.")
+    entry = Entry(run, "rewind", step=_FILE_UNDONE + path)
+    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])]})
+    if entry.conflicts or not entry.transitions:
+        return Reverted(run, [], entry.conflicts, is_held=True)
+    return _carry_out(journal, entry)
+
+
+def undone_files(root: Path, run: str) -> list[str]:
+    with settled(root) as journal:
+        return [entry.transitions[0].path for entry in _file_undos(journal.entries(run))]
+
+
+def _file_undos(entries: list[Entry]) -> list[Entry]:
+    """Those that have not been redone, the oldest first."""
+    found: list[Entry] = []
+    for entry in entries:
+        if entry.kind == "rewind" and entry.step:
+            found = [*found, entry] if entry.step.startswith(_FILE_UNDONE) else found[:-1]
+    return found
+
+
 def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
-    entry = Entry(run, "redo")
-    _plan(journal, entry, _work(journal.entries(run)))
+    """The whole run if it is undone, and otherwise the file that was last taken out of it."""
+    entries = journal.entries(run)
+    entry, wanted = Entry(run, "redo"), _work(entries)
+    if (files := _file_undos(entries)) and entries[-1].kind != "undo":
+        [move] = files[-1].transitions
+        entry, wanted = Entry(run, "rewind", step=_FILE_REDONE + move.path), {move.path: [move.inverse()]}
+    _plan(journal, entry, wanted)
     if entry.conflicts and not partial:
         return Reverted(run, [], entry.conflicts, is_held=True)
     return _carry_out(journal, entry)
@@ -150,7 +185,11 @@ def _work(entries: list[Entry]) -> Chains:
 
 
 def _last_undone(journal: Journal) -> str | None:
-    return next((run for run in journal.runs() if journal.entries(run)[-1].kind == "undo"), None)
+    for run in journal.runs():
+        entries = journal.entries(run)
+        if entries[-1].kind == "undo" or _file_undos(entries):
+            return run
+    return None
 
 
 def _last_run(journal: Journal) -> str | None:

@@ -254,6 +254,10 @@ class Workspace:
         with locked(self.root) as journal:
             return history.restore(journal, self._run, partial=partial)
 
+    def restore_file(self, path: str) -> Reverted:
+        with locked(self.root) as journal:
+            return history.restore_file(journal, self._run, confine(self.root, path, follow=False))
+
     def reapply(self) -> Reverted:
         """Redo this run, wholly or not at all."""
         with locked(self.root) as journal:

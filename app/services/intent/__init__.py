@@ -22,6 +22,7 @@ from .operations import (
     quoted_command,
     rename_in,
 )
+from .references import asks_about_plan, items_meant, review_request
 from .routes import (
     asks_for_the_same,
     has_traceback,
@@ -37,6 +38,7 @@ from .routes import (
 from .wording import following, normalized
 
 __all__ = [
+    "asks_about_plan",
     "asks_for_failing_test",
     "asks_for_new_definition",
     "asks_for_new_file",
@@ -57,6 +59,7 @@ __all__ = [
     "is_follow_up",
     "is_question",
     "is_small_talk",
+    "items_meant",
     "likely_route",
     "names_file",
     "names_in",
@@ -69,6 +72,7 @@ __all__ = [
     "quoted_command",
     "refers_back",
     "rename_in",
+    "review_request",
     "says_nothing_else",
     "states_new_behaviour",
     "static_checks_to_fix",

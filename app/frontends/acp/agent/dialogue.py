@@ -9,22 +9,30 @@ from typing import Any
 from acp import Client, RequestError, schema
 from pydantic import ValidationError
 
-from ....core.errors import SetupError
+from ....core.errors import Cancelled, SetupError
 from ....schemas.events import Approval, Done, Event, Notice
-from ....session import Conversation, Outcome, Session
+from ....session import Conversation, Outcome, Session, own_commands
 from ...bridge import Bridge
-from ...reverting import lines_for
+from ...commands import SHARED
 from .. import FEEDBACK, STATUS
-from ..markdown import span
+from ..markdown import block, span
 from .questions import call_of, options_of
 from .updates import Update, Updates
 
 _COMMANDS = {
-    "undo": "Take back the last task's changes",
+    "undo": "Take back the last task's changes, or those to one file",
     "redo": "Apply them again",
     "resume": "Go on with a stopped task; words after it correct the task",
     "commit": "Commit this conversation's changes",
+    "rewind": "List the turns, or go back to before one",
+    "review": "Look for bugs in your changes; a commit or branch after it is compared with",
+    "run": "Run a command, and show the model its output",
+    "ps": "List the background processes, or read one",
+    "stop": "Stop a background process",
+    "steer": "While a task runs: words for the model's next step",
+    "queue": "List the waiting tasks, or add one",
 }
+_DURING_A_TASK = ("steer", "queue", "ps", "stop")
 
 
 class Dialogue:
@@ -41,6 +49,10 @@ class Dialogue:
             raise SetupError("This conversation is busy with a task. Wait for it, or cancel it.")
 
     async def prompt(self, text: str) -> schema.PromptResponse:
+        name, argument = _command_in(text)
+        if name in _DURING_A_TASK and self._turn and not self._turn.done():
+            await self._tell(await asyncio.to_thread(self._perform, name, argument))
+            return schema.PromptResponse(stop_reason="end_turn")
         self.require_idle()
         self._stopping.clear()
         self._turn = asyncio.create_task(self._take_turn(text))
@@ -64,6 +76,7 @@ class Dialogue:
         self.cancel()
         if self._turn:
             await asyncio.wait([self._turn], timeout=seconds)
+        self.session.close()
 
     async def replay(self) -> None:
         await self._send(self._updates.replay(self.session.conversation))
@@ -71,12 +84,22 @@ class Dialogue:
             await self._tell("The last task is unfinished. `/resume` resumes it.")
 
     async def offer_commands(self) -> None:
-        commands = [schema.AvailableCommand(name=name, description=does) for name, does in _COMMANDS.items()]
+        known = _COMMANDS | own_commands(self.session.root)
+        commands = [schema.AvailableCommand(name=name, description=does) for name, does in known.items()]
         await self._send([schema.AvailableCommandsUpdate(available_commands=commands)])
 
     async def _take_turn(self, text: str) -> Outcome | None:
         self._updates.new_turn()
-        outcome = await self._run(self._action(text))
+        outcome = await self._see_through(self._action(text))
+        while (
+            isinstance(outcome, Done) and not self._stopping.is_set() and (task := self.session.next_task())
+        ):
+            await self._tell(f"Next: {task}")
+            outcome = await self._see_through(partial(self.session.send, task))
+        return outcome
+
+    async def _see_through(self, action: Callable[[], object]) -> Outcome | None:
+        outcome = await self._run(action)
         while isinstance(outcome, Approval):
             if outcome.kind == "clarify":
                 self._awaiting_feedback = outcome
@@ -86,7 +109,7 @@ class Dialogue:
             await self._send(self._updates.answered(reply or "no"))
             if reply == FEEDBACK:
                 self._awaiting_feedback = outcome
-                await self._tell("What should change? Your next message answers the question.")
+                await self._tell("What should change? Your next message says so, or asks about the plan.")
                 break
             outcome = await self._run(
                 partial(self.session.answer, outcome, reply) if reply else self.session.leave
@@ -94,20 +117,26 @@ class Dialogue:
         return outcome
 
     def _action(self, text: str) -> Callable[[], object]:
+        name, argument = _command_in(text)
+        if name in SHARED:
+            return partial(self._report, name, argument)
         question, self._awaiting_feedback = self._awaiting_feedback, None
-        word, _, rest = text.partition(" ")
-        if word in ("/undo", "/redo"):
-            return partial(self._revert, word[1:], is_partial=rest.strip().lower() == "partial")
-        if word == "/resume":
-            return partial(self.session.resume, rest)
-        if question and text:
+        if name == "resume":
+            return partial(self.session.resume, argument)
+        text = argument if name == "steer" else text
+        if question and text and self.session.open_question():
             return partial(self.session.answer, question, text)
         return partial(self.session.send, text)
 
-    def _revert(self, verb: str, *, is_partial: bool) -> None:
-        action = self.session.undo if verb == "undo" else self.session.redo
-        lines = lines_for(action(partial=is_partial), verb, partial=f"`/{verb} partial`", show=span)
-        self._listen(Notice(content="\n\n".join(lines)))
+    def _report(self, name: str, argument: str) -> None:
+        with suppress(Cancelled):
+            self._listen(Notice(content=self._perform(name, argument)))
+
+    def _perform(self, name: str, argument: str) -> str:
+        if name == "steer":
+            self.session.steer(argument)
+            return "The model will read that at its next step."
+        return "\n\n".join(SHARED[name](self.session, argument, _as_text))
 
     async def _run(self, action: Callable[[], object]) -> Outcome | None:
         outcome = None
@@ -160,3 +189,13 @@ class Dialogue:
         for update in updates:
             with suppress(ConnectionError):  # The editor has gone, and the run is being stopped.
                 await self._editor.session_update(session_id=self.session.conversation.id, update=update)
+
+
+def _command_in(text: str) -> tuple[str, str]:
+    """The name is empty for a text that is no command."""
+    word, _, rest = text.partition(" ")
+    return (word[1:], rest.strip()) if word.startswith("/") else ("", text)
+
+
+def _as_text(text: str) -> str:
+    return block(text) if "\n" in text else span(text)

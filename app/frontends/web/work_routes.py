@@ -1,0 +1,81 @@
+"""What lies between tasks and beside them: steering, the queue, output, processes and the user's commands."""
+
+from typing import TYPE_CHECKING
+
+from fastapi import APIRouter, HTTPException
+
+from ...core.errors import ToolError
+from ...session import Session, own_commands
+from .access import TOKEN
+from .bodies import Command, Output, OwnCommand, ProcessInfo, Typed
+from .hub import Root, TheChannel
+
+if TYPE_CHECKING:
+    from ...session import Process
+
+router = APIRouter()
+_ONE = "/conversations/{conversation_id}"
+
+
+@router.post(f"{_ONE}/steer", status_code=202, dependencies=TOKEN)
+async def steer(channel: TheChannel, body: Typed) -> list[str]:
+    """Words for the model's next step. If the task ends first, they are the next task. Returns what waits."""
+    return await channel.add(body.text, steers=True)
+
+
+@router.post(f"{_ONE}/queue", status_code=202, dependencies=TOKEN)
+async def queue(channel: TheChannel, body: Typed) -> list[str]:
+    """A task to start once this one has ended, or now if none is running. Returns what waits."""
+    return await channel.add(body.text, steers=False)
+
+
+@router.get(f"{_ONE}/queue")
+def read_queue(channel: TheChannel) -> list[str]:
+    """The tasks that wait, and steering that the model has not read."""
+    return channel.session.queued()
+
+
+@router.delete(f"{_ONE}/queue", dependencies=TOKEN)
+def clear_queue(channel: TheChannel) -> list[str]:
+    """Drops them, and returns them."""
+    return channel.session.clear_queue()
+
+
+@router.post(f"{_ONE}/run", dependencies=TOKEN)
+def run_command(channel: TheChannel, body: Command) -> Output:
+    """Runs your own command, with no sandbox. The model sees its output with the next task."""
+    return Output(output=channel.session.run_command(body.command))
+
+
+@router.get(f"{_ONE}/processes")
+def list_processes(channel: TheChannel) -> list[ProcessInfo]:
+    """The conversation's background processes."""
+    return [
+        ProcessInfo(id=each.number, command=each.command, state=each.state)
+        for each in channel.session.processes()
+    ]
+
+
+@router.get(f"{_ONE}/processes/{{number}}")
+def read_process(channel: TheChannel, number: int) -> Output:
+    """The end of its output."""
+    return Output(output=_process(channel.session, number).output(only_new=False))
+
+
+@router.delete(f"{_ONE}/processes/{{number}}", status_code=204, dependencies=TOKEN)
+def stop_process(channel: TheChannel, number: int) -> None:
+    """Stops it."""
+    _process(channel.session, number).stop()
+
+
+@router.get("/commands")
+def list_commands(root: Root) -> list[OwnCommand]:
+    """The user's own commands and skills. Send one to /chat as `/NAME ARGUMENTS`."""
+    return [OwnCommand(name=name, description=text) for name, text in own_commands(root).items()]
+
+
+def _process(session: Session, number: int) -> "Process":
+    try:
+        return session.process(number)
+    except ToolError as error:
+        raise HTTPException(404, str(error)) from None

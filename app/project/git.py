@@ -1,0 +1,86 @@
+"""The changes in a git working tree, read without running anything that the repository configures."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..core.errors import SetupError, ToolError
+from .ignore import is_ignored, is_secret
+from .shell.environment import command_environment
+from .workspace import disk
+from .workspace.change import FileChange, compare
+
+_SECONDS = 60
+MAX_FILES = 2000
+
+
+def changes_since(root: Path, ref: str = "") -> list[FileChange]:
+    """From where `ref` and HEAD parted, or from HEAD, to the files on disk. New files count too."""
+    if _git(root, "rev-parse", "--git-dir") is None:
+        raise SetupError("This folder is not in a git repository, so there is no diff to review.")
+    base = _base(root, ref)
+    pairs = list(_tracked(root, base)) if base else []
+    listed = _names(
+        _git(root, "ls-files", "-z", "--others", "--exclude-standard", *([] if base else ["--cached"]))
+    )
+    pairs += [("", path) for path in listed if is_secret(path) or not is_ignored(root, path)]
+    if len(pairs) > MAX_FILES:
+        raise SetupError(
+            f"{len(pairs):,} files differ, and a review takes {MAX_FILES:,}. Name a nearer commit."
+        )
+    return [_change(root, base, old, new) for old, new in sorted(pairs, key=lambda pair: pair[1])]
+
+
+def _base(root: Path, ref: str) -> str:
+    """Empty before the first commit."""
+    found = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref or 'HEAD'}^{{commit}}")
+    if ref and not found:
+        raise SetupError(f"git knows no commit or branch called {ref}.")
+    commit = (found or b"").decode().strip()
+    return (_git(root, "merge-base", commit, "HEAD") or b"").decode().strip() or commit
+
+
+def _tracked(root: Path, base: str) -> Iterator[tuple[str, str]]:
+    """Each file's old and new name."""
+    # To see whether a file has changed, git would pass it through the filters that the repository names.
+    filters = _names(_git(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\."))
+    off = [word for name in filters for word in ("-c", f"{name}={'false' * name.endswith('.required')}")]
+    options = ("--name-status", "-z", "--relative", "--find-renames", "--ignore-submodules")
+    listed = _git(root, *off, "-c", "diff.autoRefreshIndex=false", "diff", *options, base, "--")
+    if listed is None:
+        raise SetupError("git could not compare the files. `git status` may say why.")
+    words = iter(_names(listed))
+    for status in words:
+        old = next(words)
+        yield "" if status == "A" else old, next(words) if status[0] in "RC" else old
+
+
+def _change(root: Path, base: str, old: str, new: str) -> FileChange:
+    try:
+        content = disk.read(root, new)
+    except ToolError:  # Such as a file that is too large. It is treated as a binary one.
+        return FileChange(new, "", "", "")
+    before = _git(root, "cat-file", "blob", f"{base}:./{old}") if old else None
+    return compare(new, before, content.data if content else None)
+
+
+def _names(listed: bytes | None) -> list[str]:
+    return [os.fsdecode(name) for name in (listed or b"").split(b"\0") if name]
+
+
+def _git(root: Path, *arguments: str) -> bytes | None:
+    """None if git refuses."""
+    # PATH is our own, so that no program of the project's stands in for git.
+    variables = command_environment(root, root) | {
+        "PATH": os.environ.get("PATH", ""),
+        "GIT_NO_LAZY_FETCH": "1",
+    }
+    command = ["git", "-c", "core.fsmonitor=false", *arguments]
+    try:
+        done = subprocess.run(
+            command, cwd=root, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SetupError(f"A review needs git, which could not be run: {error}") from error
+    return done.stdout if done.returncode == 0 else None

@@ -1,0 +1,203 @@
+"""Commands that keep running while a conversation goes on, such as a dev server or a watcher."""
+
+import re
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from ...core.errors import ToolError
+from ...core.scope import check_cancelled, notify
+from ...core.secrets import hide
+from ...core.settings import Settings
+from ..known_secrets import known_secrets
+from . import guard, system
+from .capture import readable
+from .network import SharedNetwork
+from .parsing import require_runnable
+from .process import has_sandbox, start_command
+
+MAX_PROCESSES = 8
+KEPT_BYTES = 200_000
+SHOWN_BYTES = 6_000
+_POLL_SECONDS = 0.05
+_QUIET_SECONDS = 1
+_STARTING_SECONDS = 4
+_APART = "Commands cannot reach a background server here, since each sandbox has a network of its own."
+
+
+def in_background(command: str) -> str | None:
+    """The command without the `&` that ends it, if one does."""
+    found = re.fullmatch(r"(?s)(.*[^&\\\s])\s*&\s*", command)
+    return found[1] if found else None
+
+
+class Process:
+    def __init__(
+        self, number: int, command: str, root: Path, mark: str, start: Callable[[], subprocess.Popen[bytes]]
+    ) -> None:
+        self.number, self.command, self._root, self._mark = number, command, root, mark
+        self._kept = bytearray()
+        self._written = self._read = 0
+        """Counts of bytes since the start. Only the model's reading moves the second."""
+        self._last_heard = time.monotonic()
+        self._lock = threading.Lock()
+        self._was_stopped = False
+        started: Future[subprocess.Popen[bytes]] = Future()
+        self._reader = threading.Thread(target=self._live, args=(start, started), daemon=True)
+        self._reader.start()
+        self._process = started.result()
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    @property
+    def state(self) -> str:
+        if self.is_running:
+            return "running"
+        return "stopped" if self._was_stopped else f"ended with exit code {self._process.returncode}"
+
+    def output(self, *, only_new: bool) -> str:
+        if not self.is_running:
+            self._reader.join(timeout=1)
+        with self._lock:
+            count = self._written - (self._read if only_new else 0)
+            self._read = self._written if only_new else self._read
+            # Secrets are sought in all that is kept, since a key may begin before the part that is shown.
+            earlier, new = (
+                self._kept[: max(len(self._kept) - count, 0)],
+                self._kept[-count:] if count else b"",
+            )
+        whole = hide(readable(bytes(earlier + new)), known=known_secrets(self._root))
+        lines = whole.split("\n")[earlier.count(b"\n") :] if new else []
+        text = "\n".join(lines)
+        is_cut = count > len(new) or len(text) > SHOWN_BYTES
+        return f"(earlier output left out)\n{text[-SHOWN_BYTES:]}" if is_cut else text
+
+    def wait_for(self, text: str, seconds: float) -> bool:
+        """For it to stand in the output that is new to the model. Letter case does not count."""
+
+        def has_come() -> bool:
+            with self._lock:
+                new = self._kept[max(len(self._kept) - (self._written - self._read), 0) :]
+            return text.lower() in readable(bytes(new)).lower()
+
+        self._wait(has_come, seconds)
+        return has_come()
+
+    def settle(self) -> None:
+        """A server has most likely started once it has said something and fallen silent."""
+        self._wait(
+            lambda: self._written > 0 and time.monotonic() - self._last_heard > _QUIET_SECONDS,
+            _STARTING_SECONDS,
+        )
+
+    def stop(self) -> None:
+        members, is_running = guard.marked(self._mark), self.is_running
+        self._was_stopped = self._was_stopped or is_running
+        if is_running:
+            system.end_group(self._process.pid, {*system.tree(self._process.pid), *members})
+        elif members:
+            system.end_processes(members)
+        self._process.wait()
+
+    def _wait(self, is_done: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self._reader.is_alive() and not is_done() and time.monotonic() < deadline:
+            check_cancelled()
+            time.sleep(_POLL_SECONDS)
+
+    def _live(
+        self, start: Callable[[], subprocess.Popen[bytes]], started: Future[subprocess.Popen[bytes]]
+    ) -> None:
+        """bubblewrap dies with the thread that started it, so that must be one which lasts as long."""
+        try:
+            process = start()
+        except Exception as error:
+            started.set_exception(error)
+            return
+        started.set_result(process)
+        assert process.stdout is not None
+        with process.stdout:
+            while chunk := process.stdout.read(65536):
+                with self._lock:
+                    self._kept += chunk
+                    del self._kept[:-KEPT_BYTES]
+                    self._written += len(chunk)
+                    self._last_heard = time.monotonic()
+        process.wait()
+
+
+class Background:
+    """The processes of one conversation."""
+
+    def __init__(self) -> None:
+        self.processes: dict[int, Process] = {}
+        self.network = SharedNetwork()
+        self._mark = uuid.uuid4().hex
+        self._count = 0
+        self._guard: subprocess.Popen[bytes] | None = None
+
+    def start(self, command: str, root: Path, settings: Settings, *, sandbox: bool = True) -> Process:
+        """Start a command that was already permitted. If it is running already, it is started afresh."""
+        require_runnable(command)
+        for earlier in [each for each in self.processes.values() if each.command == command]:
+            self.processes.pop(earlier.number).stop()
+        if sum(each.is_running for each in self.processes.values()) >= MAX_PROCESSES:
+            raise ToolError(f"{MAX_PROCESSES} processes are running already. Stop one first.")
+        for ended in [each for each in self.processes.values() if not each.is_running][:-MAX_PROCESSES]:
+            self.processes.pop(ended.number).stop()
+        self._start_guard()
+        if sandboxed := sandbox and has_sandbox(settings):
+            self.network.open()
+            if not self.network.entrance:
+                notify(_APART, once=True)
+        self._count += 1
+        mark = f"{self._mark}-{self._count}-"
+        start = partial(
+            start_command, command, root, ".", sandboxed, None, {guard.VARIABLE: mark}, self.network.entrance
+        )
+        self.processes[self._count] = Process(self._count, command, root, mark, start)
+        return self.processes[self._count]
+
+    def process(self, number: int) -> Process:
+        if number not in self.processes:
+            known = ", ".join(f"{each.number} ({each.command})" for each in self.processes.values())
+            raise ToolError(f"There is no background process {number}. There are: {known or 'none'}.")
+        return self.processes[number]
+
+    def close(self) -> None:
+        while self.processes:
+            self.processes.popitem()[1].stop()
+        self.network.close()
+        if self._guard:
+            self._guard.communicate()
+            self._guard = None
+
+    def _start_guard(self) -> None:
+        self._guard = self._guard or subprocess.Popen(
+            [sys.executable, "-E", "-P", guard.__file__, self._mark],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+
+_by_owner: dict[str, Background] = {}
+
+
+def background_of(owner: str) -> Background:
+    """`owner` is a conversation's id or, for a graph with no conversation, a run's."""
+    return _by_owner.setdefault(owner, Background())
+
+
+def end_background(owner: str) -> None:
+    if background := _by_owner.pop(owner, None):
+        background.close()

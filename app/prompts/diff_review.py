@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+from typing import Any
+
+RULES = (
+    "Review this change for bugs that it brings in. Lines marked + are new, and lines marked - are gone. "
+    "Ignore style, names and missing tests. If the change is right, give no findings. Reply in JSON, with:\n"
+    "- summary: what the new code does differently, in one sentence\n"
+    "- has_bug: true or false\n"
+    "- findings: for each bug its path, line, problem (what goes wrong, and for which input) "
+    "and severity (high, medium or low)"
+)
+MOST_FINDINGS = 5
+
+
+def schema(paths: Sequence[str], lines: Sequence[int]) -> dict[str, Any]:
+    """With `lines`, a weak model picks one of them, and gives at most one finding."""
+    finding = {
+        "path": {"type": "string", "enum": list(paths)},
+        "line": {"type": "integer"} | ({"enum": list(lines)} if lines else {}),
+        "problem": {"type": "string", "maxLength": 300},
+        "severity": {"type": "string", "enum": ["high", "medium", "low"]},
+    }
+    reply = {
+        "summary": {"type": "string", "maxLength": 300},
+        "has_bug": {"type": "boolean"},
+        "findings": {"type": "array", "items": _object(finding), "maxItems": 1 if lines else MOST_FINDINGS},
+    }
+    return _object(reply)
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}

@@ -1,0 +1,31 @@
+"""Starting a background process for the model, and reading, awaiting or stopping one."""
+
+from pathlib import Path
+
+from ..core.settings import Settings
+from ..project.shell.background import Background, Process
+from .shell import CommandOutcome
+
+WAIT_SECONDS = 60
+
+
+def start_process(
+    background: Background, root: Path, settings: Settings, command: str, *, sandbox: bool
+) -> CommandOutcome:
+    process = background.start(command, root, settings, sandbox=sandbox)
+    process.settle()
+    return CommandOutcome(_news(process), ok=process.state in ("running", "ended with exit code 0"))
+
+
+def attend(background: Background, id: int, wait_for: str = "", stop: bool = False) -> str:
+    process = background.process(id)
+    is_missed = bool(wait_for) and not process.wait_for(wait_for, WAIT_SECONDS)
+    if stop:
+        process.stop()
+    return _news(process) + (f" The text `{wait_for}` has not come." if is_missed else "")
+
+
+def _news(process: Process) -> str:
+    state = process.state
+    output = process.output(only_new=True).rstrip() or "(no new output)"
+    return f"{output}\nBackground process {process.number}: {state}."

@@ -1,0 +1,61 @@
+"""The project's formatter, on the lines that a run has written."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.files import write
+from tests.support.script import ACCEPT, DONE, plan, replace
+
+RUFF = shutil.which("ruff", path=Path(sys.executable).parent)
+CONFIG = {"pyproject.toml": "[tool.ruff.format]\n"}
+pytestmark = pytest.mark.skipif(not RUFF, reason="needs ruff")
+
+
+@pytest.fixture(autouse=True)
+def ruff(tmp_path, monkeypatch):
+    """Commands do not see the environment that the tests run in."""
+    (folder := tmp_path / "bin").mkdir()
+    shutil.copy(RUFF, folder)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+
+def edited(project, model, session, text, old, new):
+    (project / "a.py").write_bytes(text.encode())
+    model.replies(plan("a.py"), replace("a.py", old, new), DONE, ACCEPT)
+    assert session.send("change x").changed_files == ["a.py"]
+    return (project / "a.py").read_bytes().decode()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_new_lines_are_formatted_and_their_neighbours_are_not(project, model, session, ending):
+    write(project, CONFIG)
+    before = "a  =  'a'\nx = 1\nb  =  [1,\n  2]\n".replace("\n", ending)
+    after = edited(project, model, session, before, "x = 1", "x = {'k':\n 2}\ny=3")
+    assert after == "a  =  'a'\nx = {\"k\": 2}\ny = 3\nb  =  [1,\n  2]\n".replace("\n", ending)
+    session.undo()
+    assert (project / "a.py").read_bytes().decode() == before
+
+
+def test_formatting_that_would_change_the_meaning_in_part_is_left(project, model, session):
+    write(project, CONFIG)
+    before = "if __name__:\n  if __doc__:\n    a = 1\n  x = 1\n"
+    assert edited(project, model, session, before, "x = 1", "x = 2") == before.replace("x = 1", "x = 2")
+
+
+def test_with_no_configuration_or_with_the_setting_off_nothing_is_formatted(
+    project, model, session, monkeypatch
+):
+    assert edited(project, model, session, "x = 1\n", "x = 1", "x=2") == "x=2\n"
+    write(project, CONFIG)
+    monkeypatch.setenv("MINI_CURSOR_FORMAT", "false")
+    assert edited(project, model, session, "x = 1\n", "x = 1", "x=2") == "x=2\n"
+
+
+def test_the_plan_names_the_formatter_before_it_runs(project, model, open_session):
+    write(project, CONFIG)
+    model.replies(plan("a.py"))
+    assert "formatted by the project's ruff" in open_session().send("change x").summary

@@ -1,0 +1,147 @@
+"""A review of the user's own changes."""
+
+import json
+import subprocess
+
+import pytest
+from typer.testing import CliRunner
+
+from app.core.tokens import estimate_tokens
+from app.frontends.cli.main import cli
+from app.services import intent
+from tests.support.files import write
+from tests.support.script import BUGGY, FIXED, SMALL, TEST, plan
+from tests.support.stages import text_of
+
+
+def git(*arguments):
+    subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *arguments], check=True)
+
+
+def commit():
+    git("add", "-A")
+    git("commit", "-qm", "work")
+
+
+@pytest.fixture(autouse=True)
+def repository(project):
+    git("init", "-qb", "main")
+    write(project, {"calc.py": FIXED})
+    commit()
+
+
+def found(*findings):
+    keys = ("path", "line", "severity", "problem")
+    return {"findings": [dict(zip(keys, each, strict=True)) for each in findings]}
+
+
+def test_findings_come_worst_first_at_real_lines_with_the_checks_and_nothing_is_written(
+    project, model, session
+):
+    write(project, {"calc.py": BUGGY, "test_calc.py": TEST})
+    claims = [("test_calc.py", 5, "low", "Only one case."), ("calc.py", 3, "high", "It subtracts.")]
+    model.replies(found(*claims, ("calc.py", 99, "high", "Invented."), ("gone.py", 1, "high", "Invented.")))
+    done = session.send("review my changes")
+    assert [(each.path, each.line) for each in done.findings] == [("calc.py", 3), ("test_calc.py", 5)]
+    assert session.text("message").startswith("1. `calc.py:3` (high): It subtracts.\n2. ")
+    assert (done.status, done.changed_files, "1 failed" in done.checks[0]) == ("answered", [], True)
+    assert "2 of the model's findings" in done.not_checked[0]
+    shown = model.prompt("findings")
+    assert "   1   def add(a, b):" in shown and "-     return a + b\n   3 +     return a - b" in shown
+
+
+def test_a_ref_is_compared_from_where_the_branches_parted(project, model, session):
+    git("switch", "-qc", "feature")
+    write(project, {"a.py": "x = 2\n"})
+    commit()
+    git("switch", "-q", "main")
+    write(project, {"b.py": "y = 2\n"})
+    commit()
+    git("switch", "-q", "feature")
+    assert "nothing to review" in session.send("/review").summary
+    model.replies(found())
+    assert session.send("/review main").summary == "0 findings."
+    assert "a.py" in model.prompt("findings") and "b.py" not in model.prompt("findings")
+
+
+@pytest.mark.parametrize("ref", ["nowhere", "--output=b.py"])
+def test_an_unknown_ref_is_named(project, session, ref):
+    done = session.send(f"/review {ref}")
+    assert (done.status, ref in done.summary, (project / "b.py").read_text()) == ("failed", True, "y = 1\n")
+
+
+def test_a_large_diff_is_read_in_parts_that_fit(project, model, session, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_CONTEXT_WINDOW", "2048")
+    write(project, {"big.py": "".join(f"value_{number} = {number}\n" for number in range(400))})
+    model.fallback = found()
+    session.send("/review")
+    prompts = list(map(text_of, model.at("findings")))
+    assert len(prompts) > 3 and max(map(estimate_tokens, prompts)) < 1024
+    assert all(sum(f"value_{number} =" in each for each in prompts) == 1 for number in range(400))
+
+
+def test_what_is_not_shown_is_named_and_no_filter_of_the_repository_runs(project, model, session):
+    git("config", "filter.odd.clean", "touch ran; cat")
+    write(project, {".gitattributes": "*.py filter=odd\n", ".env": "KEY=hush-hush\n", "a.py": "x = 2\n"})
+    (project / "b.py").unlink()
+    model.replies(found())
+    gaps = session.send("/review").not_checked
+    assert {".env: it may hold secrets", "b.py: it is deleted"} <= set(gaps)
+    assert ("hush" in model.prompt("findings"), (project / "ran").exists()) == (False, False)
+
+
+def test_an_unreadable_reply_is_no_clean_review(project, model, session):
+    write(project, {"a.py": "x = 2\n"})
+    model.fallback = "Looks fine to me."
+    assert session.send("/review").status == "failed"
+
+
+@pytest.mark.parametrize("show", [{}, SMALL], ids=["capable", "weak"])
+def test_a_finding_can_be_the_next_task(project, model, open_session, show):
+    model.show, session = show, open_session()
+    write(project, {"a.py": "x = 2\n", "b.py": "y = 2\n"})
+    model.replies(found(("a.py", 1, "high", "x is odd."), ("b.py", 1, "low", "y should be 3.")), plan("b.py"))
+    session.send("/review")
+    assert session.send("Fix the second one").plan.files_to_change == ["b.py"]
+    task = [event.task for event in session.events if event.type == "route"][-1]
+    assert "y should be 3" in task and "x is odd" not in task
+
+
+def test_the_command_gives_json_and_can_fail_a_job(project, model):
+    write(project, {"a.py": "x = 2\n"})
+    model.fallback = found(("a.py", 1, "medium", "Wrong."))
+    plain, strict = (CliRunner().invoke(cli, ["review", "--json", *more]) for more in ([], ["--strict"]))
+    assert (plain.exit_code, strict.exit_code) == (0, 1)
+    assert json.loads(plain.stdout.splitlines()[-1])["findings"] == model.fallback["findings"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "ref"),
+    [
+        ("Review my changes.", ""),
+        ("can you review the uncommitted diff?", ""),
+        ("review my branch against origin/main", "origin/main"),
+        ("review the last commit", "HEAD~1"),
+        ("review the parser", None),
+        ("review my changes and fix them", None),
+    ],
+)
+def test_a_review_is_asked_for_in_words(request_, ref):
+    assert intent.review_request(request_) == ref
+
+
+@pytest.mark.parametrize(
+    ("request_", "items"),
+    [
+        ("fix the first and third", ["a", "c"]),
+        ("fix #2", ["b"]),
+        ("explain finding 3", ["c"]),
+        ("now fix the last one", ["c"]),
+        ("fix them all", ["a", "b", "c"]),
+        ("fix the second argument of add", []),
+        ("fix 2 typos", []),
+        ("fix the ninth one", []),
+    ],
+)
+def test_items_of_the_last_list_are_picked(request_, items):
+    assert intent.items_meant(request_, ["1. old", "1. a\n2. b\n3. c", "Done."]) == items
