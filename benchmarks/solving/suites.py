@@ -72,6 +72,12 @@ class SeededBug:
         file.write_bytes(text.replace(old, new))
         yield environments.tests_python()
 
+    def original(self, environments: Environments) -> bytes:
+        """The file as it was released."""
+        with tarfile.open(environments.source_archive(self.row["release"])) as archive:
+            top = archive.getnames()[0].partition("/")[0]
+            return archive.extractfile(f"{top}/{self.row['path']}").read()
+
     def is_solved(self, folder: Path, environments: Environments) -> bool:
         return tests_pass(folder, environments)
 
