@@ -250,6 +250,13 @@ class Session:
         with entered(self._scope()):
             return rewind(self.conversation, run_id)
 
+    def forward(self) -> "Reverted | None":
+        """Takes the last `rewind` back."""
+        from .history.rewinding import redo_rewind
+
+        with entered(self._scope()):
+            return redo_rewind(self.conversation)
+
     def redo(self, *, partial: bool = False) -> "Reverted | None":
         from .history.rewinding import redo_rewind
         from .project import workspace

@@ -6,7 +6,8 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,9 @@ from pydantic import SecretStr, ValidationError
 from . import trust
 from .decoding import decode_bytes
 from .errors import SetupError
-from .paths import config_file
+from .paths import config_file, state_dir
 from .settings import Settings, without_login
-from .storage import require_format, write_private
+from .storage import one_at_a_time, require_format, write_private
 
 FORMAT = 1
 MAX_FILE_BYTES = 1_000_000
@@ -121,10 +122,20 @@ def _shown(name: str, value: Any) -> Any:
     return without_login(value) if value and name.endswith("base_url") else value
 
 
-def _layers(root: Path, flags: Mapping[str, Any] | None) -> Layer:
+def settings_if_saved(root: Path, flags: Mapping[str, Any] | None, values: Mapping[str, Any]) -> Settings:
+    return _validate(_layers(root, flags, _config_with(values)))
+
+
+def _config_with(values: Mapping[str, Any]) -> Layer:
+    changed = _config_layer() | {name: (value, name) for name, value in values.items()}
+    return {name: entry for name, entry in changed.items() if entry[0] is not None}
+
+
+def _layers(root: Path, flags: Mapping[str, Any] | None, saved: Layer | None = None) -> Layer:
     repository = repository_settings(root)
     applied = repository.safe | (repository.guarded if repository.trusted else {})
-    layer = _config_layer() | _variable_layer(applied, " in .env") | _variable_layer(os.environ, "")
+    saved = _config_layer() if saved is None else saved
+    layer = saved | _variable_layer(applied, " in .env") | _variable_layer(os.environ, "")
     given = {name: (value, f"--{name.replace('_', '-')}") for name, value in (flags or {}).items()}
     given = {name: entry for name, entry in given.items() if entry[0] is not None and name != SERVERS_FLAG}
     if "model" in given and "openai_base_url" in layer and "openai_model" in layer:
@@ -157,13 +168,20 @@ def is_cloud_name(model: str) -> bool:
     return model.strip().lower().endswith((":cloud", "-cloud"))
 
 
+@contextmanager
+def changing() -> Iterator[None]:
+    """Two changes to the user's config that are made at once would otherwise keep only one."""
+    with one_at_a_time(state_dir() / "config.lock"):
+        yield
+
+
+@changing()
 def save_settings(values: Mapping[str, Any]) -> None:
     """Change the user's config, keeping its comments. None removes a setting."""
     import tomlkit
 
     path = config_file()
-    changed = _config_layer() | {name: (value, name) for name, value in values.items()}
-    valid = _validate({name: entry for name, entry in changed.items() if entry[0] is not None})
+    valid = _validate(_config_with(values))
     document = tomlkit.parse(read_text(path))
     document.setdefault("format", FORMAT)
     for name, value in values.items():

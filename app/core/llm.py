@@ -9,7 +9,7 @@ from .models.compatible_facts import compatible_facts
 from .models.demands import Lesson, learnt, remember
 from .models.embedding_model import EmbeddingModel
 from .models.failures import no_server
-from .models.http import client_options, is_loopback, tls
+from .models.http import CONNECT_SECONDS, client_options, is_loopback, tls
 from .models.ollama_api import OllamaApi
 from .models.ollama_facts import is_forwarded, ollama_facts
 from .models.profile import Backend, ModelProfile
@@ -30,6 +30,11 @@ def model_profile(settings: Settings) -> ModelProfile:
         return make_profile(compatible_facts(settings), settings, learnt(settings))
     _refuse_forwarding_chosen_by_repository(settings, settings.model)
     return make_profile(ollama_facts(settings), settings, learnt(settings))
+
+
+def ollama_models(settings: Settings) -> list[str]:
+    listed = OllamaApi(settings.base_url, CONNECT_SECONDS).get("/api/tags").get("models")
+    return sorted(entry["name"] for entry in listed or ())
 
 
 def require_server(settings: Settings) -> None:

@@ -20,6 +20,17 @@ def _writing(path: Path) -> Iterator[None]:
         raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+@contextmanager
+def one_at_a_time(lock: Path) -> Iterator[None]:
+    """Keeps other threads and processes out while a store is read and written back. It may be nested."""
+    from filelock import FileLock
+
+    with _writing(lock):
+        held = FileLock(lock, is_singleton=True).acquire()
+    with held:
+        yield
+
+
 def write_private(path: Path, data: bytes) -> None:
     """Replace `path` whole or not at all, readable by its owner alone."""
     with _writing(path):

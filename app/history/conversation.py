@@ -1,6 +1,7 @@
 """A conversation: an append-only log of its events, in the state folder."""
 
 import json
+import os
 import time
 import uuid
 from collections.abc import Iterator
@@ -40,13 +41,21 @@ class Conversation:
 
     @classmethod
     def all(cls, root: Path) -> list[Self]:
-        """This workspace's, the latest first. A log that cannot be read is left out."""
-        logs = (workspace_state_dir(root) / "conversations").glob("*.jsonl")
-        found = []
-        for log in sorted(logs, key=lambda log: -log.stat().st_mtime_ns):
+        return list(cls.recent(root))
+
+    @classmethod
+    def recent(cls, root: Path) -> Iterator[Self]:
+        """This workspace's, the latest first, each opened when it is reached. A damaged one is left out."""
+        try:
+            with os.scandir(workspace_state_dir(root) / "conversations") as entries:
+                logs = [
+                    (each.stat().st_mtime_ns, each.path) for each in entries if each.name.endswith(".jsonl")
+                ]
+        except OSError:
+            return
+        for _, log in sorted(logs, reverse=True):
             with suppress(SetupError, StorageError):
-                found.append(cls._of(log))
-        return found
+                yield cls._of(Path(log))
 
     @classmethod
     def find(cls, name: str) -> Self:
@@ -114,6 +123,22 @@ class Conversation:
     def title(self) -> str:
         """The first line of its first task."""
         return str(next(self.records("start"), {}).get("task", "")).partition("\n")[0][:100]
+
+    def mentions(self, words: str) -> bool:
+        """Whether its tasks and answers hold each of the words, in any case."""
+        missing = words.casefold().split()
+        for record in self.records("start", "message") if missing else ():
+            text = record.get("task", record.get("content", "")).casefold()
+            if not (missing := [word for word in missing if word not in text]):
+                break
+        return not missing
+
+    def open_rewinds(self) -> list[Record]:
+        """Those that can still be taken back, since no task has followed."""
+        found: list[Record] = []
+        for record in self.records("start", "rewind", "forward"):
+            found = {"start": [], "rewind": [*found, record], "forward": found[:-1]}[record["type"]]
+        return found
 
     def open_question(self) -> Record | None:
         """The last `approval`, if nothing has come of it yet."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ..core.errors import SetupError
 from ..project.workspace import Reverted, Workspace, is_applied, last_undone
-from .conversation import Conversation, Record
+from .conversation import Conversation
 from .runs import Run
 
 
@@ -27,7 +27,7 @@ def rewind(conversation: Conversation, run_id: str) -> Reverted:
 
 def redo_rewind(conversation: Conversation) -> Reverted | None:
     """None unless a rewind is the last thing that was undone, with no task since."""
-    root, rewinds = conversation.root, _open_rewinds(conversation)
+    root, rewinds = conversation.root, conversation.open_rewinds()
     if not rewinds:
         return None
     runs = [run for run in reversed(rewinds[-1]["runs"]) if is_applied(root, run) is False]
@@ -38,13 +38,6 @@ def redo_rewind(conversation: Conversation) -> Reverted | None:
     if not reverted.is_held:
         conversation.append({"type": "forward"}, sync=True)
     return reverted
-
-
-def _open_rewinds(conversation: Conversation) -> list[Record]:
-    found: list[Record] = []
-    for record in conversation.records("start", "rewind", "forward"):
-        found = {"start": [], "rewind": [*found, record], "forward": found[:-1]}[record["type"]]
-    return found
 
 
 def _all_or_none(

@@ -66,6 +66,8 @@ class ToolResult(BaseModel):
     id: str
     name: str
     content: str
+    ok: bool = True
+    """False for a command that ran and did not succeed."""
 
 
 class ToolFailure(BaseModel):

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
+from pathlib import PurePosixPath
 
 from ..core.errors import ToolError
+from ..project.ignore import walk
+from ..project.syntax.languages import language_of
 from ..project.workspace import Workspace
 
+_MOST_FILES = 5000
 _CITATION = re.compile(
     r"(?<![\w/:.-])((?:[\w./-]|(?<=/)(?:\([\w.-]+\)|\[+[\w.-]+\]+))+\.[A-Za-z]\w*):(\d{1,7})\b"
 )
@@ -18,9 +23,26 @@ def footnote(workspace: Workspace, answer: str, shown: Sequence[str]) -> str:
     named = [place for place in dict.fromkeys(shown) if _is_named(place.rpartition(":")[0], answer)]
     if named and not any(cited.values()):
         lines.append(f"Sources: {', '.join(named[:4])}")
-    if invented := [place for place, real in cited.items() if not real]:
+    if invented := [place for place, real in cited.items() if not real and _is_a_file(workspace, place)]:
         lines.append(f"Not found in this project: {', '.join(invented)}")
-    return "\n\n" + "\n".join(lines) if lines else ""
+    return _missing_fence(answer) + "\n\n" + "\n".join(lines) if lines else ""
+
+
+def _missing_fence(answer: str) -> str:
+    """A reply that was cut inside a code block would take the footnote into that block."""
+    from markdown_it import MarkdownIt
+
+    last = MarkdownIt().parse(f"{answer}\n\nfootnote")[-1]
+    return f"\n{last.markup}" if last.type == "fence" else ""
+
+
+def _is_a_file(workspace: Workspace, place: str) -> bool:
+    """A host and port, such as `db.local:5432`, has the same shape as a file and line."""
+    path = place.rpartition(":")[0]
+    if "/" in path or language_of(path):
+        return True
+    suffix = PurePosixPath(path).suffix
+    return any(each.endswith(suffix) for each in islice(walk(workspace.root), _MOST_FILES))
 
 
 def _is_named(path: str, answer: str) -> bool:

@@ -69,11 +69,13 @@ def preview(workspace: Workspace, call: Call) -> list[Change]:
 
 
 @contextmanager
-def announced(call: Call) -> Iterator[Callable[[str], None]]:
+def announced(call: Call) -> Iterator[Callable[..., None]]:
     """Gives a call its events. Whatever ends it, it has one result: pass that to the yielded function."""
     emit(ToolCall(id=call["id"], name=call["name"], arguments=call["args"]))
     try:
-        yield lambda result: emit(ToolResult(id=call["id"], name=call["name"], content=result))
+        yield lambda result, ok=True: emit(
+            ToolResult(id=call["id"], name=call["name"], content=result, ok=ok)
+        )
     except BaseException as error:
         reason = describe_error(error) if isinstance(error, Exception) else "The task was stopped."
         emit(ToolFailure(id=call["id"], name=call["name"], content=reason))

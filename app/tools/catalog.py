@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.config import load_settings, overrides, save_settings
+from ..core.config import changing, load_settings, overrides, save_settings
 from ..core.errors import SetupError
 from ..core.scope import Scope, current_scope, entered
 from .added import added_tools
@@ -36,13 +36,12 @@ def list_tools(root: Path, flags: Mapping[str, Any] | None = None) -> list[ToolI
 def set_enabled(root: Path, flags: Mapping[str, Any] | None, name: str, enabled: bool) -> list[str]:
     """`name` is a tool's, or that of a server or file for all of its tools. Returns the tools' names."""
     _require_config_decides(root, flags)
-    settings = load_settings(root, flags)
-    names = _tools_called(name.strip(), list_tools(root, flags), settings.disabled_tools)
-    on, off = set(settings.enabled_tools), set(settings.disabled_tools)
-    on, off = (
-        (on.union(names), off.difference(names)) if enabled else (on.difference(names), off.union(names))
-    )
-    save_settings({"enabled_tools": sorted(on) or None, "disabled_tools": sorted(off) or None})
+    names = _tools_called(name.strip(), list_tools(root, flags), load_settings(root, flags).disabled_tools)
+    with changing():
+        settings = load_settings(root, flags)
+        on, off = set(settings.enabled_tools) - set(names), set(settings.disabled_tools) - set(names)
+        (on if enabled else off).update(names)
+        save_settings({"enabled_tools": sorted(on) or None, "disabled_tools": sorted(off) or None})
     return names
 
 

@@ -7,6 +7,7 @@ from ..project.shell.background import Background, Process
 from .shell import CommandOutcome
 
 WAIT_SECONDS = 60
+_WELL = ("running", "stopped", "ended with exit code 0")
 
 
 def start_process(
@@ -14,15 +15,16 @@ def start_process(
 ) -> CommandOutcome:
     process = background.start(command, root, settings, sandbox=sandbox)
     process.settle()
-    return CommandOutcome(_news(process), ok=process.state in ("running", "ended with exit code 0"))
+    return CommandOutcome(_news(process), ok=process.state in _WELL)
 
 
-def attend(background: Background, id: int, wait_for: str = "", stop: bool = False) -> str:
+def attend(background: Background, id: int, wait_for: str = "", stop: bool = False) -> CommandOutcome:
     process = background.process(id)
     is_missed = bool(wait_for) and not process.wait_for(wait_for, WAIT_SECONDS)
     if stop:
         process.stop()
-    return _news(process) + (f" The text `{wait_for}` has not come." if is_missed else "")
+    missed = f" The text `{wait_for}` has not come." if is_missed else ""
+    return CommandOutcome(_news(process) + missed, ok=process.state in _WELL and not is_missed)
 
 
 def _news(process: Process) -> str:

@@ -48,12 +48,20 @@ def browser():
 
 
 @pytest.fixture
+def other(project):
+    """A second folder."""
+    write(folder := project.with_name("other"), {"a.py": "x = 1\n"})
+    return folder
+
+
+@pytest.fixture
 def page(browser, server):
     """Fails its test if a script throws, the page's policy is broken, or another host is called."""
     from playwright.sync_api import expect
 
     expect.set_options(timeout=PATIENCE * 500)
-    page, faults = browser.new_page(), []
+    page, faults = browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
+    page.set_default_timeout(PATIENCE * 500)
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))

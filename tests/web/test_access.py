@@ -10,7 +10,12 @@ from app.frontends.web.markup import to_html
 from app.history.conversation import Conversation
 from tests.web.support import AUTHORISED
 
-OPEN_CHANGES = {"post /chat", "post /render", "post /conversations/{conversation_id}/cancel"}
+OPEN_CHANGES = {
+    "post /chat",
+    "post /render",
+    "post /highlight",
+    "post /conversations/{conversation_id}/cancel",
+}
 
 
 def operations(server):
@@ -120,7 +125,10 @@ def test_a_key_is_saved_but_never_returned_or_overwritten_by_its_mask(server, pr
     ("text", "expected"),
     [
         ("<script>x</script>", "<p>&lt;script&gt;x&lt;/script&gt;</p>"),
-        ("[a](javascript:x) [b](/undo)", "<p>[a](javascript:x) [b](/undo)</p>"),
+        (
+            "[a](javascript:x) [b](/undo)",
+            '<p>[a](javascript:x) <span title="Not in this project: /undo">b</span></p>',
+        ),
         ("![a](https://example.com/a.png)", '<p>!<a href="https://example.com/a.png" target="_blank"'),
         ('```"><b>\n<i>\n```', '<pre><code class="language-&quot;&gt;&lt;b&gt;">&lt;i&gt;'),
         ("```python\nreturn\n```", '<span class="k">return</span>'),
@@ -128,5 +136,5 @@ def test_a_key_is_saved_but_never_returned_or_overwritten_by_its_mask(server, pr
         ("pkg/__init__.py is **new**", "pkg/__init__.py is <strong>new</strong>"),
     ],
 )
-def test_markdown_gives_no_script_image_or_style(text, expected):
-    assert expected in to_html(text)
+def test_markdown_gives_no_script_image_or_style(text, expected, project):
+    assert expected in to_html(text, project)

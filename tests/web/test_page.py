@@ -1,24 +1,13 @@
 """The page, in real Chromium."""
 
-import pytest
-
 from app.core.config import load_settings
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, SMALL, TEST, call, code, plan, replace
+from tests.web.browsing import button, expect, send
 from tests.web.support import EDIT, PATIENCE, TOKEN, Held
 
-expect = pytest.importorskip("playwright.sync_api").expect
 HTML = '<img src="/x" onerror="window.ran = 1"><script>window.ran = 1</script>'
-
-
-def send(page, task):
-    page.get_by_label("Task").fill(task)
-    page.keyboard.press("Enter")
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def test_ask_approve_see_the_diff_and_undo(page, model, project):
@@ -210,7 +199,7 @@ def test_settings_tools_and_servers_are_changed_on_the_page(page, project):
     page.get_by_label("Command or address").fill(str(project / "absent"))
     button(page, "Add").click()
     expect(page.locator(".entry")).to_contain_text("failed")
-    button(page, "Remove").click()
+    button(page, "Remove mine").click()
     expect(page.get_by_text("No MCP servers yet.")).to_be_visible()
 
 
@@ -219,7 +208,7 @@ def test_the_models_question_takes_any_text_and_offers_no_approval(page, model, 
     send(page, "change x")
     expect(page.get_by_role("group", name="Question")).to_contain_text("To what?")
     expect(button(page, "Approve")).to_have_count(0)
-    page.get_by_label("Answer").fill("to 2")
+    page.get_by_role("textbox", name="Answer").fill("to 2")
     page.keyboard.press("Enter")
     expect(button(page, "Approve")).to_be_visible()
     assert "The user adds:\nto 2" in model.prompt("plan", -1)

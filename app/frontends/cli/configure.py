@@ -113,16 +113,14 @@ def show_servers(root: Path, flags: Flags, only: Sequence[str] = ()) -> None:
 
 
 def add_server(name: str, words: Sequence[str], variables: Sequence[str], headers: Sequence[str]) -> None:
-    from ...tools.mcp_servers import save_server
+    from ...tools.mcp_servers import anchored, save_server
 
     if not words:
         raise SetupError("Give the server's address, or -- and its command.")
     is_remote = "://" in words[0]
     if (is_remote and (words[1:] or variables)) or (headers and not is_remote):
         raise SetupError("An address takes only --header, and a command takes only --env.")
-    command, *arguments = words
-    # As in a shell, a bare name means the program on PATH, whatever files this folder has.
-    command, arguments = _anchored(command) if os.sep in command else command, list(map(_anchored, arguments))
+    command, *arguments = anchored(words, Path.cwd())
     entry = {"url": words[0]} if is_remote else {"command": command, "args": arguments}
     more = {"env": _pairs(variables, "=", "NAME=VALUE"), "headers": _pairs(headers, ":", '"Name: value"')}
     save_server(name, entry | {key: value for key, value in more.items() if value})
@@ -197,12 +195,6 @@ def _required(what: str) -> str:
     if reply := (read_line(f"{what}: ") or "").strip():
         return reply
     raise SetupError("Nothing was changed.")
-
-
-def _anchored(word: str) -> str:
-    """The server will not start in this folder, so a path from here is made absolute. Links are kept."""
-    is_path = word.startswith(".") or os.sep in word or os.path.isfile(word)  # noqa: PTH113
-    return os.path.abspath(word) if is_path and os.path.exists(word) else word  # noqa: PTH100, PTH110
 
 
 def _pairs(given: Sequence[str], separator: str, shape: str) -> dict[str, str]:

@@ -24,8 +24,7 @@ def _busy(talk: Talk) -> Iterator[Scope]:
 
 def model(talk: Talk, name: str) -> None:
     from ...core.config import load_settings
-    from ...core.llm import model_profile
-    from ...core.models.ollama_api import OllamaApi
+    from ...core.llm import model_profile, ollama_models
     from ...setup import ensure_server
 
     with _busy(talk) as scope:
@@ -37,8 +36,7 @@ def model(talk: Talk, name: str) -> None:
             talk.screen.say(f"Using {name} until you quit. Its window is {window:,} tokens.")
             return
         talk.screen.say(f"The model is {settings.chat_model}. /model NAME changes it.")
-        listed = [] if settings.uses_openai else OllamaApi(settings.base_url).get("/api/tags").get("models")
-        for installed in sorted(entry["name"] for entry in listed or ()):
+        for installed in [] if settings.uses_openai else ollama_models(settings):
             if installed.removesuffix(":latest") != settings.embed_model.removesuffix(":latest"):
                 talk.screen.say(f"  {installed}")
 

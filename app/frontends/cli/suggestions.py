@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
+from ..paths import matching, mention_of, project_files
+
 _COMMAND = re.compile(r"/[\w -]*")
 _MENTION = re.compile(r"(?<![\w@.])@([^\s@]*)\Z")
-_NEEDS_QUOTES = re.compile(r"[\s`@:,;?!]")
-_MOST_FILES = 20_000
-_MOST_OFFERED = 100
 
 
 class Suggestions(Completer):
@@ -33,20 +31,10 @@ class Suggestions(Completer):
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         typed = document.text_before_cursor
         if mention := _MENTION.search(document.current_line_before_cursor):
-            for path in self._paths(mention[1].lower()):
-                text = f'@"{path}"' if _NEEDS_QUOTES.search(path) else f"@{path}"
-                yield Completion(text, -len(mention[0]), display=path)
+            self._files = self._files or project_files(self._root)
+            for path in matching(self._files, mention[1]):
+                yield Completion(mention_of(path), -len(mention[0]), display=path)
         else:
             for name, description in list(self._commands.items()):
                 if name.startswith(typed.removeprefix("/")):
                     yield Completion(f"/{name}", -len(typed), display_meta=description)
-
-    def _paths(self, part: str) -> list[str]:
-        """Those whose path or name begins with `part` come first."""
-        from ...project.ignore import walk
-
-        files = self._files or [path for path in islice(walk(self._root), _MOST_FILES) if path.isprintable()]
-        self._files = files
-        found = [path for path in files if part in path.lower()]
-        found.sort(key=lambda path: (not path.lower().startswith(part), f"/{part}" not in path.lower()))
-        return found[:_MOST_OFFERED]

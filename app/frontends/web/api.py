@@ -12,11 +12,10 @@ from fastapi.staticfiles import StaticFiles
 
 from ... import __version__
 from ...core.errors import MiniCursorError, StorageError, describe_error
-from . import change_routes, setting_routes, task_routes, work_routes
+from . import change_routes, file_routes, setting_routes, task_routes, work_routes
 from .access import Access, Guard, require_token_unless_local
-from .bodies import About, Markdown, Problem, Rendered
+from .bodies import About, Problem
 from .hub import Hub, TheHub
-from .markup import to_html
 
 MAX_BODY_BYTES = 1024 * 1024
 _STATIC = Path(__file__).with_name("static")
@@ -57,7 +56,8 @@ def create_app(hub: Hub, access: Access) -> FastAPI:
     app.state.hub, app.state.access = hub, access
     app.add_middleware(Guard, access=access)
     app.include_router(front)
-    for router in (task_routes.router, change_routes.router, work_routes.router, setting_routes.router, rest):
+    modules = (task_routes, change_routes, work_routes, file_routes, setting_routes)
+    for router in (*(module.router for module in modules), rest):
         app.include_router(router, dependencies=[Depends(require_token_unless_local)])
     # On Windows the registry may give these as plain text, which a browser will not run.
     mimetypes.add_type("text/javascript", ".js")
@@ -85,12 +85,6 @@ async def describe(request: Request, hub: TheHub) -> About | Response:
 @rest.get("/openapi.json", include_in_schema=False)
 async def openapi(request: Request) -> Response:
     return JSONResponse(request.app.openapi())
-
-
-@rest.post("/render")
-def render_markdown(body: Markdown) -> Rendered:
-    """Markdown as the page shows it, with code highlighted and HTML left as text."""
-    return Rendered(html=to_html(body.text))
 
 
 def _problem_schema() -> dict[str, Any]:

@@ -81,11 +81,20 @@ class History(Summary):
     question: Approval | None
     events: list[dict[str, Any]]
     last_event_id: str
+    turns: list[str]
+    """The ids of its runs, without those that a rewind has taken back."""
+    can_go_forward: bool
+
+
+class Activity(Body):
+    changed: float
 
 
 class FileDiff(Body):
     path: str
     diff: str
+    is_new: bool
+    is_deleted: bool
 
 
 class Changes(Body):
@@ -140,6 +149,45 @@ class Markdown(Body):
 
 class Rendered(Body):
     html: str
+
+
+class Code(Body):
+    path: Text
+    """Its ending names the language."""
+    pieces: list[Text]
+
+
+class FoundFile(Body):
+    path: str
+    mention: str
+    """As it is written in a task."""
+
+
+class FilePage(Body):
+    path: str
+    lines: list[str]
+    total_lines: int
+
+
+class Models(Body):
+    """Each is empty if its server does not answer."""
+
+    ollama: list[str]
+    openai: list[str]
+
+
+class Connection(Body):
+    server: str
+    model: str
+    window: int
+
+
+class ServerForm(Body):
+    name: Text
+    target: Text
+    """The command line, or the address."""
+    values: dict[Text, Text]
+    """Variables or headers. `(hidden)` keeps the stored value."""
 
 
 class Switch(Body):

@@ -15,7 +15,7 @@ from .bodies import Changes, FileDiff, Restored
 from .hub import Hub, Root, TheChannel, TheHub
 
 if TYPE_CHECKING:
-    from ...session import Reverted
+    from ...session import FileChange, Reverted
 
 router = APIRouter()
 RunId = Annotated[str | None, Query(description="Refuse unless this is the run that would be affected.")]
@@ -30,7 +30,7 @@ def read_changes(channel: TheChannel, run_id: str) -> Changes:
     if run_id not in session.conversation.run_ids():
         raise HTTPException(404, "That conversation has no such run.")
     return Changes(
-        files=[FileDiff(path=each.path, diff=each.diff) for each in session.changes(run_id)],
+        files=[_file_diff(each) for each in session.changes(run_id)],
         can_undo=session.run_to_undo() == run_id,
         can_redo=session.run_to_redo() == run_id,
     )
@@ -51,11 +51,20 @@ def undo(
 
 @router.post("/conversations/{conversation_id}/runs/{run_id}/rewind", dependencies=TOKEN)
 def rewind(hub: TheHub, channel: TheChannel, run_id: str) -> Restored:
-    """Go back to before that turn, files and conversation together. /redo brings both back."""
+    """Go back to before that turn, files and conversation together. `forward` brings both back."""
     if run_id not in channel.conversation.turns():
         raise HTTPException(404, "That conversation has no such turn.")
+    if channel.feed.live:
+        raise HTTPException(409, "A task is running in this conversation. Wait for it, or stop it.")
     with _alone(hub, channel.conversation.root):
         return _restored(Session(channel.conversation, lambda event: None).rewind(run_id), "undo")
+
+
+@router.post("/conversations/{conversation_id}/forward", dependencies=TOKEN)
+def forward(hub: TheHub, channel: TheChannel) -> Restored:
+    """Take the last rewind back."""
+    with _alone(hub, channel.conversation.root):
+        return _restored(Session(channel.conversation, lambda event: None).forward(), "bring back")
 
 
 @router.post("/redo", dependencies=TOKEN)
@@ -76,6 +85,12 @@ def _alone(hub: Hub, root: Path) -> Iterator[Session]:
         yield Session(Conversation.new(root), lambda event: None, flags=hub.flags)
     finally:
         hub.turns[root].leave(name)
+
+
+def _file_diff(change: "FileChange") -> FileDiff:
+    return FileDiff(
+        path=change.path, diff=change.diff, is_new=change.before is None, is_deleted=change.after is None
+    )
 
 
 def _restored(reverted: "Reverted | None", verb: str) -> Restored:

@@ -1,6 +1,7 @@
 """One conversation's events for any number of readers, who may come and go."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
@@ -20,9 +21,11 @@ class Feed:
         self._position = Position()
         self._closed = False
         self.live = False
+        self.changed = 0.0
 
     def begin(self, position: Position) -> None:
         self._position, self.live = position, True
+        self.changed = time.time()
 
     def add(self, record: Record, *, logged: bool = True) -> None:
         if logged:
@@ -34,6 +37,7 @@ class Feed:
 
     def end(self) -> None:
         self._recent, self.live = [], False
+        self.changed = time.time()
         self._tell(None)
 
     def close(self) -> None:

@@ -55,6 +55,9 @@ class Hub:
     def running(self) -> set[str]:
         return {name for name, channel in self._channels.items() if channel.feed.live}
 
+    def last_change(self) -> float:
+        return max((channel.feed.changed for channel in self._channels.values()), default=0)
+
     async def close(self) -> None:
         """Tasks at work are cancelled, so they can be resumed. Open questions stay open."""
         channels = list(self._channels.values())

@@ -1,17 +1,26 @@
 """Settings, tools and MCP servers. A change is saved in the user's config, and applies from the next step."""
 
-from typing import Annotated
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
 from ...core import config
+from ...core.errors import MiniCursorError, SetupError
+from ...core.llm import model_profile, ollama_models
+from ...core.models.compatible_api import CompatibleApi
+from ...core.scope import Scope, entered
 from ...core.settings import Settings
+from ...setup import ensure_server
+from ...setup.probe import ask
 from ...tools import catalog, mcp_servers
 from .access import TOKEN
-from .bodies import ShownSettings, Switch, Values
-from .hub import Root, TheHub
+from .bodies import Connection, Models, ServerForm, ShownSettings, Switch, Values
+from .hub import Hub, Root, TheHub
 
 router = APIRouter()
+Unsaved = Annotated[Values, Body(examples=[{"max_steps": 40}])]
 
 
 @router.get("/settings")
@@ -23,19 +32,53 @@ def read_settings(hub: TheHub, root: Root) -> ShownSettings:
 
 
 @router.patch("/settings", dependencies=TOKEN)
-def change_settings(
-    hub: TheHub, root: Root, values: Annotated[Values, Body(examples=[{"max_steps": 40}])]
-) -> ShownSettings:
+def change_settings(hub: TheHub, root: Root, values: Unsaved) -> ShownSettings:
     """Save the settings that are named. `null` returns one to its default."""
-    # A client that sends back what it has read must not overwrite a key, or an address's login.
-    shown = config.shown_settings(root, hub.flags) if values.keys() & _masked() else {}
+    config.save_settings(_changed(hub, root, values))
+    return read_settings(hub, root)
+
+
+@router.post("/settings/models", dependencies=TOKEN)
+def list_models(hub: TheHub, root: Root, values: Unsaved) -> Models:
+    """The models that the servers would offer with these settings. Nothing is saved."""
+    settings, models = _tried(hub, root, values), Models(ollama=[], openai=[])
+    with suppress(MiniCursorError):
+        ensure_server(settings)
+        models.ollama = ollama_models(settings)
+    with suppress(MiniCursorError):
+        if settings.openai_base_url:
+            models.openai = sorted(CompatibleApi(settings.openai_base_url, settings.openai_api_key).models())
+    return models
+
+
+@router.post("/settings/test", dependencies=TOKEN)
+def test_connection(hub: TheHub, root: Root, values: Unsaved) -> Connection:
+    """Has the model write one token with these settings, or says why it cannot. Nothing is saved."""
+    settings = _tried(hub, root, values)
+    with entered(Scope(root, hub.flags)):
+        ensure_server(settings)
+        profile = model_profile(settings)
+        ask(settings, "Say hello.", max_tokens=1)
+    return Connection(server=profile.backend, model=settings.chat_model, window=profile.window)
+
+
+def _tried(hub: Hub, root: Path, values: dict[str, Any]) -> Settings:
+    return config.settings_if_saved(root, hub.flags, _changed(hub, root, values))
+
+
+def _changed(hub: Hub, root: Path, values: dict[str, Any]) -> dict[str, Any]:
+    """A client that sends back what it has read must not overwrite a key, or an address's login."""
+    named = {config.setting_named(name): value for name, value in values.items()}
+    shown = config.shown_settings(root, hub.flags) if named.keys() & _masked() else {}
     changed = {
-        config.setting_named(name): value
-        for name, value in values.items()
+        name: value
+        for name, value in named.items()
         if value is None or name not in _masked() or value != shown[name]
     }
-    config.save_settings(changed)
-    return read_settings(hub, root)
+    for name, value in changed.items():
+        if config.is_key(name) and config.HIDDEN in str(value):
+            raise SetupError(f"Give the whole of {name}, without {config.HIDDEN}.")
+    return changed
 
 
 def _masked() -> set[str]:
@@ -68,10 +111,24 @@ def list_servers(hub: TheHub, root: Root) -> list[mcp_servers.ServerState]:
 
 @router.put("/mcp-servers/{name:path}", status_code=204, dependencies=TOKEN)
 def save_server(
-    name: str, entry: Annotated[Values, Body(examples=[{"command": "uvx", "args": ["mcp-server-time"]}])]
+    root: Root,
+    name: str,
+    entry: Annotated[Values, Body(examples=[{"command": "uvx", "args": ["mcp-server-time"]}])],
 ) -> None:
     """Add or replace a server of the user's. The body is its entry in an `mcpServers` mapping."""
-    mcp_servers.save_server(name, entry)
+    mcp_servers.save_server(name, mcp_servers.anchored_entry(entry, root))
+
+
+@router.get("/mcp-servers/{name:path}")
+def read_server(name: str) -> ServerForm:
+    """A server of the user's, with its keys hidden."""
+    return ServerForm(**vars(mcp_servers.typed_server(name)))
+
+
+@router.patch("/mcp-servers/{name:path}", status_code=204, dependencies=TOKEN)
+def change_server(root: Root, name: str, body: ServerForm) -> None:
+    """Edit or rename it."""
+    mcp_servers.change_server(name, mcp_servers.TypedServer(**dict(body)), root)
 
 
 @router.delete("/mcp-servers/{name:path}", status_code=204, dependencies=TOKEN)

@@ -17,6 +17,8 @@ def awaited_question(session: Session) -> Approval | None:
 
 def stored_state(conversation: Conversation) -> tuple[State, Approval | None]:
     """For a conversation that this server is not running."""
+    if not conversation.open_run():
+        return "idle", None
     session = Session(conversation, lambda event: None)
     if not session.unfinished_task():
         return "idle", None

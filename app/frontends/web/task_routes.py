@@ -2,13 +2,14 @@
 
 import asyncio
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query
 
 from ...session import Conversation
 from .access import TOKEN
-from .bodies import Accepted, Chat, History, Reply, Summary
+from .bodies import Accepted, Activity, Chat, History, Reply, Summary
 from .hub import Root, TheChannel, TheHub
 from .positions import PATTERN, Position, end_of, stored_items
 from .stored_state import State, stored_state
@@ -32,16 +33,33 @@ async def chat(hub: TheHub, body: Chat) -> EventStream:
 
 @router.get("/conversations")
 async def list_conversations(
-    hub: TheHub, root: Root, limit: Annotated[int, Query(ge=1, le=10_000)] = 100
+    hub: TheHub,
+    root: Root,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
+    search: Annotated[str, Query(max_length=500, description="Words in the tasks or answers.")] = "",
 ) -> list[Summary]:
     """A workspace's conversations, the latest first. Those from the terminal are among them."""
     running = hub.running()
 
     def summaries() -> list[Summary]:
-        found = Conversation.all(root)[:limit]
+        matching = (each for each in Conversation.recent(root) if each.mentions(search))
+        found = islice(matching, offset, offset + limit)
         return [_summary(each, "running" if each.id in running else stored_state(each)[0]) for each in found]
 
     return await asyncio.to_thread(summaries)
+
+
+@router.post("/conversations", status_code=201, dependencies=TOKEN)
+async def begin_conversation(hub: TheHub, root: Root) -> Accepted:
+    """One with no task yet, for `run`. It is stored once something has happened in it."""
+    return Accepted(conversation_id=hub.open(Conversation.new(root)).conversation.id, last_event_id="0.0")
+
+
+@router.get("/activity")
+async def read_activity(hub: TheHub) -> Activity:
+    """Cheap to poll. It changes whenever a task of this server's starts, asks or ends."""
+    return Activity(changed=hub.last_change())
 
 
 @router.get(_ONE)
@@ -58,6 +76,8 @@ async def read_conversation(channel: TheChannel) -> History:
             question=question,
             events=[for_client(item.record, conversation.id) for item in items],
             last_event_id=str(end_of(items)),
+            turns=list(conversation.turns()),
+            can_go_forward=bool(conversation.open_rewinds()),
         )
 
     return await asyncio.to_thread(history)

@@ -17,7 +17,7 @@ from ...tools.dialogue import ASK, CONCLUDE, PROCESS
 from ...tools.files import PROPOSALS
 from ...tools.offer import admitted, look_up
 from ...tools.processes import attend, start_process
-from ...tools.shell import run_before_approval, run_permitted
+from ...tools.shell import CommandOutcome, run_before_approval, run_permitted
 from ..runtime import process_owner
 from ..state import Update, merged
 from ..views import workspace_of
@@ -55,6 +55,10 @@ def _announced_run(state: LoopState, call: Call) -> tuple[str, LoopState]:
         with announced(call) as finished:
             if state["refusal"]:
                 raise ToolError(state["refusal"])
+            if call["name"] in (SHELL, PROCESS):
+                outcome, effects = _command(state, call)
+                finished(outcome.text, outcome.ok)
+                return outcome.text, effects
             result, effects = _run(state, call)
             finished(result)
     except ToolError as error:
@@ -81,10 +85,6 @@ def _after_refusal(state: LoopState, call: Call, error: ToolError) -> LoopState:
 
 
 def _run(state: LoopState, call: Call) -> tuple[str, LoopState]:
-    if call["name"] == SHELL:
-        return _command(state, call)
-    if call["name"] == PROCESS:
-        return attend(background_of(process_owner(state)), **call["args"]), {}
     if call["name"] == OTHER:
         return look_up(str(call["args"].get("name", ""))), {}
     if call["name"] in (*READING, WEB):
@@ -128,11 +128,13 @@ def _added(state: LoopState, call: Call) -> str:
     return run_added(workspace_of(state), tool, call)
 
 
-def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
+def _command(state: LoopState, call: Call) -> tuple[CommandOutcome, LoopState]:
+    background = background_of(process_owner(state))
+    if call["name"] == PROCESS:
+        return attend(background, **call["args"]), {}
     command, sandbox = call["args"]["command"], not call.get("unsandboxed")
     timeout = call["args"].get("timeout", 0)
     workspace, settings = workspace_of(state), current_scope().settings
-    background = background_of(process_owner(state))
     network = background.network.entrance
     if lasting := in_background(command):
         outcome = start_process(background, workspace.root, settings, lasting, sandbox=sandbox)
@@ -151,7 +153,7 @@ def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
             network=network,
         )
     if not state["approved"]:
-        return outcome.text, {}
+        return outcome, {}
     update = merged(LoopState(), _tried(state, command, "" if outcome.ok else outcome.text[-1000:]))
     if outcome.unknown:
         update = merged(update, {"work": {"unknown_commands": [*state["work"]["unknown_commands"], command]}})
@@ -161,7 +163,7 @@ def _command(state: LoopState, call: Call) -> tuple[str, LoopState]:
     elif not outcome.ok and state["loop"]["purpose"] is None:
         # The plan's later commands may depend on this one.
         update["loop"] = {"calls": []}
-    return outcome.text, update
+    return outcome, update
 
 
 def _tried(state: LoopState, command: str, failure: str) -> Update:

@@ -1,11 +1,16 @@
 """The MCP client. The `mcp` package is imported only when there is a server to connect to."""
 
+from .editing import TypedServer, anchored, anchored_entry, change_server, typed_server
 from .files import import_servers, known_keys, remove_server, repository_servers, save_server
 from .own_server import own_instructions
 from .pool import ServerState, close_servers, server_states, server_tools
 
 __all__ = [
     "ServerState",
+    "TypedServer",
+    "anchored",
+    "anchored_entry",
+    "change_server",
     "close_servers",
     "import_servers",
     "known_keys",
@@ -15,4 +20,5 @@ __all__ = [
     "save_server",
     "server_states",
     "server_tools",
+    "typed_server",
 ]

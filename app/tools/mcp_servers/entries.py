@@ -123,13 +123,13 @@ def _complete(entry: Entry, root: Path, folder: Path) -> Entry:
     variables = _read_variables(folder / _from_home(entry.env_file)) if entry.env_file else {}
     command, *args = [entry.command, *entry.args]
     if " " in command and not args and not os.path.exists(command):  # noqa: PTH110 - Path's raises
-        command, *args = _words(command)
+        command, *args = words_of(command)
     place = str(folder / _from_home(entry.cwd)) if command else ""
     update = {"command": _from_home(command), "args": args, "cwd": place, "env": variables | entry.env}
     return entry.model_copy(update=update)
 
 
-def _words(line: str) -> list[str]:
+def words_of(line: str) -> list[str]:
     try:
         return [
             word.strip('"') if os.name == "nt" else word for word in shlex.split(line, posix=os.name != "nt")

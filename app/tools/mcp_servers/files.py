@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core import trust
-from ...core.config import SERVERS_FLAG, read_text
+from ...core.config import SERVERS_FLAG, changing, read_text
 from ...core.errors import SetupError
 from ...core.paths import servers_file, state_dir
 from ...core.scope import notify
@@ -118,9 +118,14 @@ def save_server(name: str, entry: dict[str, Any]) -> None:
     _save({name: entry})
 
 
-def remove_server(name: str) -> None:
+def saved_server(name: str) -> Any:
     if name not in (saved := saved_servers()):
         raise SetupError(f"You have no MCP server {name}. Yours are: {', '.join(saved) or 'none'}.")
+    return saved[name]
+
+
+def remove_server(name: str) -> None:
+    saved_server(name)
     _write({name: None})
 
 
@@ -145,6 +150,7 @@ def _save(entries: dict[str, Any]) -> None:
     _write(entries)
 
 
+@changing()
 def _write(entries: dict[str, Any]) -> None:
     path = servers_file()
     text = read_text(path).strip() and read_text(path)

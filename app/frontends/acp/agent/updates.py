@@ -74,7 +74,7 @@ class Updates:
             case events.Diff():
                 yield from self._changed(event)
             case events.ToolResult() | events.ToolFailure():
-                yield self._ended(event.id, event.content, ok=event.type == "tool_result")
+                yield self._ended(event.id, event.content, ok=event.type == "tool_result" and event.ok)
             case events.CheckRun():
                 title = f"{event.command} ({event.stage})"
                 yield _whole_call(title, "execute", [verbatim(event.summary)], ok=event.ok)

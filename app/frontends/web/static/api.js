@@ -1,4 +1,4 @@
-import { byId } from "./dom.js";
+import { askForToken, storedToken } from "./token.js";
 
 /** The server answered, and said no. Any other error means that it was not reached. */
 export class Refused extends Error {}
@@ -6,43 +6,20 @@ export class Refused extends Error {}
 export const explain = (error) =>
   error instanceof Refused ? error.message : "The server does not answer. Is it still running?";
 
-export function takeTokenFromAddress() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!token) return;
-  localStorage.setItem("token", token);
-  history.replaceState(null, "", location.pathname + location.search);
-}
-
-let asking = null;
-
-function askForToken() {
-  asking ??= new Promise((resolve) => {
-    const [dialog, input] = [byId("unlock"), byId("token")];
-    input.value = dialog.returnValue = "";
-    dialog.onclose = () => {
-      if (dialog.returnValue) localStorage.setItem("token", input.value.trim());
-      asking = null;
-      resolve(Boolean(dialog.returnValue));
-    };
-    dialog.showModal();
-  });
-  return asking;
-}
-
 export async function request(method, path, { body, headers, signal } = {}) {
-  for (;;) {
+  for (let hasAsked = false; ; hasAsked = true) {
     const response = await fetch(path, {
       method,
       signal,
       body: JSON.stringify(body),
       headers: {
-        Authorization: `Bearer ${localStorage.getItem("token") ?? ""}`,
+        Authorization: `Bearer ${storedToken()}`,
         "Content-Type": "application/json",
         ...headers,
       },
     });
     if (response.ok) return response;
-    if (response.status === 401 && (await askForToken())) continue;
+    if (response.status === 401 && (await askForToken(hasAsked))) continue;
     const problem = await response.json().catch(() => ({}));
     throw new Refused(problem.detail ?? `The server said: ${response.status} ${response.statusText}.`);
   }
@@ -56,6 +33,16 @@ export async function call(method, path, body) {
 export const withQuery = (path, values) => `${path}?${new URLSearchParams(values)}`;
 
 export const conversationPath = (id, rest = "") => `/conversations/${encodeURIComponent(id)}${rest}`;
+
+/** Wraps `ask` so that a reply which a later request has overtaken resolves to undefined. */
+export function latestOnly(ask) {
+  let latest = 0;
+  return async (...given) => {
+    const mine = ++latest;
+    const reply = await ask(...given);
+    return mine === latest ? reply : undefined;
+  };
+}
 
 /** `EventSource` can send neither a body nor a token, so the stream is read here. */
 export async function* eventsOf(response) {

@@ -1,22 +1,31 @@
+import { folderName } from "./address.js";
+import { block } from "./buttons.js";
 import { diffCards } from "./diff.js";
-import { count, fold, text } from "./dom.js";
+import { count, fold, make, text } from "./dom.js";
 
 const MAIN_ARGUMENTS = ["path", "name", "new_name", "new_path", "pattern", "query", "command"];
-const CHECK_STAGES = { before: "Before", traced: "Traced", candidate: "Candidate", after: "After" };
+const CHECK_STAGES = { before: "Before", traced: "Traced", candidate: "Candidate", after: "After", review: "Check" };
+const MARKS = new Map([
+  [true, ["good", "✓", "succeeded"]],
+  [false, ["bad", "✕", "failed"]],
+]);
 
-export const mark = (ok) => {
-  const element = text(ok ? "span.mark.good" : "span.mark.bad", ok ? "✓" : "✕");
-  return Object.assign(element, { role: "img", ariaLabel: ok ? "succeeded" : "failed" });
-};
+/** Anything but true or false says that the outcome is not known. */
+export function mark(ok) {
+  const [tone, sign, ariaLabel] = MARKS.get(ok) ?? ["muted", "–", "no verdict"];
+  return make(`span.mark.${tone}`, { role: "img", ariaLabel }, sign);
+}
+
+export const inFolder = (workspace) => text("span.where", "in ", make("code", { title: workspace }, folderName(workspace)));
 
 export const list = (tag, heading, entries) =>
   entries?.length > 0 && text("div.part", text("h4", heading), text(tag, entries.map((each) => text("li", each))));
 
-export function planCard(plan) {
+export function planCard(plan, workspace) {
   const names = (entries) => entries?.map((entry) => text("code", entry));
   return text(
     "section.card.plan",
-    text("h2", "Plan"),
+    text("div.row", text("h2", "Plan"), inFolder(workspace)),
     text("h3", plan.objective),
     plan.steps?.length > 0 && text("ol", plan.steps.map((step) => text("li", step))),
     list("ul.chips", "Files", names(plan.files_to_change)),
@@ -29,13 +38,15 @@ export function planCard(plan) {
 export const checkLine = (check) =>
   text(
     "p.line.check",
-    mark(check.ok),
+    mark(check.stage === "traced" ? null : check.ok),
     text("span", text("b", CHECK_STAGES[check.stage] ?? check.stage), " ", text("code", check.command), " ", check.summary),
   );
 
 export class ToolCard {
   #mark = text("span.mark.spinner");
   #arguments;
+  #diff = "";
+  #diffs = text("div.files");
 
   constructor({ name, arguments: given }) {
     const main = MAIN_ARGUMENTS.filter((key) => key in given).map((key) => given[key]);
@@ -43,18 +54,24 @@ export class ToolCard {
     const rows = Object.entries(given).map(([key, value]) => [text("dt", key), text("dd", shown(value))]);
     this.#arguments = text("dl.arguments", ...rows);
     const heading = [text("b", name), text("code.grow", main.map(shown).join(" ")), this.#mark];
-    this.element = fold("tool", heading, this.#arguments);
+    this.element = fold("tool", heading, this.#arguments, this.#diffs);
   }
 
   /** The diff says all that an edit's arguments do. */
   addDiff(diff) {
     this.#arguments.remove();
-    this.element.lastChild.append(...diffCards(diff));
+    this.#diff += diff;
+    this.#diffs.replaceChildren(...diffCards(this.#diff));
   }
 
   end(ok, content) {
-    this.element.lastChild.append(text(ok ? "pre.output" : "pre.output.bad", content));
+    this.element.lastChild.append(block(text(ok === false ? "pre.output.bad" : "pre.output", content)));
     this.#setMark(ok);
+  }
+
+  /** Its task is over. If it has no result, it was cut off. */
+  abandon() {
+    if (this.#mark.matches(".spinner")) this.#setMark(null);
   }
 
   judge(check) {

@@ -1,5 +1,6 @@
 import { Refused, call, conversationPath, eventsOf, explain, request, withQuery } from "./api.js";
-import { byId } from "./dom.js";
+import { byId, pause } from "./dom.js";
+import { describeRestore } from "./restoring.js";
 import { Stepper } from "./stepper.js";
 import { RunView } from "./transcript.js";
 
@@ -12,22 +13,32 @@ export class Conversation {
   state = "idle";
   progress = null;
   problem = "";
+  /** What the last action did, or is doing. */
+  news = "";
+  isStopping = false;
+  canGoForward = false;
   #runs = [];
+  #takenBack = new Set();
   #stepper;
   #lastEventId = null;
   #following = null;
-  #sending = false;
+  #isStale = false;
+  #starting = null;
   #closed = new AbortController();
-  #onChange;
+  #page;
 
-  /** `id` is null until the first task is sent. */
-  constructor(id, workspace, onChange) {
-    [this.id, this.workspace, this.#onChange] = [id, workspace, onChange];
+  /** `id` is null until the first task is sent. `page` has `changed()` and `edit(run)`. */
+  constructor(id, workspace, page) {
+    [this.id, this.workspace, this.#page] = [id, workspace, page];
     this.#clear();
   }
 
-  get question() {
-    return this.#runs.at(-1)?.question;
+  get isBusy() {
+    return isActive(this.state);
+  }
+
+  get lastRun() {
+    return this.#runs.at(-1);
   }
 
   close() {
@@ -36,66 +47,136 @@ export class Conversation {
 
   /** Resolves to whether the server took the task. */
   async send(query) {
-    await this.#following;
-    if (isActive(this.state)) return false;
+    if (this.isBusy) return this.add("queue", query);
     const before = this.state;
-    this.#sending = true;
     this.#set({ state: "running", progress: null });
     const body = { query: query.toWellFormed(), workspace: this.workspace, conversation_id: this.id };
-    const response = await this.#attempt(() => request("POST", "/chat", { body, signal: this.#closed.signal }));
-    this.#sending = false;
-    this.#set(response ? { id: response.headers.get("X-Conversation-Id") } : { state: before });
+    // It is not given up when the page moves on, since nobody could then say whether the task had started.
+    this.#starting = Promise.resolve(this.#following).then(() => this.attempt(() => request("POST", "/chat", { body })));
+    const response = await this.#starting;
+    this.#starting = null;
+    this.#set(response ? { id: response.headers.get("X-Conversation-Id"), state: "running" } : { state: before });
     if (response) this.sync(response);
     return Boolean(response);
   }
 
-  stop() {
-    return this.#post("/cancel");
+  /** `how` is `steer` or `queue`. */
+  async add(how, words) {
+    await this.#starting;
+    return Boolean(this.id && (await this.post(`/${how}`, { text: words.toWellFormed() })));
   }
 
-  resume() {
-    return this.#post("/resume");
+  async stop() {
+    this.#set({ isStopping: true });
+    await this.#starting;
+    if (!this.id || !(await this.post("/cancel"))) this.#set({ isStopping: false });
+  }
+
+  async resume() {
+    this.#set({ state: "running", progress: null });
+    await this.post("/resume");
+  }
+
+  /** Resolves to whether it went back. */
+  rewind(runId) {
+    return this.#moveTurns(`/runs/${runId}/rewind`, "Went back to before that turn.");
+  }
+
+  forward() {
+    return this.#moveTurns("/forward", "The turns and their changes are back.");
+  }
+
+  /** An undo or a redo in this folder. Resolves once the receipts show it. */
+  async move(verb, options) {
+    const path = withQuery(`/${verb}`, { workspace: this.workspace, ...options });
+    const moved = await this.attempt(() => call("POST", path));
+    await this.#refreshChanges();
+    this.sync();
+    return moved;
+  }
+
+  /** For an action that needs a conversation before it has a task. */
+  async begin() {
+    const path = withQuery("/conversations", { workspace: this.workspace });
+    return this.id ?? (await call("POST", path)).conversation_id;
+  }
+
+  async post(rest, body) {
+    const response = await this.attempt(() => request("POST", conversationPath(this.id, rest), { body }));
+    this.sync();
+    return response;
+  }
+
+  /** Null if it failed, and the page then says why. */
+  async attempt(action) {
+    this.#set({ problem: "", news: "" });
+    try {
+      return await action();
+    } catch (error) {
+      this.#set({ problem: explain(error) });
+      return null;
+    }
+  }
+
+  say(news) {
+    this.#set({ news });
   }
 
   /** Catches up, and then follows the task if there is one. `stream` is one that is open already. */
   sync(stream = null) {
-    if (!this.id || this.#sending) return;
+    if (!this.id || this.#starting) return;
+    if (this.#closed.signal.aborted) return void stream?.body.cancel();
+    this.#isStale = true;
     this.#following ??= this.#follow(stream).then(() => {
       this.#following = null;
       this.#refreshChanges();
     });
   }
 
+  async #moveTurns(rest, success) {
+    const moved = await (await this.post(rest))?.json();
+    if (moved?.is_held) this.#set({ problem: describeRestore(moved) });
+    else if (moved) this.say(`${success} ${describeRestore(moved)}`);
+    return Boolean(moved) && !moved.is_held;
+  }
+
   async #follow(stream) {
     for (let lost = false; !this.#closed.signal.aborted; stream = null) {
       try {
         if (stream) await this.#read(stream);
-        await this.#load();
+        this.#isStale = false;
+        const isAtWork = await this.#load();
         if (lost) this.#set({ problem: "" });
         lost = false;
-        if (!isActive(this.state)) break;
+        if (!isAtWork && !this.#isStale) break;
         const options = { headers: { "Last-Event-ID": this.#lastEventId }, signal: this.#closed.signal };
-        await this.#read(await request("GET", conversationPath(this.id, "/events"), options));
+        if (isAtWork) await this.#read(await request("GET", conversationPath(this.id, "/events"), options));
       } catch (error) {
         lost = !(error instanceof Refused);
         this.#set({ problem: lost ? "The connection is lost. Trying again…" : error.message });
         if (!lost) break;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        await pause(RETRY_MS);
       }
     }
   }
 
+  /** Resolves to whether a task runs or waits. */
   async #load() {
     const stored = await call("GET", conversationPath(this.id));
-    if (this.#closed.signal.aborted) return;
+    if (this.#closed.signal.aborted) return false;
+    const { title, workspace, state, turns } = stored;
+    this.workspace = workspace;
     if (stored.last_event_id !== this.#lastEventId) {
       this.#clear();
       stored.events.forEach((event) => this.#show(event));
       this.#lastEventId = stored.last_event_id;
-      if (isActive(stored.state)) this.#refreshChanges();
+      if (isActive(state)) this.#refreshChanges();
     }
-    if (!isActive(stored.state)) this.#runs.at(-1)?.closeQuestion();
-    this.#set({ title: stored.title, workspace: stored.workspace, state: stored.state });
+    if (!isActive(state)) this.lastRun?.settle();
+    this.#takenBack = new Set(this.#runs.map((run) => run.id).filter((id) => !turns.includes(id)));
+    const isStopping = this.isStopping && isActive(state);
+    this.#set({ title, state: this.#starting ? this.state : state, isStopping, canGoForward: stored.can_go_forward });
+    return isActive(state);
   }
 
   async #read(response) {
@@ -103,53 +184,38 @@ export class Conversation {
       if (this.#closed.signal.aborted) return;
       this.#lastEventId = id;
       this.#show(event);
-      const state = event.type === "approval" ? "waiting" : "running";
-      const progress = event.type === "progress" ? event : event.type === "start" ? null : this.progress;
-      this.#set({ state, progress, title: this.title || (event.type === "start" ? event.task : "") });
+      if (event.type === "start") Object.assign(this, { progress: null, canGoForward: false, title: this.title || event.task });
+      if (event.type === "progress") this.progress = event;
+      if (event.type === "done") this.#refreshChanges();
+      this.#set({ state: event.type === "approval" ? "waiting" : "running" });
     }
   }
 
   #show(event) {
     if (event.type === "start") {
-      this.#runs.push(new RunView(event, this.#actionsFor(event.run_id)));
-      byId("transcript").append(this.#runs.at(-1).element);
+      this.lastRun?.settle();
+      this.#runs.push(new RunView(event, this.#actionsFor(event)));
+      byId("transcript").append(this.lastRun.element);
     }
-    this.#runs.at(-1)?.add(event);
+    this.lastRun?.add(event);
     this.#stepper.add(event);
   }
 
-  #actionsFor(runId) {
+  #actionsFor({ run_id: runId, task }) {
     return {
-      reply: (id, answer, note) => this.#post("/answer", { id, answer, note }),
+      workspace: this.workspace,
+      reply: async (id, answer, note) => Boolean(await this.post("/answer", { id, answer, note })),
       changes: () => call("GET", conversationPath(this.id, `/runs/${runId}/changes`)).catch(() => null),
-      move: async (verb, partial) => {
-        const path = withQuery(`/${verb}`, { workspace: this.workspace, run_id: runId, partial });
-        const moved = await this.#attempt(() => call("POST", path));
-        if (this.#following) this.#refreshChanges();
-        this.sync();
-        return moved;
-      },
+      move: (verb, options) => this.move(verb, { run_id: runId, ...options }),
+      rewind: () => this.rewind(runId),
+      edit: () => this.#page.edit({ runId, task }),
+      retry: () => this.send(task),
+      send: (words) => this.send(words),
     };
   }
 
   #refreshChanges() {
-    this.#runs.forEach((run) => run.refreshChanges());
-  }
-
-  async #post(rest, body) {
-    const response = await this.#attempt(() => request("POST", conversationPath(this.id, rest), { body }));
-    this.sync();
-    return Boolean(response);
-  }
-
-  async #attempt(action) {
-    this.#set({ problem: "" });
-    try {
-      return await action();
-    } catch (error) {
-      this.#set({ problem: explain(error) });
-      return null;
-    }
+    return Promise.all(this.#runs.map((run) => run.refreshChanges()));
   }
 
   #clear() {
@@ -160,6 +226,9 @@ export class Conversation {
 
   #set(values) {
     Object.assign(this, values);
-    if (!this.#closed.signal.aborted) this.#onChange();
+    if (this.#closed.signal.aborted) return;
+    const last = this.#runs.findLast((run) => !this.#takenBack.has(run.id));
+    for (const run of this.#runs) run.place({ isKept: !this.#takenBack.has(run.id), isLast: run === last, isBusy: this.isBusy });
+    this.#page.changed();
   }
 }

@@ -11,11 +11,15 @@ export function make(name, properties = {}, ...children) {
 
 export const text = (name, ...children) => make(name, {}, ...children);
 
-export const button = (label, onclick, kind = "") =>
-  make(kind ? `button.${kind}` : "button", { type: "button", onclick }, label);
+/** A screen reader would announce the same words again. */
+export function setText(element, words) {
+  if (element.textContent !== words) element.textContent = words;
+}
 
 /** A card that folds. */
 export const fold = (kind, heading, ...body) =>
   text(`details.fold.${kind}`, text("summary", heading), text("div.body", ...body));
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

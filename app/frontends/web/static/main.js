@@ -1,155 +1,136 @@
-import { call, explain, takeTokenFromAddress, withQuery } from "./api.js";
+import { addressOf, folderName, readAddress, setWorkspaces } from "./address.js";
+import { call, explain } from "./api.js";
+import { ignoreDoubleClicks, onPress } from "./buttons.js";
+import { drawComposer, editTurn, giveBack, setUpComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
-import { byId, make } from "./dom.js";
+import { byId, pause, setText } from "./dom.js";
+import { refreshHistory, setUpHistory, showHistory } from "./history.js";
+import { followTheEnd, setUpScrolling } from "./scrolling.js";
 import { openSettings } from "./settings.js";
-import { setUpSidebar, showDrawer, showHistory } from "./sidebar.js";
+import { listFolders, setUpSidebar, showDrawer } from "./sidebar.js";
+import { meterOf, statusOf } from "./status.js";
+import { takeTokenFromAddress } from "./token.js";
+import { hasLiveEntries, refreshTray, setUpTray } from "./tray.js";
+import { setUpViewer } from "./viewer.js";
 
-const STATUSES = {
-  idle: "Enter sends. Shift+Enter starts a new line.",
-  waiting: "Waiting for your answer.",
-  stopped: "This task is unfinished. Resume it, or send another.",
-};
-const [task, scroller, picker] = ["task", "scroller", "workspace"].map(byId);
+const POLL_MS = 1500;
+const [task, picker] = ["task", "workspace"].map(byId);
+let workspaces = [];
 let current = null;
 let drawn = {};
-let atBottom = true;
 
 function open() {
-  const id = new URLSearchParams(location.search).get("conversation");
+  const { workspace, id } = readAddress();
   current?.close();
-  current = new Conversation(id, picker.value, draw);
-  atBottom = true;
-  showDrawer(false);
+  current = new Conversation(id, workspace ?? workspaces[0], { changed: draw, edit: editTurn });
+  if (!id && !workspaces.includes(current.workspace)) {
+    current.problem = `This server was not started with ${workspace}. Choose a folder, or add it with --workspace.`;
+    picker.hidden = false;
+  }
+  editTurn(null);
+  followTheEnd();
   draw();
   current.sync();
-  if (!id) task.focus();
 }
 
 function go(address) {
   history.pushState(null, "", address);
+  showDrawer(false);
   open();
+  focusComposer();
 }
 
-function setText(id, words) {
-  if (byId(id).textContent !== words) byId(id).textContent = words;
+/** On a touch screen the focus would bring up the keyboard, over the conversation. */
+function focusComposer() {
+  (matchMedia("(pointer: coarse)").matches ? byId("scroller") : task).focus();
 }
 
 function draw() {
-  const { id, title, state, workspace, question, progress, problem } = current;
-  const isBusy = state === "running" || state === "waiting";
-  const stage = progress?.stage ?? "working";
+  const { id, title, state, workspace, isBusy, lastRun } = current;
+  const question = lastRun?.question;
   document.body.dataset.state = state;
-  document.title = [state === "waiting" && "Needs you", title.slice(0, 60), "Mini Cursor"].filter(Boolean).join(" · ");
-  setText("title", title || "New conversation");
-  setText("folder", workspace);
-  setText("problem", problem);
-  setText("status", STATUSES[state] ?? `${stage[0].toUpperCase()}${stage.slice(1)}…`);
-  setText("meter", state === "running" && progress ? meter(progress) : "");
-  picker.value = workspace;
+  document.title = [state === "waiting" && "Needs you", title.slice(0, 60), folderName(workspace), "Mini Cursor"].filter(Boolean).join(" · ");
+  setText(byId("title"), title || "New conversation");
+  setText(byId("here"), folderName(workspace));
+  setText(byId("folder"), workspace);
+  setText(byId("problem"), current.problem);
+  setText(byId("status"), statusOf(current));
+  setText(byId("meter"), meterOf(current));
+  picker.value = byId("here").title = workspace;
   byId("welcome").hidden = Boolean(id) || isBusy;
-  byId("send").hidden = isBusy;
-  byId("stop").hidden = !isBusy || !id;
-  byId("resume").hidden = state !== "stopped";
-  if (id && !location.search) history.replaceState(null, "", withQuery("/", { conversation: id }));
-  if (drawn.id !== id || drawn.state !== state || drawn.workspace !== workspace) showHistory(workspace, id);
+  byId("forward").hidden = !current.canGoForward || isBusy;
+  drawComposer(current);
+  if (drawn.current !== current || drawn.id !== id || drawn.state !== state || drawn.workspace !== workspace) {
+    history.replaceState(null, "", addressOf(workspace, id));
+    showHistory(workspace, id);
+    refreshTray(current);
+  }
+  if (question !== drawn.question) moveFocus(question, drawn.current === current && drawn.question);
+  drawn = { current, id, state, workspace, question };
+}
+
+function moveFocus(question, answered) {
+  const active = document.activeElement;
+  const isFree = active === document.body || (active === task && !task.value) || active.closest("#scroller");
   // The question takes the focus, not its first button: what was typed ahead must never approve.
-  if (question && question !== drawn.question && !task.value) question.element.focus({ preventScroll: true });
-  if (!question && drawn.question && drawn.id === id) refocus(drawn.question.element);
-  drawn = { id, state, workspace, question };
+  if (question && isFree) question.element.focus({ preventScroll: true });
+  else if (answered && (active === document.body || answered.element.contains(active))) focusComposer();
 }
 
-function refocus(answered) {
-  const lost = document.activeElement === document.body || answered.contains(document.activeElement);
-  if (lost && matchMedia("(pointer: fine)").matches) task.focus();
-}
-
-function meter({ tokens_per_second: speed, context_tokens: used, context_window: size }) {
-  const parts = [speed && `${speed} tokens/s`, size && `${Math.round((100 * used) / size)}% of the context`];
-  return parts.filter(Boolean).join(" · ");
-}
-
-function fitTask() {
-  task.style.height = "auto";
-  task.style.height = `${task.scrollHeight}px`;
-}
-
-function setTask(words) {
-  task.value = words;
-  fitTask();
-}
-
-async function send(event) {
-  event.preventDefault();
-  const words = task.value;
-  if (!words.trim() || byId("send").hidden) return;
-  setTask("");
-  atBottom = true;
-  if (!(await current.send(words))) setTask([words, task.value].filter(Boolean).join("\n"));
-}
-
-function setUpComposer() {
-  byId("composer").onsubmit = send;
-  byId("stop").onclick = () => current.stop();
-  byId("resume").onclick = () => current.resume();
-  task.oninput = fitTask;
-  task.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) send(event);
-  };
-  for (const example of byId("examples").children) {
-    example.onclick = () => {
-      setTask(example.textContent);
-      task.focus();
-    };
+/** Other conversations, queued tasks and background processes move on with no event for this page. */
+async function watch() {
+  for (let last = null; ; await pause(POLL_MS)) {
+    if (document.hidden) continue;
+    const changed = (await call("GET", "/activity").catch(() => null))?.changed;
+    if (changed !== last && changed !== undefined) catchUp();
+    else if (current.isBusy || hasLiveEntries()) refreshTray(current);
+    last = changed;
   }
 }
 
-/** The page follows new events, unless the reader has scrolled up or opened a card. */
-function setUpScrolling() {
-  let lastTop = 0;
-  scroller.onscroll = () => {
-    const isNearEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-    atBottom = isNearEnd || (atBottom && scroller.scrollTop >= lastTop);
-    lastTop = scroller.scrollTop;
-  };
-  scroller.onclick = (event) => {
-    if (event.target.closest("summary")) atBottom = false;
-    else if (event.target.closest(".question button")) atBottom = true;
-  };
-  const observer = new ResizeObserver(() => atBottom && scroller.scrollTo(0, scroller.scrollHeight));
-  [scroller, byId("transcript")].forEach((element) => observer.observe(element));
+function catchUp() {
+  refreshHistory();
+  refreshTray(current);
+  current.sync();
 }
 
-function setUpNavigation(workspaces) {
-  const name = (path) => path.split(/[\\/]/).at(-1);
-  const isClear = new Set(workspaces.map(name)).size === workspaces.length;
-  picker.append(...workspaces.map((path) => make("option", { value: path }, (isClear && name(path)) || path)));
-  picker.hidden = workspaces.length < 2;
-  picker.onchange = byId("new").onclick = () => go("/");
-  byId("open-settings").onclick = () => openSettings(current.workspace);
-  byId("history").onclick = (event) => {
-    const link = event.target.closest("a");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    go(link.href);
+function setUpNavigation() {
+  // The list keeps the focus, so that the arrow keys can go on through the folders.
+  picker.onchange = () => {
+    history.pushState(null, "", addressOf(picker.value));
+    open();
   };
+  byId("new").onclick = () => go(addressOf(current.workspace));
+  byId("open-settings").onclick = () => openSettings(current.workspace);
+  byId("skip").onclick = () => task.focus();
+  onPress(byId("review"), () => current.send("/review"));
+  onPress(byId("forward"), () => current.forward());
   onpopstate = () => {
     takeTokenFromAddress();
     open();
   };
   // A terminal may have worked in this folder meanwhile.
-  onfocus = () => {
-    showHistory(current.workspace, current.id);
-    current.sync();
-  };
+  onfocus = catchUp;
 }
 
 takeTokenFromAddress();
+ignoreDoubleClicks();
 setUpSidebar();
 setUpScrolling();
 try {
-  setUpNavigation((await call("GET", "/")).workspaces);
-  setUpComposer();
-  open();
+  ({ workspaces } = await call("GET", "/"));
 } catch (error) {
-  setText("problem", explain(error));
+  setText(byId("problem"), `${explain(error)} Reload the page to try again.`);
+}
+if (workspaces.length) {
+  setWorkspaces(workspaces);
+  listFolders(workspaces);
+  setUpNavigation();
+  setUpHistory(go);
+  setUpComposer(() => current);
+  setUpTray(giveBack);
+  setUpViewer(() => current.workspace);
+  open();
+  focusComposer();
+  watch();
 }

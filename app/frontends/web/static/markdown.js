@@ -1,5 +1,6 @@
-import { call } from "./api.js";
-import { text } from "./dom.js";
+import { call, withQuery } from "./api.js";
+import { block } from "./buttons.js";
+import { pause, text } from "./dom.js";
 
 const PAUSE_MS = 80;
 const AT_ONCE = 4;
@@ -10,7 +11,12 @@ let working = 0;
 export class Markdown {
   element = text("div.markdown.plain");
   #source = "";
+  #workspace;
   busy = false;
+
+  constructor(workspace) {
+    this.#workspace = workspace;
+  }
 
   add(more) {
     this.#source += more;
@@ -21,8 +27,11 @@ export class Markdown {
 
   async render() {
     try {
-      const { html } = await call("POST", "/render", { text: this.#source.toWellFormed() });
+      const path = withQuery("/render", { workspace: this.#workspace });
+      const { html } = await call("POST", path, { text: this.#source.toWellFormed() });
       this.element.innerHTML = html;
+      this.element.querySelectorAll("pre").forEach(block);
+      this.element.querySelectorAll("table").forEach((table) => (table.tabIndex = 0));
       this.element.classList.remove("plain");
     } catch {
       this.element.textContent = this.#source;
@@ -39,7 +48,7 @@ async function work() {
   next.busy = true;
   working += 1;
   await next.render();
-  if (queue.has(next)) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  if (queue.has(next)) await pause(PAUSE_MS);
   next.busy = false;
   working -= 1;
   work();

@@ -1,7 +1,8 @@
+import { button } from "./buttons.js";
 import { diffCards } from "./diff.js";
-import { button, make, text } from "./dom.js";
+import { make, text } from "./dom.js";
 
-export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck", clarify: "Question" };
+export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck", clarify: "The model asks" };
 const LABELS = {
   yes: "Approve",
   no: "Reject",
@@ -12,9 +13,10 @@ const LABELS = {
   keep: "Keep this attempt",
   restore: "Restore the files",
 };
-const PLACEHOLDERS = { stuck: "Or give a hint to go on", clarify: "Your answer" };
+const PLACEHOLDERS = { plan: "Or ask about the plan, or say what to change", stuck: "Or give a hint to go on", clarify: "Your answer" };
 const VERDICTS = {
-  good: /^(y|yes|once|e|each|conversation|always|keep)$/i,
+  good: /^(y|yes|once|e|each|conversation|always)$/i,
+  warn: /^keep$/i,
   bad: /^(n|no|never|restore|)$/i,
 };
 
@@ -34,6 +36,7 @@ export class Question {
     this.#takesAnyText = question.kind === "clarify";
     const answer = async (words, note = "") => {
       this.#controls.disabled = true;
+      this.element.focus({ preventScroll: true });
       this.#controls.disabled = await reply(question.id, words, note);
     };
     const typed = () => this.#controls.querySelector("input")?.value ?? "";

@@ -1,39 +1,20 @@
-import { call, withQuery } from "./api.js";
-import { byId, make, text } from "./dom.js";
+import { folderName } from "./address.js";
+import { byId, make } from "./dom.js";
 
 const THEMES = ["system", "light", "dark"];
-const STATES = { running: "Running", waiting: "Needs you", stopped: "Unfinished" };
-let latestRequest = 0;
+const isOpen = () => document.body.classList.contains("drawer");
 
-function when(time) {
-  const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString([], isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
-}
-
-export async function showHistory(workspace, currentId) {
-  const mine = ++latestRequest;
-  const found = await call("GET", withQuery("/conversations", { workspace })).catch(() => null);
-  if (!found || mine !== latestRequest) return;
-  const rows = found.map(({ id, title, updated, state }) => {
-    const link = make(
-      "a",
-      { href: withQuery("/", { conversation: id }), title, ariaCurrent: id === currentId ? "page" : null },
-      text("span", title || "Untitled"),
-      text("small", when(updated), state in STATES && text(`span.${state}`, STATES[state])),
-    );
-    return text("li", link);
-  });
-  const focused = byId("history").querySelector("a:focus")?.getAttribute("href");
-  byId("history").replaceChildren(...(rows.length ? rows : [text("li.muted", "No conversations yet.")]));
-  rows.find((row) => row.firstChild.getAttribute("href") === focused)?.firstChild.focus();
-}
-
-/** On a phone the sidebar is a drawer. */
+/** On a phone the sidebar is a drawer, and what lies behind it is out of the keyboard's reach. */
 export function showDrawer(open) {
   document.body.classList.toggle("drawer", open);
   byId("menu").ariaExpanded = String(open);
+  document.querySelector("main").inert = byId("skip").inert = open;
   if (open) byId("new").focus();
+}
+
+function closeDrawer() {
+  showDrawer(false);
+  byId("menu").focus();
 }
 
 function setTheme(theme) {
@@ -43,13 +24,17 @@ function setTheme(theme) {
   byId("theme").onclick = () => setTheme(THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length]);
 }
 
+export function listFolders(workspaces) {
+  byId("workspace").append(...workspaces.map((path) => make("option", { value: path }, folderName(path))));
+  byId("workspace").hidden = workspaces.length < 2;
+}
+
 export function setUpSidebar() {
   setTheme(localStorage.getItem("theme") ?? THEMES[0]);
   byId("menu").onclick = () => showDrawer(true);
-  byId("shade").onclick = () => showDrawer(false);
+  byId("shade").onclick = byId("close-drawer").onclick = closeDrawer;
+  matchMedia("(max-width: 760px)").onchange = () => showDrawer(false);
   addEventListener("keydown", (event) => {
-    if (event.key !== "Escape" || !document.body.classList.contains("drawer")) return;
-    showDrawer(false);
-    byId("menu").focus();
+    if (event.key === "Escape" && isOpen() && !document.querySelector("dialog[open]")) closeDrawer();
   });
 }

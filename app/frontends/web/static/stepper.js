@@ -8,12 +8,17 @@ const STEPS = {
   refactoring: ["Baseline", ...CHANGING],
 };
 const OF_STAGE = { planning: "Plan", editing: "Edit", reviewing: "Review", answering: "Answer" };
+const SPOKEN = { done: "done", failed: "failed", skipped: "did not run", halted: "ended here", ahead: "to come" };
 
-/** The route of the latest task and the step that it is at. A log holds no `progress`, so other events count too. */
+/** The route of the latest task and how each step went. A log holds no `progress`, so other events count too. */
 export class Stepper {
   #route = null;
   #step = null;
   #status = null;
+  /** By step, whether it went well. A step that has no entry has shown nothing. */
+  #outcomes = {};
+  #checks = new Map();
+  #drawn = "";
 
   constructor(element) {
     this.element = element;
@@ -21,14 +26,15 @@ export class Stepper {
   }
 
   add(event) {
-    const before = [this.#route, this.#step, this.#status];
     if (event.type === "start") this.#route = this.#step = null;
-    if (event.type === "route") [this.#route, this.#step] = [event, STEPS[event.task_type]?.[0]];
+    if (event.type === "route") [this.#route, this.#step, this.#outcomes] = [event, STEPS[event.task_type]?.[0], {}];
     this.#status = event.type === "done" ? event.status : null;
     const step = this.#stepOf(event);
     if (this.#steps().includes(step)) this.#step = step;
-    const changed = [this.#route, this.#step, this.#status].some((now, index) => now !== before[index]);
-    if (changed || event.type === "start") this.#draw();
+    this.#judge(event);
+    const state = JSON.stringify([this.#route, this.#step, this.#status, this.#outcomes]);
+    if (state !== this.#drawn) this.#draw();
+    this.#drawn = state;
   }
 
   #steps() {
@@ -54,13 +60,42 @@ export class Stepper {
     }
   }
 
-  #draw() {
+  #judge(event) {
+    const outcomes = this.#outcomes;
+    if (event.type === "route" && event.task_type !== "debugging" && event.task_type !== "refactoring") outcomes.Search = true;
+    if (event.type === "plan") outcomes.Plan = true;
+    if (event.type === "message") outcomes.Answer = true;
+    if (event.type === "review") outcomes.Review = !event.requires_changes;
+    if (event.type === "tool_call" && this.#step === "Edit") outcomes.Approve = true;
+    if (event.type === "diff" || event.type === "route") this.#checks.clear();
+    if (event.type === "diff") [outcomes.Edit, outcomes.Test] = [true, undefined];
+    if (event.type === "check" && event.stage === "before") {
+      outcomes.Baseline = event.ok && outcomes.Baseline !== false;
+      outcomes.Reproduce = outcomes.Reproduce || !event.ok || undefined;
+    }
+    if (event.type === "check" && ["candidate", "after"].includes(event.stage)) {
+      this.#checks.set(event.command, event.ok);
+      outcomes.Test = [...this.#checks.values()].every(Boolean);
+    }
+  }
+
+  #stateOf(name, index) {
     const at = this.#steps().indexOf(this.#step);
+    const outcome = this.#outcomes[name];
     const succeeded = ["answered", "passed", "unchecked"].includes(this.#status);
-    const here = succeeded ? "done" : this.#status ? "halted" : "current";
+    if (index === at && !this.#status) return outcome === false ? "current.failed" : "current";
+    if (outcome === false) return "failed";
+    if (index === at && !succeeded) return "halted";
+    if (index > at) return "ahead";
+    return outcome ? "done" : "skipped";
+  }
+
+  #draw() {
     const steps = this.#steps().map((name, index) => {
-      const state = index < at ? "done" : index > at ? "ahead" : here;
-      return make(`li.${state}`, { ariaCurrent: state === "current" ? "step" : null }, text("span", name));
+      const state = this.#stateOf(name, index);
+      const ariaCurrent = state.startsWith("current") ? "step" : null;
+      const title = SPOKEN[state] ? `${name}: ${SPOKEN[state]}` : name;
+      return make(`li.${state}`, { ariaCurrent, title, ariaLabel: title }, text("span", name));
     });
     const route = make("span.badge.route", { title: this.#route?.reasoning ?? "" }, this.#route?.task_type ?? "routing");
     this.element.replaceChildren(route, make("ol", { ariaLabel: "Stages" }, steps));

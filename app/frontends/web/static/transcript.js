@@ -1,9 +1,12 @@
+import { button, named } from "./buttons.js";
 import { Candidates, ToolCard, checkLine, mark, planCard } from "./cards.js";
 import { diffCards } from "./diff.js";
-import { fold, text } from "./dom.js";
+import { fold, make, text } from "./dom.js";
 import { Markdown } from "./markdown.js";
 import { HEADINGS, Question } from "./question.js";
 import { Receipt } from "./receipt.js";
+
+const LONG_TASK = 400;
 
 /** One task on the page. Each method in `#show` takes the event of its name. */
 export class RunView {
@@ -16,11 +19,33 @@ export class RunView {
   #error = null;
   #hasWritten = false;
   #actions;
+  #edit;
+  #controls;
+  #takenBack = text("p.undone", "Taken back. The model no longer knows of this turn.");
 
-  /** `actions` has `reply(id, words)`, `changes()` and `move(verb)`. */
+  /** `actions` is as `Conversation` makes it. */
   constructor(start, actions) {
-    this.#actions = actions;
-    this.element = text("article.run", text("p.task", start.task));
+    [this.id, this.task, this.#actions] = [start.run_id, start.task, actions];
+    const back = button("Go back to before this", actions.rewind, "quiet.small");
+    this.#edit = named("Edit and resend", button("Edit", actions.edit, "quiet.small"));
+    this.#controls = text("div.tools", this.#edit, back);
+    const isLong = start.task.length > LONG_TASK || start.task.split("\n").length > 10;
+    this.#takenBack.hidden = true;
+    const task = isLong ? make("p.task.long", { tabIndex: 0 }, start.task) : text("p.task", start.task);
+    this.element = text("article.run", text("div.asking", task, this.#controls), this.#takenBack);
+  }
+
+  get hasLostItsServer() {
+    return this.#receipt?.done.status === "failed";
+  }
+
+  /** Where it stands in its conversation. */
+  place({ isKept, isLast, isBusy }) {
+    this.element.classList.toggle("taken-back", !isKept);
+    this.#takenBack.hidden = isKept;
+    this.#controls.hidden = !isKept || isBusy;
+    this.#edit.hidden = !isLast;
+    this.#receipt?.offerRetry(isLast && !isBusy);
   }
 
   add(event) {
@@ -31,29 +56,37 @@ export class RunView {
   }
 
   refreshChanges() {
-    if (this.#hasWritten) this.#receipt?.refresh();
+    return this.#hasWritten && this.#receipt?.refresh();
   }
 
-  closeQuestion() {
+  /** Nothing more will come unless it is resumed. */
+  settle() {
+    this.#closeQuestion();
+    this.#tool?.abandon();
+  }
+
+  #closeQuestion() {
     this.question?.close();
     this.question = null;
   }
 
   #show = {
     thinking: (event) => this.#streamed(event, thinkingCard),
-    message: (event) => this.#streamed(event, () => new Markdown()),
-    plan: (event) => this.#append((this.#plan = planCard(event.plan))),
+    message: (event) => this.#streamed(event, () => new Markdown(this.#actions.workspace)),
+    plan: (event) => this.#append((this.#plan = planCard(event.plan, this.#actions.workspace))),
     approval: (event) => this.#ask(event),
     answer: (event) => {
       this.question?.answered(event.content);
       this.question = null;
     },
     tool_call: (event) => {
+      this.#tool?.abandon();
       this.#tool = new ToolCard(event);
       if (this.#isTrying() && event.name !== "run_terminal_command") this.#candidates.add(this.#tool.element);
       else this.#append(this.#tool.element);
     },
-    tool_result: (event) => this.#tool?.end(true, event.content),
+    // An older log does not say whether a command succeeded.
+    tool_result: (event) => this.#tool?.end(event.ok ?? (event.name === "run_terminal_command" ? null : true), event.content),
     tool_error: (event) => this.#tool?.end(false, event.content),
     diff: (event) => {
       this.#hasWritten = true;
@@ -72,7 +105,7 @@ export class RunView {
     },
     error: (event) => this.#append((this.#error = text("p.problem", event.content))),
     done: (event) => {
-      this.closeQuestion();
+      this.settle();
       if (this.#error && event.summary.includes(this.#error.textContent)) this.#error.remove();
       this.#receipt = new Receipt(event, this.#actions);
       this.#append(this.#receipt.element);
@@ -85,7 +118,7 @@ export class RunView {
 
   /** A task that was stopped has been resumed, and will get another receipt. */
   #goOn() {
-    this.#receipt.element.replaceWith(text("p.line.muted", "Stopped here, then resumed."));
+    this.#receipt.element.replaceWith(text("p.line.muted", this.hasLostItsServer ? "The model server was lost here." : "Stopped here, then resumed."));
     this.#receipt = null;
   }
 
@@ -98,13 +131,13 @@ export class RunView {
   }
 
   #ask(event) {
-    this.closeQuestion();
+    this.#closeQuestion();
     this.question = new Question(event, this.#actions.reply);
     if (event.kind !== "plan") {
       this.#append(text("section.card", text("h2", HEADINGS[event.kind] ?? "Question"), this.question.element));
       return;
     }
-    if (this.element.lastChild !== this.#plan) this.#append((this.#plan = planCard(event.plan)));
+    if (this.element.lastChild !== this.#plan) this.#show.plan(event);
     this.#plan.append(this.question.element);
   }
 

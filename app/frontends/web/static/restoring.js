@@ -1,0 +1,13 @@
+/** What an undo, a redo or a rewind did, in words. */
+export function describeRestore(moved) {
+  const kept = moved.conflicts.join(", ");
+  if (moved.is_held) {
+    return kept ? `Nothing was changed: your later edits in ${kept} are in the way.` : "The edits are gone already, as after git stash.";
+  }
+  const facts = [
+    moved.removed.length && `Removed: ${moved.removed.join(", ")}.`,
+    kept && `Kept your later edits in: ${kept}.`,
+    moved.copies && `Copies of the files that changed while commands ran: ${moved.copies}`,
+  ];
+  return facts.filter(Boolean).join(" ");
+}

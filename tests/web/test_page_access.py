@@ -1,0 +1,115 @@
+"""axe-core on every screen, wide and at a phone's width, light and dark."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from app.tools.mcp_servers import save_server
+from tests.support.files import write
+from tests.support.model_server import Reply
+from tests.support.script import ACCEPT, BUGGY, DONE, TEST, plan, replace, shell
+from tests.web.browsing import ask, button, expect, send, task_box
+
+REPLY = """It is in [calc.py](calc.py), at calc.py:3. See https://example.com/docs.
+
+```python
+@cache
+def add(a: int, b=1.5):  # the sum
+    raise ValueError("no")
+```
+
+| Name | Line |
+|---|--:|
+| `add` | 1 |
+"""
+
+
+@pytest.fixture
+def server(serve, other):
+    return serve(other)
+
+
+@pytest.fixture(scope="module")
+def axe():
+    scripts = (Path(folder).parent / "axe-core/axe.min.js" for folder in os.get_exec_path())
+    found = next(filter(Path.is_file, scripts), None) or pytest.skip("no axe-core beside a .bin on PATH")
+    return found.read_text()
+
+
+def screens(page, model, project):
+    """Goes through the page, and names each screen once it shows."""
+
+    def sidebar(name):
+        if button(page, "Menu").is_visible() and not button(page, name).is_visible():
+            button(page, "Menu").click()
+        return button(page, name)
+
+    yield "welcome"
+    write(project, {"calc.py": BUGGY, "test_calc.py": TEST, "serve.py": "import time\ntime.sleep(600)\n"})
+    model.replies(Reply(thinking="Let me look.", calls=[("read_file", {"path": "calc.py"})]), REPLY)
+    ask(page, "Where is add defined?")
+    page.locator(".tool summary").click()
+    yield "answer"
+    page.get_by_role("link", name="calc.py:3").click()
+    expect(page.locator("#viewer .k").first).to_be_visible()
+    yield "viewer"
+    page.keyboard.press("Escape")
+    task_box(page).fill("/")
+    expect(page.get_by_role("listbox")).to_be_visible()
+    yield "suggestions"
+    fix = [shell(f"{sys.executable} serve.py &"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT]
+    model.replies(plan(outcome="ask", objective="Which test do you mean?"), plan("calc.py"), *fix)
+    send(page, "Fix the failing test")
+    expect(button(page, "Approve")).to_be_visible()
+    yield "permission"
+    button(page, "Approve").click()
+    page.get_by_role("textbox", name="Answer").fill("test_add")
+    yield "question"
+    button(page, "Send answer").click()
+    expect(page.locator(".plan fieldset")).to_be_visible()
+    task_box(page).fill("Then add a test for negative numbers")
+    button(page, "Queue").click()
+    expect(button(page, "Take back")).to_be_visible()
+    yield "plan"
+    button(page, "Take back").click()
+    button(page, "Approve").click()
+    page.locator(".card", has_text="serve.py").get_by_role("button", name="Approve", exact=True).click()
+    page.locator(".receipt .added").scroll_into_view_if_needed()
+    expect(page.locator(".receipt .added .k")).to_be_visible()
+    yield "receipt"
+    button(page, "Go back to before this").last.click()
+    expect(page.locator(".taken-back")).to_be_visible()
+    yield "taken back"
+    settings = sidebar("Settings")
+    yield "sidebar"
+    save_server("time", {"command": "uvx mcp-server-time", "disabled": True})
+    settings.click()
+    for tab, inside in (("Model", "select[aria-label]"), ("Tools", ".entry"), ("MCP servers", ".entry b")):
+        button(page, tab).click()
+        expect(page.locator(f"#panel {inside}").first).to_be_visible()
+        yield tab
+    page.evaluate("localStorage.setItem('token', 'stale')")
+    button(page, "Remove time").click()
+    expect(page.locator("#unlock")).to_be_visible()
+    yield "token"
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_axe_finds_nothing_serious(page, model, project, axe, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.evaluate(axe)
+    faults = []
+    for screen in screens(page, model, project):
+        assert page.evaluate(f"[document.body, scroller].every((each) => each.scrollWidth <= {width})"), (
+            screen
+        )
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            found = page.evaluate("axe.run({resultTypes: ['violations']}).then((all) => all.violations)")
+            serious = [each for each in found if each["impact"] in ("serious", "critical")]
+            faults += [
+                (screen, scheme, each["id"], node["html"]) for each in serious for node in each["nodes"]
+            ]
+    assert faults == []
