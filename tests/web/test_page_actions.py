@@ -1,6 +1,5 @@
 """On the page an action goes to the folder that is shown, happens once, and is reported as it went."""
 
-import json
 import re
 import sys
 
@@ -9,6 +8,7 @@ import pytest
 from app.session import Conversation
 from tests.support.files import write
 from tests.support.script import ACCEPT, BUGGY, DONE, TEST, plan, replace, shell
+from tests.support.stages import at
 from tests.web.browsing import approve, ask, button, expect, held_requests, send, task_box
 from tests.web.support import EDIT, PATIENCE, TOKEN, Held
 
@@ -135,8 +135,8 @@ def test_a_failing_attempt_is_red_and_its_receipt_follows_the_files(page, model,
 
 
 def test_the_sidebar_follows_a_task_in_the_background(page, model):
-    held = Held(json.dumps(plan("a.py")))
-    model.replies(held)
+    held = Held(plan("a.py"))
+    model.replies(at("plan", held))
     send(page, "set x to 2")
     expect(page.locator("#history")).to_contain_text("Running")
     button(page, "New conversation").click()

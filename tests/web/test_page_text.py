@@ -84,7 +84,7 @@ def test_a_diff_shows_long_names_moves_and_binary_files_with_highlighting(page, 
 )
 def test_a_file_is_linked_however_it_is_named(project, text, linked):
     write(project, dict.fromkeys(("my notes.md", "app/(shop)/[id]/page.tsx", "Makefile"), "x\n"))
-    assert linked in to_html(text, project)
+    assert linked in to_html(text, project).replace(' rel="noopener noreferrer"', "")
 
 
 @pytest.mark.parametrize("text", ["setup.py", "[it](gone.py)", "[it](../other/a.py)", "[it](//example.com)"])

@@ -136,7 +136,7 @@ def test_run_shows_its_output_to_the_model_even_before_the_first_task(page, mode
     send(page, "/run echo tanger''ine")
     expect(page.locator("#outputs .output")).to_contain_text("tangerine")
     model.replies("A fruit.")
-    ask(page, "What does that output mean?")
+    ask(page, "What is x in a.py?")
     expect(page.locator("#outputs .output")).to_have_count(0)
     assert "tangerine" in text_of(model.requests[-1])
 
