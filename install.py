@@ -8,14 +8,18 @@ Only the standard library is used, in syntax that old Pythons can read far enoug
 
 import hashlib
 import os
+import platform
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
+from collections import namedtuple
 from pathlib import Path
 
 OLDEST_PYTHON = (3, 11)
+NEWEST_PYTHON = (3, 14)
 WINDOWS = os.name == "nt"
 CHECKOUT = Path(__file__).resolve().parent
 VENV = CHECKOUT / ".venv"
@@ -24,13 +28,18 @@ PYTHON = SCRIPTS / ("python.exe" if WINDOWS else "python")
 PROGRAM = SCRIPTS / ("mini-cursor.exe" if WINDOWS else "mini-cursor")
 STAMP = VENV / "mini-cursor-install.txt"
 """Line 1: where we made this environment, or empty if someone else did. Line 2: what is installed in it."""
-FREE_BYTES = 1500 * 1000 * 1000
+FREE_MEGABYTES = {"": 900, "[dev,postgres]": 1500}
+"""What is installed, and what pip unpacks on the way."""
+FIRST_USE = (
+    "import mini_cursor.frontends.cli.main, mini_cursor.graph.agent, langchain_ollama, langchain_openai"
+)
+Machine = namedtuple("Machine", "python name macos")
 
 
 def main(arguments):
-    if sys.version_info < OLDEST_PYTHON:
-        found = ".".join(map(str, sys.version_info[:2]))
-        sys.exit(f"Mini Cursor needs Python 3.11 or newer, and this is {found}. Get one from python.org.")
+    problem = unsupported(this_machine())
+    if problem:
+        sys.exit(problem)
     is_test = arguments[:1] == ["--test"]
     fresh = install("[dev,postgres]" if is_test else "")
     if is_test:
@@ -43,6 +52,34 @@ def main(arguments):
     hand_over([str(PROGRAM), *arguments])
 
 
+def this_machine():
+    name = sysconfig.get_platform()
+    if sys.platform == "darwin":
+        # One Python may hold the code for both processors.
+        return Machine(
+            sys.version_info[:2], f"macosx-{platform.machine()}", int(platform.mac_ver()[0].split(".")[0])
+        )
+    return Machine(sys.version_info[:2], name, 0)
+
+
+def unsupported(machine):
+    """Why the pinned libraries have no wheels for it, and what would work. `benchmarks.wheels` checks this."""
+    found = "{}.{}".format(*machine.python)
+    if machine.python < OLDEST_PYTHON:
+        return f"Mini Cursor needs Python 3.11 or newer, and this is {found}. Get one from python.org."
+    if machine.python > NEWEST_PYTHON:
+        return f"Chroma does not install with Python {found} yet. Run this with Python 3.11 to 3.14."
+    if machine.name in ("win-arm64", "win32"):
+        return (
+            "Some of the libraries are not built for this Python. Use the x86-64 Python for Windows, or WSL."
+        )
+    if machine.name == "macosx-arm64" and machine.macos < 14 and machine.python >= (3, 14):
+        return (
+            f"On macOS {machine.macos}, Chroma does not install with Python {found}. Use Python 3.11 to 3.13."
+        )
+    return None
+
+
 def install(extras):
     """False if there was nothing to do. The stamp is completed last, so a cut-off install is done again."""
     sources = b"".join((CHECKOUT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
@@ -50,16 +87,17 @@ def install(extras):
     made_at, _, installed = (STAMP.read_text("utf-8") if STAMP.is_file() else "").partition("\n")
     if installed.startswith(wanted + extras) and PYTHON.exists() and PROGRAM.exists():
         return False
-    if not PROGRAM.exists() and shutil.disk_usage(CHECKOUT).free < FREE_BYTES:
-        sys.exit(
-            f"Installing needs {FREE_BYTES / 1e9} GB of disk in {CHECKOUT}. Make room and run this again."
-        )
+    needed = FREE_MEGABYTES[extras]
+    if not PROGRAM.exists() and shutil.disk_usage(CHECKOUT).free < needed * 10**6:
+        sys.exit(f"Installing needs {needed / 1000} GB of disk in {CHECKOUT}. Make room and run this again.")
     made_at = prepare_environment(made_at)
     say(f"Installing into {VENV}. The first time takes a few minutes.")
     pip = [PYTHON, "-I", "-m", "pip", "install", "--disable-pip-version-check"]
     # The lock only sets versions here, so that the tools for testing come only with --test.
     locked = ["--constraint", "requirements.txt", "--editable", f".{extras}"]
-    step("Installing the libraries", [*pip, "--quiet", "--compile", *locked])
+    # Most modules of the libraries are never imported, so a user gets bytecode only for those that are.
+    step("Installing the libraries", [*pip, "--quiet", "--compile" if extras else "--no-compile", *locked])
+    succeeds([PYTHON, "-I", "-c", FIRST_USE])
     step("Compiling Mini Cursor", [PYTHON, "-I", "-m", "compileall", "-q", CHECKOUT / "app"])
     STAMP.write_text(f"{made_at}\n{wanted}{extras}", "utf-8")
     return True

@@ -69,7 +69,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """One-line repairs that a small model tries beside those rewrites."""
     witness: bool = True
     """Where no test shows a task, one is written first, and kept with the change."""
-    format: bool = True
+    auto_format: bool = True
     """The project's own formatter tidies the lines that a task has written."""
     model_timeout: PositiveFloat = 900
     """Seconds of silence from the model server before a request is given up."""

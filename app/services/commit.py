@@ -1,6 +1,5 @@
 """Plans a commit of what Mini Cursor changed, and of nothing else."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from ..core.errors import ToolError
 from ..core.models.profile import ModelProfile
 from ..core.settings import Settings
 from ..core.tokens import shorten
-from ..project.shell import CommandResult, run_command
+from ..project.shell import CommandResult, run_command, system
 from ..project.workspace import FileChange, Workspace, diff_for_model
 from ..project.workspace.disk import MAX_FILE_BYTES
 from ..prompts import planner as prompts
@@ -53,8 +52,8 @@ def plan_commit(
         " ".join(reply.message.split()) if reply and reply.message.strip() else f"Update {next(iter(ours))}"
     )
     # Named paths keep out whatever the user has staged. Brackets in a name would be read as a pattern.
-    paths = shlex.join(f":(literal){path}" if set(path) & set("*?[:") else path for path in ours)
-    command = f"git add -- {paths} && git commit -m {shlex.quote(message)} -- {paths}"
+    paths = system.join([f":(literal){path}" if set(path) & set("*?[:") else path for path in ours])
+    command = f"git add -- {paths} && git commit -m {system.join([message])} -- {paths}"
     return ExecutionPlan(objective=f"Commit: {message}", commands=[command])
 
 
@@ -62,9 +61,9 @@ def _uncommitted(
     workspace: Workspace, git: Callable[[str], CommandResult], path: str, changes: list[FileChange]
 ) -> list[FileChange] | None:
     """Our changes that lead from the last commit to the file as it is. None if they do not explain it."""
-    if not git(f"--literal-pathspecs status --porcelain -- {shlex.quote(path)}").output.strip():
+    if not git(f"--literal-pathspecs status --porcelain -- {system.join([path])}").output.strip():
         return []
-    shown = git(f"cat-file blob {shlex.quote(f'HEAD:./{path}')}")
+    shown = git(f"cat-file blob {system.join([f'HEAD:./{path}'])}")
     committed = shown.output.removeprefix("\ufeff").replace("\r\n", "\n") if shown.exit_code == 0 else None
     text = workspace.read_text(path) if workspace.exists(path) else None
     if changes[-1].after == committed:

@@ -191,7 +191,10 @@ def _sandbox(settings: Settings) -> Result:
     if settings.sandbox == "off":
         advice = "Set it to auto."
     elif sys.platform == "linux":
-        advice = "Install bubblewrap, and allow user namespaces."
+        advice = (
+            "Install bubblewrap, and allow user namespaces. On Ubuntu 24.04 or later, install apparmor-profiles "
+            "and load its profile bwrap-userns-restrict."
+        )
     else:
         advice = "Read each command before you approve it."
     return "warning", f"Commands run with your full rights, as {problem}. {advice}"

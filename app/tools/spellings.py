@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..core.errors import ToolError
 from ..core.scope import current_scope
+from ..project.shell import system
 from ..project.workspace.paths import confine
 
 Arguments = dict[str, Any]
@@ -102,7 +102,7 @@ def _command(arguments: Arguments, command: Any) -> None:
         case ["bash" | "sh", "-c" | "-lc", str(script)] | [str(script)] | str(script):
             arguments["command"] = script
         case list() if not {"&&", "||", "|", ";", ">"} & set(command):
-            arguments["command"] = shlex.join(map(str, command))
+            arguments["command"] = system.join([str(word) for word in command])
         case _:
             raise ValueError("command should be one string")
 
@@ -116,7 +116,7 @@ def _cwd(arguments: Arguments, name: Any) -> None:
     if folder != "." and (command := arguments.get("command")):
         # After `cd x && a &`, what follows would run in the old folder.
         joint = "\n" if re.search(r"(?<![&>])&(?![&>])", command) else " && "
-        arguments["command"] = f"cd {shlex.quote('./' * folder.startswith('-') + folder)}{joint}{command}"
+        arguments["command"] = f"cd {system.join(['./' * folder.startswith('-') + folder])}{joint}{command}"
 
 
 def _background(arguments: Arguments, is_wanted: Any) -> None:

@@ -21,7 +21,7 @@ def walk_through(project, files, source, template, bodies, *, words, only=()):
     present = sorted(root.iterdir())
     check = detect_checks(root, [source])[0]
     before = run_check(check, root)
-    if before.blocked:
+    if before.blocked or "could not be resolved" in before.could_not_run:
         pytest.skip(f"its libraries are not downloaded: {before.could_not_run}")
     assert before.summary() == "1 passed, 1 failed", before.output
     assert all(word in before.failure_text() for word in words), before.failure_text()
@@ -170,7 +170,8 @@ def test_java(project, build):
     template = "package p;\npublic class Sum { public static int add(int a, int b) { %s } }\n"
     bodies = ("return a - b;", "return a + b;", "System.exit(0); return 0;")
     words = [f"{test}:4: in adds", "expected: <5> but was: <-1>"]
-    files = {**build, test: JAVA_TEST}
+    # Offline, Maven says at once that a library is missing, with or without the sandbox.
+    files = {**build, test: JAVA_TEST, ".mvn/maven.config": "--offline\n"}
     walk_through(project, files, "src/main/java/p/Sum.java", template, bodies, words=words, only=[test])
 
 

@@ -66,7 +66,7 @@ def test_the_commands_about_a_conversation(project, model, window):
     chat.see("wait2")
     assert "exit code" in chat.press("\x03")
     assert "Did you mean /undo?" in chat.enter("/undoo")
-    assert "/undo takes no argument" in chat.enter("/undo everything")
+    assert "did not change everything" in chat.enter("/undo everything")
     assert "Indexed 1 files" in chat.enter("/index")
     chat.child.send("q\r")
     chat.child.expect("mini-cursor --resume")

@@ -51,7 +51,7 @@ def test_with_no_configuration_or_with_the_setting_off_nothing_is_formatted(
 ):
     assert edited(project, model, session, "x = 1\n", "x = 1", "x=2") == "x=2\n"
     write(project, CONFIG)
-    monkeypatch.setenv("MINI_CURSOR_FORMAT", "false")
+    monkeypatch.setenv("MINI_CURSOR_AUTO_FORMAT", "false")
     assert edited(project, model, session, "x = 1\n", "x = 1", "x=2") == "x=2\n"
 
 

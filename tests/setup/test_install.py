@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from install import Machine, unsupported
 from tests.support.files import write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these check links and POSIX shell lines")
@@ -129,6 +130,29 @@ def test_someone_elses_venv_folder_is_never_cleared(tmp_path):
     run = install(tmp_path, tmp_path)
     assert (run.returncode, run.stderr.count("\n")) == (1, 1)
     assert [path.name for path in (tmp_path / ".venv").iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize(
+    ("machine", "advice"),
+    [
+        (Machine((3, 15), "linux-x86_64", 0), "Python 3.11 to 3.14"),
+        (Machine((3, 12), "win-arm64", 0), "x86-64 Python"),
+        (Machine((3, 14), "macosx-arm64", 13), "Python 3.11 to 3.13"),
+    ],
+)
+def test_a_machine_without_wheels_is_told_what_would_work(machine, advice):
+    assert advice in unsupported(machine)
+
+
+def test_the_usual_machines_are_not_refused():
+    systems = [
+        ("linux-x86_64", 0),
+        ("linux-aarch64", 0),
+        ("macosx-arm64", 14),
+        ("macosx-x86_64", 13),
+        ("win-amd64", 0),
+    ]
+    assert [each for each in systems for minor in (11, 14) if unsupported(Machine((3, minor), *each))] == []
 
 
 def test_old_python_gets_one_clear_line(tmp_path):

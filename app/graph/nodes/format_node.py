@@ -10,7 +10,7 @@ from ..views import root_of, workspace_of
 
 def formatters_of(state: AgentState, paths: list[str]) -> list[str]:
     """The names of those that would run on these files."""
-    found = (formatter_for(root_of(state), path) for path in paths if current_scope().settings.format)
+    found = (formatter_for(root_of(state), path) for path in paths if current_scope().settings.auto_format)
     return list(dict.fromkeys(each.name for each in found if each))
 
 

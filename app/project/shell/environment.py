@@ -7,6 +7,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from ...core.config import VARIABLES
 from ...core.errors import StorageError
 from ...core.paths import cache_dir, workspace_state_dir
@@ -83,7 +85,11 @@ def project_environment(root: Path, folder: Path, pinned: str | None = None) -> 
 
 def private_cache(root: Path) -> Path:
     """Where the tools of one workspace keep what they can rebuild."""
-    return cache_dir().resolve() / "commands" / workspace_state_dir(root).name
+    caches = cache_dir().resolve()
+    if os.pathsep in str(caches):
+        # Folders in here go on PYTHONPATH, which would split such a name.
+        caches = user_cache_path("mini-cursor", appauthor=False).resolve()
+    return caches / "commands" / workspace_state_dir(root).name
 
 
 def bytecode_folder(root: Path, sources: Path) -> Path:

@@ -51,8 +51,8 @@ def program_name(word: str) -> str:
 
 
 def project_script(name: str) -> str:
-    """How a project's own launcher, such as `gradlew`, is called."""
-    return name if WINDOWS else f"./{name}"
+    """How a project's own launcher, such as `gradlew`, is called. No shell of ours looks in the folder."""
+    return f".\\{name}" if WINDOWS else f"./{name}"
 
 
 def programs_folder(environment: Path) -> Path:
