@@ -63,7 +63,7 @@ def this_machine():
 
 
 def unsupported(machine):
-    """Why the pinned libraries have no wheels for it, and what would work. `benchmarks.wheels` checks this."""
+    """What would work, if the pinned libraries have no wheels for it. `benchmarks.wheels` checks this."""
     found = "{}.{}".format(*machine.python)
     if machine.python < OLDEST_PYTHON:
         return f"Mini Cursor needs Python 3.11 or newer, and this is {found}. Get one from python.org."
@@ -80,17 +80,28 @@ def unsupported(machine):
     return None
 
 
+def fingerprint():
+    sources = b"".join((CHECKOUT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
+    return hashlib.sha256(sources + os.fsencode(CHECKOUT)).hexdigest()
+
+
+def read_stamp():
+    made_at, _, installed = (STAMP.read_text("utf-8") if STAMP.is_file() else "").partition("\n")
+    return made_at, installed
+
+
+def is_installed(extras):
+    return read_stamp()[1].startswith(fingerprint() + extras) and PYTHON.exists() and PROGRAM.exists()
+
+
 def install(extras):
     """False if there was nothing to do. The stamp is completed last, so a cut-off install is done again."""
-    sources = b"".join((CHECKOUT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
-    wanted = hashlib.sha256(sources + os.fsencode(CHECKOUT)).hexdigest()
-    made_at, _, installed = (STAMP.read_text("utf-8") if STAMP.is_file() else "").partition("\n")
-    if installed.startswith(wanted + extras) and PYTHON.exists() and PROGRAM.exists():
+    if is_installed(extras):
         return False
     needed = FREE_MEGABYTES[extras]
     if not PROGRAM.exists() and shutil.disk_usage(CHECKOUT).free < needed * 10**6:
         sys.exit(f"Installing needs {needed / 1000} GB of disk in {CHECKOUT}. Make room and run this again.")
-    made_at = prepare_environment(made_at)
+    made_at = prepare_environment(read_stamp()[0])
     say(f"Installing into {VENV}. The first time takes a few minutes.")
     pip = [PYTHON, "-I", "-m", "pip", "install", "--disable-pip-version-check"]
     # The lock only sets versions here, so that the tools for testing come only with --test.
@@ -99,7 +110,7 @@ def install(extras):
     step("Installing the libraries", [*pip, "--quiet", "--compile" if extras else "--no-compile", *locked])
     succeeds([PYTHON, "-I", "-c", FIRST_USE])
     step("Compiling Mini Cursor", [PYTHON, "-I", "-m", "compileall", "-q", CHECKOUT / "app"])
-    STAMP.write_text(f"{made_at}\n{wanted}{extras}", "utf-8")
+    STAMP.write_text(f"{made_at}\n{fingerprint()}{extras}", "utf-8")
     return True
 
 

@@ -9,7 +9,8 @@ import pytest
 from app import tools
 from app.core.config import VARIABLES
 from app.frontends.cli.main import cli
-from app.schemas.events import Event
+from app.schemas.events import Event, Usage
+from app.schemas.finding import Finding
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -17,7 +18,10 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text()
-    assert [name for name in (*VARIABLES, *VARIABLES.values()) if f"`{name}`" not in page] == []
+    irregular = [
+        variable for variable, name in VARIABLES.items() if variable != f"MINI_CURSOR_{name.upper()}"
+    ]
+    assert [name for name in (*irregular, *VARIABLES.values()) if f"`{name}`" not in page] == []
 
 
 def test_every_tool_command_and_event_is_in_the_reference():
@@ -28,7 +32,20 @@ def test_every_tool_command_and_event_is_in_the_reference():
     assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
 
 
+def test_every_field_of_an_event_is_in_the_reference():
+    page = (ROOT / "docs/reference.md").read_text()
+    models = [*get_args(get_args(Event)[0]), Usage, Finding]
+    fields = {name for model in models for name in model.model_fields}
+    assert [name for name in fields if f"`{name}`" not in page] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (file, anchor)
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -192,8 +192,8 @@ def _sandbox(settings: Settings) -> Result:
         advice = "Set it to auto."
     elif sys.platform == "linux":
         advice = (
-            "Install bubblewrap, and allow user namespaces. On Ubuntu 24.04 or later, install apparmor-profiles "
-            "and load its profile bwrap-userns-restrict."
+            "Install bubblewrap, and allow user namespaces. On Ubuntu 24.04 or later, "
+            "install apparmor-profiles and load its profile bwrap-userns-restrict."
         )
     else:
         advice = "Read each command before you approve it."

@@ -28,6 +28,7 @@ SLOW = (
     "setup/test_install",
     "setup/test_starter",
     "sharing/",
+    "test_walkthrough",
     "tools/test_mcp_client",
     "tools/test_real_servers",
     "tools/test_user_tools",
