@@ -10,7 +10,7 @@ import pexpect
 import pytest
 
 import install
-from tests.support.script import SMALL
+from tests.support.script import SMALL, route
 
 PAGE = install.CHECKOUT / "docs/walkthrough.md"
 
@@ -19,7 +19,7 @@ PAGE = install.CHECKOUT / "docs/walkthrough.md"
 @pytest.mark.skipif(not install.is_installed(""), reason="install.py would have to download the libraries")
 def test_the_walkthrough_ends_with_the_fix_and_its_test_committed(model, tmp_path):
     model.show, model.usual["other"] = SMALL, "Hello"
-    model.replies({"message": "Return None for an empty list"})
+    model.replies(route("debugging"), {"message": "Return None for an empty list"})
     script = "".join(re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL))
     (tmp_path / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.invalid\n")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])

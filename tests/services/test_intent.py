@@ -140,3 +140,11 @@ def test_no_routing_example_is_nearly_a_request_of_the_benchmark():
     ]
     alike = process.cdist(requests, examples, scorer=fuzz.token_sort_ratio, processor=utils.default_process)
     assert len(requests) > 100 and alike.max() < 70
+
+
+@pytest.mark.parametrize(
+    "request_text",
+    ["mean([]) crashes, it should return None", "the helper function should return a dict", "split() throws"],
+)
+def test_a_wish_for_other_behaviour_is_no_refactoring(request_text):
+    assert (intent.likely_route(request_text) or [None])[0] != "refactoring"

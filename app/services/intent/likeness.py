@@ -19,6 +19,9 @@ _REASONS = {
     "debugging": "it reads like a report of a fault",
     "refactoring": "it reads like a request for tidier code",
 }
+_OTHER_BEHAVIOUR = re.compile(
+    r"\b(crash(es|ed)|throws|raises|hangs|(should|must) (not )?(return|raise|throw|give|print|yield))\b"
+)
 _SMOOTHING = 0.5
 _LEAST_ODDS = 3
 """How many times likelier than the next a route must be."""
@@ -34,6 +37,8 @@ def likely_route(request: str) -> tuple[str, str] | None:
     for route, seen in counts.items():
         total = seen.total() + _SMOOTHING * len(known)
         scores[route] = math.fsum(math.log((seen[feature] + _SMOOTHING) / total) for feature in features)
+    if _OTHER_BEHAVIOUR.search(normalized(request)):
+        del scores["refactoring"]  # Its examples share many words with code, but it keeps behaviour.
     best, second, *_ = sorted(scores, key=lambda route: -scores[route])
     return (best, _REASONS[best]) if scores[best] - scores[second] >= math.log(_LEAST_ODDS) else None
 

@@ -61,9 +61,11 @@ export function drawComposer({ isBusy, isStopping, state, lastRun }) {
   setText(byId("resume"), lastRun?.hasLostItsServer ? "Retry" : "Resume");
   const hadFocus = byId("composer").contains(document.activeElement) && document.activeElement;
   task.placeholder = isBusy ? "Steer this task, or queue the next" : "Ask, or describe a change";
+  const width = task.clientWidth;
   byId("queue").hidden = byId("stop").hidden = !isBusy;
   byId("stop").ariaDisabled = isStopping ? "true" : null;
   byId("resume").hidden = state !== "stopped";
+  if (task.clientWidth !== width) keepTask();
   if (hadFocus?.hidden) task.focus();
 }
 
