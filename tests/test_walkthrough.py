@@ -13,13 +13,14 @@ import install
 from tests.support.script import SMALL, route
 
 PAGE = install.CHECKOUT / "docs/walkthrough.md"
+CUT_OFF = "Return None from mean for an empty list, and add a test that shows precisely this"[:72]
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.skipif(not install.is_installed(""), reason="install.py would have to download the libraries")
 def test_the_walkthrough_ends_with_the_fix_and_its_test_committed(model, tmp_path):
     model.show, model.usual["other"] = SMALL, "Hello"
-    model.replies(route("debugging"), {"message": "Return None for an empty list"})
+    model.replies(route("debugging"), {"message": CUT_OFF})
     script = "".join(re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL))
     (tmp_path / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.invalid\n")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
@@ -33,4 +34,5 @@ def test_the_walkthrough_ends_with_the_fix_and_its_test_committed(model, tmp_pat
     shell.close()
     assert (shell.exitstatus, questions) == (0, 3), screen
     assert "Proved by" in screen and "2 files changed" in screen, screen
+    assert "precis" not in screen and "that shows" in screen, screen
     assert "return None" in (tmp_path / "stats/stats.py").read_text()

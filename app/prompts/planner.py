@@ -58,8 +58,9 @@ def schema(
 
 
 COMMIT_RULES = 'Write a one-line, imperative commit message for the diff. Reply in JSON: {"message": ...}'
+COMMIT_LENGTH = 72
 COMMIT_SCHEMA = {
     "type": "object",
-    "properties": {"message": {"type": "string", "maxLength": 72}},
+    "properties": {"message": {"type": "string", "maxLength": COMMIT_LENGTH}},
     "required": ["message"],
 }

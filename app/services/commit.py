@@ -48,13 +48,17 @@ def plan_commit(
     material = sections(("Diff", shorten(diff, model.window // 4)), ("The user adds", note))
     request = Request(100, schema=prompts.COMMIT_SCHEMA)
     reply = parsed(Fork(model, [], note, is_narrow=True).ask(request, prompts.COMMIT_RULES, material), _Reply)
-    message = (
-        " ".join(reply.message.split()) if reply and reply.message.strip() else f"Update {next(iter(ours))}"
-    )
+    message = _whole_words(reply.message if reply else "") or f"Update {next(iter(ours))}"
     # Named paths keep out whatever the user has staged. Brackets in a name would be read as a pattern.
     paths = system.join([f":(literal){path}" if set(path) & set("*?[:") else path for path in ours])
     command = f"git add -- {paths} && git commit -m {system.join([message])} -- {paths}"
     return ExecutionPlan(objective=f"Commit: {message}", commands=[command])
+
+
+def _whole_words(message: str) -> str:
+    """The server cuts a reply at the schema's length, even inside a word."""
+    words = message.split()
+    return " ".join(words[:-1] if len(message) == prompts.COMMIT_LENGTH else words)
 
 
 def _uncommitted(
