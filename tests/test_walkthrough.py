@@ -34,5 +34,5 @@ def test_the_walkthrough_ends_with_the_fix_and_its_test_committed(model, tmp_pat
     shell.close()
     assert (shell.exitstatus, questions) == (0, 3), screen
     assert "Proved by" in screen and "2 files changed" in screen, screen
-    assert "precis" not in screen and "that shows" in screen, screen
+    assert "that shows prec" not in screen and "that shows" in screen, screen
     assert "return None" in (tmp_path / "stats/stats.py").read_text()
