@@ -46,6 +46,7 @@ export class ToolCard {
   #mark = text("span.mark.spinner");
   #arguments;
   #diff = "";
+  #judgedBy = new Set();
   #diffs = text("div.files");
 
   constructor({ name, arguments: given }) {
@@ -69,12 +70,22 @@ export class ToolCard {
     this.#setMark(ok);
   }
 
+  get isOpen() {
+    return this.#mark.matches(".spinner");
+  }
+
   /** Its task is over. If it has no result, it was cut off. */
   abandon() {
-    if (this.#mark.matches(".spinner")) this.#setMark(null);
+    if (this.isOpen) this.#setMark(null);
+  }
+
+  /** A check may also be of candidates that were tried in memory, and have no card. */
+  isJudgedBy(check) {
+    return check.stage === "candidate" && Boolean(this.#diff) && !this.#judgedBy.has(check.command);
   }
 
   judge(check) {
+    this.#judgedBy.add(check.command);
     this.element.querySelector("summary b").textContent = check.summary;
     this.element.lastChild.append(checkLine(check));
     this.#setMark(check.ok);

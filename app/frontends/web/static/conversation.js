@@ -23,6 +23,7 @@ export class Conversation {
   #lastEventId = null;
   #following = null;
   #isStale = false;
+  #isLost = false;
   #starting = null;
   #closed = new AbortController();
   #page;
@@ -47,6 +48,7 @@ export class Conversation {
 
   /** Resolves to whether the server took the task. */
   async send(query) {
+    if (this.#isLost) return false;
     if (this.isBusy) return this.add("queue", query);
     const before = this.state;
     this.#set({ state: "running", progress: null });
@@ -141,20 +143,20 @@ export class Conversation {
   }
 
   async #follow(stream) {
-    for (let lost = false; !this.#closed.signal.aborted; stream = null) {
+    for (; !this.#closed.signal.aborted; stream = null) {
       try {
         if (stream) await this.#read(stream);
         this.#isStale = false;
         const isAtWork = await this.#load();
-        if (lost) this.#set({ problem: "" });
-        lost = false;
+        if (this.#isLost) this.#set({ problem: "" });
+        this.#isLost = false;
         if (!isAtWork && !this.#isStale) break;
         const options = { headers: { "Last-Event-ID": this.#lastEventId }, signal: this.#closed.signal };
         if (isAtWork) await this.#read(await request("GET", conversationPath(this.id, "/events"), options));
       } catch (error) {
-        lost = !(error instanceof Refused);
-        this.#set({ problem: lost ? "The connection is lost. Trying again…" : error.message });
-        if (!lost) break;
+        this.#isLost = !(error instanceof Refused);
+        this.#set({ problem: this.#isLost ? "The connection is lost. Trying again…" : error.message });
+        if (!this.#isLost) break;
         await pause(RETRY_MS);
       }
     }

@@ -90,10 +90,10 @@ export class RunView {
     tool_error: (event) => this.#tool?.end(false, event.content),
     diff: (event) => {
       this.#hasWritten = true;
-      if (this.#tool) this.#tool.addDiff(event.diff);
+      if (this.#tool?.isOpen) this.#tool.addDiff(event.diff);
       else this.#append(...diffCards(event.diff));
     },
-    check: (event) => (event.stage === "candidate" && this.#tool ? this.#judge(event) : this.#append(checkLine(event))),
+    check: (event) => (this.#tool?.isJudgedBy(event) ? this.#judge(event) : this.#append(checkLine(event))),
     review: (event) => {
       const line = text("p.line", mark(!event.requires_changes), text("span", text("b", "Review"), " ", event.feedback));
       if (event.feedback) this.#append(line);
