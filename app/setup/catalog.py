@@ -93,4 +93,4 @@ STARTER = Pair(
 )
 FORMER_STARTER = Model("smollm2-1.7b-instruct", 1_821_000_000, _SMOLLM2)
 """No longer in the menu, but `setup --model` still installs it."""
-STARTER_CAVEAT = "The starter model is for trying Mini Cursor. Real work wants a model of 8B or more."
+STARTER_CAVEAT = "A model this small is for trying Mini Cursor. Real work wants a model of 8B or more."

@@ -168,7 +168,7 @@ def _processor(settings: Settings) -> Result:
 def _index(root: Path) -> Result:
     status = index_status(root)
     if status is None:
-        return "ok", "None yet. The first task builds it, or run `mini-cursor index`."
+        return "ok", "None yet. The first task builds it in chroma_db/, or run `mini-cursor index`."
     text = (
         f"{status.folder}: {status.files:,} files, {status.embedded:,} of {status.chunks:,} chunks embedded."
     )

@@ -33,7 +33,8 @@ def offers(settings: Settings, url: str | None) -> list[Offer]:
         if not any(_same(entry.model, pair.chat.name) for entry in own):
             names = " with ".join(model.name for model in pair.models)
             size = show_size(sum(model.download_size for model in pair.models))
-            found.append(_offer(pair, f"{names}: {note} ({size} to download)"))
+            kept = f", {show_size(pair.chat.size)} once converted" if pair.chat.source else ""
+            found.append(_offer(pair, f"{names}: {note} ({size} to download{kept})"))
     return found
 
 

@@ -14,13 +14,17 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 def doctor(root: Path, flags: dict[str, Any]) -> int:
     from ...setup.diagnosis import diagnose
 
-    ready = True
+    ready, later = True, []
     with noticing(root, flags):
         for finding in diagnose():
             ready = ready and finding.level != "problem"
             level = (f"{finding.level:<8}", _COLOURS[finding.level])
             console().print(Text.assemble(level, f" {finding.topic:<11}", plain(finding.text)))
-            for line in finding.details:
-                console().print(Text(f"{'':<11}{plain(line)}"))
+            later += [finding] if finding.details else []
+    # The details are long, and would hide the warnings among them.
+    for finding in later:
+        console().print(f"\n{finding.topic}:")
+        for line in finding.details:
+            console().print(Text(f"  {plain(line)}"))
     console().print("A task can run." if ready else "A task cannot run until each problem above is solved.")
     return 0 if ready else 2

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import SetupError, StorageError
+from .spare_slots import wipe_spare_slots
 from .store import Store
 
 if TYPE_CHECKING:
@@ -111,6 +112,7 @@ def _opened(store: Store, embeddings: Any) -> Iterator["Chroma"]:
             if client.get_collection(COLLECTION, embedding_function=None).count() < expected:
                 raise ValueError("some are missing")
             yield chroma
+        wipe_spare_slots(store.folder / name)
     except BaseException as error:
         # Chroma's errors share no class, and a panic in its Rust code is not even an Exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
