@@ -128,7 +128,7 @@ class Conversation:
         """Whether its tasks and answers hold each of the words, in any case."""
         missing = words.casefold().split()
         for record in self.records("start", "message") if missing else ():
-            text = record.get("task", record.get("content", "")).casefold()
+            text = record["task" if record["type"] == "start" else "content"].casefold()
             if not (missing := [word for word in missing if word not in text]):
                 break
         return not missing

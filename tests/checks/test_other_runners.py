@@ -21,7 +21,7 @@ def walk_through(project, files, source, template, bodies, *, words, only=()):
     present = sorted(root.iterdir())
     check = detect_checks(root, [source])[0]
     before = run_check(check, root)
-    if before.blocked or "could not be resolved" in before.could_not_run:
+    if before.blocked or (before.could_not_run and "offline mode" in before.output):
         pytest.skip(f"its libraries are not downloaded: {before.could_not_run}")
     assert before.summary() == "1 passed, 1 failed", before.output
     assert all(word in before.failure_text() for word in words), before.failure_text()

@@ -98,7 +98,7 @@ def _report(chosen: "Settings") -> None:
     )
     if "window" not in model.sources:
         _say("If the server has another window, give it with MINI_CURSOR_CONTEXT_WINDOW or in your config.")
-    elif model.size == "small":
+    elif model.size == "small" or model.name == catalog.STARTER.chat.name:
         _say(catalog.STARTER_CAVEAT)
 
 

@@ -8,7 +8,8 @@ from pygments.token import STANDARD_TYPES
 
 HIGHLIGHTED_CHARACTERS = 60_000
 """Some lexers take very long over long, odd text."""
-Line = list[tuple[str, str]]
+Line = list[list[str]]
+"""Each token as its class and its text."""
 
 
 def highlighted_pieces(path: str, pieces: Sequence[str]) -> list[list[Line]]:
@@ -26,5 +27,5 @@ def _lines(lexer: Lexer, code: str) -> list[Line]:
             if index:
                 lines.append([])
             if part:
-                lines[-1].append((name, part))
+                lines[-1].append([name, part])
     return lines[:-1]

@@ -231,7 +231,7 @@ export class Conversation {
     if (this.#closed.signal.aborted) return;
     const last = this.#runs.findLast((run) => !this.#takenBack.has(run.id));
     for (const run of this.#runs) run.place({ isKept: !this.#takenBack.has(run.id), isLast: run === last, isBusy: this.isBusy });
-    byId("stepper").classList.toggle("taken-back", last !== this.lastRun);
+    byId("stepper").classList.toggle("outdated", last !== this.lastRun);
     this.#page.changed();
   }
 }
