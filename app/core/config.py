@@ -92,7 +92,7 @@ def shown_settings(root: Path, flags: Mapping[str, Any] | None = None) -> dict[s
 def overrides(root: Path, flags: Mapping[str, Any] | None = None) -> dict[str, str]:
     """The settings for which something outranks the config, each with the flag or variable that does."""
     saved = _config_layer()
-    return {name: entry[1] for name, entry in _layers(root, flags).items() if entry != saved.get(name)}
+    return {name: entry[1] for name, entry in _layers(root, flags, saved).items() if entry != saved.get(name)}
 
 
 def is_key(setting: str) -> bool:

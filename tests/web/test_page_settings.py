@@ -76,7 +76,10 @@ def test_changes_that_reach_the_server_at_once_are_all_kept(server, project):
     requests = [("PATCH", f"/tools/{name}", {"enabled": False}) for name in names]
     with ThreadPoolExecutor(7) as pool:
         for batch in (requests, [("PUT", f"/mcp-servers/{name}", entry) for name in names]):
-            list(pool.map(lambda each: server.request(*each[:2], json=each[2], headers=AUTHORISED), batch))
+            replies = pool.map(
+                lambda each: server.request(*each[:2], json=each[2], headers=AUTHORISED), batch
+            )
+            assert [reply.text for reply in replies] == [""] * 7
     assert sorted(load_settings(project).disabled_tools) == sorted(saved_servers()) == sorted(names)
 
 
