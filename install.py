@@ -108,7 +108,8 @@ def install(extras):
     locked = ["--constraint", "requirements.txt", "--editable", f".{extras}"]
     # Most modules of the libraries are never imported, so a user gets bytecode only for those that are.
     step("Installing the libraries", [*pip, "--quiet", "--compile" if extras else "--no-compile", *locked])
-    succeeds([PYTHON, "-I", "-c", FIRST_USE])
+    if not extras:
+        succeeds([PYTHON, "-I", "-c", FIRST_USE])
     step("Compiling Mini Cursor", [PYTHON, "-I", "-m", "compileall", "-q", CHECKOUT / "app"])
     STAMP.write_text(f"{made_at}\n{fingerprint()}{extras}", "utf-8")
     return True

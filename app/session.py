@@ -262,11 +262,10 @@ class Session:
         from .project import workspace
 
         # `mini-cursor redo` has no conversation of its own.
-        candidates = (
-            [self.conversation] if self.conversation.log.exists() else Conversation.all(self.root)[:1]
-        )
+        has_log = self.conversation.log.exists()
+        conversation = self.conversation if has_log else next(Conversation.recent(self.root), None)
         with entered(self._scope()):
-            forward = redo_rewind(candidates[0]) if candidates else None
+            forward = redo_rewind(conversation) if conversation else None
             if forward and not (forward.is_held and partial):
                 return forward
             return workspace.redo(self.root, partial=partial)

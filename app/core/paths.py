@@ -33,7 +33,12 @@ def state_dir() -> Path:
 
 
 def cache_dir() -> Path:
-    return _folder("cache", platformdirs.user_cache_path(_NAME, appauthor=False))
+    return _folder("cache", system_cache_dir())
+
+
+def system_cache_dir() -> Path:
+    """Where the cache is without MINI_CURSOR_HOME."""
+    return platformdirs.user_cache_path(_NAME, appauthor=False)
 
 
 def own_folders() -> list[Path]:

@@ -20,7 +20,8 @@ def doctor(root: Path, flags: dict[str, Any]) -> int:
             ready = ready and finding.level != "problem"
             level = (f"{finding.level:<8}", _COLOURS[finding.level])
             console().print(Text.assemble(level, f" {finding.topic:<11}", plain(finding.text)))
-            later += [finding] if finding.details else []
+            if finding.details:
+                later.append(finding)
     # The details are long, and would hide the warnings among them.
     for finding in later:
         console().print(f"\n{finding.topic}:")

@@ -7,11 +7,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from ...core.config import VARIABLES
 from ...core.errors import StorageError
-from ...core.paths import cache_dir, workspace_state_dir
+from ...core.paths import cache_dir, system_cache_dir, workspace_state_dir
 from . import system
 
 _SECRET = re.compile(r"API_?KEY|ACCESS_KEY|(^|_)(KEY|TOKEN|SECRET|PASSPHRASE)$|^MINI_CURSOR_", re.IGNORECASE)
@@ -88,7 +86,7 @@ def private_cache(root: Path) -> Path:
     caches = cache_dir().resolve()
     if os.pathsep in str(caches):
         # Folders in here go on PYTHONPATH, which would split such a name.
-        caches = user_cache_path("mini-cursor", appauthor=False).resolve()
+        caches = system_cache_dir().resolve()
     return caches / "commands" / workspace_state_dir(root).name
 
 

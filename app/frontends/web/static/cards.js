@@ -62,7 +62,6 @@ export class ToolCard {
   addDiff(diff) {
     this.#arguments.remove();
     this.#diff += diff;
-    this.#diffs.replaceChildren(...diffCards(this.#diff));
   }
 
   end(ok, content) {
@@ -92,6 +91,8 @@ export class ToolCard {
   }
 
   #setMark(ok) {
+    // A move comes as two diffs, so they are drawn together, once the call has ended.
+    if (this.isOpen) this.#diffs.append(...diffCards(this.#diff));
     const old = this.#mark;
     old.replaceWith((this.#mark = mark(ok)));
   }

@@ -11,6 +11,7 @@ let current = () => null;
 let editing = null;
 /** What is sent in quick succession arrives in that order. */
 let sending = Promise.resolve();
+let drawnState = null;
 
 function setTask(words) {
   task.value = words;
@@ -61,11 +62,12 @@ export function drawComposer({ isBusy, isStopping, state, lastRun }) {
   setText(byId("resume"), lastRun?.hasLostItsServer ? "Retry" : "Resume");
   const hadFocus = byId("composer").contains(document.activeElement) && document.activeElement;
   task.placeholder = isBusy ? "Steer this task, or queue the next" : "Ask, or describe a change";
-  const width = task.clientWidth;
   byId("queue").hidden = byId("stop").hidden = !isBusy;
   byId("stop").ariaDisabled = isStopping ? "true" : null;
   byId("resume").hidden = state !== "stopped";
-  if (task.clientWidth !== width) keepTask();
+  // The buttons of a new state leave the box another width.
+  if (state !== drawnState) keepTask();
+  drawnState = state;
   if (hadFocus?.hidden) task.focus();
 }
 

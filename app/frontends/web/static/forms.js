@@ -10,16 +10,13 @@ export function tell(words, tone = "good") {
   byId("settings-note").textContent = words;
 }
 
-/** Resolves to whether it worked. If not, the dialog says why. */
+/** If it fails, the dialog says why. */
 export async function attempt(action) {
-  byId("settings-problem").textContent = "";
-  tell("");
+  complain("");
   try {
     await action();
-    return true;
   } catch (error) {
     complain(explain(error));
-    return false;
   }
 }
 

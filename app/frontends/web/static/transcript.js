@@ -25,7 +25,7 @@ export class RunView {
 
   /** `actions` is as `Conversation` makes it. */
   constructor(start, actions) {
-    [this.id, this.task, this.#actions] = [start.run_id, start.task, actions];
+    [this.id, this.#actions] = [start.run_id, actions];
     const back = button("Go back to before this", actions.rewind, "quiet.small");
     this.#edit = named("Edit and resend", button("Edit", actions.edit, "quiet.small"));
     this.#controls = text("div.tools", this.#edit, back);
