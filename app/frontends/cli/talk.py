@@ -1,8 +1,8 @@
 """One sitting at the chat: each line is a task, a command, or the user's own shell command."""
 
+import signal
 import subprocess
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -135,8 +135,10 @@ class Talk:
             if output := done.stdout.decode(errors="replace").removesuffix("\n"):
                 self.screen.say(output, "magenta")
             return done.returncode
-        process = subprocess.Popen(arguments, cwd=self.session.root)
-        while process.returncode is None:
-            with suppress(KeyboardInterrupt):  # It reaches the command too, which decides what it means.
-                process.wait()
-        return process.returncode
+        # Ctrl-C is the command's to act on. Raised here, it could come between the wait and its result.
+        # A handler, since a command would inherit SIG_IGN.
+        previous = signal.signal(signal.SIGINT, lambda *_: None)
+        try:
+            return subprocess.call(arguments, cwd=self.session.root)
+        finally:
+            signal.signal(signal.SIGINT, previous)
