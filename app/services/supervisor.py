@@ -87,7 +87,12 @@ def classify(
 
 def _for_a_weak_model(request: str) -> tuple[str, str] | None:
     """It is left only to tell a general question from one about the project, and what is like no example."""
-    return None if intent.is_question(request) else intent.likely_route(request)
+    if intent.is_question(request):
+        return None
+    likely = intent.likely_route(request)
+    if intent.is_disappointed(request) and (not likely or likely[0] == "analysis"):
+        return "debugging", "it says what was expected"
+    return likely
 
 
 def _possible_labels(model: ModelProfile, request: str, follows: bool) -> list[str]:

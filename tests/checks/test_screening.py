@@ -49,6 +49,41 @@ def test_each_variant_gets_its_own_result_and_no_file_changes(workspace, command
         size("return helper()", "def helper():\n    return 4\n"),
     ]
     check, tests = Check(kind="test", command=command), ["test_box.py::Boxes::test_size"]
-    verdicts, _ = screen(check, tests, variants, workspace, load_settings(workspace), seconds=3)
-    assert verdicts == [False, True, False, True, None]
+    ran = screen(check, tests, variants, workspace, load_settings(workspace), seconds=3)
+    assert ran.passes == [False, True, False, True, None]
     assert (workspace / "box.py").read_text() == BOX
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_pytest_tells_what_each_variant_gave(workspace):
+    test = "from box import Box\n\n\ndef test_size():\n    assert Box().size == 4\n"
+    write(workspace, {"box.py": BOX, "test_box.py": test})
+    bodies = ["[super().area()]", "super().area() * 4", "super().area() / 0"]
+    variants = [size(f"return {body}") for body in bodies]
+    check = Check(kind="test", command="python -m pytest")
+    ran = screen(check, ["test_box.py::test_size"], variants, workspace, load_settings(workspace), seconds=3)
+    assert (ran.gives_now, ran.gives, ran.passes) == ("2", ["[1]", "", ""], [False, True, False])
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_secret_in_what_a_variant_gave_is_hidden(workspace):
+    secret = "q8Zr41LmXv70TbWc93Kd"
+    test = "from box import Box\n\n\ndef test_size():\n    assert Box().size == 4\n"
+    write(workspace, {"box.py": BOX, "test_box.py": test, ".env": f"API_KEY={secret}\n"})
+    variants, check = (
+        [size(f"return super().area() * '{secret}'")],
+        Check(kind="test", command="python -m pytest"),
+    )
+    ran = screen(check, ["test_box.py::test_size"], variants, workspace, load_settings(workspace), seconds=3)
+    assert ran.gives[0]
+    assert secret not in ran.gives[0]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_module_that_the_test_imports_only_when_it_runs_is_screened_too(workspace):
+    test = "def test_size():\n    from shapes.box import Box\n    assert Box().size == 4\n"
+    write(workspace, {"shapes/__init__.py": "", "shapes/box.py": BOX, "test_box.py": test})
+    variants = [size(f"return super().area() * {n}")._replace(path="shapes/box.py") for n in (3, 4)]
+    check = Check(kind="test", command="python -m pytest")
+    ran = screen(check, ["test_box.py::test_size"], variants, workspace, load_settings(workspace), seconds=3)
+    assert ran.passes == [False, True]

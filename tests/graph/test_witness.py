@@ -121,7 +121,7 @@ def test_the_plan_names_the_test_file_and_nothing_is_written_before_the_yes(shop
 
 def test_a_fault_in_a_file_beyond_the_plan_needs_another_yes(shop, model):
     model.script = [*going_on()]
-    ran = debug(BOUND, "yes", "yes", "no", "no")
+    ran = debug(BOUND, "yes", "yes", "no")
     assert ran.kinds[:3] == ["trust", "plan", "write"]
     assert "Not in the plan: shop/rates.py" in ran.questions[2]["summary"]
     assert (shop / "shop/rates.py").read_text() == RATES
@@ -225,6 +225,69 @@ def test_a_witness_that_nothing_passes_is_dropped_and_what_it_showed_is_told(sho
     [lesson] = [gap for gap in ran.done["not_checked"] if "no candidate passed" in gap]
     assert "label('big box') == 'Big box'" in lesson
     assert "shop/prices.py::label" in lesson
+
+
+@pytest.mark.parametrize("guess", [" 1000", " '990'"], ids=["the fault", "the wrong type"])
+def test_where_the_model_cannot_spell_the_result_one_that_the_task_speaks_of_wins_unproved(
+    shop, model, guess
+):
+    write(shop, {"shop/rates.py": RATES.replace("> 100", "> 1000")})
+    write(
+        shop, {"tests/test_prices.py": TESTS.replace("[60, 60], True) == 110", "[600, 600], True) == 1190")}
+    )
+    tests = (shop / "tests/test_prices.py").read_text()
+    model.script = [at("witness", guess), ACCEPT]
+    ran = debug(">>> total([1000], True)\n1000\n\nThe leaflet promises a member 990 for that.")
+    assert (shop / "shop/rates.py").read_text() == RATES.replace("> 100", ">= 1000")
+    assert (ran.status, ran.done["proved_by"]) == ("unchecked", [])
+    assert "`total([1000], True)` gave 1000 and now gives 990" in ran.done["not_checked"][-1]
+    assert (shop / "tests/test_prices.py").read_text() == tests
+
+
+def test_a_result_that_the_task_speaks_of_does_not_outweigh_a_broken_test(shop, model):
+    model.script = [at("witness", " 110"), *going_on(), ACCEPT]
+    ran = debug(">>> total([60, 60], True)\n110\n\nThe till says 130.")
+    assert any("amount += discount" in each["diff"] for each in ran.of("diff"))
+    assert "amount -= discount" in (shop / "shop/prices.py").read_text()
+    assert "now gives" not in " ".join(ran.done["not_checked"])
+
+
+def test_if_nothing_meets_the_users_own_example_the_run_fails_and_says_where_to_look(shop, model):
+    model.script = [*going_on()]
+    ran = debug("`label('big box')` should give 'Big box'.")
+    assert (ran.status, ran.done["changed_files"]) == ("failed", [])
+    assert "label('big box') == 'Big box'" in ran.done["summary"]
+    assert "shop/prices.py::label" in ran.done["summary"]
+    assert (shop / "tests/test_prices.py").read_text() == TESTS
+
+
+def test_after_an_example_with_no_result_the_model_begins_with_an_assertion(shop, model):
+    model.script = [
+        at("witness", " name == 'Big box'\n"),
+        *going_on(**{"return": " text.capitalize()"}),
+        ACCEPT,
+    ]
+    debug("After `name = label('big box')` its first letter is no capital.")
+    assert model.requests[0]["messages"][-1]["content"].endswith("name = label('big box')\n    assert")
+
+
+def test_a_method_that_is_called_without_its_object_is_not_written_as_a_new_function(shop, model):
+    write(shop, {"shop/cart.py": "class Cart:\n    def shout(self, text):\n        return text\n"})
+    bare = "\n    assert shout(label('big')) == 'Big'\n"
+    model.script = [*drafts(bare, CAPITAL), *going_on(**{"return": ' " ".join(words).capitalize()'})]
+    ran = debug("Fix label, which shout relies on: its first letter must become a capital.")
+    assert "Draft 1 of a test is of no use: it uses a name" in ran.text("notice")
+    assert "def shout" not in (shop / "shop/prices.py").read_text()
+
+
+def test_a_new_function_must_pass_every_assertion_of_its_witness(shop, model):
+    write(shop, {"tests/test_rates.py": "from shop import rates\n\n\ndef test_it():\n    assert rates\n"})
+    body = "\n    assert surcharge(0) == 0\n    assert surcharge(50) == 10\n"
+    wrong, right = (at("rewrite", f"amount):\n    return {value}\n") for value in ("amount", "amount // 5"))
+    model.script = [*drafts(body), wrong, right]
+    ran = run("Beside discount, add surcharge, which gives a fifth.", task_type="editing")
+    assert ran.done["proved_by"], ran.of("plan")
+    assert (shop / "shop/rates.py").read_text().endswith("return amount // 5\n")
 
 
 def test_a_function_that_does_not_exist_yet_is_written_and_exported(shop, model):

@@ -148,3 +148,17 @@ def test_no_routing_example_is_nearly_a_request_of_the_benchmark():
 )
 def test_a_wish_for_other_behaviour_is_no_refactoring(request_text):
     assert (intent.likely_route(request_text) or [None])[0] != "refactoring"
+
+
+@pytest.mark.parametrize(
+    ("request_text", "is_disappointed"),
+    [
+        ("I'd expect the newest first.", True),
+        ("Got 3, expected 4", True),
+        ("We expected a list", True),
+        ("I expected a lock here, is there one?", False),
+        ("tell me about unexpected input", False),
+    ],
+)
+def test_saying_what_was_expected_reports_a_fault(request_text, is_disappointed):
+    assert intent.is_disappointed(request_text) == is_disappointed

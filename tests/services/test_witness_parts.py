@@ -7,6 +7,7 @@ from app.services.rewrite.mutations import guards, mutations
 from app.services.rewrite.shrinking import smaller_first
 from app.services.witness.examples import Example, example_in
 from app.services.witness.reasons import Failure, why_not
+from app.services.witness.results import fit
 from app.services.witness.special_cases import special_case
 
 
@@ -73,6 +74,19 @@ def test_a_failure_counts_only_if_it_is_the_tasks(failure, is_right):
 
 
 @pytest.mark.parametrize(
+    ("task", "is_right"),
+    [
+        ("Some rows come back with size 0.", False),
+        ("A Row has no size.", True),
+        ("Add a size to rows.", True),
+    ],
+)
+def test_a_missing_name_counts_only_if_the_task_asks_for_it(task, is_right):
+    failure = Failure(3, "AttributeError: 'Row' object has no attribute 'size'", False, "Row.size")
+    assert (not why_not(failure, "assert row.size == 1", task)) == is_right
+
+
+@pytest.mark.parametrize(
     ("added", "is_special"),
     [
         ("if n == 1999:\n    return '2k'", True),
@@ -102,6 +116,10 @@ def test_a_candidate_that_answers_only_the_example_is_spotted(added, is_special)
         ("a.py", "if size[limit]: return 1", "if size.get(limit): return 1"),
         ("a.py", r"return match(r'\d*$', size)", r"\d+$"),
         ("a.py", r"return match(r'\d*$', size)", r"\d*\Z"),
+        ("a.py", "return size.split('.', 1)", "size.rsplit("),
+        ("a.py", "return size.strip()", "size.lstrip("),
+        ("a.py", "return size.weekday()", "size.isoweekday("),
+        ("a.py", "return limit.match(size)", "limit.fullmatch("),
         ("a.js", "return size || limit;", "return size ?? limit;"),
         ("a.js", "if (!size) return limit;", "if (size == null) return limit;"),
     ],
@@ -137,3 +155,31 @@ def test_a_rewrite_is_tried_without_the_hunks_that_the_task_does_not_speak_of():
     old = "def f(a):\n    b = a\n    keep()\n    c = b\n    keep()\n    return c"
     new = old.replace("b = a", "b = abs(a)").replace("return c", "return (c)")
     assert smaller_first("a.py", old, new, "Use abs.") == [old.replace("b = a", "b = abs(a)"), new]
+
+
+def test_a_body_that_was_copied_from_its_neighbour_gets_its_own_attribute():
+    text = "def width(self):\n    return self._top\n\n\ndef grow(self):\n    self._width += 1\n"
+    function = function_in(
+        {"kind": "symbol", "path": "a.py", "name": "width", "start_line": 1, "end_line": 2}, text
+    )
+    assert "def width(self):\n    return self._width" in mutations(function, [1])
+
+
+@pytest.mark.parametrize(
+    ("told", "old", "new", "fits"),
+    [
+        ("It gives 1199, and a dozen hundreds are 1200.", "1199", "1200", True),
+        ("It gives 1199, and a dozen hundreds are 1200.", "1199", "120", False),
+        ("It gives 1199.", "1199", "1199", False),
+        ("Version 2 gives 3.", "3", "2", False),
+        ("At 09:05:30 it is wrong.", "time(21, 5, 30)", "time(9, 5, 30)", True),
+        ('I set it to "*".', "'-'", "'*'", True),
+        ('I set it to "*".', "'-'", "'+'", False),
+        ("The rows [2,3] should stay.", "'rows = [1, 2, 3]'", "'rows = [2, 3]'", True),
+        ("f(['a']) is wrong", "('b',)", "['b']", False),
+        ("Order 7000 is lost.", "<Row at 0x7f10>", "<Row at 0x7000>", False),
+        ("Anything", "1", "", False),
+    ],
+)
+def test_a_result_fits_if_what_is_new_in_it_was_told(told, old, new, fits):
+    assert bool(fit(told, old, new)) == fits

@@ -6,27 +6,24 @@ from dataclasses import replace
 
 from ...core.errors import ToolError
 from ...core.llm import current_model
-from ...core.scope import current_scope, emit, notify
-from ...project.checks import Variant, related_tests, run_check, screen
+from ...core.scope import current_scope, notify
+from ...project.checks import related_tests, run_check
 from ...project.workspace import describe
 from ...prompts.transcript import entry
 from ...schemas.checks import CheckResult
-from ...schemas.events import CheckRun
-from ...schemas.transcript import Call
 from ...services import intent, witness
 from ...services.evidence import report
 from ...tools.calls import announced, new_call
 from ..forks import draft_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
-from ..state import Json, merged
+from ..state import ended, merged
 from ..views import baseline_of, hot_of, root_of, witness_of, workspace_of
 from .draft_node import permitted_changes
 from .permissions import permit_write
-from .witness_node import WitnessState, tests_before, withdraw
+from .screening import screened
+from .witness_node import Queued, WitnessState, tests_before, withdraw
 
-_UNSCREENED = 16
-"""Of one round's candidates that could not be screened, this many get a run of their own."""
 _QUICK_SECONDS = 5
 _MOST_GUARDS = 4
 _UNTRIED = "the trial did not end"
@@ -50,9 +47,9 @@ def propose_node(state: WitnessState) -> WitnessState:
     seen = state.get("seen", [])
     digests = {hashlib.sha256(repr(each.edit).encode()).hexdigest()[:12]: each for each in made}
     fresh = {digest: each for digest, each in digests.items() if digest not in seen}
-    queue = [{"call": new_call(*each.edit), "variant": each.variant} for each in fresh.values()]
+    queue = [Queued(call=new_call(*each.edit), variant=each.variant) for each in fresh.values()]
     tests = [found.test, *state.get("guards", [])]
-    kept, untried = _screened(state, queue, tests)
+    kept, untried = screened(state, found, queue, tests)
     tried = [digest for digest, each in zip(fresh, queue, strict=True) if each not in untried]
     return {"rounds": done + 1, "seen": [*seen, *tried], "queue": kept}
 
@@ -73,33 +70,8 @@ def agree_node(state: WitnessState) -> WitnessState:
         if not out_of_budget(state, reserve=number * witness.AGREEMENT_ROWS + current_model().drafts):
             with suppress(ToolError):
                 edits = witness.agreed_edits(workspace, draft_fork(state, alone=True), region)
-                queue += [{"call": new_call(*each), "variant": None} for each in edits]
+                queue += [Queued(call=new_call(*each), variant=None) for each in edits]
     return {"queue": queue, "position": workspace.position()}
-
-
-def _screened(state: WitnessState, queue: list[Json], tests: list[str]) -> tuple[list[Json], list[Json]]:
-    """Those that pass the tests, followed by some that could not be screened; and the rest of those."""
-    found, able = _witness(state), [each for each in queue if each["variant"]]
-    verdicts: list[bool | None] = []
-    if able:
-        show_stage("testing")
-        variants = [Variant(*each["variant"]) for each in able]
-        with workspace_of(state).lock():
-            verdicts, seconds = screen(
-                found.check, tests, variants, root_of(state), current_scope().settings, 1 + found.seconds
-            )
-        if tried := len(verdicts) - verdicts.count(None):
-            summary = f"{verdicts.count(True)} of {tried} edits to {variants[0].name} are worth a trial"
-            label = found.check.label()
-            emit(
-                CheckRun(
-                    command=label, stage="candidate", ok=True in verdicts, summary=summary, seconds=seconds
-                )
-            )
-    known = {each["call"]["id"]: verdict for each, verdict in zip(able, verdicts, strict=True)}
-    passing = [each | {"passes": True} for each in queue if known.get(each["call"]["id"])]
-    unknown = [each for each in queue if known.get(each["call"]["id"]) is None]
-    return [*passing, *unknown[:_UNSCREENED]], unknown[_UNSCREENED:]
 
 
 def judge_node(state: WitnessState) -> WitnessState:
@@ -115,41 +87,56 @@ def judge_node(state: WitnessState) -> WitnessState:
             path = call["args"]["path"]
             others = [each for each in state.get("suspects", []) if each["path"] != path]
             return merged(WitnessState(queue=[], suspects=others, rounds=0), decision.update)
-        broken = _try(state, call, is_screened=first.get("passes", False))
+        broken = _try(state, first)
     except ToolError:
         return {"queue": rest}
     if not broken:
-        return merged(WitnessState(queue=[], work={"steps": [], "strategy": "rewrite"}), decision.update)
+        return merged(_won(state, first), decision.update)
     found = witness_of(state)
-    guards = [test for test in broken if found and test != found.test][:1]
+    guards = [test for test in broken if found and test not in (found.test, _UNTRIED)][:1]
     update = WitnessState(
-        queue=_screened(state, rest, guards)[0] if guards else rest,
+        queue=screened(state, found, rest, guards)[0] if found and guards else rest,
         guards=[*state.get("guards", []), *guards][-_MOST_GUARDS:],
     )
     return merged(update, decision.update)
 
 
-def _try(state: WitnessState, call: Call, *, is_screened: bool) -> list[str]:
+def _won(state: WitnessState, winner: Queued) -> WitnessState:
+    done = WitnessState(queue=[], work={"steps": [], "strategy": "rewrite"})
+    if "result" not in winner:
+        return done
+    if not witness_of(state):
+        return done | {"found": {"lesson": f"that this is the result you want: {winner['result']}"}}
+    # The witness does not pass, so it goes. That takes the winner back too, which is then tried alone.
+    notify(f"{winner['result']}, which fits your words. The test wanted another result, so it is dropped.")
+    update, call = _drop(state), winner["call"]
+    again = Queued(call=new_call(call["name"], call["args"]), variant=None, result=winner["result"])
+    return update | {"queue": [again], "position": workspace_of(state).position()}
+
+
+def _try(state: WitnessState, candidate: Queued) -> list[str]:
     """The tests that stand against the candidate. With any, or if the trial ends early, it is taken back."""
-    workspace, found, broken = workspace_of(state), witness_of(state), [_UNTRIED]
+    workspace, call, broken = workspace_of(state), candidate["call"], [_UNTRIED]
+    found = None if "result" in candidate else witness_of(state)
     with workspace.lock():
         try:
             with announced(call) as finished:
                 changes = permitted_changes(state, call)
                 workspace.apply(changes, step=call["id"])
                 finished(describe(changes))
-            if found and not is_screened and found.test not in _run(state, [found.test]).passed:
+            if found and not candidate.get("passes") and found.test not in _run(state, [found.test]).passed:
                 broken = [found.test]
             else:
-                broken = _broken(state, call["args"]["path"])
+                broken = _broken(state, found, call["args"]["path"])
         finally:
             if broken and (edited := workspace.rewind(state["position"])):
                 notify(f"You edited {', '.join(edited)} during a trial. It stays, with the candidate in it.")
     return broken
 
 
-def _broken(state: WitnessState, path: str) -> list[str]:
-    found, before = witness_of(state), _before(state)
+def _broken(state: WitnessState, found: witness.Witness | None, path: str) -> list[str]:
+    """`found` is the witness, if the candidate has to pass it."""
+    before = _before(state)
     is_quick = not before.partial and before.seconds <= _QUICK_SECONDS
     near = dict.fromkeys([*([found.path] if found else []), *related_tests(root_of(state), [path])])
     after = _run(state, [] if is_quick else list(near))
@@ -177,18 +164,26 @@ def _give_up(state: WitnessState) -> WitnessState:
     """A witness can be wrong, so one that nothing satisfies is dropped. What it showed is still told."""
     found, suspects = _witness(state), state["suspects"]
     notify(f"None of {len(state.get('seen', []))} candidates passed {found.test}, so that test is dropped.")
-    baseline = baseline_of(state)
-    if withdraw(state):
-        baseline[found.check.label()].tests[found.test] = "failed"
     lesson = f"a test of the task, which no candidate passed: {found.in_one_line(root_of(state))}"
-    update = WitnessState(
-        checks={"baseline": {label: each.model_dump() for label, each in baseline.items()}},
-        work={"strategy": "rewrite"},
-    )
+    update = _drop(state)
     if suspects:
         lesson += ". It points at " + ", ".join(f"{each['path']}::{each['name']}" for each in suspects[:2])
         update["work"]["steps"] = [[suspects[0]["path"]]]
-    return update | {"found": {"witness": None, "lesson": lesson}}
+    if found.is_stated and state["task_type"] == "debugging" and suspects:
+        # The user's own example is seldom wrong. An edit that nothing judges would only leave it failing.
+        return merged(update, ended("failed", f"No fix was found. Your example became {lesson}."))
+    return merged(update, {"found": {"lesson": lesson}})
+
+
+def _drop(state: WitnessState) -> WitnessState:
+    found, baseline = _witness(state), baseline_of(state)
+    if withdraw(state):
+        baseline[found.check.label()].tests[found.test] = "failed"
+    return WitnessState(
+        checks={"baseline": {label: each.model_dump() for label, each in baseline.items()}},
+        work={"strategy": "rewrite"},
+        found={"witness": None},
+    )
 
 
 def _witness(state: WitnessState) -> witness.Witness:

@@ -1,14 +1,16 @@
 """Turns a task in words into a failing test, and traces it to the functions that may be at fault."""
 
 from dataclasses import asdict, replace
+from typing import NotRequired, TypedDict
 
 from ...core.errors import ToolError
 from ...core.scope import current_scope, emit, notify
-from ...project.checks import hot_lines
+from ...project.checks import Variant, hot_lines
 from ...project.ignore import is_test_path
 from ...prompts.witness import TRACED
 from ...schemas.checks import CheckResult
 from ...schemas.events import CheckRun
+from ...schemas.transcript import Call
 from ...services import rewrite, witness
 from ...services.evidence import Checked
 from ...services.locate import locate
@@ -18,6 +20,17 @@ from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, Json
 from ..views import baseline_of, leads_of, plan_of, root_of, user_words, witness_of, workspace_of
+
+
+class Queued(TypedDict):
+    """A candidate that waits for its trial."""
+
+    call: Call
+    variant: Variant | None
+    passes: NotRequired[bool]
+    """The screen saw it pass."""
+    result: NotRequired[str]
+    """For one that fails the witness with a result that the task speaks of: what changed, in words."""
 
 
 class WitnessState(AgentState, total=False):
@@ -32,7 +45,7 @@ class WitnessState(AgentState, total=False):
     by_words: list[rewrite.Region]
     """The suspects as they are with no trace. A wrong witness leads away from them."""
     rounds: int
-    queue: list[Json]
+    queue: list[Queued]
     """This round's candidates that the screen has not ruled out."""
     seen: list[str]
     """A digest of each candidate so far."""
@@ -47,6 +60,7 @@ def write_node(state: WitnessState) -> WitnessState:
     if obstacle := _obstacle(state, drafts):
         notify(f"Going on with no test of the task: {obstacle}.")
         suspects = _by_words(state)
+        _name_suspects("Your words point at", suspects)
         return {
             "has_no_draft": True,
             "by_words": suspects,
@@ -81,7 +95,7 @@ def show_node(state: WitnessState) -> WitnessState:
         withdraw(state)
         try:
             scaffold = replace(_scaffold(state), words=draft["words"])
-            found = witness.try_body(scaffold, draft["body"], before, current_scope().settings)
+            found = witness.try_draft(scaffold, draft, before, current_scope().settings)
         except BaseException as error:
             withdraw(state)
             if not isinstance(error, ToolError):
@@ -115,13 +129,17 @@ def trace_node(state: WitnessState) -> WitnessState:
     leads = locate(root_of(state), task, found.failure, leads_of(state))
     failure = witness.read_failure(found.failure, found.path, root_of(state))
     suspects = witness.suspects(workspace, task, failure, hot, leads)
-    if suspects:
-        notify(f"The test points at {', '.join(each['name'] for each in suspects)}.")
+    _name_suspects("The test points at", suspects)
     return {
         "suspects": suspects,
         "by_words": _by_words(state),
         "found": {"hot_lines": [list(line) for line in hot], "leads": _leads_with(suspects, leads)},
     }
+
+
+def _name_suspects(opening: str, suspects: list[rewrite.Region]) -> None:
+    if suspects:
+        notify(f"{opening} {', '.join(each['name'] for each in suspects)}.")
 
 
 def trace_hint(state: AgentState, checked: Checked) -> str:

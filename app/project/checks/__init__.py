@@ -9,7 +9,7 @@ from .narrowing import runs_tests_of
 from .reach import can_be_watched, changed_code
 from .related import related_tests, test_files
 from .running import run_check
-from .screening import Variant, screen
+from .screening import Screening, Variant, screen
 from .spectrum import HotLine, hot_lines
 from .traces import Frame, frames
 from .weakening import weakened
@@ -21,6 +21,7 @@ __all__ = [
     "Frame",
     "HotLine",
     "Problem",
+    "Screening",
     "Variant",
     "can_be_watched",
     "changed_code",

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.errors import ToolError
+from ...core.secrets import hide
 from ...core.settings import Settings
 from ...core.storage import read_records
 from ...schemas.checks import Check
+from ..known_secrets import known_secrets
 from .limits import first_run_limits
 from .runners import runner_for
 from .runners.job import CannotRun
@@ -29,6 +31,16 @@ class Variant(NamedTuple):
     code: str
 
 
+class Screening(NamedTuple):
+    passes: list[bool | None]
+    """For each variant. None where it could not be tried."""
+    gives: list[str]
+    """For each variant that failed an `==` in the first test, the left side. Only pytest tells."""
+    gives_now: str
+    """The same for the code as it is."""
+    seconds: float
+
+
 def screen(
     check: Check,
     tests: Sequence[str],
@@ -36,13 +48,12 @@ def screen(
     root: Path,
     settings: Settings,
     seconds: float,
-) -> tuple[list[bool | None], float]:
-    """Whether each variant passes the tests, with `seconds` for each. None where that could not be tried.
+) -> Screening:
+    """Runs the tests on each variant, with `seconds` for each.
 
-    Also gives the seconds spent.
     This only spares real runs: a variant that passes here has proved nothing.
     """
-    passed: dict[int, bool] = {}
+    events: list[dict[str, Any]] = []
     spent = 0.0
     limits = first_run_limits(settings)
     try:
@@ -58,11 +69,19 @@ def screen(
                 file.write_text(json.dumps(given), encoding="utf-8")
                 job.variables["IN_MINI_CURSOR_SCREEN"] = str(file)
                 spent = run_tests(job, limits, None).seconds
-                events = read_records(job.scratch / "events.jsonl") if has_events(job) else ()
-                passed = {each["index"]: each["passed"] for each in events if each.get("event") == "screened"}
+                events = list(read_records(job.scratch / "events.jsonl")) if has_events(job) else []
     except (CannotRun, ToolError):
-        passed = {}
-    return [passed.get(index) for index in range(len(variants))], round(spent, 2)
+        events = []
+    passed = {each["index"]: each["passed"] for each in events if each.get("event") == "screened"}
+    gave = {each["index"]: each["text"] for each in events if each.get("event") == "gave"}
+    known = known_secrets(root) if gave else {}
+    gave = {index: hide(text, known=known) for index, text in gave.items()}
+    return Screening(
+        passes=[passed.get(index) for index in range(len(variants))],
+        gives=[gave.get(index, "") for index in range(len(variants))],
+        gives_now=gave.get(None, ""),
+        seconds=round(spent, 2),
+    )
 
 
 def _as_the_runner_has_it(test: str, root: Path) -> str:

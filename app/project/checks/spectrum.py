@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +18,10 @@ from .runners.python import PYTEST, UNITTEST, read_lines_run
 from .runners.unknown import DJANGO
 from .running import job_for, run_tests
 
-_QUICK_SECONDS = 5
+_QUICK_SECONDS = 10
 """A quicker suite is traced whole. Of a slower one, only the files with a failing test are."""
+_SLOWER = 2
+"""A traced run gets this many times the time of another."""
 _MOST_LINES = 300
 
 
@@ -39,6 +42,7 @@ def hot_lines(
     is_quick = before.seconds <= _QUICK_SECONDS
     only = before.only if is_quick else list(dict.fromkeys(test.partition("::")[0] for test in failing))
     limits = limits_after(before, only, settings)
+    limits = replace(limits, seconds=min(_SLOWER * limits.seconds, settings.check_timeout))
     try:
         with job_for(before.check, root, settings, only, limits) as job:
             if runner_for(job) not in (PYTEST, UNITTEST, DJANGO):

@@ -66,6 +66,12 @@ def has_traceback(request: str) -> bool:
     return bool(_TRACEBACK.search(request))
 
 
+def is_disappointed(request: str) -> bool:
+    """It says what was expected, and asks nothing."""
+    text = normalized(request)
+    return "?" not in text and bool(re.search(r"\b(?:(?:i|we)(?:'d| would| had)? expect|expected)", text))
+
+
 def plain_route(request: str) -> tuple[str, str] | None:
     """The route and the reason for it, where the wording leaves no doubt."""
     text = re.sub(r"^in \S+,? ", "", normalized(request))

@@ -1,9 +1,11 @@
 """Edits of one line that need no model: the usual slips in a comparison, a bound, a name or a guard."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from difflib import get_close_matches
+from pathlib import Path
 
 from ...project.syntax import language_of, without_comments
 from .functions import Function
@@ -32,13 +34,7 @@ _WORDS = (
     ("int", "round"),
     ("floor", "round"),
     ("floor", "ceil"),
-    ("find", "rfind"),
-    ("split", "rsplit"),
-    ("partition", "rpartition"),
     ("indexOf", "lastIndexOf"),
-    ("lstrip", "strip"),
-    ("rstrip", "strip"),
-    ("match", "fullmatch"),
     ("match", "search"),
     ("break", "continue"),
 )
@@ -75,6 +71,10 @@ _ROWS = (
     *_PATTERNS,
 )
 _LIKE_NAMES = 3
+_METHODS = [
+    sorted(name for name in dir(kind) if not name.startswith("_"))
+    for kind in (str, list, dict, set, deque, datetime, Path, re.Pattern)
+]
 _PLAIN_VALUE = re.compile(
     r"""(?:==|\bis|[(,]) *(None|null|undefined|[Ff]alse|[Tt]rue|0|0\.0|\[\]|\{\}|""|'')\)?;?$"""
 )
@@ -83,7 +83,7 @@ _PLAIN_VALUE = re.compile(
 def mutations(function: Function, rows: Sequence[int]) -> Iterator[str]:
     """The function's code with one of these rows changed. The commonest kinds of slip come first."""
     lines, bare = function.code.split("\n"), without_comments(function.path, function.code)
-    for kind in (_operators, _numbers, _names):
+    for kind in (_operators, _methods, _numbers, _names):
         for row in rows:
             if lines[row].startswith(bare[row]):
                 comment = lines[row].removeprefix(bare[row])
@@ -115,6 +115,16 @@ def _operators(function: Function, line: str) -> Iterator[str]:
             yield _with(line, match, match.expand(replacement))
 
 
+def _methods(function: Function, line: str) -> Iterator[str]:
+    """Another method of the same common type that is spelt much alike, such as `rsplit` for `split`."""
+    for match in re.finditer(r"(?<=\.)\w+(?=\()", line) if language_of(function.path) == "python" else ():
+        for names in (each for each in _METHODS if match[0] in each):
+            for name in get_close_matches(
+                match[0], [each for each in names if each != match[0]], _LIKE_NAMES
+            ):
+                yield _with(line, match, name)
+
+
 def _numbers(function: Function, line: str) -> Iterator[str]:
     for match in re.finditer(r"(?<![\w.\\])\d{1,4}(?![\w.])", line):
         for number in (int(match[0]) + 1, int(match[0]) - 1):
@@ -122,7 +132,10 @@ def _numbers(function: Function, line: str) -> Iterator[str]:
 
 
 def _names(function: Function, line: str) -> Iterator[str]:
-    """Another variable of the function, or another attribute of the file, that is spelt much alike."""
+    """Another variable of the function, or another attribute of the file, that is spelt much alike.
+
+    An attribute may also be spelt like the function, whose body was copied from its neighbour.
+    """
     attributes = set(re.findall(r"\.([A-Za-z_]\w*)", function.text))
     uses = Counter(re.findall(r"""(?<![\w."'])[a-z_]\w*(?![\w("'])""", function.code))
     assigned = re.findall(r"(\w+)(?=[,:)]| = | in )", function.code)
@@ -131,8 +144,11 @@ def _names(function: Function, line: str) -> Iterator[str]:
         is_attribute = line[: match.start()].endswith(".")
         if is_attribute or match[0] in variables:
             others = sorted((attributes if is_attribute else variables) - {match[0]})
-            for name in get_close_matches(match[0], others, _LIKE_NAMES, 0.6 if is_attribute else 0.4):
-                yield _with(line, match, name)
+            alike = get_close_matches(match[0], others, _LIKE_NAMES, 0.6 if is_attribute else 0.4)
+            own = (
+                get_close_matches(function.definition.short_name, others, _LIKE_NAMES) if is_attribute else []
+            )
+            yield from (_with(line, match, name) for name in (*own, *alike))
 
 
 def _with(line: str, match: re.Match[str], text: str) -> str:

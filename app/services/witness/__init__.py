@@ -6,8 +6,9 @@ from .homes import home_for, is_same_language, scaffold_for
 from .places import suspects
 from .reasons import read_failure
 from .record import Witness
+from .results import fit
 from .rounds import RESERVED_CALLS, candidates, rounds
-from .running import try_body
+from .running import try_draft
 from .scaffold import Scaffold
 
 __all__ = [
@@ -20,11 +21,12 @@ __all__ = [
     "agreed_edits",
     "candidates",
     "draft",
+    "fit",
     "home_for",
     "is_same_language",
     "read_failure",
     "rounds",
     "scaffold_for",
     "suspects",
-    "try_body",
+    "try_draft",
 ]

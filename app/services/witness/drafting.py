@@ -26,6 +26,10 @@ class Draft(TypedDict):
     words: list[str]
     """For the test's name."""
     body: list[str]
+    is_stated: bool
+    """The user gave both the example and its right result."""
+    open_ended: list[str]
+    """The example with a result that nothing equals, for when `body` only states the fault."""
 
 
 def draft(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, tries: int) -> Draft:
@@ -33,9 +37,8 @@ def draft(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, tries: in
     example = _usable_example(fork.task, scaffold) if tries % 2 == 0 else None
     words = _words_for(example) if example else []
     if example and example.wanted and not tries and not fork.notes:
-        return Draft(
-            words=words, body=[*example.setup, scaffold.assertion(example.expression, example.wanted)]
-        )
+        stated = [*example.setup, scaffold.assertion(example.expression, example.wanted)]
+        return Draft(words=words, body=stated, is_stated=True, open_ended=[])
     is_value_enough = bool(example and example.expression)
     start = _start(scaffold, example, words)
     request = Request(
@@ -54,14 +57,28 @@ def draft(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, tries: in
         "" if fork.model.prefill or not example else sections(("Begin with", start)),
     )
     name, body = _first_test(code_in(reply.text, scaffold.path), is_cut_off=reply.cut_off)
-    return Draft(words=words or _words_in(name), body=scaffold.statements(body))
+    return Draft(
+        words=words or _words_in(name),
+        body=scaffold.statements(body),
+        is_stated=False,
+        open_ended=_open_ended(scaffold, example, tries),
+    )
+
+
+def _open_ended(scaffold: Scaffold, example: Example | None, tries: int) -> list[str]:
+    """An example with no output may be of what works, so the model first gets a try of its own."""
+    if not (example and example.expression and scaffold.tells_results and (example.shown or tries)):
+        return []
+    return [*example.setup, scaffold.assertion(example.expression, "...")]
 
 
 def _start(scaffold: Scaffold, example: Example | None, words: Sequence[str]) -> str:
     """With no example the model names the test too, and so says what it means to show."""
     if example is None:
         return scaffold.opening([])
-    begun = [*example.setup, *([scaffold.assertion(example.expression)] if example.expression else [])]
+    # Left to itself, a weak model ends the test with no assertion.
+    last = scaffold.assertion(example.expression) if example.expression else scaffold.assertion_opening
+    begun = [*example.setup, *filter(None, [last])]
     return f"{scaffold.opening(words)}\n{scaffold.indented(begun, '    ')}".rstrip()
 
 

@@ -46,6 +46,14 @@ class PythonScaffold(Scaffold):
         ]
         return {"tmp_path", "capsys", "monkeypatch", *_FIXTURE.findall("\n".join(texts))}
 
+    @property
+    def tells_results(self) -> bool:
+        return not self._is_unittest
+
+    @property
+    def assertion_opening(self) -> str:
+        return "assert"
+
     def can_imitate(self, test: str) -> bool:
         opening = re.match(r"def \w+\((?:self\b)?([^)]*)\)", test)
         return bool(opening and set(re.findall(r"(?:^|,)\s*(\w+)", opening[1])) <= self.fixtures)
@@ -110,7 +118,9 @@ class PythonScaffold(Scaffold):
         if known := standard_import(name, code):
             return known
         is_asked_for = is_called and re.search(rf"\b{name}\b", self.task)
-        return f"from {self._module(self.sources[0])} import {name}" if is_asked_for else None
+        # A method that is called without its object is no new function.
+        is_new = is_asked_for and not defined(self.workspace.root, [name])
+        return f"from {self._module(self.sources[0])} import {name}" if is_new else None
 
     @cached_property
     def _bound(self) -> set[str]:

@@ -15,6 +15,10 @@ _MISSING = re.compile(
 )
 _REFUSES = re.compile(r"(?i)rais|throw|error|exception|reject|refus|fail|invalid|accept|allow|forbid")
 _CRASHES = re.compile(r"(?i)\b(crash|blows? up|traceback)")
+_WISHES = re.compile(
+    r"(?i)\b(add|new|support|implement|create|write|allow|accept|provide|expose|give|take|need|want|like"
+    r"|nice|missing|lack|no |attribute|keyword|import|not a function)"
+)
 _NEW_ARGUMENT = re.compile(r"unexpected keyword argument '(\w+)'")
 _COMMON = {"error", "object", "value", "argument", "should", "expected", "attribute", "string", "called"}
 
@@ -49,7 +53,8 @@ def why_not(failure: Failure, statement: str, task: str) -> str:
     if _ASSERTION.match(failure.error):
         return ""
     argument = _NEW_ARGUMENT.search(failure.error)
-    if (argument[1] if argument else failure.missing.rpartition(".")[2]) in words:
+    # In a report of a fault, a missing name is the draft's own mistake, even if the report has that word.
+    if (argument[1] if argument else failure.missing.rpartition(".")[2]) in words and _WISHES.search(task):
         return ""
     kind, _, message = failure.error.partition(":")
     is_told = kind.rpartition(".")[2] in words or len(_telling_words(message) & _telling_words(task)) > 1

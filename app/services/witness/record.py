@@ -17,10 +17,17 @@ class Witness(BaseModel):
     failure: str
     seconds: float
     """How long a run of it takes, with the runner's start."""
+    is_stated: bool = False
+    """The user gave both the example and its right result."""
 
     @property
     def path(self) -> str:
         return self.test.partition("::")[0]
+
+    @property
+    def expression(self) -> str:
+        """What its last assertion looks at."""
+        return self.code.rpartition("assert ")[2].rsplit(" == ", 1)[0]
 
     def for_model(self, root: Path) -> str:
         return f"{self.code}\n{read_failure(self.failure, self.path, root).error}"

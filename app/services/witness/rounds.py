@@ -38,7 +38,7 @@ _ORDER: tuple[tuple[Kind, int, int], ...] = (
 """Each with the rank of its suspect, and the most replies that it asks for."""
 RESERVED_CALLS = 24
 """Left of the task's budget for the round that has begun, and for an edit with no witness."""
-_MUTATIONS = 120
+_MUTATIONS = 240
 _DEFINITIONS = 6
 _REWRITE_TOKENS = 400
 

@@ -8,6 +8,7 @@ from ...core.tokens import listed
 from ...project.checks import run_check
 from ...project.workspace import edits
 from ...schemas.checks import CheckResult
+from .drafting import Draft
 from .reasons import read_failure, why_not
 from .record import Witness
 from .scaffold import Scaffold
@@ -17,12 +18,26 @@ class FilesChanged(ToolError):
     """By the draft, or by the user. Nothing more is written until they have been read again."""
 
 
-def try_body(scaffold: Scaffold, body: Sequence[str], before: CheckResult, settings: Settings) -> Witness:
-    """Leaves the witness on disk. Raises ToolError, with the reason, if the draft is none.
+class Passes(ToolError):
+    """The draft is true of the code as it is."""
 
-    It ends at its first failure. Its earlier assertions go, since they often state the fault as right.
-    """
+
+def try_draft(scaffold: Scaffold, draft: Draft, before: CheckResult, settings: Settings) -> Witness:
+    """Leaves the witness on disk. Raises ToolError, with the reason, if the draft is none."""
+    try:
+        witness = _shortest(scaffold, draft["body"], before, settings)
+    except Passes:
+        if not draft["open_ended"]:
+            raise
+        return _run(scaffold, draft["open_ended"], before, settings)[0]
+    return witness.model_copy(update={"is_stated": draft["is_stated"]})
+
+
+def _shortest(scaffold: Scaffold, body: Sequence[str], before: CheckResult, settings: Settings) -> Witness:
+    """It ends at its first failure. Its earlier assertions go, since they often state the fault as right."""
     witness, index = _run(scaffold, body, before, settings)
+    if read_failure(witness.failure, scaffold.path, scaffold.workspace.root).missing:
+        return witness  # What does not exist has no fault to state, and one case would prove little of it.
     setup = [each for each in body[:index] if not each.startswith(("assert", "expect("))]
     if [*setup, body[index]] == list(body):
         return witness
@@ -49,7 +64,7 @@ def _run(
     if result.timed_out:
         raise ToolError("it does not end")
     if result.tests.get(test) == "passed":
-        raise ToolError("it passes on the code as it is")
+        raise Passes("it passes on the code as it is")
     if result.tests.get(test) != "failed":
         raise ToolError("it could not be run")
     if result.blocked:

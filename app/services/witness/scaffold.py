@@ -41,6 +41,15 @@ class Scaffold(ABC):
         """The names that a test here gets by asking for them."""
         return set()
 
+    @property
+    def tells_results(self) -> bool:
+        """Whether the screen learns what a candidate gave."""
+        return False
+
+    @property
+    def assertion_opening(self) -> str:
+        return ""
+
     def can_imitate(self, test: str) -> bool:
         """Whether a copy of one of the project's tests would run here."""
         return True

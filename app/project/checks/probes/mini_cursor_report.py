@@ -51,7 +51,8 @@ class Tracer:
     def __init__(self, folder: str) -> None:
         self.lines: dict[str, set[int]] = {}
         self._folder, self._left, self._earlier = folder, TRACED_EVENTS, sys.gettrace()
-        self._describing: FrameType | None = None
+        self._aside: FrameType | None = None
+        """No line counts until this frame returns."""
         sys.settrace(self._step)
 
     def stop(self) -> None:
@@ -64,13 +65,19 @@ class Tracer:
         file = frame.f_code.co_filename
         if self._left < 0 or not file.startswith(self._folder) or "site-packages" in file:
             return None
-        if event == "call" and not self._describing and _words_a_failure(frame):
-            self._describing = frame
-        elif event == "return" and frame is self._describing:
-            self._describing = None
-        elif event == "line" and not self._describing:
+        if event == "call" and not self._aside and (_loads_a_module(frame) or _words_a_failure(frame)):
+            self._aside = frame
+        elif event == "return" and frame is self._aside:
+            self._aside = None
+        elif event == "line" and not self._aside:
             self.lines.setdefault(file, set()).add(frame.f_lineno)
         return self._step
+
+
+def _loads_a_module(frame: FrameType) -> bool:
+    """Only the first test to import it runs those lines, which says nothing of that test."""
+    spec = frame.f_globals.get("__spec__")
+    return frame.f_code.co_name == "<module>" and getattr(spec, "_initializing", False)
 
 
 def _words_a_failure(frame: FrameType) -> bool:
@@ -114,6 +121,10 @@ class Report:
         self.write("result", id=test, outcome=outcome, **details)
         if self._reach:
             self._reach.test_ended(outcome)
+
+    def compared(self, value: object) -> None:
+        if self._screen:
+            self._screen.compared(self._running, value, self.write)
 
     def write(self, event: str, **fields: Any) -> None:
         self._events.write(json.dumps({"event": event, **fields}) + "\n")

@@ -5,16 +5,20 @@ import __future__
 
 import ast
 import gc
+import importlib
 import json
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
 PASSED, FAILED, UNKNOWN = 0, 1, 2
+_VALUE_CHARACTERS = 1000
 
 
 class Screen:
@@ -23,14 +27,17 @@ class Screen:
         self._tests, self._seconds = given["tests"], given["seconds"]
         self._left = dict(enumerate(given["variants"]))
         self._deadline = time.monotonic() + given["total_seconds"]
-        self._is_fork = False
+        self._index: int | None = None
+        """The variant that this process has become. None in the runner itself."""
 
     def try_each(self, test: str, write: Callable[..., None]) -> None:
         """Returns once in each fork, which goes on into the test, and at last in the runner itself."""
-        if test not in self._tests or self._is_fork or not hasattr(os, "fork"):
+        if test not in self._tests or self._index is not None or not hasattr(os, "fork"):
             return
         signal.setitimer(signal.ITIMER_REAL, 0)  # The test's own timeout is for one run of it.
         files = {variant["file"] for variant in self._left.values()}
+        for file in files:
+            _load(Path(file))
         functions = [
             each
             for each in gc.get_objects()
@@ -41,6 +48,7 @@ class Screen:
                 return
             child = os.fork()
             if not child:
+                self._index = index
                 self._become(variant, functions)
                 return
             status = os.waitpid(child, 0)[1]
@@ -50,12 +58,19 @@ class Screen:
             if outcome != PASSED:
                 del self._left[index]
 
+    def compared(self, test: str, value: object, write: Callable[..., None]) -> None:
+        """`value` is what the code gave, where the first test wanted another."""
+        if test == self._tests[0]:
+            with suppress(Exception):  # The project's own __repr__.
+                # Whole or not at all, since half of a secret would get past the filter.
+                if len(text := repr(value)) <= _VALUE_CHARACTERS:
+                    write("gave", index=self._index, text=text)
+
     def test_ended(self, outcome: str) -> None:
-        if self._is_fork:
+        if self._index is not None:
             os._exit(PASSED if outcome == "passed" else FAILED)
 
     def _become(self, variant: dict[str, Any], functions: list[FunctionType]) -> None:
-        self._is_fork = True
         gc.disable()
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_REAL, self._seconds)
@@ -63,6 +78,19 @@ class Screen:
             _swap(variant, functions)
         except Exception:  # The variant can still be tried on disk.
             os._exit(UNKNOWN)
+
+
+def _load(file: Path) -> None:
+    """The test may import it only once it runs, and until then there is no function to swap."""
+    if any(
+        getattr(module, "__dict__", {}).get("__file__") == str(file) for module in list(sys.modules.values())
+    ):
+        return
+    folders = [folder for folder in file.parents if folder in {Path(each).resolve() for each in sys.path}]
+    for folder in folders[:1]:
+        name = ".".join(file.relative_to(folder).with_suffix("").parts)
+        with suppress(Exception):  # Its variants are then tried on disk.
+            importlib.import_module(name.removesuffix(".__init__"))
 
 
 def _swap(variant: dict[str, Any], functions: list[FunctionType]) -> None:
