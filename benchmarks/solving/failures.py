@@ -48,12 +48,12 @@ def _place(folder: Path, path: str, name: str) -> Place:
 
 def first_failure(events: list[dict], sent: str, places: list[Place], *, capped: bool) -> str:
     """For a run that did not solve its task. Time is blamed only if nothing had gone wrong before the cap."""
-    plans, diffs = _of(events, "plan"), _of(events, "diff")
-    if any(route["task_type"] == "analysis" for route in _of(events, "route")):
+    plans, diffs = events_of(events, "plan"), events_of(events, "diff")
+    if any(route["task_type"] == "analysis" for route in events_of(events, "route")):
         return "route"
     if capped and not plans:
         return "time"
-    notices = "\n".join(notice["content"] for notice in _of(events, "notice"))
+    notices = "\n".join(notice["content"] for notice in events_of(events, "notice"))
     if _NO_WITNESS in notices:
         return "witness"
     if traced := _TRACED.search(notices):
@@ -71,18 +71,18 @@ def first_failure(events: list[dict], sent: str, places: list[Place], *, capped:
 
 def candidates_judged(events: list[dict]) -> int:
     """Those that the screen ruled out, and those that were written to disk."""
-    counts = (_SCREENED.match(check["summary"]) for check in _of(events, "check"))
-    written = [each for each in _of(events, "tool_result") if each["name"] in _WRITING]
+    counts = (_SCREENED.match(check["summary"]) for check in events_of(events, "check"))
+    written = [each for each in events_of(events, "tool_result") if each["name"] in _WRITING]
     return sum(int(each[2]) - int(each[1]) for each in counts if each) + len(written)
 
 
-def _of(events: list[dict], kind: str) -> list[dict]:
+def events_of(events: list[dict], kind: str) -> list[dict]:
     return [event for event in events if event["type"] == kind]
 
 
 def _had_unusable_edit(events: list[dict]) -> bool:
-    refused = any(error["name"] in _WRITING for error in _of(events, "tool_error"))
-    return refused or any(_UNUSABLE.search(notice["content"]) for notice in _of(events, "notice"))
+    refused = any(error["name"] in _WRITING for error in events_of(events, "tool_error"))
+    return refused or any(_UNUSABLE.search(notice["content"]) for notice in events_of(events, "notice"))
 
 
 def _touches(diff: dict, place: Place) -> bool:

@@ -9,6 +9,7 @@ from .agents import Attempt, events_in, run_aider, run_ours, run_pi
 from .environments import Environments
 from .failures import first_failure, places_in
 from .machine import Model, langgraph_import_seconds
+from .parts import lines_in, parts_of
 from .real import RealTask
 from .recorder import recording
 from .suites import Exercise, SeededBug, Task, test_files, tests_pass
@@ -31,6 +32,7 @@ def measure(suite: str, agent: str, task: Task, model: Model, cap: float, enviro
             recording(model.settings.chat_url, added) as calls,
         ):
             tests, places = test_files(folder), places_in(folder, task.row.get("places", []))
+            lines = lines_in(folder)
             attempt = Attempt(
                 folder, home, task.row["task"], model, calls.url, python, environments, cap, log
             )
@@ -47,6 +49,8 @@ def measure(suite: str, agent: str, task: Task, model: Model, cap: float, enviro
             row |= {"false_pass": not is_true, "import_seconds": langgraph_import_seconds()}
     if agent == "mini-cursor" and places and not row["solved"]:
         row["failure"] = first_failure(events_in(log), calls.sent(), places, capped=row["status"] == "capped")
+    if agent == "mini-cursor" and isinstance(task, RealTask):
+        row["parts"] = parts_of(task, events_in(log), calls.calls, places, lines)
     if isinstance(task, SeededBug):
         row["culprit"] = f"{task.row['path']}::{task.row['function']}"
     return row

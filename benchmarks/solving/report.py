@@ -68,6 +68,8 @@ def _findings(rows: list[dict]) -> list[str]:
         lines.append(f"- Of the real tasks that named a test in `proved_by`, {_solved(proved)} were solved.")
     if judged := [row["judged"] for row in real if "judged" in row]:
         lines.append(f"- Candidates judged in a real task: median {median(judged):g}, most {max(judged)}.")
+    if parts := [row["parts"] for row in real if "parts" in row]:
+        lines += _parts(parts)
     ours = [row for row in ours if row["suite"] != "real"]
     forced = {row["id"] for row in _of(rows, "tools", "mini-cursor")}
     if same := [row for row in _of(rows, "debugging", "mini-cursor") if row["id"] in forced]:
@@ -90,6 +92,20 @@ def _findings(rows: list[dict]) -> list[str]:
             f"{median(own):.1f}, most {max(own):.1f}, over the {len(own)} runs that ended before the cap."
         )
     return lines
+
+
+def _parts(parts: list[dict]) -> list[str]:
+    def total(name: str) -> int:
+        return sum(each[name] or 0 for each in parts)
+
+    written = sum(each["witness"] is not None for each in parts)
+    return [
+        f"- Of {len(parts)} real tasks, {total('route')} were routed to a change, {written} got a "
+        f"reproduction test, {total('witness')} got one that passes on the real new release, and "
+        f"{total('place')} had a changed definition among the four suspects.",
+        f"- Of {total('replies')} replies that go on from a suspect line, {total('new_replies')} began with "
+        "valid code that was new.",
+    ]
 
 
 def _own_time(row: dict) -> float:
