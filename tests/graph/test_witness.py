@@ -227,6 +227,17 @@ def test_a_witness_that_nothing_passes_is_dropped_and_what_it_showed_is_told(sho
     assert "shop/prices.py::label" in lesson
 
 
+def test_an_edit_that_follows_a_dropped_witness_is_not_called_passed(shop, model):
+    def reply(request):
+        begun = request["messages"][-1]["content"]
+        return "(text):\n    return ' '.join(text.split())\n" if begun.endswith("def label") else " None"
+
+    model.script = [*drafts(CAPITAL), *[at("rewrite", reply)] * 60, ACCEPT]
+    ran = run("Change label so that its first letter becomes a capital.", task_type="editing")
+    assert (ran.status, ran.done["changed_files"]) == ("unchecked", ["shop/prices.py"])
+    assert "was dropped" in ran.done["summary"]
+
+
 @pytest.mark.parametrize("guess", [" 1000", " '990'"], ids=["the fault", "the wrong type"])
 def test_where_the_model_cannot_spell_the_result_one_that_the_task_speaks_of_wins_unproved(
     shop, model, guess

@@ -30,6 +30,7 @@ def facts_of(state: AgentState) -> Facts:
         related=[] if is_located else related,
         static_targets={each.check.label(): len(each.problems) for each in static if each.problems},
         must_reproduce=_must_reproduce(state),
+        has_dropped_witness=bool(found["lesson"]),
         expects_changes=bool(plan.files_to_change),
         is_users_command=_is_users_command(state),
         wants_failing_test=intent.asks_for_failing_test(request),

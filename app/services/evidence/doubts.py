@@ -25,6 +25,8 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
             return f"{result.check.label()} says: {result.summary()}"
     if wanted := wanted_failures(facts):
         return f"{listed(wanted)} fails, as you asked, so it vouches for nothing"
+    if facts.has_dropped_witness and not shown:
+        return "the test that was written for the task was dropped, so nothing shows that the task is done"
     if facts.must_reproduce and not shown:
         return "the fault could not be reproduced, so nothing shows that it is gone"
     if not passing:

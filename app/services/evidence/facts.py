@@ -22,6 +22,8 @@ class Facts:
     """The linters and type checkers that the task is about, with how many problems each found before."""
     must_reproduce: bool = False
     """A fault was reported that no test showed."""
+    has_dropped_witness: bool = False
+    """A test of the task was seen to fail, and was taken out because nothing passed it."""
     expects_changes: bool = True
     """False for a plan of commands only, which is never `passed`."""
     is_users_command: bool = False
