@@ -13,7 +13,7 @@ _HUNK = re.compile(r"@@ -(\d+)")
 _UNUSABLE = re.compile(r"No usable edit|is of no use|falls short")
 """The focused rewrite's notices of a reply that gave no edit."""
 _NO_WITNESS = "Going on with no test of the task"
-_TRACED = re.compile(r"(?m)^The test points at (.*)\.$")
+_SUSPECTS = re.compile(r"(?:The test points|Your words point) at (.*)\.")
 _SCREENED = re.compile(r"(\d+) of (\d+) edits to ")
 
 
@@ -48,16 +48,15 @@ def _place(folder: Path, path: str, name: str) -> Place:
 
 def first_failure(events: list[dict], sent: str, places: list[Place], *, capped: bool) -> str:
     """For a run that did not solve its task. Time is blamed only if nothing had gone wrong before the cap."""
-    plans, diffs = events_of(events, "plan"), events_of(events, "diff")
-    if any(route["task_type"] == "analysis" for route in events_of(events, "route")):
+    plans, diffs = _of(events, "plan"), _of(events, "diff")
+    if was_answered(events):
         return "route"
     if capped and not plans:
         return "time"
-    notices = "\n".join(notice["content"] for notice in events_of(events, "notice"))
-    if _NO_WITNESS in notices:
+    if any(_NO_WITNESS in notice["content"] for notice in _of(events, "notice")):
         return "witness"
-    if traced := _TRACED.search(notices):
-        return "content" if {place.name for place in places} & set(traced[1].split(", ")) else "place"
+    if suspects := suspects_in(events):
+        return "content" if any(place.name in suspects for place in places) else "place"
     if not any(place.sign in sent for place in places):
         return "place"
     if not plans or not any(place.path in plans[0]["plan"]["files_to_change"] for place in places):
@@ -69,20 +68,30 @@ def first_failure(events: list[dict], sent: str, places: list[Place], *, capped:
     return "time" if capped else "form"
 
 
+def was_answered(events: list[dict]) -> bool:
+    return any(route["task_type"] == "analysis" for route in _of(events, "route"))
+
+
+def suspects_in(events: list[dict]) -> list[str]:
+    """The names that the run first pointed at."""
+    named = (_SUSPECTS.fullmatch(notice["content"]) for notice in _of(events, "notice"))
+    return next((found[1].split(", ") for found in named if found), [])
+
+
 def candidates_judged(events: list[dict]) -> int:
     """Those that the screen ruled out, and those that were written to disk."""
-    counts = (_SCREENED.match(check["summary"]) for check in events_of(events, "check"))
-    written = [each for each in events_of(events, "tool_result") if each["name"] in _WRITING]
+    counts = (_SCREENED.match(check["summary"]) for check in _of(events, "check"))
+    written = [each for each in _of(events, "tool_result") if each["name"] in _WRITING]
     return sum(int(each[2]) - int(each[1]) for each in counts if each) + len(written)
 
 
-def events_of(events: list[dict], kind: str) -> list[dict]:
+def _of(events: list[dict], kind: str) -> list[dict]:
     return [event for event in events if event["type"] == kind]
 
 
 def _had_unusable_edit(events: list[dict]) -> bool:
-    refused = any(error["name"] in _WRITING for error in events_of(events, "tool_error"))
-    return refused or any(_UNUSABLE.search(notice["content"]) for notice in events_of(events, "notice"))
+    refused = any(error["name"] in _WRITING for error in _of(events, "tool_error"))
+    return refused or any(_UNUSABLE.search(notice["content"]) for notice in _of(events, "notice"))
 
 
 def _touches(diff: dict, place: Place) -> bool:

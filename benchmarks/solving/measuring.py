@@ -47,10 +47,11 @@ def measure(suite: str, agent: str, task: Task, model: Model, cap: float, enviro
         if agent == "mini-cursor" and not isinstance(task, RealTask):
             is_true = row["status"] != "passed" or (intact and tests_pass(folder, environments))
             row |= {"false_pass": not is_true, "import_seconds": langgraph_import_seconds()}
-    if agent == "mini-cursor" and places and not row["solved"]:
-        row["failure"] = first_failure(events_in(log), calls.sent(), places, capped=row["status"] == "capped")
     if agent == "mini-cursor" and isinstance(task, RealTask):
-        row["parts"] = parts_of(task, events_in(log), calls.calls, places, lines)
+        events = events_in(log)
+        if places and not row["solved"]:
+            row["failure"] = first_failure(events, calls.sent(), places, capped=row["status"] == "capped")
+        row["parts"] = parts_of(task, events, calls.calls, places, lines)
     if isinstance(task, SeededBug):
         row["culprit"] = f"{task.row['path']}::{task.row['function']}"
     return row

@@ -6,12 +6,11 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from .failures import Place, events_of
+from .failures import Place, suspects_in, was_answered
 from .real import RealTask
 from .recorder import Call
 
 _WITNESS = " fails, and so shows the task"
-_SUSPECTS = re.compile(r"(?:The test points|Your words point) at (.*)\.")
 _GOES_ON = "correctly, so that the task is done"
 
 
@@ -25,13 +24,12 @@ def parts_of(
 ) -> dict:
     """`old` is the `lines_in` the project before the run."""
     test, code = _witness(events)
-    named = (_SUSPECTS.fullmatch(notice["content"]) for notice in events_of(events, "notice"))
-    suspects = next((found[1].split(", ") for found in named if found), [])
+    suspects = suspects_in(events)
     lines = list(_first_lines(calls))
     return {
-        "route": all(route["task_type"] != "analysis" for route in events_of(events, "route")),
+        "route": not was_answered(events),
         "witness": task.passes_on_new(test, code) if test else None,
-        "place": bool({place.name for place in places} & set(suspects)),
+        "place": any(place.name in suspects for place in places),
         "replies": len(lines),
         "new_replies": sum(_is_code(line) for line in set(lines) - old),
     }

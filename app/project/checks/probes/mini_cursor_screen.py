@@ -86,8 +86,8 @@ def _load(file: Path) -> None:
         getattr(module, "__dict__", {}).get("__file__") == str(file) for module in list(sys.modules.values())
     ):
         return
-    folders = [folder for folder in file.parents if folder in {Path(each).resolve() for each in sys.path}]
-    for folder in folders[:1]:
+    roots = {Path(each).resolve() for each in sys.path}
+    if folder := next((each for each in file.parents if each in roots), None):
         name = ".".join(file.relative_to(folder).with_suffix("").parts)
         with suppress(Exception):  # Its variants are then tried on disk.
             importlib.import_module(name.removesuffix(".__init__"))
