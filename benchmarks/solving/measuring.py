@@ -12,7 +12,7 @@ from .machine import Model, langgraph_import_seconds
 from .parts import lines_in, parts_of
 from .real import RealTask
 from .recorder import recording
-from .suites import Exercise, SeededBug, Task, test_files, tests_pass
+from .suites import NO_WITNESS, Exercise, SeededBug, Task, test_files, tests_pass
 
 
 def measure(suite: str, agent: str, task: Task, model: Model, cap: float, environments: Environments) -> dict:
@@ -62,4 +62,4 @@ def _run(suite: str, agent: str, task: Task, attempt: Attempt) -> dict:
         return run_aider(attempt, is_exercise=isinstance(task, Exercise))
     if agent == "pi":
         return run_pi(attempt)
-    return run_ours(attempt, force_tools=suite == "tools")
+    return run_ours(attempt, force_tools=suite == "tools", witness=agent != NO_WITNESS)

@@ -5,10 +5,15 @@ from pathlib import Path
 from statistics import median
 
 from .failures import FAILURES
-from .suites import SUITES
+from .suites import NO_WITNESS, SUITES
 
 TITLES = {name: suite.title for name, suite in SUITES.items()}
-AGENTS = {"mini-cursor": ("Mini Cursor", "#0b7285"), "aider": ("Aider", "#868e96"), "pi": ("pi", "#adb5bd")}
+AGENTS = {
+    "mini-cursor": ("Mini Cursor", "#0b7285"),
+    NO_WITNESS: ("Witness off", "#66d9e8"),
+    "aider": ("Aider", "#868e96"),
+    "pi": ("pi", "#adb5bd"),
+}
 _BAR_START, _BAR_WIDTH, _ROW = 110, 400, 24
 
 

@@ -54,6 +54,13 @@ def test_a_run_is_recorded_and_the_same_command_goes_on_from_it(benchmark, llama
     assert first["tokens"] == {"read": 40 * calls, "cached": 60 * calls, "written": 10 * calls}
 
 
+def test_a_run_with_the_witness_off_is_made_only_when_asked_for(benchmark, llama, tmp_path):
+    llama.fallback = lambda request: {"task_type": "analysis"} if "response_format" in request else "It adds."
+    arguments = ["--task", "a", "--cap", "300", "--limit", "1"]
+    assert "3 runs are left" in benchmark(*arguments).stdout
+    assert "| Witness off | 0 of 1 |" in benchmark(*arguments, "--agent", "no-witness").stdout
+
+
 def test_a_run_that_lost_its_server_is_not_recorded(benchmark, llama, tmp_path):
     def go_away(request):
         llama.loading = True
