@@ -59,10 +59,10 @@ def route(request: str, fork: Fork, last_task: str = "", chosen: TaskType | None
     if repeats and not settled and not restate and (before := intent.plain_route(last_task)):
         settled = before[0], "it follows the task before"
     if not settled and not fork.model.routes:
-        settled = _for_a_weak_model(request)
+        settled = _without_the_model(request)
     if settled and not restate:
         return _routing(*settled, task)
-    labels = [settled[0]] if settled else _possible_labels(fork.model, request, follows)
+    labels = [settled[0]] if settled else _possible_labels(fork.model, request, last_task)
     reply = classify(request, fork, last_task, labels, restate=restate)
     if reply is None or reply.task_type not in labels:
         return _routing(
@@ -85,8 +85,8 @@ def classify(
     return parsed(reply, Classification)
 
 
-def _for_a_weak_model(request: str) -> tuple[str, str] | None:
-    """It is left only to tell a general question from one about the project, and what is like no example."""
+def _without_the_model(request: str) -> tuple[str, str] | None:
+    """None for a question, which may be a general one, and for what is like no example."""
     if intent.is_question(request):
         return None
     likely = intent.likely_route(request)
@@ -95,12 +95,22 @@ def _for_a_weak_model(request: str) -> tuple[str, str] | None:
     return likely
 
 
-def _possible_labels(model: ModelProfile, request: str, follows: bool) -> list[str]:
+def _possible_labels(model: ModelProfile, request: str, last_task: str) -> list[str]:
     if intent.is_question(request):
         return ["analysis", "chat"]
+    # Even a capable model takes a bare report for a question. A remark on its last answer may be one.
+    if _wants_a_change(request) and not (last_task and intent.refers_back(request)):
+        return ["editing", "debugging", "refactoring"]
+    follows = bool(last_task) and intent.is_follow_up(request)
     # Answering without the code is the costly mistake, so a weak model is not offered it here.
     may_chat = model.routes and not (follows or intent.points_at_project(request))
     return [label for label in prompts.MEANINGS if may_chat or label != "chat"]
+
+
+def _wants_a_change(request: str) -> bool:
+    """It asks nothing, and reads like a report of a fault or a wish for other behaviour."""
+    likely = _without_the_model(request)
+    return "?" not in request and likely is not None and likely[0] in ("debugging", "editing")
 
 
 def _routing(label: str, reasoning: str, task: str) -> Routing:

@@ -3,6 +3,7 @@
 import pytest
 
 from app.project.checks import comparing
+from app.services.supervisor import classify_task
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import (
@@ -40,6 +41,21 @@ def test_analysis_cannot_write_even_when_approved_in_advance(untested, model):
 def test_an_unreadable_classification_goes_to_analysis(untested, model, reply):
     model.replies(at("route", reply), "Could you say more?")
     assert run("hmm the thing").result["task_type"] == "analysis"
+
+
+@pytest.mark.parametrize(
+    ("task", "may_be_answered"),
+    [
+        ("The total comes out a cent too low whenever the basket has a discount.", False),
+        (">>> slug('A b')\n'a b'\n\nI expected 'a-b'.", False),
+        ("The total comes out a cent too low with a discount, is that on purpose?", True),
+        ("walk me through the checkout", True),
+    ],
+)
+def test_a_capable_model_cannot_take_a_bare_report_for_a_question(untested, model, task, may_be_answered):
+    model.replies(at("route", route("debugging")))
+    classify_task(task)
+    assert ("- analysis:" in model.prompt("route")) == may_be_answered
 
 
 def test_debugging_reproduces_before_it_plans(broken, model):
