@@ -48,6 +48,10 @@ def read_file(path: str, start_line: int = 1, end_line: int = 0) -> str:
     return "\n".join(page) or f"({real_path} is empty)"
 
 
+def fits_one_page(text: str) -> bool:
+    return len(text) <= PAGE_CHARACTERS and text.count("\n") <= PAGE_LINES
+
+
 def _page(lines: list[str], first: int, last: int) -> list[str]:
     page: list[str] = []
     room = PAGE_CHARACTERS

@@ -132,6 +132,16 @@ def test_files_to_inspect_are_read(untested, model):
     assert "the house style" not in model.prompt("plan") and "the house style" in model.prompt("edit")
 
 
+def test_the_top_of_a_long_file_is_not_read_when_its_part_for_the_task_is_shown(untested, model):
+    filler = "".join(f"def helper_{number}():\n    return {number}\n\n\n" for number in range(900))
+    write(untested, {"long.py": f"{filler}def postage():\n    return 'cheap'\n"})
+    model.replies(plan("long.py", "a.py", files_to_inspect=["long.py"]), replace("long.py", "cheap", "free"))
+    model.replies(DONE, "It needs no change.", ACCEPT)
+    ran = run("Change postage to be free")
+    assert "def postage" in model.prompt("edit")
+    assert [each["name"] for each in ran.of("tool_call")] == ["replace_in_file"]
+
+
 def test_a_failed_command_may_be_mended_with_the_users_leave(workspace, model):
     write(workspace, {"migrate.sh": "echo migrated > log.txt\n"})
     model.replies(plan(commands=["sh migrations.sh"]), at("report", shell("sh migrate.sh")))

@@ -1,5 +1,6 @@
 """Carries out an approved plan step by step, by the tool loop or else by the focused rewrite."""
 
+from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
 from ...project.ignore import is_test_path
@@ -8,6 +9,7 @@ from ...prompts.transcript import add_once, contents, split_last_turn
 from ...schemas.transcript import Call, Entry
 from ...services.receipt import maybe_the_users
 from ...tools.calls import REWRITING, new_call
+from ...tools.files import fits_one_page
 from ..forks import can_use_tools
 from ..runtime import show_stage
 from ..state import AgentState, Update, Work, merged, new_loop
@@ -120,11 +122,25 @@ def _edit_loop(state: AgentState, files: list[str]) -> Update:
 
 
 def _reads(state: AgentState) -> list[Call]:
-    """The plan's `files_to_inspect`, but for those that the model has been shown in full."""
+    """The plan's `files_to_inspect`, but for those that the model has been shown enough of."""
     if not current_scope().settings.is_enabled("read_file"):
         return []
-    seen = {path: workspace_of(state).seen(path) for path in plan_of(state).files_to_inspect}
-    return [new_call("read_file", {"path": path}) for path, how in seen.items() if not how or how.unread]
+    paths = plan_of(state).files_to_inspect
+    return [new_call("read_file", {"path": path}) for path in paths if _is_worth_reading(state, path)]
+
+
+def _is_worth_reading(state: AgentState, path: str) -> bool:
+    """The first page of a long file would only crowd out the part of it that was found for the task."""
+    workspace = workspace_of(state)
+    if (how := workspace.seen(path)) and not how.unread:
+        return False
+    _, turn = split_last_turn(state["transcript"])
+    if not any(path in each.get("paths", ()) for each in turn):
+        return True
+    try:
+        return fits_one_page(workspace.read_for_model(path))
+    except ToolError:
+        return False
 
 
 def _with_last_results(state: AgentState) -> list[Entry]:
