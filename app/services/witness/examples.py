@@ -17,6 +17,7 @@ _WANTS = re.compile(
     r"(?i)\b(?:(?:should|must|ought to|has to|needs to)(?! not| never)(?: \w+)? (?:be|give|return|equal)"
     r"|(?<!not )(?<!n't )expect(?:ed)?(?: to get)?):? +`?"
 )
+_WISH = re.compile(r"(?i)(?<!not )(?<!n't )\b(?:want|like|need|expect)(?:ed)? `?$")
 _ENDS_A_CLAUSE = re.compile(
     r"""(?<=[\w'")\]}])(?=`|[,;.](\s+[^\d\s]|\s*$)|\s*$| (?:but|instead|not|as|and)\b)"""
 )
@@ -37,7 +38,9 @@ def example_in(task: str, path: str) -> Example | None:
     found = _session(task, path) or _listing(task, path) or _inline(task, path)
     if found is None or not found.expression:
         return found
-    after = task.rpartition(found.expression)[2]
+    before, _, after = task.rpartition(found.expression)
+    if _WISH.search(before[-40:]):  # "I want f(1) to give 2" says the same as "f(1) should give 2".
+        after = re.sub(r"^`? to ", " should ", after)
     # What is said after another call may be about that one.
     cues = (cue for cue in _WANTS.finditer(after) if not _CALL.search(after[: cue.start()]))
     wanted = (_literal(after[cue.end() :]) for cue in cues)
