@@ -85,6 +85,12 @@ def after_output(state: AgentState) -> Literal["report", "__end__"]:
     return "report" if _has_loop_to_run(state) and not state["status"] else "__end__"
 
 
+def after_executor(state: AgentState) -> Literal["example", "verify", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    return "example" if state["found"].get("example") and not state["work"]["steps"] else "verify"
+
+
 def after_verify(state: AgentState) -> Literal["executor", "reviewer", "__end__"]:
     if state["status"]:
         return "__end__"

@@ -65,7 +65,7 @@ def witness_of(state: AgentState) -> Witness | None:
 def files_to_edit(state: AgentState) -> list[str]:
     """The plan's files, but for the one that only gains the witness."""
     plan = plan_of(state)
-    return [path for path in plan.files_to_change if path != plan.witness]
+    return [path for path in plan.files_to_change if path != plan.witness or path in plan.tests_to_update]
 
 
 def hot_of(state: AgentState) -> list[HotLine]:

@@ -10,3 +10,8 @@ HINT = (
     "a short test that fails before the change and passes after."
 )
 TRACED = "Going by the lines that it runs and the other tests do not, look first at: {places}."
+
+
+def example_fails(failure: str, places: str = "") -> str:
+    told = f"The task's example fails:\n{failure}\nIt is run again after your work, and then kept as a test."
+    return f"{told}\n{TRACED.format(places=places)}" if places else told

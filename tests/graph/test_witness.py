@@ -4,48 +4,11 @@ import shutil
 
 import pytest
 
-from app.prompts import witness
 from tests.support.files import write
-from tests.support.script import ACCEPT, DONE, SMALL, plan, replace, run
+from tests.support.script import ACCEPT, SMALL, plan, run
+from tests.support.shop import BOUND, IN_WORDS, PRICES, RATES, TESTS, debug, lay_out
 from tests.support.stages import at, stage_of, text_of
 
-PRICES = '''\
-from shop.rates import discount
-
-
-def total(prices, member):
-    """What the basket costs."""
-    amount = sum(prices)
-    if member:
-        amount -= discount(amount)
-    return amount
-
-
-def label(text):
-    words = text.split()
-    return " ".join(words)
-'''
-RATES = """\
-__all__ = ["discount"]
-
-
-def discount(amount):
-    if amount > 100:  # large baskets only
-        return 10
-    return 0
-"""
-TESTS = """\
-from shop.prices import label, total
-
-
-def test_total():
-    assert total([60, 60], True) == 110
-    assert total([20], True) == 20
-
-
-def test_label():
-    assert label("Big  box") == "Big box"
-"""
 UNITTEST = """\
 import unittest
 
@@ -61,8 +24,6 @@ class Totals(unittest.TestCase):
 if __name__ == "__main__":
     unittest.main()
 """
-BOUND = ">>> total([100], True)\n100\n\nThat is wrong, it should be 90."
-IN_WORDS = "Fix label: its first letter must become a capital."
 CAPITAL = "\n    assert label('big box') == 'Big box'\n"
 
 
@@ -73,9 +34,7 @@ def weak(model):
 
 @pytest.fixture
 def shop(workspace):
-    files = {"shop/__init__.py": "", "shop/prices.py": PRICES, "shop/rates.py": RATES}
-    write(workspace, files | {"tests/test_prices.py": TESTS, "pytest.ini": "[pytest]\npythonpath = .\n"})
-    return workspace
+    return lay_out(workspace)
 
 
 def drafts(*bodies):
@@ -90,10 +49,6 @@ def going_on(**endings):
         return endings.get(start.removeprefix("def ").partition("(")[0], " None")
 
     return [at("rewrite", reply)] * 60
-
-
-def debug(task, *answers):
-    return run(task, *answers, task_type="debugging")
 
 
 def test_an_example_in_the_task_and_a_wrong_bound_need_no_model(shop, model):
@@ -343,26 +298,6 @@ def test_with_the_setting_off_no_test_is_planned(shop, model, monkeypatch):
     model.script = [plan("shop/prices.py")]
     ran = debug(BOUND, "yes", "no")
     assert ran.questions[1]["plan"]["files_to_change"] == ["shop/prices.py"]
-
-
-def test_a_capable_model_gets_a_hint_and_is_not_led(shop, model):
-    model.show = {"model_info": {"general.parameter_count": 30_000_000_000}}
-    model.script = [at("explore", "The bound."), plan("shop/rates.py")]
-    ran = debug(BOUND, "yes", "no")
-    assert witness.HINT.format(path="tests/test_prices.py") in text_of(model.requests[-1])
-    assert ran.questions[1]["plan"]["files_to_change"] == ["shop/rates.py"]
-
-
-def test_a_capable_model_that_begins_with_a_test_is_told_where_it_points(shop, model):
-    model.capabilities = ["completion", "tools"]
-    model.show = {"model_info": {"general.parameter_count": 30_000_000_000}}
-    new = "def test_limit():\n    assert total([100], True) == 90\n\n\ndef test_label():"
-    model.script = [at("explore", "The bound."), plan("tests/test_prices.py", "shop/rates.py")]
-    model.replies(replace("tests/test_prices.py", "def test_label():", new), DONE)
-    model.replies(replace("shop/rates.py", "> 100", ">= 100"), DONE, ACCEPT)
-    ran = debug(BOUND)
-    assert "shop/rates.py::discount" in model.prompt("edit", 2).rpartition("look first at")[2]
-    assert ran.done["proved_by"] == ["tests/test_prices.py::test_limit"]
 
 
 def test_a_save_to_the_test_file_while_a_draft_runs_is_kept(shop, model):

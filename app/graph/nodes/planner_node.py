@@ -13,7 +13,7 @@ from ...schemas.way_out import WayOut
 from ...services import intent, rewrite
 from ...services.locate import places_in
 from ...services.planner import Leads, existing, make_plan, named_files, wants_tests
-from ...services.witness import home_for
+from ...services.witness import example_in, home_for
 from ...tools.calls import new_call
 from ...tools.dialogue import ASK
 from ...tools.offer import available
@@ -81,13 +81,25 @@ def _witness_home(state: AgentState, source: str) -> str:
 
 
 def _with_witness(state: AgentState, plan: ExecutionPlan) -> ExecutionPlan:
-    """For a weak model's change to one file. A capable model plans and writes its own test."""
     files = plan.files_to_change
-    is_one_place = len(files) == 1 and existing(workspace_of(state), files) and not plan.commands
-    if current_model().explores or not is_one_place or not current_scope().settings.is_enabled("write_file"):
+    sources = existing(workspace_of(state), [path for path in files if not is_test_path(path)])
+    if not sources or plan.commands or not current_scope().settings.is_enabled("write_file"):
         return plan
-    home = _witness_home(state, files[0])
-    return plan.model_copy(update={"files_to_change": [*files, home], "witness": home}) if home else plan
+    home = _witness_home(state, sources[0])
+    # The search for a weak model's fix changes one file.
+    is_wanted = _leaves_example_out(state, plan, home) if current_model().explores else len(files) == 1
+    if not home or not is_wanted:
+        return plan
+    return plan.model_copy(update={"files_to_change": list(dict.fromkeys([*files, home])), "witness": home})
+
+
+def _leaves_example_out(state: AgentState, plan: ExecutionPlan, home: str) -> bool:
+    """The task gives an example with its right result, and a capable model has planned no new test."""
+    if not home or state["task"]["notes"]:
+        return False
+    example = example_in(state["task"]["text"], home)
+    has_own = any(is_test_path(path) and path not in plan.tests_to_update for path in plan.files_to_change)
+    return bool(example and example.wanted) and not has_own
 
 
 def _leads(state: AgentState) -> Leads:

@@ -18,11 +18,11 @@ from ..forks import draft_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import ended, merged
-from ..views import baseline_of, hot_of, root_of, witness_of, workspace_of
+from ..views import hot_of, root_of, witness_of, workspace_of
 from .draft_node import permitted_changes
 from .permissions import permit_write
 from .screening import screened
-from .witness_node import Queued, WitnessState, tests_before, withdraw
+from .witness_node import Queued, WitnessState, drop, tests_before
 
 _QUICK_SECONDS = 5
 _MOST_GUARDS = 4
@@ -167,7 +167,7 @@ def _give_up(state: WitnessState) -> WitnessState:
     lesson = f"a test of the task, which no candidate passed: {found.in_one_line(root_of(state))}"
     update = _drop(state)
     if suspects:
-        lesson += ". It points at " + ", ".join(f"{each['path']}::{each['name']}" for each in suspects[:2])
+        lesson += f". It points at {witness.places_of(suspects[:2])}"
         update["work"]["steps"] = [[suspects[0]["path"]]]
     if found.is_stated and state["task_type"] == "debugging" and suspects:
         # The user's own example is seldom wrong. An edit that nothing judges would only leave it failing.
@@ -176,14 +176,7 @@ def _give_up(state: WitnessState) -> WitnessState:
 
 
 def _drop(state: WitnessState) -> WitnessState:
-    found, baseline = _witness(state), baseline_of(state)
-    if withdraw(state):
-        baseline[found.check.label()].tests[found.test] = "failed"
-    return WitnessState(
-        checks={"baseline": {label: each.model_dump() for label, each in baseline.items()}},
-        work={"strategy": "rewrite"},
-        found={"witness": None},
-    )
+    return merged(drop(state), {"work": {"strategy": "rewrite"}})
 
 
 def _witness(state: WitnessState) -> witness.Witness:

@@ -20,7 +20,8 @@ def no_change(state: AgentState, reason: str) -> Update:
     request, baseline = state["task"]["request"], baseline_of(state).values()
     kinds = intent.static_checks_to_fix(request)
     static = [each.check.label() for each in baseline if each.check.kind in kinds and each.problems]
-    if failing := [*failures_to_fix(state)["targets"], *static]:
+    example = ["your example"] if state["found"].get("example") else []
+    if failing := [*failures_to_fix(state)["targets"], *static, *example]:
         return ended("failed", f"The model sees nothing to change, but {listed(failing)} fails. {reason}")
     if not baseline and (kinds or intent.is_about_failing_tests(request)):
         return ended("failed", f"The model sees nothing to change, but no check has confirmed that. {reason}")

@@ -34,6 +34,8 @@ class Queued(TypedDict):
 
 
 class WitnessState(AgentState, total=False):
+    only_tells: bool
+    """The model is told what the witness shows, and makes the change itself."""
     drafts: int
     has_no_draft: bool
     """No more is written, and the run goes on without a witness."""
@@ -57,7 +59,7 @@ def write_node(state: WitnessState) -> WitnessState:
     show_stage("editing")
     drafts = state.get("drafts", 0)
     update = WitnessState(drafts=drafts + 1, draft=None)
-    if obstacle := _obstacle(state, drafts):
+    if obstacle := obstacle_to(state, drafts):
         notify(f"Going on with no test of the task: {obstacle}.")
         suspects = _by_words(state)
         _name_suspects("Your words point at", suspects)
@@ -69,13 +71,13 @@ def write_node(state: WitnessState) -> WitnessState:
         }
     fork = draft_fork(state, alone=True)
     try:
-        update["draft"] = witness.draft(fork, _scaffold(state), leads_of(state), tries=drafts)
+        update["draft"] = witness.draft(fork, scaffold_of(state), leads_of(state), tries=drafts)
     except ToolError as error:
         notify(f"Draft {drafts + 1} of a test is of no use. {error}")
     return update
 
 
-def _obstacle(state: AgentState, drafts: int) -> str:
+def obstacle_to(state: AgentState, drafts: int) -> str:
     if state["permit"]["each_edit"]:
         return "trying one would run edits that you have not seen"
     if plan_of(state).witness not in state["permit"]["writable"]:
@@ -94,7 +96,7 @@ def show_node(state: WitnessState) -> WitnessState:
     with workspace.lock():
         withdraw(state)
         try:
-            scaffold = replace(_scaffold(state), words=draft["words"])
+            scaffold = replace(scaffold_of(state), words=draft["words"])
             found = witness.try_draft(scaffold, draft, before, current_scope().settings)
         except BaseException as error:
             withdraw(state)
@@ -116,6 +118,17 @@ def withdraw(state: AgentState) -> list[str]:
     if edited := workspace_of(state).withdraw():
         notify(f"You edited {', '.join(edited)} beside the new test, so it stays there for you to remove.")
     return edited
+
+
+def drop(state: AgentState) -> WitnessState:
+    found, baseline = witness_of(state), baseline_of(state)
+    assert found is not None
+    if withdraw(state):
+        baseline[found.check.label()].tests[found.test] = "failed"
+    return WitnessState(
+        checks={"baseline": {label: each.model_dump() for label, each in baseline.items()}},
+        found={"witness": None},
+    )
 
 
 def trace_node(state: WitnessState) -> WitnessState:
@@ -152,8 +165,7 @@ def trace_hint(state: AgentState, checked: Checked) -> str:
         hot, _ = hot_lines(result, new, root_of(state), current_scope().settings)
     failure = witness.read_failure(result.failures.get(new[0], ""), new[0].partition("::")[0], root_of(state))
     suspects = witness.suspects(workspace, user_words(state), failure, hot, leads_of(state)) if hot else []
-    places = ", ".join(f"{each['path']}::{each['name']}" for each in suspects)
-    return TRACED.format(places=places) if places else ""
+    return TRACED.format(places=witness.places_of(suspects)) if suspects else ""
 
 
 def _by_words(state: AgentState) -> list[rewrite.Region]:
@@ -179,7 +191,7 @@ def tests_before(state: AgentState) -> CheckResult | None:
     return max(usable, key=lambda result: len(result.check.folder), default=None)
 
 
-def _scaffold(state: AgentState) -> witness.Scaffold:
+def scaffold_of(state: AgentState) -> witness.Scaffold:
     plan, before = plan_of(state), tests_before(state)
     assert before is not None
     paths = dict.fromkeys([*plan.files_to_change, *state["found"]["paths"]])

@@ -14,7 +14,7 @@ from ..nodes.reviewer_node import reviewer_node
 from ..runtime import Compiled, chain, subgraph
 from .checks import build_verify
 from .executor import build_executor
-from .witness import build_witness
+from .witness import build_confirm, build_witness
 
 
 def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
@@ -30,6 +30,7 @@ def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
         start=start_node,
         witness=build_witness(),
         executor=build_executor(tool_loop),
+        example=build_confirm(),
         verify=build_verify(),
         reviewer=reviewer_node,
         retry=retry_node,
@@ -47,7 +48,8 @@ def build_editing(tool_loop: Compiled, baseline: Compiled) -> Compiled:
     chain(builder, "baseline", "start")
     builder.add_conditional_edges("start", router.after_start)
     builder.add_conditional_edges("witness", router.after_witness)
-    chain(builder, "executor", "verify")
+    builder.add_conditional_edges("executor", router.after_executor)
+    chain(builder, "example", "verify")
     builder.add_conditional_edges("verify", router.after_verify)
     builder.add_conditional_edges("reviewer", router.after_review)
     chain(builder, "closest", "stuck", "retry", "executor")

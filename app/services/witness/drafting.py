@@ -32,13 +32,21 @@ class Draft(TypedDict):
     """The example with a result that nothing equals, for when `body` only states the fault."""
 
 
+def stated(scaffold: Scaffold) -> Draft | None:
+    """The task's example, if the task also gives its right result."""
+    example = _usable_example(scaffold.task, scaffold)
+    if example is None or not example.wanted:
+        return None
+    body = [*example.setup, scaffold.assertion(example.expression, example.wanted)]
+    return Draft(words=_words_for(example), body=body, is_stated=True, open_ended=[])
+
+
 def draft(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, tries: int) -> Draft:
     """Every other try starts from the task's own example. Raises ToolError if the reply is of no use."""
+    if not tries and not fork.notes and (lifted := stated(scaffold)):
+        return lifted
     example = _usable_example(fork.task, scaffold) if tries % 2 == 0 else None
     words = _words_for(example) if example else []
-    if example and example.wanted and not tries and not fork.notes:
-        stated = [*example.setup, scaffold.assertion(example.expression, example.wanted)]
-        return Draft(words=words, body=stated, is_stated=True, open_ended=[])
     is_value_enough = bool(example and example.expression)
     start = _start(scaffold, example, words)
     request = Request(

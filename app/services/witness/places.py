@@ -95,3 +95,7 @@ def _region(place: Place) -> Region:
     return Region(
         kind="symbol", path=path, name=each.name, start_line=each.start_line, end_line=each.end_line
     )
+
+
+def places_of(regions: Sequence[Region]) -> str:
+    return ", ".join(f"{each['path']}::{each['name']}" for each in regions)

@@ -49,10 +49,30 @@ def _shortest(scaffold: Scaffold, body: Sequence[str], before: CheckResult, sett
         return _run(scaffold, body[: index + 1], before, settings)[0]
 
 
+def try_again(scaffold: Scaffold, draft: Draft, before: CheckResult, settings: Settings) -> Witness:
+    """After a change. Leaves the test on disk. Its `failure` is empty if it passes now."""
+    witness, _ = _outcome(scaffold, draft["body"], before, settings)
+    return witness.model_copy(update={"is_stated": draft["is_stated"]})
+
+
 def _run(
     scaffold: Scaffold, body: Sequence[str], before: CheckResult, settings: Settings
 ) -> tuple[Witness, int]:
     """With the index of the statement that failed."""
+    witness, text = _outcome(scaffold, body, before, settings)
+    if not witness.failure:
+        raise Passes("it passes on the code as it is")
+    failure = read_failure(witness.failure, scaffold.path, scaffold.workspace.root)
+    index = _statement_at(text, body, failure.line)
+    if reason := why_not(failure, body[index], scaffold.task):
+        raise ToolError(reason)
+    return witness, index
+
+
+def _outcome(
+    scaffold: Scaffold, body: Sequence[str], before: CheckResult, settings: Settings
+) -> tuple[Witness, str]:
+    """With the text of its file. Raises ToolError if the test neither passes nor fails."""
     imports = scaffold.imports(body)
     if not body or imports is None:
         raise ToolError("it uses a name that the project does not have" if body else "it is empty")
@@ -63,24 +83,14 @@ def _run(
     )
     if result.timed_out:
         raise ToolError("it does not end")
-    if result.tests.get(test) == "passed":
-        raise Passes("it passes on the code as it is")
-    if result.tests.get(test) != "failed":
+    if result.tests.get(test) not in ("passed", "failed"):
         raise ToolError("it could not be run")
-    if result.blocked:
+    has_failed = result.tests[test] == "failed"
+    if has_failed and result.blocked:
         raise ToolError("it needs the network or a service")
-    failure = read_failure(result.failures[test], scaffold.path, scaffold.workspace.root)
-    index = _statement_at(text, body, failure.line)
-    if reason := why_not(failure, body[index], scaffold.task):
-        raise ToolError(reason)
-    witness = Witness(
-        test=test,
-        check=before.check,
-        code="\n".join(body),
-        failure=result.failures[test],
-        seconds=result.seconds,
-    )
-    return witness, index
+    failure = (result.failures[test] or "failed") if has_failed else ""
+    code = "\n".join(body)
+    return Witness(test=test, check=before.check, code=code, failure=failure, seconds=result.seconds), text
 
 
 def _result(

@@ -1,0 +1,101 @@
+"""The user's own example, as a check on a capable model's work.
+
+It is run before the work and after it, and is out of the project in between.
+So the model cannot bend it, and one that was lifted wrongly costs no change.
+"""
+
+from dataclasses import replace
+
+from ...core.errors import ToolError
+from ...core.llm import current_model
+from ...core.scope import current_scope, emit, notify
+from ...project.ignore import is_test_path
+from ...project.workspace import Workspace
+from ...prompts import witness as prompts
+from ...prompts.transcript import add_once
+from ...schemas.events import CheckRun
+from ...services import witness
+from ..router import out_of_budget
+from ..runtime import show_stage
+from ..state import AgentState, Update, merged
+from ..views import files_to_edit, root_of, witness_of, workspace_of
+from .witness_node import WitnessState, drop, obstacle_to, scaffold_of, tests_before
+
+
+def lift_node(state: WitnessState) -> WitnessState:
+    """A weak model's witness is left to `write`."""
+    if not current_model().explores:
+        return {}
+    obstacle = obstacle_to(state, drafts=0)
+    draft = None if obstacle else witness.stated(scaffold_of(state))
+    if draft is None:
+        notify(f"Going on with no test of the task: {obstacle or 'your example does not stand alone'}.")
+    return {"only_tells": True, "drafts": 1, "draft": draft}
+
+
+def tell_node(state: WitnessState) -> WitnessState:
+    """Takes the test out again, and tells the model how it failed and where it points."""
+    found, workspace = witness_of(state), workspace_of(state)
+    assert found is not None
+    update = drop(state)
+    _mark_unread(workspace, found.path)
+    told = prompts.example_fails(found.for_model(root_of(state)), witness.places_of(state["suspects"]))
+    update["transcript"] = add_once(state["transcript"], "event", told)
+    update["found"]["example"] = {"draft": state["draft"], "witness": found.model_dump()}
+    return update
+
+
+def mark_node(state: WitnessState) -> WitnessState:
+    return {"position": workspace_of(state).position()}
+
+
+def confirm_node(state: WitnessState) -> WitnessState:
+    """The test stays if it passes now."""
+    example, workspace, before = state["found"]["example"], workspace_of(state), tests_before(state)
+    assert example is not None and before is not None
+    # What the user has added since may overrule the example.
+    if state["task"]["notes"] or not workspace.changes():
+        return {}
+    show_stage("testing")
+    old, draft, has_passed = witness.Witness.model_validate(example["witness"]), example["draft"], False
+    with workspace.lock():
+        workspace.rewind(state["position"])  # A crash may have left the test in place.
+        try:
+            scaffold = replace(scaffold_of(state), words=draft["words"])
+            now = witness.try_again(scaffold, draft, before, current_scope().settings)
+            has_passed = not now.failure
+        except ToolError as error:
+            return {"found": {"lesson": f"your example, since {error}"}}
+        finally:
+            if not has_passed and workspace.rewind(state["position"]):
+                notify(f"You edited {old.path} beside the new test, so it stays there for you to remove.")
+            _mark_unread(workspace, old.path)
+    summary = f"{now.test} {'passes now' if has_passed else 'still fails'}"
+    emit(
+        CheckRun(
+            command=now.check.label(), stage="candidate", ok=has_passed, summary=summary, seconds=now.seconds
+        )
+    )
+    if has_passed:
+        return {"found": {"example": None, "witness": now.model_dump(), "lesson": ""}}
+    update = WitnessState(
+        found={"lesson": f"your example, which still fails: {now.in_one_line(root_of(state))}"}
+    )
+    return merged(update, _second_try(state, now))
+
+
+def _mark_unread(workspace: Workspace, path: str) -> None:
+    """The model may edit the file as it is now, but not overwrite it: only code has read it."""
+    workspace.mark_seen(path, whole=False)
+    workspace.mark_unread(path)
+
+
+def _second_try(state: AgentState, failing: witness.Witness) -> Update:
+    """Only one, because the example may have been lifted wrongly."""
+    if state["retry_count"] or not state["run"]["limits"]["retries"] or out_of_budget(state):
+        return {}
+    return {
+        "retry_count": 1,
+        "review_feedback": prompts.example_fails(failing.for_model(root_of(state))),
+        "work": {"steps": [[path for path in files_to_edit(state) if not is_test_path(path)]]},
+    }

@@ -1,0 +1,102 @@
+"""A task in words and a capable model, which makes the change itself. The user's example checks it."""
+
+import pytest
+
+from app.prompts import witness
+from tests.support.files import write
+from tests.support.script import ACCEPT, DONE, call, plan, replace, run
+from tests.support.shop import BOUND, IN_WORDS, debug, lay_out
+from tests.support.shop import TESTS as OF_PRICES
+from tests.support.stages import at, text_of
+
+TESTS = f"import shop.rates\n{OF_PRICES}"
+FIX = replace("shop/rates.py", "> 100", ">= 100")
+NO_FIX = replace("shop/rates.py", "return 0", "return 0 * amount")
+
+
+@pytest.fixture
+def shop(workspace):
+    return lay_out(workspace, TESTS)
+
+
+@pytest.fixture(autouse=True)
+def capable(model):
+    model.show = {"model_info": {"general.parameter_count": 30_000_000_000}}
+    model.script = [at("explore", "The bound.")]
+
+
+def test_with_no_example_it_gets_a_hint_and_is_not_led(shop, model):
+    model.replies(plan("shop/prices.py"))
+    ran = debug(IN_WORDS, "yes", "no")
+    assert witness.HINT.format(path="tests/test_prices.py") in text_of(model.requests[-1])
+    assert ran.questions[1]["plan"]["files_to_change"] == ["shop/prices.py"]
+
+
+def test_if_it_begins_with_a_test_it_is_told_where_that_points_and_no_other_is_added(shop, model):
+    new = "def test_limit():\n    assert total([100], True) == 90\n\n\ndef test_label():"
+    model.replies(plan("tests/test_prices.py", "shop/rates.py"))
+    model.replies(replace("tests/test_prices.py", "def test_label():", new), DONE, FIX, DONE, ACCEPT)
+    ran = debug(BOUND)
+    assert "shop/rates.py::discount" in model.prompt("edit", 2).rpartition("look first at")[2]
+    assert ran.done["proved_by"] == ["tests/test_prices.py::test_limit"]
+
+
+def test_the_example_is_traced_before_its_work_and_proves_it_afterwards(shop, model):
+    def fix(request):
+        assert (shop / "tests/test_prices.py").read_text() == TESTS
+        return FIX
+
+    model.replies(plan("shop/rates.py"), fix, DONE, ACCEPT)
+    ran = debug(BOUND)
+    told = model.prompt("edit").partition("example fails")[2]
+    assert "assert 100 == 90" in told and "shop/rates.py::discount" in told
+    assert (ran.status, ran.done["proved_by"]) == ("passed", ["tests/test_prices.py::test_total_example"])
+    assert (shop / "tests/test_prices.py").read_text().count("total([100], True) == 90") == 1
+
+
+def test_a_change_that_misses_the_example_is_sent_back_with_the_failure(shop, model):
+    model.replies(plan("shop/rates.py"), NO_FIX, DONE, FIX, DONE, ACCEPT)
+    ran = debug(BOUND)
+    assert "assert 100 == 90" in model.prompt("edit", 2).rpartition("not right yet")[2]
+    assert (ran.status, ran.done["not_checked"]) == ("passed", [])
+    assert (shop / "tests/test_prices.py").read_text().count("total([100], True) == 90") == 1
+
+
+def test_an_example_that_is_never_met_costs_no_change_but_the_run_is_not_passed(shop, model):
+    model.replies(plan("shop/rates.py"), NO_FIX, DONE, DONE, ACCEPT)
+    ran = debug(BOUND)
+    assert (ran.status, ran.done["changed_files"]) == ("unchecked", ["shop/rates.py"])
+    assert "your example, which still fails" in ran.done["not_checked"][-1]
+    assert (shop / "tests/test_prices.py").read_text() == TESTS
+
+
+def test_a_failing_example_outranks_its_word_that_nothing_needs_changing(shop, model):
+    model.replies(plan("shop/rates.py"), call("conclude", outcome="no_change", reason="It is right."))
+    ran = debug(BOUND)
+    assert ran.status == "failed" and "your example fails" in ran.done["summary"]
+    assert (shop / "tests/test_prices.py").read_text() == TESTS
+
+
+def test_it_can_still_edit_the_test_file_that_the_example_joins(shop, model):
+    more = replace("tests/test_prices.py", "== 20\n", "== 20\n    assert total([], True) == 0\n")
+    model.replies(
+        plan("shop/rates.py", tests_to_update=["tests/test_prices.py"]), FIX, DONE, more, DONE, ACCEPT
+    )
+    assert run(BOUND, task_type="editing").status == "passed"
+    text = (shop / "tests/test_prices.py").read_text()
+    assert "total([], True) == 0" in text and "total([100], True) == 90" in text
+
+
+def test_it_cannot_overwrite_the_test_file_that_only_code_has_read(shop, model):
+    overwrite = call("write_file", path="tests/test_prices.py", content=f"{TESTS}# more\n")
+    write(shop, {"tests/test_prices.py": TESTS + "# a long note\n" * 3000})
+    model.replies(plan("shop/rates.py"), overwrite, FIX, DONE, ACCEPT)
+    assert debug(BOUND).of("tool_error")
+    assert (shop / "tests/test_prices.py").read_text().count("# a long note") == 3000
+
+
+def test_an_example_that_passes_already_is_left_out(shop, model):
+    model.replies(plan("shop/rates.py"), FIX, DONE, ACCEPT)
+    ran = debug("`total([20], True)` should give 20, and a basket at the limit a discount.")
+    assert "it passes on the code as it is" in ran.text("notice")
+    assert ran.done["changed_files"] == ["shop/rates.py"]
