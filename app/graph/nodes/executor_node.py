@@ -1,5 +1,7 @@
 """Carries out an approved plan step by step, by the tool loop or else by the focused rewrite."""
 
+from contextlib import suppress
+
 from ...core.errors import ToolError
 from ...core.llm import current_model
 from ...core.scope import current_scope, notify
@@ -8,7 +10,8 @@ from ...prompts import stages
 from ...prompts.transcript import add_once, contents, split_last_turn
 from ...schemas.transcript import Call, Entry
 from ...services.receipt import maybe_the_users
-from ...tools.calls import REWRITING, new_call
+from ...services.rewrite import printed_edit
+from ...tools.calls import REWRITING, new_call, preview
 from ...tools.files import fits_one_page
 from ..forks import can_use_tools
 from ..runtime import show_stage
@@ -75,6 +78,9 @@ def settle_node(state: AgentState) -> Update:
     changed = {change.path for change in workspace_of(state).changes()}
     if changed and workspace_of(state).position() > work["step_start"]:
         return done
+    if current_model().corrects_itself and (call := _printed_edit(state)):
+        notify(f"The model printed {call['args']['name']} and called no tool, so that is taken as its edit.")
+        return new_loop(None, calls=[call])
     # One file of several may need no change. But a weak model has more likely answered in prose.
     if (changed or work["steps"]) and current_model().corrects_itself:
         return done
@@ -82,6 +88,18 @@ def settle_node(state: AgentState) -> Update:
         return no_change(state, loop["text"])
     unchanged = [path for path in planned if path not in changed and [path] not in work["steps"]]
     return _take_over(merged(state, {"work": {"files": unchanged}}), "The model changed nothing")
+
+
+def _printed_edit(state: AgentState) -> Call | None:
+    """Asking for it again would cost as long as writing it took."""
+    workspace, loop = workspace_of(state), state["loop"]
+    if loop["end"] != "done" or not current_scope().settings.is_enabled("replace_symbol"):
+        return None
+    with suppress(ToolError):  # Such as code with a part left out.
+        if edit := printed_edit(workspace, loop["text"], state["work"]["files"]):
+            preview(workspace, call := new_call(*edit))
+            return call
+    return None
 
 
 def hand_over(state: AgentState, reason: str, position: int) -> Update:

@@ -4,6 +4,7 @@ from .drafting import draft, guess_line
 from .fixups import standard_import
 from .flaws import flaws
 from .functions import Edit
+from .prose import printed_edit
 from .regions import Region, regions_to_edit, suspects
 from .schedule import SUSPECTS, Move, moves
 
@@ -16,6 +17,7 @@ __all__ = [
     "flaws",
     "guess_line",
     "moves",
+    "printed_edit",
     "regions_to_edit",
     "standard_import",
     "suspects",

@@ -36,6 +36,11 @@ def code_in(reply: str, path: str) -> str:
     return body.strip("\n").rstrip() + "\n"
 
 
+def blocks_in(reply: str) -> list[str]:
+    """Those that are closed."""
+    return [found[2] for found in re.finditer(r"(?ms)^[ \t]*(`{3,})[\w+#.-]*[ \t]*\n(.*?)^[ \t]*\1", reply)]
+
+
 def _end_of_block(body: str, indent: int, fence: str, may_hold_blocks: bool) -> int:
     """A fence that names a language opens a block within the block, and the next bare one closes that."""
     fences = list(re.finditer(rf"(?m)^[ \t]{{0,{indent + 3}}}{fence}`*([\w+#.-]*)[ \t]*$", body))

@@ -1,0 +1,49 @@
+"""An edit that a model printed in its reply, where it should have called a tool."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ...core.errors import ToolError
+from ...project.ignore import is_secret
+from ...project.syntax import Definition, definitions, same_code
+from ...project.workspace import Workspace
+from .code_blocks import blocks_in, dedented, docstring_rows, without_extras
+from .fixups import with_old_docstring
+from .functions import Edit, Function
+
+
+def printed_edit(workspace: Workspace, reply: str, paths: Sequence[str]) -> Edit | None:
+    """A new version of one function in these files. None for anything else, which would be a guess."""
+    edits: list[Edit] = []
+    for path in (each for each in paths if not is_secret(each)):
+        with suppress(ToolError):  # Such as a file that is yet to be made.
+            text = workspace.read_for_model(path)
+            edits += [edit for block in blocks_in(reply) for edit in _edits(path, text, dedented(block))]
+    return edits[0] if len(edits) == 1 else None
+
+
+def _edits(path: str, text: str, block: str) -> Iterator[Edit]:
+    known = definitions(path, text)
+    for printed in _functions(definitions(path, block)):
+        same = [each for each in _functions(known) if f".{each.name}".endswith(f".{printed.name}")]
+        if len(same) != 1:
+            continue
+        old = Function(path, text, same[0], dedented(same[0].code_in(text)), same[0].name)
+        taken = {each.short_name for each in known}
+        new = (
+            dedented(printed.code_in(block))
+            if printed.depth
+            else without_extras(block, path, printed.name, taken)
+        )
+        if not docstring_rows(path, new):  # A model leaves it out to save words.
+            new = with_old_docstring(path, old.code, new)
+        if not same_code(path, old.code, new):
+            yield old.edit(new)
+
+
+def _functions(found: Sequence[Definition]) -> list[Definition]:
+    """Without those inside another."""
+    functions = [each for each in found if each.kind in ("function", "method")]
+    return [
+        each for each in functions if not any(each.name.startswith(f"{other.name}.") for other in functions)
+    ]
