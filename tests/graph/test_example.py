@@ -100,3 +100,12 @@ def test_an_example_that_passes_already_is_left_out(shop, model):
     ran = debug("`total([20], True)` should give 20, and a basket at the limit a discount.")
     assert "it passes on the code as it is" in ran.text("notice")
     assert ran.done["changed_files"] == ["shop/rates.py"]
+
+
+def test_a_check_that_could_not_run_before_either_is_not_put_to_the_model(shop, model):
+    write(shop, {"Makefile": "lint:\n\tno-such-linter .\n"})
+    model.replies(plan("shop/rates.py"), NO_FIX, DONE, FIX, DONE, ACCEPT)
+    ran = debug(BOUND)
+    assert any("could not run" in each["summary"] for each in ran.of("check") if each["stage"] == "after")
+    assert "pytest says" in model.prompt("edit", 2)
+    assert "make lint says" not in model.prompt("edit", 2)

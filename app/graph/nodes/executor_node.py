@@ -16,7 +16,7 @@ from ...tools.files import fits_one_page
 from ..forks import can_use_tools
 from ..runtime import show_stage
 from ..state import AgentState, Update, Work, merged, new_loop
-from ..views import files_to_edit, plan_of, results_of, workspace_of
+from ..views import baseline_of, files_to_edit, plan_of, results_of, workspace_of
 from .reproduce_node import failures_to_fix
 from .ways_out import cannot, no_change
 from .witness_node import trace_hint
@@ -165,6 +165,9 @@ def _with_last_results(state: AgentState) -> list[Entry]:
     """What the checks said of the step before. Half of a change may well break tests, so it is only told."""
     transcript = state["transcript"]
     for each in results_of(state):
+        before = baseline_of(state).get(each.result.check.label())
+        if each.result.could_not_run and before and before.could_not_run:
+            continue  # The model would set out to mend that, and forget the task.
         broken = each.comparison.broken
         failure = each.result.failure_text(current_model().failure_characters, broken) if broken else ""
         summary = f"After that step, {each.result.check.label()} says: {each.result.summary()}"
