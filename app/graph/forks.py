@@ -8,9 +8,10 @@ from ..core.tokens import shorten
 from ..project.workspace import diff_for_model
 from ..prompts.fork import NO_TOOLS, Fork
 from ..prompts.stages import SYSTEM
-from ..prompts.transcript import add_once, entry, sections, split_last_turn
+from ..prompts.transcript import add_once, contents, entry, sections, split_last_turn
 from ..schemas.transcript import Entry
 from ..services import intent
+from ..services.rewrite import blocks_in
 from ..tools.offer import Schema, has_tools, offer
 from .state import AgentState
 from .views import output_of, workspace_of
@@ -47,8 +48,10 @@ def draft_fork(state: AgentState, *, alone: bool) -> Fork:
     if not model.narrow_prompt:
         fork = whole_fork(state)
         transcript = [*add_once(fork.transcript, "failure", failure), changed]
-        # A model whose tool loop has stalled would only go on calling.
-        return replace(fork, transcript=transcript, tools=() if state["approved"] else fork.tools)
+        # A model whose tool loop has stalled would only go on calling. One that prints code will not,
+        # and without the tools at its start the server would have to read the whole prompt again.
+        keeps_tools = not state["approved"] or any(map(blocks_in, contents(transcript, "reply")[-1:]))
+        return replace(fork, transcript=transcript, tools=fork.tools if keeps_tools else ())
     earlier, turn = split_last_turn(state["transcript"])
     background = [each for each in earlier if each["kind"] == "agents_md"]
     if intent.refers_back(state["task"]["request"]):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.files import write
-from tests.support.script import ACCEPT, plan, run
+from tests.support.script import ACCEPT, DONE, plan, replace, run
 from tests.support.stages import at
 
 pytestmark = pytest.mark.usefixtures("loop")
@@ -75,3 +75,24 @@ def test_anything_less_plain_is_left_to_the_rewrite(workspace, model, reply):
     )
     assert "focused rewrite takes over" in run("Change the delivery rules").text("notice")
     assert (workspace / "cart.py").read_text() == CART.replace("return 5", "return 7")
+
+
+def test_the_rewrite_takes_over_at_once_and_keeps_the_start_of_the_prompt(workspace, model):
+    write(workspace, {"cart.py": CART, "rates.py": "RATE = 1\n"})
+    model.replies(plan("cart.py", "rates.py"), printed("return 7\n"))
+    model.replies(*(at("rewrite", printed(code)) for code in (CART.replace("5", "7"), "RATE = 2\n")), ACCEPT)
+    ran = run("Change the delivery rules")
+    assert ran.done["changed_files"] == ["cart.py", "rates.py"]
+    assert model.stages.count("edit") == 1
+    edit, rewrite = (model.requests[model.stages.index(stage)] for stage in ("edit", "rewrite"))
+    assert rewrite["tools"] == edit["tools"]
+    assert rewrite["messages"][: len(edit["messages"])] == edit["messages"]
+
+
+def test_a_quotation_that_shows_why_a_file_needs_no_change_keeps_the_tool_loop(workspace, model):
+    write(workspace, {"cart.py": CART, "rates.py": "RATE = 1\n"})
+    model.replies(
+        plan("cart.py", "rates.py"), printed("return 5\n"), replace("rates.py", "1", "2"), DONE, ACCEPT
+    )
+    assert run("Change the delivery rules").done["changed_files"] == ["rates.py"]
+    assert "rewrite" not in model.stages

@@ -10,7 +10,7 @@ from ...prompts import stages
 from ...prompts.transcript import add_once, contents, split_last_turn
 from ...schemas.transcript import Call, Entry
 from ...services.receipt import maybe_the_users
-from ...services.rewrite import printed_edit
+from ...services.rewrite import printed_edit, prints_new_code
 from ...tools.calls import REWRITING, new_call, preview
 from ...tools.files import fits_one_page
 from ..forks import can_use_tools
@@ -78,11 +78,12 @@ def settle_node(state: AgentState) -> Update:
     changed = {change.path for change in workspace_of(state).changes()}
     if changed and workspace_of(state).position() > work["step_start"]:
         return done
-    if current_model().corrects_itself and (call := _printed_edit(state)):
+    has_printed = loop["end"] == "done" and prints_new_code(workspace_of(state), loop["text"], work["files"])
+    if has_printed and current_model().corrects_itself and (call := _printed_edit(state)):
         notify(f"The model printed {call['args']['name']} and called no tool, so that is taken as its edit.")
         return new_loop(None, calls=[call])
-    # One file of several may need no change. But a weak model has more likely answered in prose.
-    if (changed or work["steps"]) and current_model().corrects_itself:
+    # One file of several may need no change. Not if the model has printed code for it, or is weak.
+    if (changed or work["steps"]) and current_model().corrects_itself and not has_printed:
         return done
     if loop["end"] == "no_change":
         return no_change(state, loop["text"])
@@ -93,7 +94,7 @@ def settle_node(state: AgentState) -> Update:
 def _printed_edit(state: AgentState) -> Call | None:
     """Asking for it again would cost as long as writing it took."""
     workspace, loop = workspace_of(state), state["loop"]
-    if loop["end"] != "done" or not current_scope().settings.is_enabled("replace_symbol"):
+    if not current_scope().settings.is_enabled("replace_symbol"):
         return None
     with suppress(ToolError):  # Such as code with a part left out.
         if edit := printed_edit(workspace, loop["text"], state["work"]["files"]):

@@ -14,12 +14,27 @@ from .functions import Edit, Function
 
 def printed_edit(workspace: Workspace, reply: str, paths: Sequence[str]) -> Edit | None:
     """A new version of one function in these files. None for anything else, which would be a guess."""
-    edits: list[Edit] = []
+    edits = [
+        edit
+        for path, text in _texts(workspace, paths).items()
+        for block in blocks_in(reply)
+        for edit in _edits(path, text, dedented(block))
+    ]
+    return edits[0] if len(edits) == 1 else None
+
+
+def prints_new_code(workspace: Workspace, reply: str, paths: Sequence[str]) -> bool:
+    """More than a quotation from these files."""
+    known = "\n".join(_texts(workspace, paths).values())
+    return any(line.strip() not in known for block in blocks_in(reply) for line in block.splitlines())
+
+
+def _texts(workspace: Workspace, paths: Sequence[str]) -> dict[str, str]:
+    texts = {}
     for path in (each for each in paths if not is_secret(each)):
         with suppress(ToolError):  # Such as a file that is yet to be made.
-            text = workspace.read_for_model(path)
-            edits += [edit for block in blocks_in(reply) for edit in _edits(path, text, dedented(block))]
-    return edits[0] if len(edits) == 1 else None
+            texts[path] = workspace.read_for_model(path)
+    return texts
 
 
 def _edits(path: str, text: str, block: str) -> Iterator[Edit]:
