@@ -113,7 +113,7 @@ class Found(TypedDict, total=False):
     """Failing tests that the task does not point at, but which run the code that it describes."""
     witness: Json | None
     example: Json | None
-    """The `draft` and `witness` of the user's own example, while it waits to check a capable model's work."""
+    """The draft of the user's own example, while it waits to check a capable model's work."""
     lesson: str
     """What a witness showed before it was dropped."""
 

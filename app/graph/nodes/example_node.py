@@ -5,6 +5,7 @@ So the model cannot bend it, and one that was lifted wrongly costs no change.
 """
 
 from dataclasses import replace
+from typing import cast
 
 from ...core.errors import ToolError
 from ...core.llm import current_model
@@ -18,8 +19,8 @@ from ...services import witness
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, Update, merged
-from ..views import files_to_edit, root_of, witness_of, workspace_of
-from .witness_node import WitnessState, drop, obstacle_to, scaffold_of, tests_before
+from ..views import files_to_edit, plan_of, root_of, witness_of, workspace_of
+from .witness_node import WitnessState, drop, notify_left_in, obstacle_to, scaffold_of, tests_before
 
 
 def lift_node(state: WitnessState) -> WitnessState:
@@ -35,13 +36,13 @@ def lift_node(state: WitnessState) -> WitnessState:
 
 def tell_node(state: WitnessState) -> WitnessState:
     """Takes the test out again, and tells the model how it failed and where it points."""
-    found, workspace = witness_of(state), workspace_of(state)
-    assert found is not None
+    found, draft, workspace = witness_of(state), state["draft"], workspace_of(state)
+    assert found is not None and draft is not None
     update = drop(state)
     _mark_unread(workspace, found.path)
     told = prompts.example_fails(found.for_model(root_of(state)), witness.places_of(state["suspects"]))
     update["transcript"] = add_once(state["transcript"], "event", told)
-    update["found"]["example"] = {"draft": state["draft"], "witness": found.model_dump()}
+    update["found"]["example"] = dict(draft)
     return update
 
 
@@ -51,13 +52,14 @@ def mark_node(state: WitnessState) -> WitnessState:
 
 def confirm_node(state: WitnessState) -> WitnessState:
     """The test stays if it passes now."""
-    example, workspace, before = state["found"]["example"], workspace_of(state), tests_before(state)
-    assert example is not None and before is not None
+    draft = cast("witness.Draft", state["found"]["example"])
+    workspace, before = workspace_of(state), tests_before(state)
+    assert before is not None
     # What the user has added since may overrule the example.
     if state["task"]["notes"] or not workspace.changes():
         return {}
     show_stage("testing")
-    old, draft, has_passed = witness.Witness.model_validate(example["witness"]), example["draft"], False
+    path, has_passed = plan_of(state).witness, False
     with workspace.lock():
         workspace.rewind(state["position"])  # A crash may have left the test in place.
         try:
@@ -68,8 +70,8 @@ def confirm_node(state: WitnessState) -> WitnessState:
             return {"found": {"lesson": f"your example, since {error}"}}
         finally:
             if not has_passed and workspace.rewind(state["position"]):
-                notify(f"You edited {old.path} beside the new test, so it stays there for you to remove.")
-            _mark_unread(workspace, old.path)
+                notify_left_in([path])
+            _mark_unread(workspace, path)
     summary = f"{now.test} {'passes now' if has_passed else 'still fails'}"
     emit(
         CheckRun(

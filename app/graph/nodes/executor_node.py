@@ -164,9 +164,9 @@ def _is_worth_reading(state: AgentState, path: str) -> bool:
 
 def _with_last_results(state: AgentState) -> list[Entry]:
     """What the checks said of the step before. Half of a change may well break tests, so it is only told."""
-    transcript = state["transcript"]
+    transcript, baseline = state["transcript"], baseline_of(state)
     for each in results_of(state):
-        before = baseline_of(state).get(each.result.check.label())
+        before = baseline.get(each.result.check.label())
         if each.result.could_not_run and before and before.could_not_run:
             continue  # The model would set out to mend that, and forget the task.
         broken = each.comparison.broken

@@ -86,16 +86,18 @@ def _with_witness(state: AgentState, plan: ExecutionPlan) -> ExecutionPlan:
     if not sources or plan.commands or not current_scope().settings.is_enabled("write_file"):
         return plan
     home = _witness_home(state, sources[0])
+    if not home:
+        return plan
     # The search for a weak model's fix changes one file.
     is_wanted = _leaves_example_out(state, plan, home) if current_model().explores else len(files) == 1
-    if not home or not is_wanted:
+    if not is_wanted:
         return plan
     return plan.model_copy(update={"files_to_change": list(dict.fromkeys([*files, home])), "witness": home})
 
 
 def _leaves_example_out(state: AgentState, plan: ExecutionPlan, home: str) -> bool:
     """The task gives an example with its right result, and a capable model has planned no new test."""
-    if not home or state["task"]["notes"]:
+    if state["task"]["notes"]:
         return False
     example = example_in(state["task"]["text"], home)
     has_own = any(is_test_path(path) and path not in plan.tests_to_update for path in plan.files_to_change)

@@ -116,8 +116,12 @@ def show_node(state: WitnessState) -> WitnessState:
 def withdraw(state: AgentState) -> list[str]:
     """Takes the witness out. Returns the files in which it had to stay."""
     if edited := workspace_of(state).withdraw():
-        notify(f"You edited {', '.join(edited)} beside the new test, so it stays there for you to remove.")
+        notify_left_in(edited)
     return edited
+
+
+def notify_left_in(paths: list[str]) -> None:
+    notify(f"You edited {', '.join(paths)} beside the new test, so it stays there for you to remove.")
 
 
 def drop(state: AgentState) -> WitnessState:

@@ -14,12 +14,8 @@ from .functions import Edit, Function
 
 def printed_edit(workspace: Workspace, reply: str, paths: Sequence[str]) -> Edit | None:
     """A new version of one function in these files. None for anything else, which would be a guess."""
-    edits = [
-        edit
-        for path, text in _texts(workspace, paths).items()
-        for block in blocks_in(reply)
-        for edit in _edits(path, text, dedented(block))
-    ]
+    blocks = [dedented(block) for block in blocks_in(reply)]
+    edits = [edit for path, text in _texts(workspace, paths).items() for edit in _edits(path, text, blocks)]
     return edits[0] if len(edits) == 1 else None
 
 
@@ -37,14 +33,15 @@ def _texts(workspace: Workspace, paths: Sequence[str]) -> dict[str, str]:
     return texts
 
 
-def _edits(path: str, text: str, block: str) -> Iterator[Edit]:
+def _edits(path: str, text: str, blocks: Sequence[str]) -> Iterator[Edit]:
     known = definitions(path, text)
-    for printed in _functions(definitions(path, block)):
-        same = [each for each in _functions(known) if f".{each.name}".endswith(f".{printed.name}")]
+    functions, taken = _functions(known), {each.short_name for each in known}
+    found = [(block, each) for block in blocks for each in _functions(definitions(path, block))]
+    for block, printed in found:
+        same = [each for each in functions if f".{each.name}".endswith(f".{printed.name}")]
         if len(same) != 1:
             continue
         old = Function(path, text, same[0], dedented(same[0].code_in(text)), same[0].name)
-        taken = {each.short_name for each in known}
         new = (
             dedented(printed.code_in(block))
             if printed.depth
