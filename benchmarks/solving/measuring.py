@@ -47,7 +47,7 @@ def measure(suite: str, agent: str, task: Task, model: Model, cap: float, enviro
         if agent == "mini-cursor" and not isinstance(task, RealTask):
             is_true = row["status"] != "passed" or (intact and tests_pass(folder, environments))
             row |= {"false_pass": not is_true, "import_seconds": langgraph_import_seconds()}
-    if agent == "mini-cursor" and isinstance(task, RealTask):
+    if agent in ("mini-cursor", NO_WITNESS) and isinstance(task, RealTask):
         events = events_in(log)
         if places and not row["solved"]:
             row["failure"] = first_failure(events, calls.sent(), places, capped=row["status"] == "capped")

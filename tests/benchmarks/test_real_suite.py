@@ -59,6 +59,8 @@ def test_a_run_with_the_witness_off_is_made_only_when_asked_for(benchmark, llama
     arguments = ["--task", "a", "--cap", "300", "--limit", "1"]
     assert "3 runs are left" in benchmark(*arguments).stdout
     assert "| Witness off | 0 of 1 |" in benchmark(*arguments, "--agent", "no-witness").stdout
+    *_, off = map(json.loads, (tmp_path / "results/local.jsonl").read_text().splitlines())
+    assert (off["agent"], off["failure"], off["parts"]["route"]) == ("no-witness", "route", False)
 
 
 def test_a_run_that_lost_its_server_is_not_recorded(benchmark, llama, tmp_path):
