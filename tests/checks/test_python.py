@@ -268,3 +268,31 @@ def test_only_new_findings_count_and_no_cache_is_left(project, tool, kind):
     [problem] = compare(before, after).new_problems
     assert (problem.path, problem.line) == ("a.py", 1) and "new" in problem.message
     assert sorted(path.name for path in root.iterdir()) == sorted(files)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test_word():\n    assert 'four' == 'five'\n",
+        "def test_list():\n    assert [1, 2] == [1, 3]\n",
+        "import absent_module\n",
+    ],
+)
+def test_a_failure_reads_the_same_when_the_project_forces_colours(project, test):
+    plain = run(project({"test_it.py": test}), "python -m pytest").failure_text()
+    root = project({"pytest.ini": "[pytest]\naddopts = --color=yes\n"})
+    assert run(root, "python -m pytest").failure_text() == plain
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_an_error_loses_its_colours_and_a_compared_value_keeps_them(project, runner):
+    tests = r"""import unittest
+class Colours(unittest.TestCase):
+    def test_error(self):
+        raise ValueError("%c[31mtoo wide%c[0m" % (27, 27))
+    def test_value(self):
+        self.assertEqual(["%c[1m" % 27], [])
+"""
+    text = run(project({"test_it.py": tests}), f"python -m {runner}").failure_text()
+    assert "ValueError: too wide\n" in text
+    assert r"['\x1b[1m'] != []" in text

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from ..ignore import is_secret, walk
+from ..shell.capture import without_escapes
 
 MAX_FRAMES = 5
 MAX_MESSAGE_LINES = 14
@@ -114,6 +115,7 @@ class Locator:
         return "\n".join(lines[start : start + MAX_MESSAGE_LINES])
 
     def _tidy(self, text: str) -> list[str]:
+        text = without_escapes(text)  # A runner's report file may be in colour, as its output is.
         text = text.replace(f"{self.root.as_uri()}/", "").replace(f"{self.root}{os.sep}", "")
         text = re.sub(r"<function ([\w.<>]+) at 0x\w+>", r"\1", text)
         text = re.sub(r" at 0x[0-9a-fA-F]+>", ">", text)

@@ -41,4 +41,8 @@ class Capture:
 
 
 def readable(output: bytes) -> str:
-    return _ESCAPES.sub("", output.decode(errors="replace")).replace("\r\n", "\n")
+    return without_escapes(output.decode(errors="replace")).replace("\r\n", "\n")
+
+
+def without_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text)

@@ -6,6 +6,7 @@ from typing import Any
 from ....core.storage import read_records
 from ....schemas.checks import Outcome
 from ...shell import CommandResult
+from ...shell.capture import without_escapes
 from ...shell.environment import private_cache
 from ...shell.parsing import simple_words
 from ..projects import package_scripts, read_json
@@ -138,7 +139,7 @@ def _read_jest(job: Job, result: CommandResult) -> Report:
 
 
 def _jest_message(job: Job, text: str) -> str:
-    text = re.sub(r"\x1b\[[\d;]*m|(?s:Jest encountered an unexpected token.*Details:)", "", text)
+    text = re.sub(r"(?s)Jest encountered an unexpected token.*Details:", "", without_escapes(text))
     message = re.sub(r"(?m)^\s*(>? *\d* \|.*|\u25cf Test suite failed to run)$", "", text)
     return job.locator.explain(message, job.locator.frames(text)) if text else ""
 
