@@ -91,6 +91,11 @@ def test_related_tests_are_those_named_after_a_file_or_importing_it(workspace):
         ),
         ("py", "p/main.py:3: in run\n    add()\np/Sum.py:7: in add"),
         (
+            "py",
+            '  File \x1b[35m"p/main.py"\x1b[0m, line \x1b[35m3\x1b[0m, in \x1b[35mrun\x1b[0m\n'
+            "\x1b[1m\x1b[31mp/Sum.py\x1b[0m:7: in add",
+        ),
+        (
             "js",
             "  at add (/my app/p/Sum.js:7:1)\n  at x (/node_modules/p/Sum.js:1:1)\n  at run (p/main.js:3:1)",
         ),

@@ -181,3 +181,18 @@ def test_a_script_that_would_watch_for_changes_runs_once(project):
     root = project({"package.json": '{"scripts": {"test": "node watch.js"}}', "watch.js": script})
     [check] = detect_checks(root)
     assert run_check(check, root).passed == ["npm test"]
+
+
+@needs("node")
+def test_a_coloured_stack_reads_the_same_as_a_plain_one(project):
+    def failure(paint):
+        tests = rf"""const error = new Error("too wide");
+error.stack = error.stack.replace(/[^\s:()]+/g, "{paint}");
+require("node:test").test("fails", () => {{ throw error; }});
+"""
+        root = project({"package.json": '{"scripts": {"test": "node --test"}}', "sum.test.js": tests})
+        return run_check(detect_checks(root, ["sum.test.js"])[0], root).failure_text()
+
+    plain = failure("$&")
+    assert "sum.test.js:1" in plain
+    assert failure(r"\x1b[35m$&\x1b[0m") == plain

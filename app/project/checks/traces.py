@@ -82,7 +82,8 @@ class Locator:
         return held[0] if len(held) == 1 else None
 
     def frames(self, text: str) -> list[Frame]:
-        found = [(frame, line) for line in text.splitlines() for frame in self._frame_in(line[:1000])]
+        lines = without_escapes(text).splitlines()
+        found = [(frame, line) for line in lines for frame in self._frame_in(line[:1000])]
         ordered = [frame for frame, _ in found]
         if any(_INNERMOST_FIRST.match(line) for _, line in found):
             ordered.reverse()
