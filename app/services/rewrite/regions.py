@@ -1,5 +1,6 @@
 """Decides which piece of which file the model is shown."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
@@ -14,6 +15,7 @@ from ..retrieval import Excerpt
 
 SMALL_FILE_TOKENS = 1000
 _AROUND_LINES = 12
+_MOST_NAMED = 3
 Kind = Literal["symbol", "file", "lines", "append", "methods", "new"]
 
 
@@ -56,6 +58,7 @@ def regions_to_edit(
         if not again:
             return [_region("append", path)]
         named = [each for each in found if not each.depth][-1:]
+    named = _likeliest(path, named, leads)
     if model.narrow_prompt and not small and not adds_member:
         named = [_method_in_question(path, each, found, leads) for each in named]
     if named and all(_fits(model, text, each.start_line, each.end_line) for each in named):
@@ -130,8 +133,21 @@ def _named(found: Sequence[Definition], task: str) -> list[Definition]:
         ]
         owned = [each for each in inner if each.name.rpartition(".")[0] in intent.names_in(task)]
         if inner:
-            return (owned or inner)[:3]
+            return owned or inner
     return []
+
+
+def _likeliest(path: str, named: list[Definition], leads: Sequence[Excerpt]) -> list[Definition]:
+    """Of too many, those with a name of their own, and those that the leads point at.
+
+    A word such as "value" may be a method of every class in the file, and then it names none of them.
+    """
+    if len(named) <= _MOST_NAMED:
+        return named
+    homes = Counter({each.name: each.short_name for each in named}.values())  # Overloads count once.
+    unique = [each for each in named if homes[each.short_name] == 1]
+    pointed = [each for lead in leads for each in named if (lead.path, lead.symbol) == (path, each.name)]
+    return list(dict.fromkeys([*unique, *pointed]))[:_MOST_NAMED]
 
 
 def _method_in_question(
