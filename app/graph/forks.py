@@ -45,20 +45,21 @@ def draft_fork(state: AgentState, *, alone: bool) -> Fork:
     model, failure = current_model(), state["review_feedback"] or state["found"]["failure"]
     diff = diff_for_model(workspace_of(state).changes())
     changed = entry("event", sections(("Changed so far", diff if len(diff) < model.window // 2 else "")))
+    is_bug = state["task_type"] == "debugging"
     if not model.narrow_prompt:
         fork = whole_fork(state)
         transcript = [*add_once(fork.transcript, "failure", failure), changed]
         # A model whose tool loop has stalled would only go on calling. One that prints code will not,
         # and without the tools at its start the server would have to read the whole prompt again.
         keeps_tools = not state["approved"] or any(map(blocks_in, contents(transcript, "reply")[-1:]))
-        return replace(fork, transcript=transcript, tools=fork.tools if keeps_tools else ())
+        return replace(fork, transcript=transcript, tools=fork.tools if keeps_tools else (), is_bug=is_bug)
     earlier, turn = split_last_turn(state["transcript"])
     background = [each for each in earlier if each["kind"] == "agents_md"]
     if intent.refers_back(state["task"]["request"]):
         background += _last_exchange(earlier, model.window // 16)
     code = [] if alone else [*(each for each in turn if each["kind"] == "code"), changed]
     evidence = entry("failure", failure) if failure else entry("output", output_of(state))
-    return _narrow_fork(state, [*background, *code, evidence])
+    return replace(_narrow_fork(state, [*background, *code, evidence]), is_bug=is_bug)
 
 
 def _last_exchange(earlier: list[Entry], tokens: int) -> list[Entry]:

@@ -35,6 +35,11 @@ class Fork:
     """Sent even where no call is wanted, since the server's cache holds a prompt that begins with them."""
     is_narrow: bool = False
     """A prompt of its own for a weak model: the rules are its system text, and the request is not in it."""
+    is_bug: bool = False
+    """The task was routed to debugging."""
+
+    def words(self) -> str:
+        return "\n".join([self.task, *self.notes])
 
     def reminder(self) -> str:
         """The task, for the end of a prompt, where a model heeds it most."""

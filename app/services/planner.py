@@ -82,7 +82,7 @@ def create_plan(task: str, retrieved_context: str) -> ExecutionPlan:
 
 def make_plan(workspace: Workspace, fork: Fork, leads: Leads, *, may_decline: bool) -> Planned:
     """With `may_decline`, the model may ask, or say that nothing needs changing or that it cannot."""
-    words, guided = "\n".join([fork.task, *fork.notes]), not fork.model.plans
+    words, guided = fork.words(), not fork.model.plans
     named = [] if intent.has_traceback(words) else named_files(workspace, words, leads.paths)
     sources = [path for path in leads.paths if not is_test_path(path) or wants_tests(words)]
     tests = [path for path in leads.paths if is_test_path(path)][:3] if leads.tests_may_change else []

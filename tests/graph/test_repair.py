@@ -212,6 +212,16 @@ def test_a_draft_with_a_plain_flaw_is_asked_for_again(workspace, model):
     assert model.at("rewrite")[0]["messages"][-1]["content"].endswith("return 1\n\n    def")
 
 
+def test_a_new_comment_is_no_fix_for_a_bug_about_lines(workspace, model):
+    old = "def count(text):\n    return len(text.split(';')) - 1\n"
+    good = old.replace(" - 1", "")
+    write(workspace, {"rows.py": old})
+    model.replies(code(old.replace("- 1", "- 1  # every line")), code(good), ACCEPT)
+    ran = run("Debug count in rows.py: it misses the last line")
+    assert (workspace / "rows.py").read_text() == good
+    assert "The code did not change" in ran.text("notice")
+
+
 @pytest.mark.parametrize(
     ("stated", "setting", "used"),
     [("", "", 0.8), ("top_k 20\ntemperature 0.6", "", 0.6), ("temperature 0.1", "", 0.8), ("", "1.2", 1.2)],

@@ -73,3 +73,21 @@ def test_only_the_standard_librarys_names_are_imported():
 def test_plain_flaws_are_named(after, task, first):
     found = flaws("a.py", "def f():\n    return 1\n", after, task, is_whole_task=True)
     assert found[:1] == ([first] if first else [])
+
+
+@pytest.mark.parametrize(
+    ("task", "is_bug", "is_enough"),
+    [
+        ("Document what f returns", False, True),
+        ("Please fix the header", True, True),
+        ("The docstring says that f gives 3", True, True),
+        ("ruff gives E501 for this line", True, True),
+        ("The licence has the wrong year", True, True),
+        ("f crashes on a blank line", True, False),
+        ("The header row is read as data", True, False),
+        ("After doc = f(), the notes are gone", True, False),
+    ],
+)
+def test_a_comment_is_enough_only_for_a_task_about_prose(task, is_bug, is_enough):
+    before, after = "def f():\n    return 1\n", "def f():\n    return 1  # one\n"
+    assert (flaws("a.py", before, after, task, is_whole_task=True, is_bug=is_bug) == []) == is_enough

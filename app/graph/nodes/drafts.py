@@ -39,11 +39,16 @@ def best_draft(
 
 
 def _flaws(workspace: Workspace, call: Call, fork: Fork, is_whole_task: bool) -> list[str]:
-    words = "\n".join([fork.task, *fork.notes])
+    words = fork.words()
     return [
         flaw
         for change in preview(workspace, call)
         for flaw in rewrite.flaws(
-            change.path, change.before or "", change.after or "", words, is_whole_task=is_whole_task
+            change.path,
+            change.before or "",
+            change.after or "",
+            words,
+            is_whole_task=is_whole_task,
+            is_bug=fork.is_bug,
         )
     ]

@@ -102,9 +102,14 @@ def is_cosmetic(request: str) -> bool:
     return bool(_COSMETIC.search(text)) and not _FAULT.search(text)
 
 
-def is_about_prose(request: str) -> bool:
-    other = r"\b(doc|format|lint|ruff|mypy|noqa|todo|licen[cs]e|header|note|tidy|space|line)"
-    return bool(_COSMETIC.search(request.lower()) or re.search(other, request.lower()))
+def is_about_prose(request: str, *, is_bug: bool = False) -> bool:
+    """Whether a change to comments or layout alone may be what it asks for."""
+    text = request.lower()
+    if _COSMETIC.search(text) or re.search(r"\b(lint|ruff|mypy|noqa|licen[cs]e|tidy)", text):
+        return True
+    # In a bug report, these words are what the program handles. "Fix ..." is routed by its verb alone.
+    is_report = is_bug and not normalized(request).startswith("fix ")
+    return not is_report and bool(re.search(r"\b(doc|format|todo|header|note|space|line)", text))
 
 
 def is_follow_up(request: str) -> bool:

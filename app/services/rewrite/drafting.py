@@ -78,7 +78,8 @@ def _draft_symbol(fork: Fork, region: Region, text: str, tries: int, repairing: 
     function = function_in(region, text)
     path, target, code = function.path, function.definition, function.code
     head = documented_head(path, code) if repairing else ""
-    is_code_enough = fork.model.narrow_prompt and not repairing and not intent.is_about_prose(fork.reminder())
+    is_about_prose = intent.is_about_prose(fork.words(), is_bug=fork.is_bug)
+    is_code_enough = fork.model.narrow_prompt and not repairing and not is_about_prose
     unread = rows_not_worth_reading(path, code) if is_code_enough else range(0)
     shown = "\n".join(line for row, line in enumerate(code.split("\n")) if row not in unread)
     # Two at a time are asked alike, because the server has to read each other prompt from its start.

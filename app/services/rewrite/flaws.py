@@ -6,10 +6,12 @@ from ...project.syntax import definitions, same_code, unbound_names
 from .. import intent
 
 
-def flaws(path: str, before: str, after: str, task: str, *, is_whole_task: bool) -> list[str]:
+def flaws(
+    path: str, before: str, after: str, task: str, *, is_whole_task: bool, is_bug: bool = False
+) -> list[str]:
     """Each is a sentence. `is_whole_task` says that no other edit will follow."""
     if before.strip() == after.strip() or (
-        same_code(path, before, after) and not intent.is_about_prose(task)
+        same_code(path, before, after) and not intent.is_about_prose(task, is_bug=is_bug)
     ):
         return ["The code did not change.", "The task is not done."]
     old, new = ({each.name for each in definitions(path, text)} for text in (before, after))
