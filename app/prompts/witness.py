@@ -12,6 +12,7 @@ HINT = (
 TRACED = "Going by the lines that it runs and the other tests do not, look first at: {places}."
 
 
-def example_fails(failure: str, places: str = "") -> str:
+def example_fails(failure: str, places: str = "", *, is_stated: bool = True) -> str:
     told = f"The task's example fails:\n{failure}\nIt is run again after your work, and then kept as a test."
-    return f"{told}\n{TRACED.format(places=places)}" if places else told
+    doubt = "" if is_stated else "You wrote what it expects. Where the task says otherwise, follow the task."
+    return "\n".join(filter(None, [told, doubt, places and TRACED.format(places=places)]))

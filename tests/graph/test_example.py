@@ -7,11 +7,16 @@ from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, call, plan, replace, run
 from tests.support.shop import BOUND, IN_WORDS, debug, lay_out
 from tests.support.shop import TESTS as OF_PRICES
-from tests.support.stages import at, text_of
+from tests.support.stages import at, stage_of, text_of
 
 TESTS = f"import shop.rates\n{OF_PRICES}"
 FIX = replace("shop/rates.py", "> 100", ">= 100")
 NO_FIX = replace("shop/rates.py", "return 0", "return 0 * amount")
+IN_PROSE = ">>> total([100], True)\n100\n\nA basket at the limit is owed its ten off too."
+
+
+def drafted(line):
+    return at("witness", f"```python\ndef test_total_example():\n    {line}\n```")
 
 
 @pytest.fixture
@@ -39,6 +44,59 @@ def test_if_it_begins_with_a_test_it_is_told_where_that_points_and_no_other_is_a
     ran = debug(BOUND)
     assert "shop/rates.py::discount" in model.prompt("edit", 2).rpartition("look first at")[2]
     assert ran.done["proved_by"] == ["tests/test_prices.py::test_limit"]
+
+
+@pytest.mark.parametrize("where", ["files_to_change", "new_files"])
+def test_a_test_that_it_lists_last_is_still_written_first_and_traced(shop, model, where):
+    planned = plan("shop/rates.py")
+    planned[where] = [*planned.get(where, []), "tests/test_limit.py"]
+    code = "from shop.prices import total\n\n\ndef test_limit():\n    assert total([100], True) == 90\n"
+    model.replies(planned, call("write_file", path="tests/test_limit.py", content=code), DONE)
+    model.replies(FIX, DONE, ACCEPT)
+    ran = debug(BOUND)
+    assert ran.of("plan")[0]["plan"]["files_to_change"] == ["tests/test_limit.py", "shop/rates.py"]
+    assert "shop/rates.py::discount" in model.prompt("edit", 2).rpartition("look first at")[2]
+    assert ran.done["proved_by"] == ["tests/test_limit.py::test_limit"]
+
+
+def test_it_spells_out_a_result_that_the_user_gave_in_prose(shop, model):
+    model.replies(plan("shop/rates.py"), drafted("assert total([100], True) == 90"), FIX, DONE, ACCEPT)
+    ran = debug(IN_PROSE)
+    told = model.prompt("edit").partition("example fails")[2]
+    assert "shop/rates.py::discount" in told and "You wrote what it expects" in told
+    assert (ran.status, ran.done["proved_by"]) == ("passed", ["tests/test_prices.py::test_total_example"])
+
+
+def test_the_question_about_the_result_begins_as_the_plan_did_so_that_the_cache_holds(shop, model):
+    model.replies(plan("shop/rates.py"), drafted("assert total([100], True) == 90"), FIX, DONE, ACCEPT)
+    debug(IN_PROSE)
+    planning, asking = (
+        next(each for each in model.requests if stage_of(each) == stage) for stage in ("plan", "witness")
+    )
+    assert asking["tools"] == planning["tools"]
+    assert text_of(asking).startswith(text_of(planning))
+
+
+def test_a_result_that_it_got_wrong_costs_no_fix_and_is_not_laid_at_the_users_door(shop, model):
+    model.replies(plan("shop/rates.py"), drafted("assert total([100], True) == 80"), FIX, DONE, DONE, ACCEPT)
+    ran = debug(IN_PROSE)
+    assert (ran.status, ran.done["changed_files"]) == ("unchecked", ["shop/rates.py"])
+    assert ran.done["not_checked"][-1].startswith("the model's test of your example, which still fails")
+    assert (shop / "tests/test_prices.py").read_text() == TESTS
+
+
+@pytest.mark.parametrize("reply", [drafted("assert total([100], True) == 100"), at("witness", "I cannot.")])
+def test_after_one_useless_draft_it_goes_on_with_no_test(shop, model, reply):
+    model.replies(plan("shop/rates.py"), reply, FIX, DONE, ACCEPT)
+    ran = debug(IN_PROSE)
+    assert "example fails" not in model.prompt("edit")
+    assert (ran.done["changed_files"], ran.done["proved_by"]) == (["shop/rates.py"], [])
+
+
+def test_a_call_that_a_request_only_mentions_is_no_example(shop, model):
+    model.replies(plan("shop/rates.py"))
+    ran = run("Log each discount, as in `total([200], True)`.", "no", task_type="editing")
+    assert ran.of("plan")[0]["plan"]["files_to_change"] == ["shop/rates.py"]
 
 
 def test_the_example_is_traced_before_its_work_and_proves_it_afterwards(shop, model):

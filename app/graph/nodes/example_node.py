@@ -1,4 +1,4 @@
-"""The user's own example, as a check on a capable model's work.
+"""The user's own example, as a check on a capable model's work. The model adds what the user left out.
 
 It is run before the work and after it, and is out of the project in between.
 So the model cannot bend it, and one that was lifted wrongly costs no change.
@@ -16,10 +16,11 @@ from ...prompts import witness as prompts
 from ...prompts.transcript import add_once
 from ...schemas.events import CheckRun
 from ...services import witness
+from ..forks import whole_fork
 from ..router import out_of_budget
 from ..runtime import show_stage
 from ..state import AgentState, Update, merged
-from ..views import files_to_edit, plan_of, root_of, witness_of, workspace_of
+from ..views import files_to_edit, leads_of, plan_of, root_of, witness_of, workspace_of
 from .witness_node import WitnessState, drop, notify_left_in, obstacle_to, scaffold_of, tests_before
 
 
@@ -27,11 +28,17 @@ def lift_node(state: WitnessState) -> WitnessState:
     """A weak model's witness is left to `write`."""
     if not current_model().explores:
         return {}
-    obstacle = obstacle_to(state, drafts=0)
-    draft = None if obstacle else witness.stated(scaffold_of(state))
-    if draft is None:
-        notify(f"Going on with no test of the task: {obstacle or 'your example does not stand alone'}.")
-    return {"only_tells": True, "drafts": 1, "draft": draft}
+    update = WitnessState(only_tells=True, drafts=1, draft=None)
+    if obstacle := obstacle_to(state, drafts=0):
+        notify(f"Going on with no test of the task: {obstacle}.")
+        return update
+    show_stage("editing")
+    try:
+        draft = witness.draft(whole_fork(state), scaffold_of(state), leads_of(state), tries=0)
+        update["draft"] = draft | {"open_ended": []}  # No change could make that pass.
+    except ToolError as error:
+        notify(f"Going on with no test of the task. {error}")
+    return update
 
 
 def tell_node(state: WitnessState) -> WitnessState:
@@ -40,7 +47,7 @@ def tell_node(state: WitnessState) -> WitnessState:
     assert found is not None and draft is not None
     update = drop(state)
     _mark_unread(workspace, found.path)
-    told = prompts.example_fails(found.for_model(root_of(state)), witness.places_of(state["suspects"]))
+    told = _told(state, found, witness.places_of(state["suspects"]))
     update["transcript"] = add_once(state["transcript"], "event", told)
     update["found"]["example"] = dict(draft)
     return update
@@ -67,7 +74,7 @@ def confirm_node(state: WitnessState) -> WitnessState:
             now = witness.try_again(scaffold, draft, before, current_scope().settings)
             has_passed = not now.failure
         except ToolError as error:
-            return {"found": {"lesson": f"your example, since {error}"}}
+            return {"found": {"lesson": f"{witness.name_of(draft)}, since {error}"}}
         finally:
             if not has_passed and workspace.rewind(state["position"]):
                 notify_left_in([path])
@@ -80,10 +87,12 @@ def confirm_node(state: WitnessState) -> WitnessState:
     )
     if has_passed:
         return {"found": {"example": None, "witness": now.model_dump(), "lesson": ""}}
-    update = WitnessState(
-        found={"lesson": f"your example, which still fails: {now.in_one_line(root_of(state))}"}
-    )
-    return merged(update, _second_try(state, now))
+    lesson = f"{witness.name_of(draft)}, which still fails: {now.in_one_line(root_of(state))}"
+    return merged(WitnessState(found={"lesson": lesson}), _second_try(state, now))
+
+
+def _told(state: AgentState, failing: witness.Witness, places: str = "") -> str:
+    return prompts.example_fails(failing.for_model(root_of(state)), places, is_stated=failing.is_stated)
 
 
 def _mark_unread(workspace: Workspace, path: str) -> None:
@@ -98,6 +107,6 @@ def _second_try(state: AgentState, failing: witness.Witness) -> Update:
         return {}
     return {
         "retry_count": 1,
-        "review_feedback": prompts.example_fails(failing.for_model(root_of(state))),
+        "review_feedback": _told(state, failing),
         "work": {"steps": [[path for path in files_to_edit(state) if not is_test_path(path)]]},
     }

@@ -88,20 +88,23 @@ def _with_witness(state: AgentState, plan: ExecutionPlan) -> ExecutionPlan:
     home = _witness_home(state, sources[0])
     if not home:
         return plan
+    own = [path for path in files if is_test_path(path) and path not in plan.tests_to_update]
+    if own and current_model().explores:
+        # Its own test is the witness, wherever it has listed it. A new file is always listed last.
+        return plan.model_copy(update={"files_to_change": list(dict.fromkeys([own[0], *files]))})
     # The search for a weak model's fix changes one file.
-    is_wanted = _leaves_example_out(state, plan, home) if current_model().explores else len(files) == 1
+    is_wanted = _has_example(state, home) if current_model().explores else len(files) == 1
     if not is_wanted:
         return plan
     return plan.model_copy(update={"files_to_change": list(dict.fromkeys([*files, home])), "witness": home})
 
 
-def _leaves_example_out(state: AgentState, plan: ExecutionPlan, home: str) -> bool:
-    """The task gives an example with its right result, and a capable model has planned no new test."""
+def _has_example(state: AgentState, home: str) -> bool:
+    """Code in a bug report shows the bug. In another task it is an example only if its result is given."""
     if state["task"]["notes"]:
         return False
     example = example_in(state["task"]["text"], home)
-    has_own = any(is_test_path(path) and path not in plan.tests_to_update for path in plan.files_to_change)
-    return bool(example and example.wanted) and not has_own
+    return example is not None and (bool(example.wanted) or state["task_type"] == "debugging")
 
 
 def _leads(state: AgentState) -> Leads:

@@ -1,7 +1,7 @@
 """A witness is a test that fails on the old code and passes on the new. It steers a task told in words."""
 
 from .agreement import AGREEMENT_ROWS, agreed_edits
-from .drafting import DRAFTS, Draft, draft, stated
+from .drafting import DRAFTS, Draft, draft, name_of
 from .examples import example_in
 from .homes import home_for, is_same_language, scaffold_for
 from .places import places_of, suspects
@@ -26,11 +26,11 @@ __all__ = [
     "fit",
     "home_for",
     "is_same_language",
+    "name_of",
     "places_of",
     "read_failure",
     "rounds",
     "scaffold_for",
-    "stated",
     "suspects",
     "try_again",
     "try_draft",

@@ -32,7 +32,12 @@ class Draft(TypedDict):
     """The example with a result that nothing equals, for when `body` only states the fault."""
 
 
-def stated(scaffold: Scaffold) -> Draft | None:
+def name_of(draft: Draft) -> str:
+    """For the user, whose own example is not to be blamed for the model's part in it."""
+    return "your example" if draft["is_stated"] else "the model's test of your example"
+
+
+def _stated(scaffold: Scaffold) -> Draft | None:
     """The task's example, if the task also gives its right result."""
     example = _usable_example(scaffold.task, scaffold)
     if example is None or not example.wanted:
@@ -43,7 +48,7 @@ def stated(scaffold: Scaffold) -> Draft | None:
 
 def draft(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, tries: int) -> Draft:
     """Every other try starts from the task's own example. Raises ToolError if the reply is of no use."""
-    if not tries and not fork.notes and (lifted := stated(scaffold)):
+    if not tries and not fork.notes and (lifted := _stated(scaffold)):
         return lifted
     example = _usable_example(fork.task, scaffold) if tries % 2 == 0 else None
     words = _words_for(example) if example else []
