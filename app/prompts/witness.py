@@ -4,6 +4,8 @@ ASK = (
     "Use the task's own example and values. Everything is imported already. "
     "Write at most six lines, with no comments and no mocks, and end with one assertion."
 )
+# With an "if", since a task may show the right result as well.
+SHOWN = "If the task shows {shown} as the wrong result, the test expects another value."
 FILES = "Keep any file under the fixture tmp_path."
 HINT = (
     "No test shows this task yet. If one can, plan it as the first file, in {path}: "

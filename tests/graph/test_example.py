@@ -67,6 +67,14 @@ def test_it_spells_out_a_result_that_the_user_gave_in_prose(shop, model):
     assert (ran.status, ran.done["proved_by"]) == ("passed", ["tests/test_prices.py::test_total_example"])
 
 
+@pytest.mark.parametrize(("output", "is_warned"), [("100\n", True), ("", False)])
+def test_it_is_warned_against_expecting_the_output_that_the_task_shows(shop, model, output, is_warned):
+    model.replies(plan("shop/rates.py"), drafted("assert total([100], True) == 90"), FIX, DONE, ACCEPT)
+    debug(f">>> total([100], True)\n{output}\nA basket at the limit gets its tenth off too.")
+    assert ("as the wrong result" in model.prompt("witness")) == is_warned
+    assert ("shows 100 as" in model.prompt("witness")) == is_warned
+
+
 def test_the_question_about_the_result_begins_as_the_plan_did_so_that_the_cache_holds(shop, model):
     model.replies(plan("shop/rates.py"), drafted("assert total([100], True) == 90"), FIX, DONE, ACCEPT)
     debug(IN_PROSE)

@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from ...core.chat import Request
 from ...core.errors import ToolError
+from ...core.tokens import shorten
 from ...prompts import witness as prompts
 from ...prompts.fork import Fork
 from ...prompts.transcript import sections
@@ -17,6 +18,7 @@ from .usage import sample_test, signatures
 
 DRAFTS = 4
 _REPLY_TOKENS = 150
+_SHOWN_TOKENS = 40
 _NAME_WORDS = 8
 _TEST_OPENING = re.compile(r"(?m)^([ \t]*)(?:def test|(?:test|it)\()([^(\n]*).*\n")
 _ABOUT_FILES = re.compile(r"(?i)\b(files?|folders?|director(y|ies)|paths?|pathlib)\b")
@@ -66,6 +68,7 @@ def draft(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, tries: in
         "" if is_value_enough else _usage(scaffold, leads),
         fork.reminder(),
         prompts.ASK,
+        _against_copying(example),
         prompts.FILES if "tmp_path" in scaffold.fixtures and _ABOUT_FILES.search(fork.task) else "",
         "" if fork.model.prefill or not example else sections(("Begin with", start)),
     )
@@ -76,6 +79,13 @@ def draft(fork: Fork, scaffold: Scaffold, leads: Sequence[Excerpt], *, tries: in
         is_stated=False,
         open_ended=_open_ended(scaffold, example, tries),
     )
+
+
+def _against_copying(example: Example | None) -> str:
+    """Even an 8B tends to expect the output that it sees under the example."""
+    if not (example and example.expression and example.shown):
+        return ""
+    return prompts.SHOWN.format(shown=shorten(example.shown, _SHOWN_TOKENS))
 
 
 def _open_ended(scaffold: Scaffold, example: Example | None, tries: int) -> list[str]:
