@@ -64,9 +64,10 @@ def test_a_new_version_of_one_function_is_taken_as_the_edit(workspace, model, re
         printed("def clear(self):\n    self.items = None\n"),
         printed(FREE, SIZE),
         printed("def size(self):\n    # ... existing code ...\n    return 1\n"),
+        printed("def size(self):\n    ...\n"),
         printed(FREE).removesuffix("```\nDone.\n"),
     ],
-    ids=["two have that name", "two functions", "a part is left out", "cut off"],
+    ids=["two have that name", "two functions", "a part is left out", "dots alone", "cut off"],
 )
 def test_anything_less_plain_is_left_to_the_rewrite(workspace, model, reply):
     write(workspace, {"cart.py": CART})

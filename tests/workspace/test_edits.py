@@ -128,6 +128,12 @@ def test_new_lines_are_indented_as_the_file_is(run, old, new, expected):
         "pass  # existing code here",
         "... rest of the file unchanged ...",
         "# ...",
+        "    ...",
+        "…",
+        "[...]",
+        "(...)",
+        " * ...",
+        '"""..."""',
     ],
 )
 def test_elided_code_is_refused(run, marker):
@@ -143,6 +149,17 @@ def test_elided_code_is_refused(run, marker):
 def test_stubs_plain_comments_and_old_markers_are_fine(run, line):
     write(run.root, {"a.py": "# ... as before ...\nx = 1\ny = 2\n"})
     assert written(run, "a.py", f"{line}\n") == f"{line}\n".encode()
+
+
+@pytest.mark.parametrize("line", ["...(", "...[", "...rest,", "...)", "... print(x)", "Loading..."])
+def test_dots_that_are_part_of_a_line_are_fine(run, line):
+    write(run.root, {"a.txt": "one\ntwo\nthree\n"})
+    assert written(run, "a.txt", f"{line}\n") == f"{line}\n".encode()
+
+
+def test_a_new_stub_is_fine_since_nothing_is_lost(run):
+    after = replaced(run, "x = 1\n", "x = 1", "x = 1\ndef f():\n    ...", "a.py")
+    assert after == b"x = 1\ndef f():\n    ...\n"
 
 
 def test_a_fence_is_content_in_markdown_and_a_wrapper_around_code(run):

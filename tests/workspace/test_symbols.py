@@ -154,6 +154,12 @@ def test_code_that_is_not_a_replacement_is_refused(run, name, code, reason):
         replaced(run, "a.py", SAMPLES["a.py"], name, code)
 
 
+def test_dots_cannot_take_the_place_of_a_docstrings_examples(run):
+    old = 'def f():\n    """One.\n\n    >>> f()\n    1\n    """\n    return 1\n'
+    with pytest.raises(ToolError, match="stands in for code"):
+        replaced(run, "a.py", old, "f", 'def f():\n    """One.\n\n    ...\n    """\n    return 2\n')
+
+
 def test_a_file_in_another_language_is_refused_with_the_next_step(run):
     with pytest.raises(ToolError, match="Use replace_in_file"):
         replaced(run, "a.lua", "function f() end", "f", "function f() return end")

@@ -30,7 +30,15 @@ _ELISION = re.compile(
       .*(?:{_DOTS}|{_KEPT})[)\]]?\s*$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_BARE_ELISION = re.compile(rf"\s*{_OPENER}\s*[(\[]?(?:{_DOTS}|{_KEPT})\W*$", re.VERBOSE | re.IGNORECASE)
+_BARE_ELISION = re.compile(
+    rf"""\s*(?:
+        {_OPENER}\s*[(\[]?(?:{_DOTS}|{_KEPT})\W*
+        # Dots alone, as in a docstring, a block comment or a Python body. Not a spread such as `...(`.
+      | (?:\*\s*)?(?:{_DOTS}|\({_DOTS}\)|\[{_DOTS}\])
+      | ["']{{3}}\s*{_DOTS}\s*["']{{3}}
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _LONGEST_MARKER = 300
 _FENCE = re.compile(r"(?m)^```")
 _HERE_DOCUMENT = re.compile(r"""<<[-~]?\s*['"]?[A-Z]+""")
@@ -43,7 +51,7 @@ def require_text(path: str, new: str) -> None:
 
 
 def require_complete(path: str, old: str, new: str) -> None:
-    """Refuse a comment that stands in for code. `old` is the text that `new` replaces."""
+    """Refuse a comment or dots that stand in for code. `old` is the text that `new` replaces."""
     shrinks = new.count("\n") < old.count("\n")
     had, has = (Counter(line.strip() for line in text.split("\n")) for text in (old, new))
     for line in has - had:
