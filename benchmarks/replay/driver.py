@@ -8,8 +8,14 @@ import sys
 from typing import Any
 
 
+def emit(event: dict[str, Any]) -> None:
+    # One write for each line, because the graph calls `approve` from another thread.
+    sys.stdout.buffer.write(f"{json.dumps(event)}\n".encode())
+    sys.stdout.buffer.flush()
+
+
 def approve(question: dict[str, Any]) -> str:
-    print(json.dumps({"type": "asked", "kind": question["kind"]}), flush=True)
+    emit({"type": "asked", "kind": question["kind"]})
     # A yes to "stuck" would let a run that goes in circles continue until the timeout.
     return "no" if question["kind"] == "stuck" else "yes"
 
@@ -22,7 +28,7 @@ def main() -> None:
     task = {"messages": sys.stdin.buffer.read().decode()}
     context: Any = {"approve": approve}
     for _, event in graph.stream(task, context=context, stream_mode="custom", subgraphs=True):
-        print(json.dumps(event), flush=True)
+        emit(event)
 
 
 if __name__ == "__main__":
