@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 
-def emit(event: dict[str, Any]) -> None:
+def emit(event: object) -> None:
     # One write for each line, because the graph calls `approve` from another thread.
     sys.stdout.buffer.write(f"{json.dumps(event)}\n".encode())
     sys.stdout.buffer.flush()

@@ -9,6 +9,7 @@ from .agents import Agent, run_agent
 from .billing import Bill
 from .clone import Clone
 from .commits import Commit
+from .messages import Json
 from .model import ScriptedModel
 from .server import serving
 
@@ -48,7 +49,7 @@ def replay(clone: Clone, commit: Commit, agent: Agent, home: Path, log_folder: P
         log = log_folder / f"{clone.folder.name}-{commit.id}-{agent.name}.txt"
         log.write_text("\n".join([*bill.log, "=== Output", run.stdout, run.stderr]), "utf-8", "replace")
     events = [json.loads(line) for line in run.stdout.split("\n") if line.startswith('{"type"')]
-    done = next((event for event in events if event["type"] == "done"), {})
+    done: Json = next((event for event in events if event["type"] == "done"), {})
     wrong_files = model.wrong_files()
     return Result(
         project=clone.folder.name,
