@@ -15,6 +15,13 @@ from .server import MODEL_NAME, WINDOW
 TIMEOUT_SECONDS = 1200
 PERSONAL_SETTINGS = ("MINI_CURSOR_", "OPENAI_", "OLLAMA_", "PI_", "EXA_", "BOCHAAI_")
 """Variables with these prefixes would change the prompts, or lead an agent to a real server."""
+OFFLINE = {
+    "CARGO_NET_OFFLINE": "true",
+    "GOPROXY": "off",
+    "npm_config_offline": "true",
+    "npm_config_update_notifier": "false",
+}
+"""A commit may name a dependency that is not installed, and its tests must not download it."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ class Run:
 
 def run_agent(agent: Agent, task: str, folder: Path, url: str, home: Path) -> Run:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(PERSONAL_SETTINGS)}
-    environment = inherited | agent.configure(url, home)
+    environment = inherited | OFFLINE | agent.configure(url, home)
     pipe = subprocess.PIPE
     with subprocess.Popen(
         agent.command(), cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
