@@ -62,7 +62,7 @@ def _change(root: Path, base: str, old: str, new: str) -> FileChange:
     except ToolError:  # Such as a file that is too large. It is treated as a binary one.
         return FileChange(new, "", "", "")
     before = _git(root, "cat-file", "blob", f"{base}:./{old}") if old else None
-    return compare(new, before, content.data if content else None)
+    return compare(root, new, before, content.data if content else None)
 
 
 def _names(listed: bytes | None) -> list[str]:

@@ -4,6 +4,7 @@ import pytest
 
 from app import tools
 from app.core.errors import ToolError
+from app.core.scope import Scope, entered
 from app.services.rewrite.code_blocks import code_in
 from tests.support.files import write
 
@@ -102,6 +103,15 @@ def test_added_lines_land_at_the_depth_that_was_meant(workspace, old, new, expec
     write(workspace, {"a.yaml": YAML})
     replace("a.yaml", old, new)
     assert (workspace / "a.yaml").read_text() == expected
+
+
+def test_a_guessed_encoding_is_named_to_the_model_and_the_user(workspace):
+    (workspace / "a.c").write_bytes("// 你好\nint a;\n".encode("gbk"))
+    events = []
+    with entered(Scope(workspace, emit=events.append)):
+        tools.read_file.invoke({"path": "a.c"})
+    assert "read as gb18030" in events[0].content
+    assert "read as gb18030" in replace("a.c", "int a;", "int b;")
 
 
 def test_new_text_in_a_guessed_encoding_waits_until_the_user_names_it(workspace, monkeypatch):

@@ -87,9 +87,24 @@ def test_a_stray_byte_in_utf8_survives_an_edit(run):
     assert replaced(run, content, " y", " z") == content.replace(b"y", b"z")
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["open(f, encoding='latin-1')\n", "\x1b[31mred\x1b[0m\n", "é \x1b[0m\n", "a\x0cb\n", "y=i+ABCDEFGH;\n"],
+)
+def test_utf8_that_resembles_another_encoding_stays_utf8(run, text):
+    assert replaced(run, f"{text}x=1\n".encode(), "x=1", "x='語'") == f"{text}x='語'\n".encode()
+
+
+def test_an_edit_that_would_change_other_bytes_is_refused(run):
+    # Windows has two codes for this character, and Python writes the other.
+    content = "# ファイルの大きさを設定する表".encode("cp932") + b"\x87\x90\nsize=1\n"
+    with pytest.raises(ToolError, match="would change other bytes"):
+        replaced(run, content, "size=1", "size=2")
+
+
 def test_under_a_guessed_encoding_only_known_characters_are_written(run):
     assert replaced(run, b"# B\xe4r\nx = 'a'\n", "'a'", "'Bär'") == b"# B\xe4r\nx = 'B\xe4r'\n"
-    with pytest.raises(ToolError, match="only a guess"):
+    with pytest.raises(ToolError, match="which is a guess"):
         edits.replace_text(run, "a.txt", "x =", "ö =")
 
 

@@ -68,7 +68,7 @@ def grep(root: Path, text: str, name: str) -> str:
     unread = []
     for file in files:
         try:
-            matches = list(pattern.lines_of(read_source(root / file), files.deadline))
+            matches = list(pattern.lines_of(read_source(root, file), files.deadline))
         except Skipped as reason:
             unread += [f"{file}: {reason}"] if is_file or str(reason) != "binary" else []
             continue

@@ -95,7 +95,7 @@ class _Page:
     def source(self, path: str) -> _Source | Skipped:
         if path not in self._sources:
             try:
-                text = read_source(self.root / path)
+                text = read_source(self.root, path)
                 found = list(outermost(definitions(path, text)))
                 self._sources[path] = _Source(path, split_lines(text), found)
             except Skipped as reason:

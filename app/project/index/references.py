@@ -32,7 +32,7 @@ def references(root: Path, names: Iterable[str]) -> list[Reference]:
     for path in walk(root) if short else ():
         check_cancelled()
         try:
-            text = read_source(root / path) if language_of(path) else read_indexable(root, path)
+            text = read_source(root, path) if language_of(path) else read_indexable(root, path)
         except Skipped:
             continue
         for name, word in short.items():

@@ -24,8 +24,9 @@ class Skipped(Exception):
     """Its message is the reason."""
 
 
-def read_source(file: Path, limit: int = MAX_READ_BYTES) -> str:
+def read_source(root: Path, path: str, limit: int = MAX_READ_BYTES) -> str:
     """The text as the model is shown it."""
+    file = root / path
     try:
         with file.open("rb") as handle:
             data = handle.read(_SNIFF_BYTES)
@@ -38,7 +39,7 @@ def read_source(file: Path, limit: int = MAX_READ_BYTES) -> str:
     if len(data) > limit:
         raise Skipped(f"over {limit // 1_000_000} MB")
     try:
-        text = decode(file.name, data).text
+        text = decode(root, path, data).text
     except ToolError as error:
         raise Skipped("binary") from error
     if "PRIVATE KEY" in text and _PRIVATE_KEY.search(text):
@@ -50,7 +51,7 @@ def read_indexable(root: Path, path: str) -> str:
     for reason, endings in _NOT_SOURCE.items():
         if path.endswith(endings):
             raise Skipped(reason)
-    text = read_source(root / path, MAX_INDEXED_BYTES)
+    text = read_source(root, path, MAX_INDEXED_BYTES)
     if len(text) > _MINIFIED_LINE * (text.count("\n") + 10):
         raise Skipped("minified")
     return text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ...core.errors import ToolError
 from ...core.secrets import hide
@@ -32,9 +33,9 @@ class Change(FileChange):
     """The model wrote all of the new text."""
 
 
-def compare(path: str, old: bytes | None, new: bytes | None) -> FileChange:
+def compare(root: Path, path: str, old: bytes | None, new: bytes | None) -> FileChange:
     try:
-        before, after = (None if data is None else decode(path, data).text for data in (old, new))
+        before, after = (None if data is None else decode(root, path, data).text for data in (old, new))
     except ToolError:
         before, after = (None if data is None else "" for data in (old, new))
         return FileChange(path, before, after, f"Binary file {path} differs\n")

@@ -55,7 +55,10 @@ def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> 
             # Java wants a public class in a file of its own name.
             new_path = path.removesuffix(f"{renaming.name}.java") + f"{new_name}.java"
             _require_room(workspace, new_path)
-            changes += [_whole_file(path, change.old, None), _whole_file(new_path, None, change.new)]
+            changes += [
+                _whole_file(workspace, path, change.old, None),
+                _whole_file(workspace, new_path, None, change.new),
+            ]
         else:
             changes.append(change)
     return [*changes[:-1], replace(changes[-1], note=renaming.note())]
@@ -97,7 +100,7 @@ def delete(workspace: Workspace, path: str) -> list[Change]:
     path = confine(workspace.root, path, follow=False)
     content = _changeable(workspace, path)
     _require_fresh(workspace, path, content)
-    return [_whole_file(path, content, None)]
+    return [_whole_file(workspace, path, content, None)]
 
 
 def move(workspace: Workspace, path: str, new_path: str) -> list[Change]:
@@ -113,7 +116,7 @@ def move(workspace: Workspace, path: str, new_path: str) -> list[Change]:
             f"{path} may hold secrets, which would be shown and indexed under the name {new_path}."
         )
     _require_room(workspace, new_path)
-    return [_whole_file(path, content, None), _whole_file(new_path, None, content)]
+    return [_whole_file(workspace, path, content, None), _whole_file(workspace, new_path, None, content)]
 
 
 def _open(workspace: Workspace, path: str) -> tuple[Content, Document]:
@@ -121,7 +124,7 @@ def _open(workspace: Workspace, path: str) -> tuple[Content, Document]:
     content = _changeable(workspace, path)
     if content.is_link:
         raise ToolError(f"{path} is a link that leads nowhere.")
-    return content, decode(path, content.data)
+    return content, decode(workspace.root, path, content.data)
 
 
 def _changeable(workspace: Workspace, path: str) -> Content:
@@ -193,7 +196,8 @@ def _edit(workspace: Workspace, content: Content, document: Document, readings: 
     data = document.encode(reading.splices)
     disk.require_size(path, len(data))
     diff = unified_diff(path, before, after)
-    return Change(path, before, after, diff, content, Content(data, content.mode), reading.note)
+    note = f"{reading.note} {document.encoding_note}".strip()
+    return Change(path, before, after, diff, content, Content(data, content.mode), note)
 
 
 def _rewrite(
@@ -212,10 +216,10 @@ def _create(workspace: Workspace, path: str, text: str) -> Change:
         Reading([Splice(0, 0, new)], note) for new, note in versions_of(path, text.removeprefix(mark))
     )
     reading, after = _first_valid(workspace, path, None, readings)
-    change = _whole_file(path, None, Content(f"{mark}{after}".encode()))
+    change = _whole_file(workspace, path, None, Content(f"{mark}{after}".encode()))
     return replace(change, note=reading.note, whole=True)
 
 
-def _whole_file(path: str, old: Content | None, new: Content | None) -> Change:
-    shown = compare(path, old.data if old else None, new.data if new else None)
+def _whole_file(workspace: Workspace, path: str, old: Content | None, new: Content | None) -> Change:
+    shown = compare(workspace.root, path, old.data if old else None, new.data if new else None)
     return Change(path, shown.before, shown.after, shown.diff, old, new)

@@ -1,14 +1,17 @@
 """A file as plain text with LF endings, and the way back to its own bytes."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
+from ...core.config import load_settings
 from ...core.decoding import decode_bytes
 from ...core.errors import ToolError
-from ...core.scope import current_scope
 from .diffs import common_ends, opcodes, split_lines
 
 
@@ -23,12 +26,19 @@ class Splice(NamedTuple):
 @dataclass(frozen=True)
 class Document:
     path: str
-    mark: bytes
+    data: bytes
     encoding: str
     raw: str
-    """The text with its own line endings. It encodes back to the very same bytes."""
+    """The text with its own line endings, and without a byte order mark."""
     is_guessed: bool
     """The encoding is a guess. A wrong one shows odd letters, but never changes a byte."""
+
+    @property
+    def encoding_note(self) -> str:
+        """Names a guessed encoding, for the user and the model. Empty for any other."""
+        if not self.is_guessed:
+            return ""
+        return f"{self.path} is not UTF-8. It was read as {self.encoding}, which is a guess."
 
     @cached_property
     def _ending(self) -> re.Pattern[str]:
@@ -41,11 +51,23 @@ class Document:
 
     def encode(self, splices: Iterable[Splice]) -> bytes:
         """The file's bytes after splices that are in order and do not overlap."""
+        if self._encoded(self.raw) != self.data:
+            raise ToolError(
+                f"{self.path} was read as {self.encoding}, and writing it so would change other bytes. "
+                "Have the user name its encoding in the setting legacy_encoding."
+            )
         edited = "".join(self._pieces(splices))
         if self.is_guessed:
             self._require_known_characters(edited)
+        return self._encoded(edited)
+
+    def _encoded(self, text: str) -> bytes:
         try:
-            return self.mark + edited.encode(self.encoding)
+            if self.encoding in ("utf-16", "utf-32"):
+                # These two codecs would write this machine's byte order, not the file's.
+                order = "le" if self.data.startswith(codecs.BOM_UTF16_LE) else "be"
+                return f"\ufeff{text}".encode(f"{self.encoding}-{order}")
+            return text.encode(self.encoding)
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             raise ToolError(f"{self.path} is in {self.encoding}, which cannot hold {character!a}.") from error
@@ -54,7 +76,7 @@ class Document:
         """Under a guess, only ASCII and the characters that the file has already are sure of their bytes."""
         if new := sorted(each for each in set(edited) - set(self.raw) if not each.isascii()):
             raise ToolError(
-                f"{self.path} is not UTF-8 and its encoding is only a guess, so {new[0]!a} cannot be added. "
+                f"{self.encoding_note} So {new[0]!a} cannot be added. "
                 "Write it as an escape, or have the user name the encoding in the setting legacy_encoding."
             )
 
@@ -104,10 +126,12 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def decode(path: str, data: bytes) -> Document:
+def decode(root: Path, path: str, data: bytes) -> Document:
+    """The `legacy_encoding` setting of the workspace at `root` takes the place of a guess."""
     decoded = decode_bytes(data)
-    if decoded and decoded.is_guessed and (named := current_scope().settings.legacy_encoding):
-        decoded = decode_bytes(data, named)
     if decoded is None:
         raise ToolError(f"{path} is a binary file, not text.")
-    return Document(path, decoded.mark, decoded.encoding, decoded.text, decoded.is_guessed)
+    if decoded.is_guessed and (named := load_settings(root).legacy_encoding):
+        with suppress(UnicodeError):  # A project may hold files in a third encoding.
+            return Document(path, data, named, data.decode(named), is_guessed=False)
+    return Document(path, data, decoded.encoding, decoded.text, decoded.is_guessed)

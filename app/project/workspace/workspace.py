@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...core.errors import SetupError, StorageError, ToolError
-from ...core.scope import check_cancelled, emit
+from ...core.scope import check_cancelled, emit, notify
 from ...core.secrets import hide
 from ...schemas.events import Diff
 from . import commands, disk, history, snapshots
@@ -18,7 +18,7 @@ from .disk import Content, Transition
 from .history import Reverted
 from .journal import Entry, Journal, Seen, opened
 from .paths import confine
-from .text import decode
+from .text import Document, decode
 from .transactions import commit, file_errors, locked, settled
 
 UNKNOWN = "unknown"
@@ -44,14 +44,20 @@ class Workspace:
             return content
         raise ToolError(f"{path} does not exist.")
 
+    def document(self, path: str) -> Document:
+        path = self.relative(path)
+        return decode(self.root, path, self.content(path).data)
+
     def read_text(self, path: str) -> str:
         """The file with LF line endings and no byte order mark."""
-        path = self.relative(path)
-        return decode(path, self.content(path).data).text
+        return self.document(path).text
 
     def read_for_model(self, path: str) -> str:
-        """The same, with a placeholder for each secret."""
-        return hide(self.read_text(path), self.relative(path))
+        """The same, with a placeholder for each secret. The user is told of a guessed encoding."""
+        document = self.document(path)
+        if document.is_guessed:
+            notify(f"{document.encoding_note} If it is wrong, set legacy_encoding.", once=True)
+        return hide(document.text, document.path)
 
     def require_writable(self) -> None:
         if disk.is_read_only(self.root):
@@ -266,4 +272,4 @@ class Workspace:
 
 def _file_change(journal: Journal, move: Transition) -> FileChange:
     before, after = (journal.load(version) if version else None for version in (move.before, move.after))
-    return compare(move.path, before, after)
+    return compare(journal.root, move.path, before, after)

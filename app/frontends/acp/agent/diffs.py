@@ -44,7 +44,7 @@ def _texts(root: Path, patch: _Patch) -> list[tuple[str | None, str]]:
     if patch.is_new:
         return [(None, "".join(new for _, new in stretches))]
     try:
-        text = decode(patch.path, (root / patch.path).read_bytes()).text
+        text = decode(root, patch.path, (root / patch.path).read_bytes()).text
     except (OSError, ToolError):
         text = ""
     for old, new in ((text, _other_side(text, patch, _OLD)), (_other_side(text, patch, _NEW), text)):

@@ -91,7 +91,7 @@ class Project:
 
     def _read(self, path: str) -> Source:
         content = self.workspace.content(path)
-        return Source(content, decode(path, content.data), self.name)
+        return Source(content, decode(self.workspace.root, path, content.data), self.name)
 
     @cached_property
     def mentions(self) -> list[Source]:
