@@ -91,6 +91,9 @@ RECOMMENDED = Pair(Model("qwen3:8b", 5_200_000_000), Model("nomic-embed-text", 2
 STARTER = Pair(
     Model("granite-3.3-2b-instruct", 1_480_000_000, _GRANITE), Model("all-minilm-l6-v2", 46_000_000, _MINILM)
 )
-FORMER_STARTER = Model("smollm2-1.7b-instruct", 1_821_000_000, _SMOLLM2)
-"""No longer in the menu, but `setup --model` still installs it."""
+BY_NAME = {
+    model.name: model
+    for model in (RECOMMENDED.chat, STARTER.chat, Model("smollm2-1.7b-instruct", 1_821_000_000, _SMOLLM2))
+}
+"""The models whose size and source `setup --model` knows. Ollama pulls any other."""
 STARTER_CAVEAT = "A model this small is for trying Mini Cursor. Real work wants a model of 8B or more."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..core.settings import Settings, without_login
-from .catalog import FORMER_STARTER, RECOMMENDED, STARTER, Model, Pair
+from .catalog import BY_NAME, RECOMMENDED, STARTER, Model, Pair
 from .machine import memory_needed, show_size, total_memory
 from .models import Installed, local_models
 from .running_servers import ServedModel, served_models
@@ -39,14 +39,13 @@ def offers(settings: Settings, url: str | None) -> list[Offer]:
 
 
 def named_pair(settings: Settings, url: str | None, name: str) -> Pair:
-    known = {model.name: model for model in (RECOMMENDED.chat, STARTER.chat, FORMER_STARTER)}
-    return _pair(settings, known.get(name, Model(name)), local_models(url) if url else [])
+    return _pair(settings, BY_NAME.get(name, Model(name)), local_models(url) if url else [])
 
 
 def _pair(settings: Settings, chat: Model, installed: list[Installed]) -> Pair:
     """With an embedding model that the user has, or else the one that we would fetch beside `chat`."""
     own = [entry.model for entry in installed if "embedding" in entry.capabilities]
-    fetched = (STARTER if chat.name in (STARTER.chat.name, FORMER_STARTER.name) else RECOMMENDED).embed
+    fetched = (STARTER if chat.source else RECOMMENDED).embed
     return Pair(chat, min(own, key=lambda model: not _same(model, settings.embed_model), default=fetched))
 
 
