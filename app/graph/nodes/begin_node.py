@@ -16,7 +16,7 @@ from ...schemas.events import Start, Usage
 from ...schemas.transcript import Entry, Kind
 from ...services.prompt_files import expanded
 from ...services.supervisor import require_task
-from ...setup import ensure_server, mention_new_starter
+from ...setup import ensure_server
 from ...tools.repository_config import trust_requests
 from ..runtime import ask, run_context, scope_of, show_stage
 from ..state import MAX_RETRIES, AgentState, Limits, Run, Update, fresh_state, merged
@@ -93,7 +93,6 @@ def connect_node(state: AgentState) -> Update:
     model = current_model()
     for warning in model.warnings:
         notify(warning, once=True)
-    mention_new_starter(settings)
     if hint := relocation_hint(root_of(state)):
         notify(hint, once=True)
     if model.remote:
