@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from ..core.config import VARIABLES, load_settings, repository_settings, save_settings
 from ..core.errors import SetupError
-from ..core.scope import current_scope, notify
+from ..core.scope import Scope, notify
 from ..core.settings import Settings
 from .probe import ask
 
@@ -23,13 +23,12 @@ def with_values(settings: Settings, values: dict[str, Any]) -> Settings:
         raise SetupError(f"That will not do: {reason}. Run setup again.") from None
 
 
-def adopt(settings: Settings, values: dict[str, Any]) -> None:
+def adopt(scope: Scope, settings: Settings, values: dict[str, Any]) -> None:
     """Save `values`, but only once the model has answered under `settings`."""
-    ask(settings, "Say hello.", max_tokens=4)
+    ask(scope, settings, "Say hello.", max_tokens=4)
     save_settings(values)
-    root = current_scope().root
-    effective = load_settings(root)
-    for name, variable in variables_in_force(root).items():
+    effective = load_settings(scope.root)
+    for name, variable in variables_in_force(scope.root).items():
         # Half of an OpenAI address has no effect, and most likely belongs to the user's own application.
         counts = name in values and (effective.uses_openai or name not in NO_OPENAI)
         if counts and getattr(effective, name) != getattr(settings, name):

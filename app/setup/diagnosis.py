@@ -17,7 +17,7 @@ from ..core.models.http import is_loopback
 from ..core.models.ollama_api import OllamaApi
 from ..core.models.profile import MIN_TOOL_WINDOW, ModelProfile
 from ..core.paths import config_file, state_dir
-from ..core.scope import current_scope
+from ..core.scope import Scope
 from ..core.settings import Settings, without_login
 from ..project.checks import detect_checks
 from ..project.shell import sandbox_problem
@@ -42,15 +42,15 @@ class Finding:
     details: tuple[str, ...] = ()
 
 
-def diagnose() -> Iterator[Finding]:
-    """Findings about the current workspace, each as soon as it is known."""
-    root = current_scope().root
-    yield (found := _find("Settings", "problem", lambda: _settings(root)))
+def diagnose(scope: Scope) -> Iterator[Finding]:
+    """Findings about the scope's workspace, each as soon as it is known."""
+    root = scope.root
+    yield (found := _find("Settings", "problem", lambda: _settings(scope)))
     if found.level == "problem":
         return
-    settings = current_scope().settings
+    settings = scope.settings
     yield _find("Storage", "problem", _storage)
-    yield from _models(settings)
+    yield from _models(scope)
     yield _find("Index", "warning", lambda: _index(root))
     yield _find("Tests", "warning", lambda: _tests(root, settings))
     yield _find("Sandbox", "warning", lambda: _sandbox(settings))
@@ -63,7 +63,8 @@ def _find(topic: str, on_error: Level, look: Callable[[], Result], advice: str =
         return Finding(topic, on_error, f"{error} {advice}".strip())
 
 
-def _models(settings: Settings) -> Iterator[Finding]:
+def _models(scope: Scope) -> Iterator[Finding]:
+    settings = scope.settings
     yield (server := _find("Server", "problem", lambda: _server(settings)))
     if server.level == "problem":
         return
@@ -80,14 +81,14 @@ def _models(settings: Settings) -> Iterator[Finding]:
     heading = " ".join([*model.warnings, profile_heading(model)])
     yield Finding("Profile", "warning" if model.warnings else "ok", heading, profile_lines(model))
     advice = "If it is short of memory, close other programs or choose a smaller model."
-    yield (speed := _find("Speed", "problem", lambda: _speed(settings), advice))
+    yield (speed := _find("Speed", "problem", lambda: _speed(scope), advice))
     if speed.level != "problem" and not settings.uses_openai:
         yield _find("GPU", "warning", lambda: _processor(settings))
 
 
-def _settings(root: Path) -> Result:
-    current_scope().settings  # noqa: B018 - reading them validates them
-    repository = repository_settings(root)
+def _settings(scope: Scope) -> Result:
+    scope.settings  # noqa: B018 - reading them validates them
+    repository = repository_settings(scope.root)
     if repository.guarded and not repository.trusted:
         keys = ", ".join(sorted(repository.guarded))
         return "warning", f"{keys} in .env: not trusted, so ignored. To use, set in your own environment."
@@ -140,8 +141,8 @@ def _window(model: ModelProfile) -> Result:
     return "ok", text
 
 
-def _speed(settings: Settings) -> Result:
-    speed = measure_speed(settings)
+def _speed(scope: Scope) -> Result:
+    speed = measure_speed(scope)
     text = f"Reads about {speed.reading:,.0f} tokens a second and writes {speed.writing:,.1f}."
     if speed.writing < SLOW_WRITING:
         return "warning", f"{text} Tasks will be slow. Close other programs, or choose a smaller model."

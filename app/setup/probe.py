@@ -3,7 +3,7 @@
 import uuid
 from dataclasses import dataclass
 
-from ..core.scope import Scope, current_scope, entered
+from ..core.scope import Scope, entered
 from ..core.settings import Settings
 from ..schemas.events import Usage
 
@@ -18,12 +18,12 @@ class Speed:
     writing: float
 
 
-def ask(settings: Settings, prompt: str, *, max_tokens: int) -> Usage:
+def ask(outer: Scope, settings: Settings, prompt: str, *, max_tokens: int) -> Usage:
+    """One call under `settings`, in the folder of `outer`, which also receives its notices."""
     from langchain_core.messages import HumanMessage
 
     from ..core.chat import Request, complete
 
-    outer = current_scope()
     scope = Scope(outer.root, emit=outer.emit, said=outer.said)
     scope.settings = settings.model_copy(update={"thinking": "off"})
     with entered(scope):
@@ -31,13 +31,14 @@ def ask(settings: Settings, prompt: str, *, max_tokens: int) -> Usage:
     return scope.usage
 
 
-def measure_speed(settings: Settings) -> Speed:
+def measure_speed(scope: Scope) -> Speed:
+    settings = scope.settings
     count = "Count from 1 to 50 in words."
     # This loads the model and leaves the prompt in its cache, so that the next call only writes.
-    ask(settings, count, max_tokens=2)
-    writing = ask(settings, count, max_tokens=24)
+    ask(scope, settings, count, max_tokens=2)
+    writing = ask(scope, settings, count, max_tokens=24)
     # A new first word keeps the server from answering out of its cache.
-    reading = ask(settings, f"{uuid.uuid4().hex[:6]}\n{_CODE}What is this?", max_tokens=1)
+    reading = ask(scope, settings, f"{uuid.uuid4().hex[:6]}\n{_CODE}What is this?", max_tokens=1)
     return Speed(
         reading.input_tokens / max(reading.seconds, 0.001),
         writing.output_tokens / max(writing.seconds, 0.001),

@@ -15,7 +15,7 @@ from ..core.models.http import is_loopback
 from ..core.models.ollama_api import OllamaApi
 from ..core.models.ollama_facts import is_forwarded
 from ..core.models.window import fit_window
-from ..core.scope import current_scope, notify
+from ..core.scope import Scope, notify
 from ..core.settings import Settings, without_login
 from . import machine, models, runtime, server
 from .catalog import Model, Pair
@@ -48,28 +48,28 @@ def setting_up() -> Iterator[None]:
             raise
 
 
-def find_ollama(settings: Settings) -> str | None:
+def find_ollama(root: Path, settings: Settings) -> str | None:
     """The address of an Ollama that answers, started if need be. None if there is none to start."""
     if OllamaApi(settings.base_url).version():
         return settings.base_url
     ours = server.recorded()
-    if ours and not _address_is_the_users(settings) and OllamaApi(ours.url).version():
+    if ours and not _address_is_the_users(root, settings) and OllamaApi(ours.url).version():
         return ours.url
     private = runtime.private_program()
     program = private or runtime.program_on_path()
     if program is None:
         return None
-    url = _address_to_serve(settings, private=bool(private))
+    url = _address_to_serve(root, settings, private=bool(private))
     server.start(server.Server(url=url, program=program, private=bool(private)))
     return url
 
 
-def needs_of(settings: Settings, url: str | None, pair: Pair) -> Needs:
+def needs_of(root: Path, settings: Settings, url: str | None, pair: Pair) -> Needs:
     """Raises SetupError, before anything is downloaded, if this machine has no room for the pair."""
     if is_forwarded(pair.chat.name, {}):
         raise SetupError(f"{pair.chat.name} runs in Ollama's cloud. Setup offers only local models.")
     if url is None:
-        _address_to_serve(settings, private=True)
+        _address_to_serve(root, settings, private=True)
     missing = [model for model in pair.models if not (url and OllamaApi(url).show(model.name))]
     if scratch := max(map(models.scratch_needed, missing), default=0):
         machine.require_disk(models.downloads_folder(), scratch)
@@ -80,12 +80,13 @@ def needs_of(settings: Settings, url: str | None, pair: Pair) -> Needs:
     return Needs(ollama=url is None, models=missing)
 
 
-def provide(settings: Settings, url: str | None, pair: Pair, progress: Progress) -> Settings:
+def provide(scope: Scope, url: str | None, pair: Pair, progress: Progress) -> Settings:
     """Install what is missing, and make the pair the user's models."""
-    missing = needs_of(settings, url, pair).models
+    settings = scope.settings
+    missing = needs_of(scope.root, settings, url, pair).models
     if url is None:
         runtime.install_private(progress)
-        url = find_ollama(settings)
+        url = find_ollama(scope.root, settings)
     if url is None:
         raise SetupError(f"The {runtime.CHANNEL} package holds no Ollama. Install it from ollama.com.")
     if pair.chat in missing:
@@ -101,26 +102,27 @@ def provide(settings: Settings, url: str | None, pair: Pair, progress: Progress)
         models.clear_import_copies(runtime.private_models(), pair.models)
     chosen = with_values(settings, values)
     progress(f"Loading {chosen.model}", 0, 0)
-    adopt(chosen, values)
+    adopt(scope, chosen, values)
     return chosen
 
 
-def use_openai(settings: Settings, url: str, model: str, key: str | None) -> Settings:
+def use_openai(scope: Scope, url: str, model: str, key: str | None) -> Settings:
+    settings = scope.settings
     values = _server_values(settings, url, model) | {"openai_api_key": key}
     # A variable's key will be sent in every task. One that was saved belongs to an earlier server.
-    inherits = not key and "openai_api_key" in variables_in_force(current_scope().root)
+    inherits = not key and "openai_api_key" in variables_in_force(scope.root)
     chosen = with_values(settings, values | {"openai_api_key": settings.openai_api_key if inherits else key})
-    adopt(chosen, values)
+    adopt(scope, chosen, values)
     return chosen
 
 
-def use_served(settings: Settings, served: ServedModel) -> Settings:
+def use_served(scope: Scope, served: ServedModel) -> Settings:
     """It was found, not typed, and listed its models without a key. So it is tried with none."""
-    values = _server_values(settings, served.url, served.name) | {"openai_api_key": None}
+    values = _server_values(scope.settings, served.url, served.name) | {"openai_api_key": None}
     if served.embed_model:
         values |= {"embed_base_url": served.url, "embed_model": served.embed_model}
-    chosen = with_values(settings, values)
-    adopt(chosen, values)
+    chosen = with_values(scope.settings, values)
+    adopt(scope, chosen, values)
     return chosen
 
 
@@ -137,11 +139,11 @@ def removable_folders() -> list[Path]:
     return [folder for folder in (runtime.private_folder(), models.downloads_folder()) if folder.exists()]
 
 
-def remove() -> None:
+def remove(root: Path) -> None:
     """Stop our server and delete what setup put in our folders. The user's own Ollama keeps its models."""
     with machine.exclusive("setup", "Waiting for another setup to finish."):
         server.stop_server()
-        if _is_private(load_settings(current_scope().root).base_url):
+        if _is_private(load_settings(root).base_url):
             save_settings(dict.fromkeys(("base_url", "model", "embed_model", "context_window")))
         for folder in removable_folders():
             with machine.writing_to(folder):
@@ -149,17 +151,17 @@ def remove() -> None:
         server.record_file().unlink(missing_ok=True)
 
 
-def _address_is_the_users(settings: Settings) -> bool:
-    if "base_url" in variables_in_force(current_scope().root):
+def _address_is_the_users(root: Path, settings: Settings) -> bool:
+    if "base_url" in variables_in_force(root):
         return True
     ours = server.recorded()
     return "base_url" in settings.model_fields_set and not (ours and ours.url == settings.base_url)
 
 
-def _address_to_serve(settings: Settings, *, private: bool) -> str:
+def _address_to_serve(root: Path, settings: Settings, *, private: bool) -> str:
     """An address that the user gave is kept. Otherwise any free port will do."""
     url = settings.base_url
-    if not _address_is_the_users(settings):
+    if not _address_is_the_users(root, settings):
         if private and "base_url" not in settings.model_fields_set:
             url = PRIVATE_URL
         return machine.free_address() if machine.port_problem(url) else url

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from app.core.llm import model_profile
 from app.core.models.ollama_api import OllamaApi
 from app.core.models.profile import ModelProfile
+from app.core.scope import current_scope
 from app.core.settings import Settings
 from app.setup import ensure_server
 from app.setup.probe import ask
@@ -43,8 +44,8 @@ class Model:
 
     def seconds_per_token(self) -> float:
         # This loads the model and caches the prompt, so that the next call only writes.
-        ask(self.settings, _SAMPLE, max_tokens=2)
-        usage = ask(self.settings, _SAMPLE, max_tokens=_SAMPLE_TOKENS)
+        ask(current_scope(), self.settings, _SAMPLE, max_tokens=2)
+        usage = ask(current_scope(), self.settings, _SAMPLE, max_tokens=_SAMPLE_TOKENS)
         return usage.seconds / usage.output_tokens
 
     def require_window_by_default(self) -> None:
@@ -60,7 +61,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Returns once the model is loaded, and has finished with the last task's requests."""
-        ask(self.settings, "Hello", max_tokens=2)
+        ask(current_scope(), self.settings, "Hello", max_tokens=2)
 
 
 def file_name_of(model: str) -> str:

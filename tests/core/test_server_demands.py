@@ -219,7 +219,10 @@ def test_a_server_that_stays_busy_or_asks_for_a_long_wait_counts_as_away(server,
 @pytest.mark.parametrize("proxy", ["socks5://{}", "socks://{}"])
 def test_no_proxy_variable_keeps_a_new_process_from_loopback(server, silent_url, proxy):
     server.replies("Ready.")
-    script = "from app.setup.probe import *; print(ask(current_scope().settings, 'hi', max_tokens=9).calls)"
+    script = (
+        "from app.core.scope import current_scope; from app.setup.probe import ask; scope = current_scope(); "
+        "print(ask(scope, scope.settings, 'hi', max_tokens=9).calls)"
+    )
     variables = {name: value for name, value in os.environ.items() if name.upper() != "NO_PROXY"}
     variables |= {
         "ALL_PROXY": proxy.format(silent_url.removeprefix("http://")),

@@ -147,9 +147,9 @@ def test_with_no_address_given_a_private_ollama_takes_a_port_of_its_own(
     monkeypatch.setattr(provision, "PRIVATE_URL", machine.free_address())
     put_program(runtime.private_folder() / "program" / "bin" / "ollama", ollama_script)
     defaults = Settings.model_construct(set(), base_url=silent_url)
-    assert provision.find_ollama(defaults) == provision.PRIVATE_URL
+    assert provision.find_ollama(workspace, defaults) == provision.PRIVATE_URL
     # As after a setup that was killed before it had saved the address.
-    assert provision.find_ollama(defaults) == provision.PRIVATE_URL
+    assert provision.find_ollama(workspace, defaults) == provision.PRIVATE_URL
     assert len(starts()) == 1
 
 

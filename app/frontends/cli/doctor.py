@@ -15,8 +15,8 @@ def doctor(root: Path, flags: dict[str, Any]) -> int:
     from ...setup.diagnosis import diagnose
 
     ready, later = True, []
-    with noticing(root, flags):
-        for finding in diagnose():
+    with noticing(root, flags) as scope:
+        for finding in diagnose(scope):
             ready = ready and finding.level != "problem"
             level = (f"{finding.level:<8}", _COLOURS[finding.level])
             console().print(Text.assemble(level, f" {finding.topic:<11}", plain(finding.text)))

@@ -11,6 +11,7 @@ from ...core.errors import SetupError
 from .screen import console, is_interactive, plain, read_line
 
 if TYPE_CHECKING:
+    from ...core.scope import Scope
     from ...core.settings import Settings
     from ...setup.catalog import Pair
     from ...setup.machine import Progress
@@ -32,19 +33,19 @@ def setup(
 
     if starter + stop + remove + bool(flags.get("model")) > 1:
         raise SetupError("Give only one of --starter, --model, --stop and --remove.")
-    with noticing(root, flags):
+    with noticing(root, flags) as scope:
         if stop:
             _say("Stopped Ollama." if stop_server() else "No server that setup started is running.")
         elif remove:
-            _remove(yes)
+            _remove(root, yes)
         else:
             with provision.setting_up():
-                _set_up(starter, yes)
+                _set_up(scope, starter, yes)
     return 0
 
 
 @contextmanager
-def noticing(root: Path, flags: dict[str, Any]) -> Iterator[None]:
+def noticing(root: Path, flags: dict[str, Any]) -> "Iterator[Scope]":
     """A scope whose notices are printed."""
     from ...core.scope import Scope, entered
     from ...schemas.events import Event, Notice
@@ -53,21 +54,19 @@ def noticing(root: Path, flags: dict[str, Any]) -> Iterator[None]:
         if isinstance(event, Notice):
             _say(event.content)
 
-    with entered(Scope(root, flags, emit=show)):
-        yield
+    with entered(Scope(root, flags, emit=show)) as scope:
+        yield scope
 
 
-def _set_up(starter: bool, yes: bool) -> None:
-    from ...core.scope import current_scope
+def _set_up(scope: "Scope", starter: bool, yes: bool) -> None:
     from ...setup import catalog, offers, provision
     from ...setup.running_servers import ServedModel
 
-    scope = current_scope()
     settings = scope.settings
     url = None
     choice: Pair | ServedModel | None
     try:
-        url = provision.find_ollama(settings)
+        url = provision.find_ollama(scope.root, settings)
     except SetupError as error:
         if starter or yes or scope.flags.get("model"):
             raise
@@ -80,11 +79,11 @@ def _set_up(starter: bool, yes: bool) -> None:
     else:
         choice = _choose(offers.offers(settings, url), yes)
     if isinstance(choice, ServedModel):
-        _report(provision.use_served(settings, choice))
+        _report(provision.use_served(scope, choice))
     elif choice:
-        _report(_set_up_ollama(settings, url, choice, yes))
+        _report(_set_up_ollama(scope, url, choice, yes))
     else:
-        _report(_set_up_openai(settings))
+        _report(_set_up_openai(scope))
 
 
 def _report(chosen: "Settings") -> None:
@@ -119,17 +118,17 @@ def _choose(offers: "list[Offer]", yes: bool) -> "Pair | ServedModel | None":
     return None
 
 
-def _set_up_ollama(settings: "Settings", url: str | None, pair: "Pair", yes: bool) -> "Settings":
+def _set_up_ollama(scope: "Scope", url: str | None, pair: "Pair", yes: bool) -> "Settings":
     from ...setup import provision
 
-    needs = provision.needs_of(settings, url, pair)
+    needs = provision.needs_of(scope.root, scope.settings, url, pair)
     if (needs.ollama or needs.models) and not _agrees_to(needs, yes):
         if needs.ollama or pair.chat in needs.models:
             raise SetupError("Nothing was downloaded. Run `mini-cursor setup` when you want a model.")
         _say("Without an embedding model, search will match words only.")
         pair = replace(pair, embed=None)
     with _progress() as progress:
-        return provision.provide(settings, url, pair, progress)
+        return provision.provide(scope, url, pair, progress)
 
 
 def _agrees_to(needs: "Needs", yes: bool) -> bool:
@@ -148,19 +147,19 @@ def _agrees_to(needs: "Needs", yes: bool) -> bool:
     return yes or _confirm("Download? [Y/n] ", default=True)
 
 
-def _set_up_openai(settings: "Settings") -> "Settings":
+def _set_up_openai(scope: "Scope") -> "Settings":
     from ...core.models.http import is_loopback
     from ...core.settings import without_login
     from ...setup import choice, provision
 
     address = _required("Address, such as http://localhost:8080/v1: ")
-    url = str(choice.with_values(settings, {"openai_base_url": address}).openai_base_url)
+    url = str(choice.with_values(scope.settings, {"openai_base_url": address}).openai_base_url)
     if not is_loopback(url) and not _confirm(
         f"Send your code to {without_login(url)}? [y/N] ", default=False
     ):
         raise SetupError("Nothing was changed. Run `mini-cursor setup` to choose another model.")
     model = _required("Model name: ")
-    return provision.use_openai(settings, url, model, _ask_key())
+    return provision.use_openai(scope, url, model, _ask_key())
 
 
 def _ask_key() -> str | None:
@@ -171,7 +170,7 @@ def _ask_key() -> str | None:
     return None
 
 
-def _remove(yes: bool) -> None:
+def _remove(root: Path, yes: bool) -> None:
     from ...setup import provision
 
     folders = provision.removable_folders()
@@ -183,7 +182,7 @@ def _remove(yes: bool) -> None:
         _say(f"  {folder}")
     if not (yes or _confirm("Delete? [y/N] ", default=False)):
         raise SetupError("Nothing was deleted.")
-    provision.remove()
+    provision.remove(root)
     _say("Removed.")
 
 

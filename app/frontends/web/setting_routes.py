@@ -55,10 +55,10 @@ def list_models(hub: TheHub, root: Root, values: Unsaved) -> Models:
 def test_connection(hub: TheHub, root: Root, values: Unsaved) -> Connection:
     """Has the model write one token with these settings, or says why it cannot. Nothing is saved."""
     settings = _tried(hub, root, values)
-    with entered(Scope(root, hub.flags)):
+    with entered(Scope(root, hub.flags)) as scope:
         ensure_server(settings)
         profile = model_profile(settings)
-        ask(settings, "Say hello.", max_tokens=1)
+        ask(scope, settings, "Say hello.", max_tokens=1)
     return Connection(server=profile.backend, model=settings.chat_model, window=profile.window)
 
 
