@@ -1,3 +1,3 @@
-"""Mini Cursor: a coding agent for small local models."""
+"""Mini Cursor: a coding agent for local models."""
 
 __version__ = "0.1.0"

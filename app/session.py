@@ -8,7 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .core.errors import Cancelled, SetupError, Suspended, describe_error
+from .core.config import load_settings
+from .core.errors import Cancelled, LimitReached, SetupError, Suspended, describe_error
 from .core.scope import Scope, entered, notify, spent_before
 from .history.conversation import Conversation, Record, Recorder
 from .history.inbox import Inbox
@@ -16,7 +17,7 @@ from .history.relocation import relocate, relocation_hint
 from .history.runs import Run
 from .schemas.approval import Answer
 from .schemas.events import Approval, Done, Error, Event
-from .schemas.task import TaskType
+from .schemas.task import Mode, TaskType
 
 if TYPE_CHECKING:
     from .project.shell.background import Process
@@ -26,6 +27,13 @@ Outcome = Done | Approval
 """A run has ended, or waits for `answer`."""
 MAX_OUTPUT_BYTES = 10_000_000
 """Of the output that the user shows the model, before it is cut."""
+MODES: dict[Mode, str] = {
+    "plan": "A task stops at its plan, and no file changes.",
+    "ask": "You approve each plan, and what goes beyond it.",
+    "auto": "Plans, checks and ordinary commands are approved for you.",
+}
+WITHOUT_FEEDBACK = ("trust", "limit")
+"""The kinds of question that take a choice, and no words for the model."""
 _OUTPUT_TOKENS = 8000
 
 __all__ = ["Conversation", "FileChange", "Outcome", "Process", "Record", "Reverted", "Session", "relocate"]
@@ -73,16 +81,29 @@ class Session:
         self.conversation = conversation
         self.root = conversation.root
         self._listener = listener
-        self.flags = dict(flags or {})
+        # An explicit None hides the `--mode` that a resumed task has in its checkpoint.
+        self.flags: dict[str, Any] = {"mode": None} | (flags or {})
         """Settings that outrank all others. They may be changed between tasks."""
         self._progress = listener if progress else None
-        self._permission = {"attended": attended} | ({"approve": True} if yes else {})
+        self._attended, self.yes = attended, yes
         self._recorder, self._inbox = Recorder(conversation), Inbox(conversation)
         self._cancel = threading.Event()
         self._emitting = threading.Lock()
         self._said: set[str] = set()
         self._rules = [record["rule"] for record in conversation.records("rule")]
         self._outcome: Outcome | None = None
+
+    @property
+    def mode(self) -> Mode:
+        """How much is asked. `yes` makes it `auto`, unless it is `plan`, which never changes a file."""
+        mode = load_settings(self.root, self.flags).mode
+        return "auto" if self.yes and mode != "plan" else mode
+
+    def switch_mode(self, mode: str) -> None:
+        """For the rest of this session, from the next question on. Safe from another thread."""
+        if (name := mode.strip().lower()) not in MODES:
+            raise SetupError(f"There is no mode `{mode[:20]}`. Choose plan, ask or auto.")
+        self.flags["mode"], self.yes = name, False
 
     def send(self, task: str, task_type: TaskType | None = None) -> Outcome:
         """Start a task. One that was left unfinished can no longer be resumed, but can still be undone."""
@@ -173,9 +194,11 @@ class Session:
             raise SetupError("That question is not open. It may have been answered already.")
         self.conversation.append({"type": "answer", "id": question.id, "content": reply})
         resume, note = {"id": question.id, "answer": reply}, note.strip()
-        if Answer.parse(reply, question) == Answer(approved=False):
-            return self._drive(run, Command(resume=resume | {"note": note}))
-        return self._drive(run, Command(resume=resume), {"correction": note})
+        answering = {"answered_question": question.id}
+        is_plain_no = Answer.parse(reply, question) == Answer(approved=False)
+        if is_plain_no and question.kind not in WITHOUT_FEEDBACK:
+            return self._drive(run, Command(resume=resume | {"note": note}), answering)
+        return self._drive(run, Command(resume=resume), answering | {"correction": note})
 
     def unfinished_task(self) -> str | None:
         """The last task, if it was killed, cancelled or left at a question, and has not been undone."""
@@ -199,9 +222,9 @@ class Session:
             require_server(scope.settings)
             self._reapply(run)
         question = self.open_question() if correction else None
-        if question and question.kind != "trust" and Answer.parse(correction, question).note:
+        if question and question.kind not in WITHOUT_FEEDBACK and Answer.parse(correction, question).note:
             return self.answer(question, correction)
-        return self._drive(run, None, {"correction": correction.strip()})
+        return self._drive(run, None, {"correction": correction.strip(), "resumption": uuid.uuid4().hex})
 
     def leave(self) -> Done:
         """Stop at an open question without answering it. The task can be resumed."""
@@ -348,25 +371,23 @@ class Session:
         from .graph.checkpoints import run_checkpoints
         from .history.transcripts import save_transcript
 
-        context: Any = (
-            self._permission
-            | more
-            | {
-                "can_resume": True,
-                "conversation_id": self.conversation.id,
-                "inbox": self._inbox,
-                "workspace": self.root,
-                "run_id": run.id,
-                "flags": self.flags,
-                "progress": self._progress,
-                "emit": self._emit,
-                "save_transcript": functools.partial(save_transcript, self.conversation, run.id),
-                "cancel": self._cancel,
-                "said": self._said,
-                "command_rules": self._rules,
-                "earlier_runs": [earlier for earlier in self.conversation.run_ids() if earlier != run.id],
-            }
-        )
+        context: Any = more | {
+            "attended": self._attended,
+            "has_said_yes": lambda: self.yes or self.mode == "auto",
+            "can_resume": True,
+            "conversation_id": self.conversation.id,
+            "inbox": self._inbox,
+            "workspace": self.root,
+            "run_id": run.id,
+            "flags": self.flags,
+            "progress": self._progress,
+            "emit": self._emit,
+            "save_transcript": functools.partial(save_transcript, self.conversation, run.id),
+            "cancel": self._cancel,
+            "said": self._said,
+            "command_rules": self._rules,
+            "earlier_runs": [earlier for earlier in self.conversation.run_ids() if earlier != run.id],
+        }
         with run_checkpoints(run.checkpoints) as saver:
             result = graph.copy({"checkpointer": saver}).invoke(
                 graph_input, {"configurable": {"thread_id": run.id}}, context=context, durability="sync"
@@ -390,14 +411,15 @@ class Session:
             summary = f"{cause.__cause__} Once it is back, `--continue` resumes the task."
             done = receipt(workspace, usage, "failed", summary, restore=True)
         else:
-            done = receipt(workspace, usage, "cancelled", "Stopped. `--continue` resumes it.", restore=False)
+            reason = str(cause) if isinstance(cause, LimitReached) else "Stopped."
+            done = receipt(workspace, usage, "cancelled", f"{reason} `--continue` resumes it.", restore=False)
         done.resumable = not isinstance(cause, Exception)
         self._emit(done)
         return done
 
     def _emit(self, event: Event) -> None:
         with self._emitting:
-            if isinstance(event, Done) or (isinstance(event, Approval) and self._permission["attended"]):
+            if isinstance(event, Done) or (isinstance(event, Approval) and self._attended):
                 self._outcome = event
             self._recorder.add(event)
             self._listener(event)

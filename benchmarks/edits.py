@@ -20,9 +20,11 @@ UNIT = {
     "js": "function f{n}(a, b) {{\n  const total = a * {n} + b;\n  return total;\n}}\n\n",
 }
 EDITS = {
-    "txt:exact": lambda ws, path, n: edits.replace_text(ws, path, f"entry {n}:", "changed:"),
-    "txt:loose": lambda ws, path, n: edits.replace_text(ws, path, "  " + UNIT["txt"].format(n=n), "changed"),
-    "py:exact": lambda ws, path, n: edits.replace_text(ws, path, f"a * {n} + b", "a - b"),
+    "txt:exact": lambda ws, path, n: edits.replace_texts(ws, path, [(f"entry {n}:", "changed:")]),
+    "txt:loose": lambda ws, path, n: edits.replace_texts(
+        ws, path, [("  " + UNIT["txt"].format(n=n), "changed")]
+    ),
+    "py:exact": lambda ws, path, n: edits.replace_texts(ws, path, [(f"a * {n} + b", "a - b")]),
     "js:symbol": lambda ws, path, n: edits.replace_symbol(ws, path, f"f{n}", f"function f{n}() {{}}"),
 }
 

@@ -1,26 +1,17 @@
 """How often a request is sent down the right route, with the model in your settings.
 
-python -m benchmarks.routing [--half tuning] [--bare]
+python -m benchmarks.routing [--half tuning]
 """
 
 import argparse
 import json
 from pathlib import Path
 
-from app.core.llm import current_model
 from app.core.scope import Scope, entered
-from app.prompts.fork import Fork
-from app.services.supervisor import classify, classify_task
+from app.services.supervisor import classify_task
 from app.setup import ensure_server
 
 PARTS = ("tuning", "unseen", "fresh")
-ROUTES = ["analysis", "editing", "debugging", "refactoring"]
-
-
-def bare_route(request: str) -> str:
-    """The model alone, with the supervisor's prompt."""
-    reply = classify(request, Fork(current_model(), [], request, is_narrow=True), "", ROUTES, restate=False)
-    return reply.task_type if reply else ""
 
 
 def read(name: str) -> list[dict]:
@@ -30,7 +21,6 @@ def read(name: str) -> list[dict]:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=PARTS, help="leave the others unseen, as when tuning")
-    parser.add_argument("--bare", action="store_true", help="ask the model alone")
     parser.add_argument("--misses", action="store_true", help="print each request that went wrong")
     options = parser.parse_args()
     rows = read("routing.jsonl")
@@ -40,10 +30,7 @@ def main():
             continue
         with entered(Scope(Path.cwd())) as scope:
             ensure_server(scope.settings)
-            chosen = [
-                bare_route(case["request"]) if options.bare else classify_task(case["request"]).task_type
-                for case in cases
-            ]
+            chosen = [classify_task(case["request"]).task_type for case in cases]
         misses = [(case, route) for case, route in zip(cases, chosen, strict=True) if route != case["route"]]
         print(f"{half}: {len(cases) - len(misses)} of {len(cases)} right, {scope.usage.calls} model calls")
         for case, route in misses if options.misses else ():

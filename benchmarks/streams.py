@@ -18,6 +18,7 @@ import psutil
 
 from app.core.config import VARIABLES
 from tests.support.model_server import ModelServer
+from tests.support.script import route
 from tests.web.support import PATIENCE, Client, joined
 
 
@@ -29,7 +30,12 @@ def reply_for(number: int) -> str:
 def serving(model: ModelServer) -> Iterator[tuple[psutil.Process, Client]]:
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as project:
         variables = {name: value for name, value in os.environ.items() if name not in VARIABLES}
-        variables |= {"MINI_CURSOR_HOME": home, "OLLAMA_HOST": model.url, "HOST": "127.0.0.1", "PORT": "0"}
+        variables |= {
+            "MINI_CURSOR_HOME": home,
+            "OLLAMA_BASE_URL": model.url,
+            "HOST": "127.0.0.1",
+            "PORT": "0",
+        }
         command = [sys.executable, str(Path(__file__).parents[1] / "main.py"), "serve", "-C", project]
         with subprocess.Popen(command, env=variables, text=True, stdout=subprocess.PIPE) as process:
             try:
@@ -67,6 +73,7 @@ def main() -> int:
             together.wait(PATIENCE / 2)
         return reply_for(int(re.search(r"You are run (\d+)", request["messages"][0]["content"])[1]))
 
+    model.usual["route"] = route("chat")
     model.fallback, results, began = reply, [], time.monotonic()
     print(" runs  whole  events  seconds  memory MB  threads  files")
     with serving(model) as (process, client), ThreadPoolExecutor(options.streams) as pool:

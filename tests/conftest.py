@@ -2,10 +2,13 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
+from contextlib import suppress
 
 import pytest
 
 from app.core.config import VARIABLES
+from tests.support.in_process import answer_in_process
 from tests.support.llama_server import LlamaServer
 from tests.support.model_server import ModelServer
 
@@ -42,6 +45,29 @@ def short_waits(monkeypatch):
     monkeypatch.setattr("app.core.exchange.BACKOFF_SECONDS", (0.01, 0.02))
 
 
+@pytest.fixture(autouse=True)
+def quick_checks(monkeypatch, request):
+    """A project's pytest is most of what an everyday test waits for. Slow tests run it as users do."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        monkeypatch.setattr("app.project.checks.comparing.MAX_REPEATS", 1)
+
+
+@pytest.fixture(autouse=True)
+def unsynced_databases(monkeypatch, request):
+    """A run commits about a hundred times, and an everyday test need not wait for the disk."""
+    connect = sqlite3.connect
+
+    def unsynced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        with suppress(sqlite3.DatabaseError):  # A damaged file is the product's to report.
+            connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(sqlite3, "connect", unsynced)
+
+
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
     folder = (tmp_path / "project").resolve()
@@ -51,11 +77,19 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def model(monkeypatch):
+def model_over_http(monkeypatch):
     server = ModelServer()
     monkeypatch.setenv("OLLAMA_HOST", server.url)
     yield server
     server.close()
+
+
+@pytest.fixture
+def model(model_over_http, monkeypatch, request):
+    """An everyday test is answered in its own process. Slow tests and other processes connect."""
+    if not request.node.get_closest_marker("slow"):
+        answer_in_process(model_over_http, monkeypatch)
+    return model_over_http
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import pytest
 from app import tools
 from app.core.config import VARIABLES
 from app.frontends.cli.main import cli
+from app.graph.agent import graph
 from app.schemas.events import Event, Usage
 from app.schemas.finding import Finding
 
@@ -37,6 +38,14 @@ def test_every_field_of_an_event_is_in_the_reference():
     models = [*get_args(get_args(Event)[0]), Usage, Finding]
     fields = {name for model in models for name in model.model_fields}
     assert [name for name in fields if f"`{name}`" not in page] == []
+
+
+def test_the_architecture_page_draws_every_node_on_one_screen():
+    drawing = re.search(r"(?s)## The graph\n+```\n(.*?)```", (ROOT / "docs/architecture.md").read_text())[1]
+    inner = [each for name, each in graph.get_subgraphs(recurse=True) if "without_tools" not in name]
+    nodes = {name for each in (graph, *inner) for name in each.builder.nodes if not name.startswith("__")}
+    assert nodes - set(re.findall(r"\w+", drawing)) == set()
+    assert drawing.count("\n") <= 24
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

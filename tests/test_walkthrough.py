@@ -12,6 +12,8 @@ import pytest
 import install
 from tests.support.script import SMALL, route
 
+pytestmark = pytest.mark.slow
+
 PAGE = install.CHECKOUT / "docs/walkthrough.md"
 CUT_OFF = "Return None from mean for an empty list, and add a test that shows precisely this"[:72]
 
@@ -19,7 +21,9 @@ CUT_OFF = "Return None from mean for an empty list, and add a test that shows pr
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.skipif(not install.is_installed(""), reason="install.py would have to download the libraries")
 def test_the_walkthrough_ends_with_the_fix_and_its_test_committed(model, tmp_path):
-    model.show, model.usual["other"] = SMALL, "Hello"
+    model.show = SMALL
+    model.usual["other"] = lambda request: {"result": "None"} if request.get("format") else "Hello"
+    model.usual["rewrite"] = "(values):\n    return sum(values) / len(values) if values else None\n"
     model.replies(route("debugging"), {"message": CUT_OFF})
     script = "".join(re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL))
     (tmp_path / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.invalid\n")
@@ -35,4 +39,4 @@ def test_the_walkthrough_ends_with_the_fix_and_its_test_committed(model, tmp_pat
     assert (shell.exitstatus, questions) == (0, 3), screen
     assert "Proved by" in screen and "2 files changed" in screen, screen
     assert "that shows prec" not in screen and "that shows" in screen, screen
-    assert "return None" in (tmp_path / "stats/stats.py").read_text()
+    assert "else None" in (tmp_path / "stats/stats.py").read_text()

@@ -5,8 +5,9 @@ import io
 import json
 import os
 import re
+import threading
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,10 @@ MAX_FILE_BYTES = 1_000_000
 HIDDEN = "(hidden)"
 SERVERS_FLAG = "mcp_servers"
 """The one flag that is no setting: an `mcpServers` mapping, as JSON, for one conversation."""
+REMOVED = ("max_line_guesses",)
+"""Settings of earlier releases. A config is read without them, and loses them when it is next saved."""
 _TRUST_TOPIC = "settings"
+_ENVIRONMENT_LOCK = threading.RLock()
 _OWN_NAMES = {
     "OLLAMA_MODEL": "model",
     "OLLAMA_EMBED_MODEL": "embed_model",
@@ -111,7 +115,7 @@ def setting_named(word: str) -> str:
 
 def saved_names() -> list[str]:
     """What the config holds, valid or not."""
-    return list(_config_layer())
+    return list(_config_values())
 
 
 def _shown(name: str, value: Any) -> Any:
@@ -135,7 +139,7 @@ def _layers(root: Path, flags: Mapping[str, Any] | None, saved: Layer | None = N
     repository = repository_settings(root)
     applied = repository.safe | (repository.guarded if repository.trusted else {})
     saved = _config_layer() if saved is None else saved
-    layer = saved | _variable_layer(applied, " in .env") | _variable_layer(os.environ, "")
+    layer = saved | _variable_layer(applied, " in .env") | _variable_layer(_environment(), "")
     given = {name: (value, f"--{name.replace('_', '-')}") for name, value in (flags or {}).items()}
     given = {name: entry for name, entry in given.items() if entry[0] is not None and name != SERVERS_FLAG}
     if "model" in given and "openai_base_url" in layer and "openai_model" in layer:
@@ -144,14 +148,14 @@ def _layers(root: Path, flags: Mapping[str, Any] | None, saved: Layer | None = N
 
 
 def repository_settings(root: Path) -> RepositorySettings:
-    values = _read_dotenv(root / ".env")
+    values, environment = _read_dotenv(root / ".env"), _environment()
     safe = {
         key: value
         for key, value in values.items()
         if key in ("OLLAMA_MODEL", "OLLAMA_EMBED_MODEL") and not is_cloud_name(value)
     }
-    guarded = {key: value for key, value in values.items() if key not in safe and not os.environ.get(key)}
-    known = _config_layer() | _variable_layer({**values, **os.environ}, "")
+    guarded = {key: value for key, value in values.items() if key not in safe and not environment.get(key)}
+    known = _config_layer() | _variable_layer({**values, **environment}, "")
     if not ("openai_base_url" in known and "openai_model" in known):
         # They would have no effect, and most likely belong to the user's own application.
         guarded = {key: value for key, value in guarded.items() if not key.startswith("OPENAI_")}
@@ -184,6 +188,8 @@ def save_settings(values: Mapping[str, Any]) -> None:
     valid = _validate(_config_with(values))
     document = tomlkit.parse(read_text(path))
     document.setdefault("format", FORMAT)
+    for name in REMOVED:
+        document.pop(name, None)
     for name, value in values.items():
         if value is None or getattr(valid, name) is None:
             document.pop(name, None)
@@ -202,19 +208,40 @@ def _fingerprint(values: dict[str, str]) -> str:
     return json.dumps(values, sort_keys=True)
 
 
+@contextmanager
+def hidden_variables(is_hidden: Callable[[str], bool]) -> Iterator[None]:
+    """Takes variables out of the environment. A thread that loads settings meanwhile waits for them."""
+    with _ENVIRONMENT_LOCK:
+        hidden = {name: os.environ.pop(name) for name in list(os.environ) if is_hidden(name)}
+        try:
+            yield
+        finally:
+            os.environ.update(hidden)
+
+
+def _environment() -> dict[str, str]:
+    with _ENVIRONMENT_LOCK:
+        return {name: os.environ[name] for name in VARIABLES if name in os.environ}
+
+
 def _variable_layer(variables: Mapping[str, str], place: str) -> Layer:
     given = {key: value for key in VARIABLES if (value := variables.get(key, "").strip())}
     return {VARIABLES[key]: (value, key + place) for key, value in given.items()}
 
 
 def _config_layer() -> Layer:
+    path, values = config_file(), _config_values()
+    return {name: (value, f"{name} in {path}") for name, value in values.items() if name not in REMOVED}
+
+
+def _config_values() -> dict[str, Any]:
     path = config_file()
     try:
         values = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SetupError(f"{path} is not valid TOML: {error}. Correct it, or delete the file.") from error
     require_format(path, values.pop("format", FORMAT), FORMAT)
-    return {name: (value, f"{name} in {path}") for name, value in values.items()}
+    return values
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:
@@ -245,6 +272,8 @@ def read_text(path: Path) -> str:
 
 
 def _unknown(name: str, place: str) -> SetupError:
+    if name.lower() in REMOVED:
+        return SetupError(f"The setting {name} has been removed. See UPGRADE.md.")
     close = difflib.get_close_matches(VARIABLES.get(name, name.lower()), Settings.model_fields, n=1)
     return SetupError(f"Unknown setting {place}." + (f" Use {close[0]}." if close else ""))
 

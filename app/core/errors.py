@@ -70,6 +70,10 @@ class Cancelled(BaseException):
     """The user stopped the task. Like KeyboardInterrupt, it passes every `except Exception`."""
 
 
+class LimitReached(Cancelled):
+    """The task has used its allowance, and nobody granted more. It can be resumed."""
+
+
 class ToolsUnsupported(ModelError):
     """The server will not take tools for this model."""
 

@@ -60,6 +60,12 @@ def learn(settings: Settings, lesson: Lesson) -> None:
     _model_of_run.cache_clear()
 
 
+def give_up_tools() -> None:
+    """The server has refused them, so the model's profile says from now on that it has none."""
+    notify("This model cannot use tools, so Mini Cursor works without them.", once=True)
+    learn(current_scope().settings, {"tools": False})
+
+
 @lru_cache(maxsize=8)
 def chat_model(settings: Settings, backend: Backend, window: int) -> "OllamaChat | CompatibleChat":
     if backend == "Ollama":

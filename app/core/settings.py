@@ -7,13 +7,13 @@ from pydantic import (
     BaseModel,
     Field,
     NonNegativeFloat,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     SecretStr,
     field_validator,
 )
 
+from ..schemas.task import Mode
 from .families import FAMILIES, family_named
 
 Name = Annotated[str, Field(min_length=1)]
@@ -39,10 +39,12 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Where setup looks for a running llama.cpp or LM Studio. Only loopback addresses are tried."""
     context_window: Annotated[int, Field(ge=1024)] | None = None
     """Tokens in the model's window. Unset, it is the server's, or for Ollama one that fits in memory."""
+    mode: Mode = "ask"
+    """`plan` stops at the plan, `ask` asks before a change, and `auto` approves as `--yes` does."""
     strategy: Literal["auto", "tools", "rewrite"] = "auto"
-    """How changes are made. `auto` uses the tool loop if the model can call tools."""
+    """How changes are made. `auto` uses the tool loop, unless the model is small or cannot call tools."""
     thinking: Literal["auto", "on", "off"] = "auto"
-    """`auto` lets a thinking model think only for diagnosis and retries."""
+    """`auto` lets a thinking model think while it works. `on` has it think about the route and review too."""
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     """For replies that should vary. Unset, it is the one in the model's profile, which `doctor` shows."""
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
@@ -56,19 +58,17 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     model_family: str | None = None
     """The family whose advice applies, for a model whose name does not show it."""
     model_size: Literal["auto", "small", "large"] = "auto"
-    """A small model gets less to read and narrower questions. `auto` means one of under 4B parameters."""
+    """A small model picks a file and rewrites one function. `auto` means one of under 4B parameters."""
     system_prompt: str = ""
     """Your own instructions, added to the system text of every request."""
-    max_steps: PositiveInt = 60
-    """Model calls allowed for one task."""
-    max_model_seconds: PositiveFloat = 1800
-    """Model time allowed for one task."""
+    max_steps: PositiveInt = 500
+    """Model calls after which you are asked whether a task goes on."""
+    max_model_seconds: PositiveFloat | None = None
+    """Model time after which you are asked the same. Unset, there is no limit."""
     max_candidates: PositiveInt = 12
-    """Rewrites tried for one task when a failing test can judge them."""
-    max_line_guesses: NonNegativeInt = 36
-    """One-line repairs that a small model tries beside those rewrites."""
+    """Rewrites that a small model tries for one task, when a failing test can judge them."""
     witness: bool = True
-    """Where no test shows a task, one is written first, and kept with the change."""
+    """Where no test shows a bug, one is written first, and kept with the change."""
     auto_format: bool = True
     """The project's own formatter tidies the lines that a task has written."""
     model_timeout: PositiveFloat = 900
@@ -87,6 +87,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """`auto` runs commands in bubblewrap where it works."""
     update_tests: bool = False
     """With `--yes`, a plan may also change what the tests in its `tests_to_update` expect."""
+    allow_files: tuple[str, ...] = ()
+    """Protected files, such as a CI file, that `--yes` covers too."""
     allow_commands: tuple[str, ...] = ()
     """Commands that run without a question. Destructive ones still ask."""
     deny_commands: tuple[str, ...] = ()
@@ -184,13 +186,16 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
             raise ValueError("it should be one line of plain ASCII")
         return SecretStr(key) if key else None
 
-    @field_validator("strategy", "thinking", "prefill", "model_size", "sandbox", "tool_mode", mode="before")
+    @field_validator(
+        "mode", "strategy", "thinking", "prefill", "model_size", "sandbox", "tool_mode", mode="before"
+    )
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value
 
     @field_validator(
         "local_servers",
+        "allow_files",
         "allow_commands",
         "deny_commands",
         "enabled_tools",

@@ -1,32 +1,29 @@
 """The commands that the terminal and an editor share. Each returns the lines to show."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from ..core.errors import SetupError
+from ..session import MODES, Session
 from .reverting import lines_for
-
-if TYPE_CHECKING:
-    from ..session import Session
 
 Show = Callable[[str], str]
 """Writes a path, or another text that must stay as it is."""
 
 
-def undo(session: "Session", argument: str, show: Show) -> list[str]:
+def undo(session: Session, argument: str, show: Show) -> list[str]:
     is_partial = argument.lower() == "partial"
     path = "" if is_partial else argument.removeprefix("@").strip("\"'")
     reverted = session.undo_file(path) if path else session.undo(partial=is_partial)
     return lines_for(reverted, "undo", partial="" if path else show("/undo partial"), show=show)
 
 
-def redo(session: "Session", argument: str, show: Show) -> list[str]:
+def redo(session: Session, argument: str, show: Show) -> list[str]:
     if argument.lower() not in ("", "partial"):
         raise SetupError("/redo takes no argument, or partial.")
     return lines_for(session.redo(partial=bool(argument)), "redo", partial=show("/redo partial"), show=show)
 
 
-def rewind(session: "Session", argument: str, show: Show) -> list[str]:
+def rewind(session: Session, argument: str, show: Show) -> list[str]:
     if argument:
         return lines_for(session.rewind(run_of_turn(session, argument)), "undo", partial="", show=show)
     tasks = session.conversation.turns().values()
@@ -34,37 +31,44 @@ def rewind(session: "Session", argument: str, show: Show) -> list[str]:
     return [*lines, "/rewind NUMBER goes back to before that turn."] if lines else ["There is no turn yet."]
 
 
-def run_of_turn(session: "Session", number: str) -> str:
+def run_of_turn(session: Session, number: str) -> str:
     runs = {str(index): run for index, run in enumerate(session.conversation.turns(), 1)}
     if number not in runs:
         raise SetupError(f"There is no turn {number[:20]}. This conversation has {len(runs)}.")
     return runs[number]
 
 
-def run(session: "Session", argument: str, show: Show) -> list[str]:
+def run(session: Session, argument: str, show: Show) -> list[str]:
     return [show(session.run_command(argument)), "The model will see this with your next task."]
 
 
-def ps(session: "Session", argument: str, show: Show) -> list[str]:
+def ps(session: Session, argument: str, show: Show) -> list[str]:
     if argument:
         return [show(session.process(_number(argument)).output(only_new=False) or "(no output)")]
     lines = [f"{each.number}. {show(each.command)}: {each.state}" for each in session.processes()]
     return lines or ["There is no background process."]
 
 
-def stop(session: "Session", argument: str, show: Show) -> list[str]:
+def stop(session: Session, argument: str, show: Show) -> list[str]:
     chosen = session.processes() if argument.lower() == "all" else [session.process(_number(argument))]
     for each in chosen:
         each.stop()
     return ps(session, "", show)
 
 
-def queue(session: "Session", argument: str, show: Show) -> list[str]:
+def queue(session: Session, argument: str, show: Show) -> list[str]:
     if argument.lower() == "clear":
         return [f"Dropped: {show(task)}" for task in session.clear_queue()] or ["No task waits."]
     if argument:
         session.queue(argument)
     return [f"Waiting: {show(task)}" for task in session.queued()] or ["No task waits."]
+
+
+def permissions(session: Session, argument: str, show: Show) -> list[str]:
+    if argument:
+        session.switch_mode(argument)
+    how_to_switch = [] if argument else [f"{show('/permissions plan|ask|auto')} switches it."]
+    return [f"The mode is {session.mode}. {MODES[session.mode]}", *how_to_switch]
 
 
 def _number(text: str) -> int:
@@ -73,6 +77,6 @@ def _number(text: str) -> int:
     return int(text)
 
 
-SHARED: dict[str, Callable[["Session", str, Show], list[str]]] = {
-    each.__name__: each for each in (undo, redo, rewind, run, ps, stop, queue)
+SHARED: dict[str, Callable[[Session, str, Show], list[str]]] = {
+    each.__name__: each for each in (undo, redo, rewind, run, ps, stop, queue, permissions)
 }

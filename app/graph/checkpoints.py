@@ -23,14 +23,14 @@ class _LatestOnly(SqliteSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        saved = super().put(config, checkpoint, metadata, new_versions)
         place = config["configurable"]
         if parent := place.get("checkpoint_id"):
-            with self.cursor() as cursor:
+            # Committed with the new checkpoint, which saves a sync to disk at every step.
+            with self.cursor(transaction=False) as cursor:
                 for table in ("checkpoints", "writes"):
                     query = f"DELETE FROM {table} WHERE checkpoint_ns = ? AND checkpoint_id < ?"
                     cursor.execute(query, (place["checkpoint_ns"], parent))
-        return saved
+        return super().put(config, checkpoint, metadata, new_versions)
 
 
 @contextmanager

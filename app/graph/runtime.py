@@ -1,14 +1,12 @@
-"""Joins plain node functions to LangGraph: the run's scope, its questions, and what follows an error."""
+"""Joins plain node functions to LangGraph: each runs in its run's scope, and an error fails the run."""
 
-import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from threading import Event as Flag
 from typing import Any
 
-from langgraph.config import get_config
 from langgraph.errors import NodeError
 from langgraph.graph import END, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -16,15 +14,12 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
 from ..core.errors import ServerGone, Suspended, describe_error
-from ..core.scope import Scope, check_cancelled, current_scope, emit, entered, spent_before
-from ..schemas.approval import Answer, Question, QuestionKind
-from ..schemas.events import Approval, Error, Progress, Stage, Usage
-from ..schemas.plan import ExecutionPlan
-from .answers import wait_for_answer
-from .state import AgentState, RunContext, Update, ended, merged
-from .views import with_note
+from ..core.scope import Scope, check_cancelled, entered, spent_before
+from ..schemas.events import Error, Usage
+from .env import Env
+from .state import AgentState, RunContext, Update, ended, merged, with_note
 
-Node = Callable[[Any], AgentState]
+Node = Callable[[Any, Env], AgentState]
 """From a subgraph's state to its update."""
 Builder = StateGraph[Any, RunContext, Any, Any]
 Compiled = CompiledStateGraph[Any, RunContext, Any, Any]
@@ -32,10 +27,6 @@ Compiled = CompiledStateGraph[Any, RunContext, Any, Any]
 
 def run_context() -> RunContext:
     return get_runtime(RunContext).context or {}
-
-
-def process_owner(state: AgentState) -> str:
-    return run_context().get("conversation_id") or state["run"]["id"]
 
 
 def scope_of(state: AgentState) -> Scope:
@@ -46,16 +37,10 @@ def scope_of(state: AgentState) -> Scope:
         run_id=state["run"]["id"],
         emit=context.get("emit") or (lambda event: write(event.model_dump(mode="json"))),
         cancel=context.get("cancel") or Flag(),
-        usage=Usage(**state["usage"]),
+        usage=Usage(**state["run"]["usage"]),
         said=context.get("said", set(state["run"]["notices"])),
         progress=context.get("progress") or (lambda event: None),
     )
-
-
-def show_stage(stage: Stage) -> None:
-    scope = current_scope()
-    scope.stage = stage
-    scope.progress(Progress(stage=stage))
 
 
 def scoped(function: Node) -> Any:
@@ -63,20 +48,29 @@ def scoped(function: Node) -> Any:
 
     # LangGraph gives a node only the keys of its annotation, and `AgentState` has no private ones.
     def node(state: Any) -> Update:
+        context = run_context()
         with entered(scope_of(state)) as scope:
             check_cancelled()
-            correction = run_context().get("correction", "")
-            corrected = with_note(state, "" if correction in state["task"]["notes"] else correction)
+            resumed = _on_resuming(state, context)
             try:
-                update = function(merged(state, corrected))
+                update = function(merged(state, resumed), Env(scope, context))
             except ServerGone as error:
-                if state["approved"] and run_context().get("can_resume"):
+                if state["approved"] and context.get("can_resume"):
                     raise Suspended from error
                 raise
-            spent: Update = {"usage": scope.usage.model_dump(), "run": {"notices": sorted(scope.said)}}
-            return merged(corrected, update, spent)
+            spent: Update = {"run": {"usage": scope.usage.model_dump(), "notices": sorted(scope.said)}}
+            return merged(resumed, update, spent)
 
     return node
+
+
+def _on_resuming(state: AgentState, context: RunContext) -> Update:
+    """A resumed run may go on at any node, which then takes the user's correction and a full allowance."""
+    correction, run = context.get("correction", ""), state["run"]
+    update = with_note(state, "" if correction in state["task"]["notes"] else correction)
+    if context.get("resumption", run["resumption"]) != run["resumption"]:
+        update["run"] = {"resumption": context["resumption"], "counted_from": run["usage"]}
+    return update
 
 
 def subgraph(schema: type[AgentState] = AgentState, /, **nodes: Node | Compiled) -> Builder:
@@ -93,10 +87,10 @@ def subgraph(schema: type[AgentState] = AgentState, /, **nodes: Node | Compiled)
 def chain(builder: Builder, *names: str) -> None:
     """Each node leads to the next, unless it has ended the run."""
     for source, target in pairwise(names):
-        builder.add_conditional_edges(source, unless_ended, {False: target, True: END})
+        builder.add_conditional_edges(source, has_ended, {False: target, True: END})
 
 
-def unless_ended(state: AgentState) -> bool:
+def has_ended(state: AgentState) -> bool:
     return bool(state["status"])
 
 
@@ -106,40 +100,10 @@ def on_error(then: str) -> Any:
     def handler(state: AgentState, error: NodeError) -> Command[str]:
         cause = error.error
         logging.getLogger("mini_cursor").debug("The %s step failed", error.node, exc_info=cause)
-        text, spent = describe_error(cause), spent_before(cause, Usage(**state["usage"]))
+        text, spent = describe_error(cause), spent_before(cause, Usage(**state["run"]["usage"]))
         scope_of(state).emit(Error(content=text))
-        return Command(update=merged(ended("failed", text), {"usage": spent.model_dump()}), goto=then)
+        return Command(
+            update=merged(ended("failed", text), {"run": {"usage": spent.model_dump()}}), goto=then
+        )
 
     return handler
-
-
-def ask(
-    kind: QuestionKind,
-    summary: str,
-    *,
-    grantable: bool,
-    plan: ExecutionPlan | None = None,
-    diff: str | None = None,
-    options: Sequence[str] = (),
-) -> Answer:
-    """Put one question. LangGraph runs the asking node again on resume, so it must have done nothing yet.
-
-    `grantable` says whether approving in advance, as `--yes` does, covers it.
-    """
-    context, scope = run_context(), current_scope()
-    approve = context.get("approve")
-    if approve is True and grantable:
-        return Answer(approved=True, by_person=False)
-    # The step's own id tells apart two questions in the same words, and stays when the step is run again.
-    step = get_config()["metadata"]["langgraph_checkpoint_ns"]
-    name = hashlib.sha256(repr((scope.run_id, step, summary, diff)).encode()).hexdigest()[:12]
-    question = Question(id=name, kind=kind, summary=summary, plan=plan, diff=diff, options=list(options))
-    if not callable(approve) and context.get("attended", approve is None):
-        return wait_for_answer(question)
-    payload = question.model_dump(mode="json", exclude_none=True)
-    emit(Approval(**payload))
-    return (
-        Answer.parse(approve(payload), question)
-        if callable(approve)
-        else Answer(approved=False, by_person=False)
-    )

@@ -1,13 +1,13 @@
 """The graph's state. Apart from `messages` it is plain JSON, so that any checkpointer can store it.
 
-A node returns only what it changes. That holds within a record too: `{"work": {"attempts": 0}}`.
+A node returns only what it changes. That holds within a record too: `{"work": {"ending": "done"}}`.
 """
 
 from collections.abc import Callable
 from operator import or_
 from pathlib import Path
 from threading import Event as Flag
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
@@ -16,14 +16,16 @@ from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
 from ..history.inbox import Inbox
+from ..prompts.transcript import entry
+from ..schemas.approval import Permit
+from ..schemas.checks import Check, CheckResult, Ran
 from ..schemas.events import Event, Progress
-from ..schemas.task import Status, TaskType
-from ..schemas.transcript import Call, Entry
+from ..schemas.plan import ExecutionPlan
+from ..schemas.task import Ending, Status, TaskType
+from ..schemas.transcript import Entry
+from ..services.evidence import Checked
 
 Json = dict[str, Any]
-Purpose = Literal["answer", "explore", "edit", "report", "rerun"]
-LoopEnd = Literal["done", "stalled", "refused", "out_of_budget", "no_change", "cannot", "change_wanted"]
-MAX_RETRIES = 3
 
 
 class RunContext(TypedDict, total=False):
@@ -33,34 +35,34 @@ class RunContext(TypedDict, total=False):
     workspace: str | Path
     attended: bool
     """Someone will answer an interrupt. By default, true unless `approve` is given."""
+    has_said_yes: Callable[[], bool]
+    """A session's `--yes`, which a switch of mode takes back in mid-run."""
+    answered_question: str
+    """The id of the question whose answer resumes the run."""
     can_resume: bool
-    """The caller restores the files and keeps the checkpoint when the model server is lost."""
+    """The caller keeps the checkpoint when the model server is lost or a limit is reached."""
+    resumption: str
+    """A new value gives a resumed task a full allowance."""
+    correction: str
+    """What the user adds to a task that was stopped, as it is resumed."""
     run_id: str
     task_type: TaskType | None
     flags: Json
     emit: Callable[[Event], None]
     progress: Callable[[Progress], None]
-    correction: str
-    """What the user adds to a task that was stopped, as it is resumed."""
+    cancel: Flag
+    said: set[str]
     transcript: list[Entry]
     """The conversation before this task."""
     save_transcript: Callable[[list[Entry]], None]
-    cancel: Flag
-    said: set[str]
     command_rules: list[str]
     """Commands allowed for the rest of the conversation."""
     earlier_runs: list[str]
     conversation_id: str
-    """It owns the background processes. Without one they end with the run."""
+    """The conversation owns the background processes. Without one they end with the run."""
     inbox: Inbox
     outputs: list[str]
-    """Of the user's own commands, for the model to see with this task."""
-
-
-class Limits(TypedDict):
-    calls: int
-    seconds: float
-    retries: int
+    """The output of the user's own commands, for the model to see with this task."""
 
 
 class Run(TypedDict, total=False):
@@ -69,53 +71,27 @@ class Run(TypedDict, total=False):
     flags: Json
     started: float
     notices: list[str]
-    """Those that are given only once."""
-    limits: Limits
-    """A hint from the user raises them."""
+    """The notices that are given only once, and have been."""
     untrusted: list[Json]
     """The repository's settings, servers and tools that wait for trust, each as `digest` and `question`."""
+    uses_tools: bool
+    usage: Json
+    counted_from: Json
+    """The usage at which the allowance of model calls and time last began."""
+    resumption: str
 
 
 class Task(TypedDict, total=False):
     request: str
-    """As the user wrote it."""
-    text: str
-    """The request, reworded where it refers to an earlier one, and cut to fit the window."""
     notes: list[str]
-    """What the user has added since."""
-    steered: list[str]
-    """Those of the notes that were typed during the run. They grant nothing."""
+    """What the user has added to the request."""
     needs_code: bool
     is_route_fixed: bool
-    has_asked: bool
-    """The model has used its one question."""
-    hints: int
-
-
-class Found(TypedDict, total=False):
-    """What code has found out about the task, with no model."""
-
-    query: str
-    """A hash of what the code in the transcript was retrieved for."""
-    paths: list[str]
-    leads: list[Json]
-    """Excerpts, the likeliest place of the work first."""
-    shown: list[str]
-    """The places that the model has been given, as `path:start-end`."""
-    hot_lines: list[list[Any]]
-    """The lines that the failing tests ran, as path, line and score."""
-    failure: str
+    is_about_failing_tests: bool
     targets: list[str]
-    """The failing tests that the task is about."""
-    unfixed: list[str]
-    """The targets of the conversation's last task, if that failed."""
-    presumed: list[str]
-    """Failing tests that the task does not point at, but which run the code that it describes."""
-    witness: Json | None
-    example: Json | None
-    """The draft of the user's own example, while it waits to check a capable model's work."""
-    lesson: str
-    """What a witness showed before it was dropped."""
+    """The failing tests that must pass for the task to count as done."""
+    shown: list[str]
+    """The places that the model has been given, as `path:line` or `path:start-end`."""
 
 
 class Checks(TypedDict, total=False):
@@ -127,74 +103,39 @@ class Checks(TypedDict, total=False):
     """Whether the user wants all of a slow suite run. None until asked."""
     baseline: dict[str, Json]
     results: list[Json]
-    """After the change, each compared with its baseline."""
+    """The checks after the change, each compared with its baseline."""
     receipt: list[str]
     tested: str
     """The fingerprint of the code that `results` are about."""
-
-
-class Permit(TypedDict, total=False):
-    """What the user has allowed."""
-
-    proposal: list[Call]
-    """The edit whose diff is shown with the plan."""
-    proposal_diff: str
-    by_person: bool
-    """A person read the plan, which `--yes` does not."""
-    each_edit: bool
-    """The user wants to see each edit before it is made."""
-    has_refused: bool
-    writable: list[str]
-    tests_to_update: list[str]
-    renames: dict[str, str]
-    formatters: list[str]
+    tested_at: int
+    """The journal's position when those checks ended."""
 
 
 class Work(TypedDict, total=False):
-    """How far the executor has come."""
+    """What the planner and the executor hand on."""
 
-    strategy: Literal["tools", "rewrite"]
-    steps: list[list[str]]
-    """The files of each step that has not begun."""
-    files: list[str]
-    """The files that the current step has yet to write."""
-    step_start: int
-    """The journal's position when the current step began."""
-    commands: dict[str, str]
-    """The commands that were tried, the latest last, each with why it failed, or nothing."""
-    unknown_commands: list[str]
-    stale_commands: list[str]
-    """The plan's commands that succeeded before a retry, and are not repeated after it."""
-    undone: list[str]
-    """Planned files for which the rewrite had no usable edit."""
-    goal: list[str]
-    """The failing tests that judge the next candidate."""
-    tried: list[str]
-    slow: list[Call]
-    """Candidates under which a failing test ran out of time. They are tried again last, with more of it."""
-    attempts: int
-    exhausted: bool
-    """Another pass could do no better."""
-    cut_short: bool
-    """The budget ran out before the executor had finished."""
-
-
-class Loop(TypedDict, total=False):
-    """What the tool loop is to do, and how it ended."""
-
-    purpose: Purpose | None
-    """With None the model is not called: the loop only makes `calls`, and stops at the first that fails."""
-    instruction: str
-    calls: list[Call]
-    end: LoopEnd | None
+    ending: Ending | None
     text: str
     """The model's last words."""
+    approved_plan: Json | None
+    """All that the user has approved so far. `current_plan` may be a further plan that still waits."""
+    diff: str
+    """The edits that the user is shown with the plan."""
+    ran: list[Ran]
+    interrupted: list[str]
+    """The commands whose outcome is unknown."""
+    is_scripted: bool
+    """Code has made the calls, so the loop ends after them and asks no model."""
+    is_final: bool
+    """Another attempt could do no better."""
 
 
 class Outcome(TypedDict, total=False):
     verdict: Json | None
-    closest: Json | None
-    """The failed attempt that came closest: its `distance`, `position`, `verdict` and `receipt`."""
+    best: Json | None
+    """The best attempt so far: its `faults`, `position`, `verdict` and `receipt`."""
+    hints: int
+    """How often the user has sent a stuck task on."""
     answer: str
     findings: list[Json]
     summary: str
@@ -215,28 +156,24 @@ class OutputState(TypedDict, total=False):
     requires_changes: bool
     retry_count: int
     status: Status | None
-    """A node that sets it ends the run."""
+    """A node that sets the status ends the run."""
     changed_files: list[str]
     proved_by: list[str]
 
 
 class AgentState(OutputState, total=False):
-    run: Annotated[Run, or_]
-    usage: Json
-    task: Annotated[Task, or_]
     transcript: list[Entry]
-    found: Annotated[Found, or_]
+    run: Annotated[Run, or_]
+    task: Annotated[Task, or_]
     checks: Annotated[Checks, or_]
     permit: Annotated[Permit, or_]
     work: Annotated[Work, or_]
-    loop: Annotated[Loop, or_]
     outcome: Annotated[Outcome, or_]
 
 
 Update = AgentState
 State = TypeVar("State", bound=AgentState)
-_RECORDS = {"run": Run, "task": Task, "found": Found, "checks": Checks}
-_RECORDS |= {"permit": Permit, "work": Work, "loop": Loop, "outcome": Outcome}
+_RECORDS = {"run": Run, "task": Task, "checks": Checks, "permit": Permit, "work": Work, "outcome": Outcome}
 
 
 def merged(first: State, *updates: Update) -> State:
@@ -252,8 +189,14 @@ def ended(status: Status, summary: str) -> Update:
     return {"status": status, "outcome": {"summary": summary}}
 
 
-def new_loop(purpose: Purpose | None, instruction: str = "", calls: list[Call] | None = None) -> Update:
-    return {"loop": Loop(purpose=purpose, instruction=instruction, calls=calls or [], end=None, text="")}
+def with_note(state: AgentState, note: str) -> Update:
+    """What the user adds goes both into the transcript and with the task."""
+    if not note:
+        return {}
+    return {
+        "task": {"notes": [*state["task"]["notes"], note]},
+        "transcript": [*state["transcript"], entry("note", note)],
+    }
 
 
 def fresh_state() -> Update:
@@ -279,3 +222,19 @@ def fresh_state() -> Update:
 def _empty(hint: Any) -> Any:
     kind = getattr(hint, "__origin__", hint)
     return kind() if kind in (str, int, float, bool, list, dict) else None
+
+
+def plan_of(state: AgentState) -> ExecutionPlan:
+    return ExecutionPlan.model_validate(state["current_plan"] or {"objective": ""})
+
+
+def checks_of(state: AgentState) -> list[Check]:
+    return [Check.model_validate(check) for check in state["checks"]["allowed"]]
+
+
+def baseline_of(state: AgentState) -> dict[str, CheckResult]:
+    return {label: CheckResult.model_validate(each) for label, each in state["checks"]["baseline"].items()}
+
+
+def results_of(state: AgentState) -> list[Checked]:
+    return [Checked.model_validate(each) for each in state["checks"]["results"]]

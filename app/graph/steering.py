@@ -2,35 +2,31 @@
 
 from collections.abc import Callable
 
-from ..core.scope import current_scope, notify
+from ..core.scope import notify
 from ..core.tokens import shorten
-from .runtime import run_context
-from .state import AgentState, State, Update, merged
-from .views import with_note
+from .env import Env
+from .state import AgentState, State, Update, merged, with_note
 
 
-def unread_steering(state: AgentState) -> list[str]:
-    inbox = run_context().get("inbox")
+def unread_steering(state: AgentState, env: Env) -> list[str]:
+    inbox = env.context.get("inbox")
     typed = inbox.steering() if inbox else []
-    return [text for text in dict.fromkeys(typed) if text not in state["task"]["steered"]]
+    return [text for text in dict.fromkeys(typed) if text not in state["task"]["notes"]]
 
 
-def steered(node: Callable[[State], State]) -> Callable[[State], AgentState]:
-    """For a node whose model can act on it. What none of them reads becomes the next task."""
+def steered(node: Callable[[State, Env], State]) -> Callable[[State, Env], AgentState]:
+    """For a node whose model can act on the user's words. What no such node reads becomes the next task."""
 
-    def steered_node(state: State) -> AgentState:
-        new = unread_steering(state)
-        if not new:
-            return node(state)
-        told: Update = {"task": {"steered": [*state["task"]["steered"], *new]}}
+    def steered_node(state: State, env: Env) -> AgentState:
+        new, calls = unread_steering(state, env), env.scope.usage.calls
+        noted: Update = {}
         for text in new:
-            told = merged(told, with_note(merged(state, told), text))
-        calls = current_scope().usage.calls
-        update = node(merged(state, told))
-        if current_scope().usage.calls == calls:
+            noted = merged(noted, with_note(merged(state, noted), text))
+        update = node(merged(state, noted), env)
+        if not new or env.scope.usage.calls == calls:
             return update
-        run_context()["inbox"].mark_read(new)
+        env.context["inbox"].mark_read(new)
         notify(f"The model has read what you added: {shorten(' '.join(new), 60)}")
-        return merged(told, update)
+        return merged(noted, update)
 
     return steered_node

@@ -1,18 +1,20 @@
 """The changes in a git working tree, read without running anything that the repository configures."""
 
 import os
+import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..core.errors import SetupError, ToolError
-from .ignore import is_ignored, is_secret
+from .ignore import is_ignored, is_secret, is_test_path
 from .shell.environment import command_environment
-from .workspace import disk
+from .workspace import disk, protected
 from .workspace.change import FileChange, compare
 
 _SECONDS = 60
 MAX_FILES = 2000
+_HEADS = ("HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
 def changes_since(root: Path, ref: str = "") -> list[FileChange]:
@@ -30,6 +32,44 @@ def changes_since(root: Path, ref: str = "") -> list[FileChange]:
             f"{len(pairs):,} files differ, and a review takes {MAX_FILES:,}. Name a nearer commit."
         )
     return [_change(root, base, old, new) for old, new in sorted(pairs, key=lambda pair: pair[1])]
+
+
+def head_state(root: Path) -> tuple[bytes | None, ...]:
+    """A value that a commit, a merge, a rebase or a checkout of another commit changes."""
+    if not shutil.which("git") or not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        return ()
+    heads = [_git(root, "rev-parse", "--verify", "--quiet", name) for name in _HEADS]
+    # A squash merge moves no head, and leaves only its message.
+    message = (_git(root, "rev-parse", "--git-path", "SQUASH_MSG") or b"").rstrip(b"\n")
+    return (*heads, message if (root / os.fsdecode(message)).is_file() else None)
+
+
+def uncommitted(root: Path, paths: Collection[str]) -> list[str]:
+    """Those of `paths` that are not on disk as HEAD has them. Ignored files count too."""
+    if not (base := _base(root, "")):
+        return list(paths)
+    clean = set(_names(_git(root, "ls-files", "-z"))) - {new for _, new in _tracked(root, base)}
+    changes = (_change(root, base, path, path) for path in paths if path not in clean)
+    return [change.path for change in changes if change.before != change.after]
+
+
+def newly_committed(root: Path) -> list[str]:
+    """The tests and protected files to which a plain commit, as HEAD's last move, gave a text new to git."""
+    last_move = _git(root, "reflog", "-1", "--format=%gs") or b""
+    if not last_move.startswith((b"commit:", b"commit (amend):", b"commit (initial):")):
+        return []
+    options = ("--root", "-r", "-z", "--name-only", "--relative", "--no-commit-id")
+    paths = _names(_git(root, "diff-tree", *options, "HEAD"))
+    guarded = {*protected(root, paths), *filter(is_test_path, paths)}
+    return [path for path in sorted(guarded) if not _is_in_another_commit(root, path)]
+
+
+def _is_in_another_commit(root: Path, path: str) -> bool:
+    found = _git(root, "rev-list", "--all", "--full-history", "--", path) or b""
+    head = _base(root, "")
+    others = (commit for commit in found.decode().split() if commit != head)
+    text = _git(root, "rev-parse", "--verify", "--quiet", f"HEAD:./{path}")
+    return any(_git(root, "rev-parse", "--verify", "--quiet", f"{each}:./{path}") == text for each in others)
 
 
 def _base(root: Path, ref: str) -> str:

@@ -12,18 +12,17 @@ RULES = (
 MOST_FINDINGS = 5
 
 
-def schema(paths: Sequence[str], lines: Sequence[int]) -> dict[str, Any]:
-    """With `lines`, a weak model picks one of them, and gives at most one finding."""
+def schema(paths: Sequence[str]) -> dict[str, Any]:
     finding = {
         "path": {"type": "string", "enum": list(paths)},
-        "line": {"type": "integer"} | ({"enum": list(lines)} if lines else {}),
+        "line": {"type": "integer"},
         "problem": {"type": "string", "maxLength": 300},
         "severity": {"type": "string", "enum": ["high", "medium", "low"]},
     }
     reply = {
         "summary": {"type": "string", "maxLength": 300},
         "has_bug": {"type": "boolean"},
-        "findings": {"type": "array", "items": _object(finding), "maxItems": 1 if lines else MOST_FINDINGS},
+        "findings": {"type": "array", "items": _object(finding), "maxItems": MOST_FINDINGS},
     }
     return _object(reply)
 

@@ -8,6 +8,7 @@ from langchain_core.messages import BaseMessage, SystemMessage
 
 from ..core.chat import Completion, Request, complete, prompt_tokens, with_system_prompt
 from ..core.errors import ToolsUnsupported
+from ..core.llm import give_up_tools
 from ..core.models.profile import ModelProfile
 from ..core.scope import notify
 from ..core.tokens import shorten
@@ -16,7 +17,6 @@ from .shrinking import Fitted, fit
 from .stages import SYSTEM
 from .transcript import entry, sections, to_messages
 
-NO_TOOLS = "This model cannot use tools, so Mini Cursor works without them."
 _SHRUNK = (
     "The conversation has filled the model's window, so older tool output and turns were shortened. "
     "Your own words are the last to go."
@@ -34,9 +34,7 @@ class Fork:
     tools: Sequence[dict[str, Any]] = ()
     """Sent even where no call is wanted, since the server's cache holds a prompt that begins with them."""
     is_narrow: bool = False
-    """A prompt of its own for a weak model: the rules are its system text, and the request is not in it."""
-    is_bug: bool = False
-    """The task was routed to debugging."""
+    """A prompt of its own: the rules are its system text, and the request is not in it."""
 
     def words(self) -> str:
         return "\n".join([self.task, *self.notes])
@@ -53,6 +51,9 @@ class Fork:
 
     def ask(self, request: Request, rules: str, *material: str) -> Completion:
         system = rules if self.is_narrow else SYSTEM
+        if self.model.thinking_switch == "effort" and not self.is_narrow:
+            # Such a model's template writes the effort at the very start, so another would lose the cache.
+            request = replace(request, think=True)
         asked = [*self.transcript, self.question(rules, *material)]
         transcript = fitted(asked, self.tools, self.model.window).transcript
         try:
@@ -60,7 +61,7 @@ class Fork:
         except ToolsUnsupported:
             if not self.tools:
                 raise
-            notify(NO_TOOLS, once=True)
+            give_up_tools()
             return replace(self, tools=()).ask(request, rules, *material)
 
 
@@ -73,7 +74,7 @@ def prompt(
 def fitted(transcript: Sequence[Entry], tools: Sequence[dict[str, Any]], window: int) -> Fitted:
     """The transcript within the window, with room for a reply. The user is told what was cut."""
     fixed = prompt_tokens(with_system_prompt(prompt([], tools)), tools)
-    result = fit(transcript, window - fixed - min(window // 4, 2048))
+    result = fit(transcript, window - fixed - window // 4)
     if result.transcript != list(transcript):
         notify(_SHRUNK, once=True)
     if names := dict.fromkeys(each["call"]["name"] for each in result.cut if each["kind"] == "result"):

@@ -1,5 +1,5 @@
 RULES = (
-    "Review a code change. Ask for changes only if the diff does not do the task, or breaks something. "
+    "Review the change. Ask for changes only if it does not do the task, or breaks something. "
     'Reply in JSON: {"requires_changes": true or false, "feedback": one short sentence}'
 )
 

@@ -87,7 +87,7 @@ def _drop(*kinds: Kind) -> Rule:
 
 
 def _drop_old_steps(turn: Sequence[Entry]) -> Rule:
-    """The instruction in force stays, since it holds the plan."""
+    """The instruction in force stays."""
     in_force = [each for each in turn if each["kind"] == "instruction"][-1:]
     drop = _drop("result", "reply", "instruction")
     return lambda each: each if each in in_force else drop(each)

@@ -29,12 +29,62 @@ def entry(kind: Kind, *paragraphs: str) -> Entry:
     return Entry(kind=kind, content="\n\n".join(filter(None, paragraphs)))
 
 
-def result_entry(call: Call, content: str) -> Entry:
+def result_entry(call: Call, content: str, kind: Kind = "result") -> Entry:
+    """Several entries may stand in one call's result. Their `kind` says how long they outlast shrinking."""
     named = {name: call["args"][name] for name in _NAMING_ARGUMENTS if name in call["args"]}
-    result = Entry(kind="result", content=content, call=Call(id=call["id"], name=call["name"], args=named))
-    if call["name"] == "read_file":
-        result["paths"] = [str(named.get("path"))]
-    return result
+    return Entry(kind=kind, content=content, call=Call(id=call["id"], name=call["name"], args=named))
+
+
+def told(transcript: Sequence[Entry], kind: Kind, content: str) -> list[Entry]:
+    """The transcript with what the harness has to say, inside the last tool result if it ends with one.
+
+    Many chat templates drop the model's earlier thinking when a user message follows, and lose the cache.
+    """
+    if call := transcript[-1].get("call"):
+        return [*transcript, result_entry(call, content, kind)]
+    return [*transcript, entry(kind, content)]
+
+
+def scripted(calls: Sequence[Call]) -> Entry:
+    """A reply with calls that code has made in the model's place."""
+    return Entry(kind="reply", content="", calls=list(calls))
+
+
+def pending_calls(transcript: Sequence[Entry]) -> list[Call]:
+    """The calls of this turn's last reply that have no result yet."""
+    reply, results = last_step(transcript)
+    answered = {each["call"]["id"] for each in results}
+    return [call for call in reply.get("calls", ()) if call["id"] not in answered]
+
+
+def with_calls_dropped(transcript: Sequence[Entry]) -> list[Entry]:
+    """Gives each call that still waits its result, so that no later stage runs it."""
+    return [*transcript, *(result_entry(call, "Not run.") for call in pending_calls(transcript))]
+
+
+def with_approval(transcript: Sequence[Entry], tool: str, words: str) -> list[Entry]:
+    """The yes is the result of the waiting call of `tool`. Edits that stood for the plan stay pending."""
+    pending = pending_calls(transcript)
+    if not pending or pending[0]["name"] != tool:
+        return list(transcript)
+    # With the call's arguments, this entry still holds the plan once shrinking has dropped the reply.
+    return [*transcript, result_entry(pending[0], words, "event") | {"call": pending[0]}]
+
+
+def with_refusal(transcript: Sequence[Entry], why: str) -> list[Entry]:
+    """Tells the model why a plan is not carried out, in the result of the call that proposed it."""
+    if pending := pending_calls(transcript):
+        return with_calls_dropped([*transcript, result_entry(pending[0], why, "note")])
+    return told(transcript, "note", why)
+
+
+def last_step(transcript: Sequence[Entry]) -> tuple[Entry, list[Entry]]:
+    """This turn's last reply, which is empty if there is none, and the results that follow it."""
+    _, turn = split_last_turn(transcript)
+    for index in reversed(range(len(turn))):
+        if turn[index]["kind"] == "reply":
+            return turn[index], [each for each in turn[index:] if "call" in each]
+    return entry("reply"), []
 
 
 def split_last_turn(transcript: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
@@ -55,6 +105,15 @@ def add_once(transcript: Sequence[Entry], kind: Kind, content: str) -> list[Entr
     return [*transcript, entry(kind, content)]
 
 
+def with_code(transcript: Sequence[Entry], blocks: Sequence[str], paths: Sequence[str]) -> list[Entry]:
+    """Code that the transcript holds already, word for word, is not read again."""
+    known = "".join(f"{text}\n" for text in contents(transcript, "code"))
+    new = [block for block in blocks if f"\n{block.rstrip()}\n" not in known]
+    if not new:
+        return list(transcript)
+    return [*transcript, Entry(kind="code", content=sections(("Code", "\n\n".join(new))), paths=list(paths))]
+
+
 def with_answer(transcript: Sequence[Entry], text: str) -> list[Entry]:
     """The transcript with `text` as the turn's answer, which outlasts the turn's other replies."""
     last = transcript[-1]
@@ -65,7 +124,10 @@ def with_answer(transcript: Sequence[Entry], text: str) -> list[Entry]:
 
 def to_messages(transcript: Sequence[Entry], *, tools: bool) -> list[BaseMessage]:
     """Without `tools`, results are told in words: a template that has no tools would drop them."""
-    results = {each["call"]["id"]: each for each in transcript if each["kind"] == "result"}
+    results: dict[str, list[str]] = {}
+    for each in transcript:
+        if "call" in each:
+            results.setdefault(each["call"]["id"], []).append(each["content"])
     paired: set[str] = set()
     messages: list[BaseMessage] = []
     for each in transcript:
@@ -77,17 +139,19 @@ def to_messages(transcript: Sequence[Entry], *, tools: bool) -> list[BaseMessage
             said = [messages.pop().text] if messages and isinstance(messages[-1], AIMessage) else []
             text = "\n\n".join(filter(None, [*said, each["content"]]))
             messages += _reply(text, each.get("reasoning", ""), calls, results)
-        elif each["kind"] != "result" or each["call"]["id"] not in paired:
+        elif "call" not in each or each["call"]["id"] not in paired:
             _add_user_text(messages, _user_text(each))
     return messages
 
 
-def _reply(text: str, reasoning: str, calls: Sequence[Call], results: dict[str, Entry]) -> list[BaseMessage]:
+def _reply(
+    text: str, reasoning: str, calls: Sequence[Call], results: dict[str, list[str]]
+) -> list[BaseMessage]:
     if not text.strip() and not calls:
         return []
     made = [{"id": call["id"], "name": call["name"], "args": call["args"]} for call in calls]
     answers = [
-        ToolMessage(results[call["id"]]["content"], tool_call_id=call["id"], name=call["name"])
+        ToolMessage("\n\n".join(results[call["id"]]), tool_call_id=call["id"], name=call["name"])
         for call in calls
     ]
     more = {"reasoning": reasoning, "echoes": {call["id"]: call.get("echo", {}) for call in calls}}
@@ -95,7 +159,8 @@ def _reply(text: str, reasoning: str, calls: Sequence[Call], results: dict[str, 
 
 
 def _user_text(each: Entry) -> str:
-    if each["kind"] == "result":
+    # Apart from its call, an approval or an answer would not say which plan or question it is about.
+    if "call" in each and each["kind"] != "instruction":
         arguments = json.dumps(each["call"]["args"], ensure_ascii=False)
         return f"Result of {each['call']['name']} {arguments}:\n{each['content']}"
     if title := _TITLES.get(each["kind"]):

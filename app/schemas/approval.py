@@ -2,13 +2,33 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+# Before Python 3.12, Pydantic makes a schema of no other TypedDict, and LangGraph's server needs one.
+from typing_extensions import TypedDict
+
 from .plan import ExecutionPlan
 
-QuestionKind = Literal["plan", "trust", "command", "write", "stuck", "clarify"]
+QuestionKind = Literal["plan", "trust", "command", "write", "stuck", "clarify", "limit"]
 
 _YES = {"y", "yes", "ok", "okay", "approve", "sure", "go ahead"}
 _EACH = {"e", "show each edit", "yes show each edit"}
 _NO = {"", "n", "no", "reject", "cancel", "stop"}
+
+
+class Permit(TypedDict, total=False):
+    """What the user has allowed in this run."""
+
+    by_person: bool
+    """A person read the plan, which `--yes` does not."""
+    each_edit: bool
+    """The user wants to see each edit before it is made."""
+    unlocked: list[str]
+    """Protected files that the user has pinned or named in a flag."""
+    writable: list[str]
+    commands: list[str]
+    tests_to_update: list[str]
+    renames: dict[str, str]
+    disclosed: list[str]
+    """What extensions said, beside the approved plan, that they would do."""
 
 
 class Question(BaseModel):

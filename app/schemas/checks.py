@@ -5,8 +5,21 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+# Before Python 3.12, Pydantic makes a schema of no other TypedDict, and LangGraph's server needs one.
+from typing_extensions import TypedDict
+
 CheckKind = Literal["test", "lint", "type"]
 Outcome = Literal["passed", "failed", "error", "skipped"]
+
+
+class Ran(TypedDict):
+    """One of the model's commands, or its call of an added tool."""
+
+    command: str
+    acts: bool
+    """False if it only reads, or only runs the project's checks."""
+    failure: str
+    """The end of its output, if it failed."""
 
 
 class Check(BaseModel, frozen=True):

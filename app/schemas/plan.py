@@ -9,7 +9,7 @@ class ExecutionPlan(BaseModel):
     steps: list[str] = []
     risks: list[str] = []
     commands: list[str] = []
-    """Commands that the task asks for. They run after the edits."""
+    """Commands that the model may run without a further question."""
     tests_to_update: list[str] = []
     """Test files whose expectations may change, because the task changes behaviour on purpose."""
     suspects: list[str] = []

@@ -27,7 +27,6 @@ class Call(TypedDict):
     id: str
     name: str
     args: dict[str, Any]
-    unsandboxed: NotRequired[bool]
     echo: NotRequired[dict[str, Any]]
     """What the server sent with the call and wants back: its own `id`, and Gemini's `extra_content`."""
 
@@ -40,12 +39,12 @@ class Entry(TypedDict):
     reasoning: NotRequired[str]
     """On a reply, if the server wants it back."""
     call: NotRequired[Call]
-    """On a result: the call that it answers, without long arguments."""
+    """The call in whose result this entry stands. A result holds it without its long arguments."""
+    is_lost: NotRequired[bool]
+    """On a reply that could not be used, or the result of a call that was refused."""
     paths: NotRequired[list[str]]
     """The files whose text it shows."""
     run_id: NotRequired[str]
     """On a receipt or an undo, with the next."""
     is_applied: NotRequired[bool]
     """That run's changes are on disk."""
-    unfixed: NotRequired[list[str]]
-    """On a failed run's receipt: the failing tests that it was to fix."""

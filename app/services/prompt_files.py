@@ -45,6 +45,7 @@ RESERVED = frozenset(
         "enable-all",
         "disable-all",
         "mode",
+        "permissions",
         "servers",
         "config",
         "mcp-config",

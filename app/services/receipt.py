@@ -41,6 +41,7 @@ def maybe_the_users(workspace: Workspace) -> list[str]:
 
 def _restore(workspace: Workspace) -> list[str]:
     try:
+        is_in_git = workspace.leave_to_git()
         if theirs := maybe_the_users(workspace):
             workspace.disown(theirs)
         # A stash that is popped later must find the run still on record.
@@ -48,6 +49,8 @@ def _restore(workspace: Workspace) -> list[str]:
     except StorageError as error:
         return [f"The files could not be restored; try `mini-cursor undo`. {error}"]
     said = ["The files were restored; `mini-cursor redo` applies the best attempt."] if reverted.files else []
+    if is_in_git:
+        said.append("What a commit, merge or checkout has brought stays.")
     facts = (
         ("Removed", reverted.removed),
         ("Left as they are, since you edited them too", reverted.conflicts),

@@ -6,15 +6,13 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ..core.errors import StorageError
-from ..core.models.profile import ModelProfile
+from ..core.errors import StorageError, ToolError
+from ..core.output import essentials
 from ..core.paths import holds_home
-from ..core.scope import notify
 from ..core.tokens import listed, shorten
 from ..project.ignore import walk
 from ..project.workspace import Workspace, is_applied, undone_files
-from ..prompts.shrinking import outline
-from ..prompts.transcript import contents, entry
+from ..prompts.transcript import contents, entry, split_last_turn
 from ..schemas.events import Done
 from ..schemas.transcript import Entry
 from .instructions import project_instructions
@@ -25,19 +23,44 @@ _MAP_FILES = 5000
 """Counting more would make a huge project slow to start."""
 
 
-def before_turn(workspace: Workspace, model: ModelProfile, earlier: Sequence[Entry]) -> list[Entry]:
+def opened_turn(
+    workspace: Workspace, window: int, transcript: Sequence[Entry], request: str, *, uses_tools: bool
+) -> list[Entry]:
+    """The conversation, the request, and what the user has given with it."""
+    earlier, (_, *given) = split_last_turn(transcript)
+    room = window // 4 // max(len(contents(given, "output")), 1)
+    given = [
+        entry("output", essentials(each["content"], room)) if each["kind"] == "output" else each
+        for each in given
+    ]
+    return [
+        *_before_turn(workspace, window, earlier, uses_tools=uses_tools),
+        entry("request", request),
+        *given,
+    ]
+
+
+def _before_turn(
+    workspace: Workspace, window: int, earlier: Sequence[Entry], *, uses_tools: bool
+) -> list[Entry]:
     """All that the model reads before a new request."""
     root = workspace.root
     turns = [each for each in earlier if each["kind"] not in ("agents_md", "map", "skills")]
     turns += _undos_and_redos(root, turns)
-    if not model.reads_history:
-        turns = _outlined(turns, model.window // 5)
     # The first map stays, since a new one would have the server read the whole conversation again.
-    files = next(iter(contents(earlier, "map")), "") or (_project_map(root) if model.explores else "")
-    head = [entry("agents_md", project_instructions(workspace, model.window)), entry("map", files)]
-    if model.edit_form == "tools":
-        head.append(entry("skills", shorten(skill_list(root), model.window // 8)))
+    files = next(iter(contents(earlier, "map")), "") or (_project_map(root) if uses_tools else "")
+    head = [entry("agents_md", project_instructions(workspace, window)), entry("map", files)]
+    if uses_tools:
+        head.append(entry("skills", shorten(skill_list(root), window // 8)))
     return [*(each for each in head if each["content"]), *turns]
+
+
+def forget_cut_files(workspace: Workspace, transcript: Sequence[Entry], kept: Sequence[Entry]) -> None:
+    """A file whose latest showing was cut must be read again before it is overwritten."""
+    latest = {path: each for each in transcript for path in each.get("paths", ())}
+    for path in (path for path, each in latest.items() if each not in kept):
+        with suppress(ToolError):
+            workspace.mark_unread(path)
 
 
 def receipt_entry(workspace: Workspace, done: Done) -> Entry:
@@ -71,13 +94,6 @@ def _undos_and_redos(root: Path, turns: Sequence[Entry]) -> list[Entry]:
             if (files or last) and last != [now := about + (files or "none any more")]:
                 events.append(entry("event", now))
     return events
-
-
-def _outlined(turns: Sequence[Entry], tokens: int) -> list[Entry]:
-    kept = outline(turns, tokens)
-    if contents(kept, "request", "note") != contents(turns, "request", "note"):
-        notify("The conversation has grown long for this model, so its oldest turns were cut.", once=True)
-    return kept
 
 
 def _project_map(root: Path) -> str:

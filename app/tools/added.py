@@ -1,71 +1,101 @@
-"""The tools that the user added: finding them, checking a call, and making it at most once."""
+"""The tools that the user added, as tools of the registry."""
 
 import json
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import asdict
+from typing import Any
 
-from .. import tools
 from ..core.errors import ToolError
-from ..core.scope import current_scope, notify
 from ..core.secrets import hide
+from ..core.settings import Settings
 from ..core.tokens import shorten
 from ..project.known_secrets import known_secrets
-from ..project.workspace import UNKNOWN, Workspace
-from ..schemas.transcript import Call
+from ..project.workspace import UNKNOWN, protected_in
+from ..schemas.task import Effect
+from ..services.permissions import Preview
 from .added_tool import AddedTool, OutcomeUnknown, Started
-from .dialogue import DIALOGUE
+from .json_arguments import typed_arguments
 from .mcp_servers import server_tools
 from .shell import earlier_outcome
+from .slim import brief, slim_parameters
+from .tool import Result, Tool, ToolContext
 from .user_tools import user_tools
 
-OTHER = "other_tool"
-"""The tool through which the model reaches those whose schemas were left out."""
-RESULT_TOKENS = 4000
 _NOT_REPEATED = "Its outcome is unknown, and it was not run again."
+_DESCRIPTION_CHARACTERS = 1000
 
 
-def added_tools() -> dict[str, AddedTool]:
-    """Enabled or not."""
-    marked = current_scope().settings.read_only_tools
-    found: dict[str, AddedTool] = {}
-    for tool in (*user_tools(), *server_tools()):
-        if tool.name in (*found, *tools.__all__, *DIALOGUE, OTHER):
-            notify(f"{tool.name} from {tool.source} is left out: another tool has that name.", once=True)
-        else:
-            found[tool.name] = replace(tool, read_only=True) if tool.name in marked else tool
-    return found
+def added_tools(settings: Settings) -> list[Tool]:
+    return [
+        _as_tool(each, is_read_only=each.read_only or each.name in settings.read_only_tools)
+        for each in (*user_tools(), *server_tools())
+    ]
 
 
-def earlier_result(workspace: Workspace, call: Call) -> str | None:
-    """What came of this call before a crash, or None if it never began. Raises as the call did."""
-    if (earlier := earlier_outcome(workspace, call["id"])) == UNKNOWN:
-        raise OutcomeUnknown(f"This call was interrupted. {_NOT_REPEATED}")
-    return None if earlier is None else _result_of(json.loads(earlier))
+def _as_tool(added: AddedTool, *, is_read_only: bool) -> Tool:
+    parameters = slim_parameters(added.parameters)
+
+    def parse(context: ToolContext, given: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return typed_arguments(added, given)
+        except ToolError as error:
+            raise ToolError(f"{error}\nIt takes: {json.dumps(parameters, ensure_ascii=False)}") from None
+
+    def run(context: ToolContext, /, **arguments: Any) -> Result:
+        if is_read_only:
+            return _checked(_outcome(context, added, arguments, lambda pid: None))
+        return _checked(_run_once(context, added, arguments))
+
+    def preview(context: ToolContext, /, **arguments: Any) -> Preview:
+        return Preview("reads") if is_read_only else _preview(context, added, arguments)
+
+    description = brief(added.description, _DESCRIPTION_CHARACTERS)
+    effect: Effect = "reads" if is_read_only else "runs"
+    return Tool(added.name, description, parameters, effect, run, parse, preview, added.source)
 
 
-def run_added(workspace: Workspace, tool: AddedTool, call: Call) -> str:
-    """One that may have effects is journalled: a crash does not repeat it, and undo covers its edits."""
-    if tool.read_only:
-        return _result_of(_outcome(workspace.root, tool, call, lambda pid: None))
-    with workspace.command_step(call["id"], about=json.dumps(call["args"], ensure_ascii=False)) as record:
-        outcome = _outcome(workspace.root, tool, call, record.started)
-        record.finished(json.dumps(outcome))
-    return _result_of(outcome)
+def _preview(context: ToolContext, added: AddedTool, arguments: dict[str, Any]) -> Preview:
+    shown, rule = json.dumps(arguments, ensure_ascii=False), f"tool:{added.name}"
+    return Preview(
+        "runs",
+        command=rule,
+        about=f"Tool {added.name} from {added.source}, with no sandbox: {shown}",
+        guarded=protected_in(context.workspace.root, shown),
+        warning="Its server marks it as destructive." if added.destructive else "",
+        is_allowed=rule in context.command_rules,
+        rule=rule,
+        rule_in_words=f"any call to {added.name}",
+        trust=("tool", f"{added.name} {added.origin}"),
+        needs_plan=True,
+    )
 
 
-def _outcome(root: Path, tool: AddedTool, call: Call, started: Started) -> list[str]:
+def _run_once(context: ToolContext, added: AddedTool, arguments: dict[str, Any]) -> Result:
+    """The call is journalled: a crash does not repeat it, and undo covers its edits."""
+    earlier = earlier_outcome(context)
+    if earlier == UNKNOWN:
+        return Result(f"This call was interrupted. {_NOT_REPEATED}", ok=False, unknown=True)
+    if earlier:
+        return Result(**json.loads(earlier))
+    about = json.dumps(arguments, ensure_ascii=False)
+    with context.workspace.command_step(context.step, about=about) as record:
+        result = _outcome(context, added, arguments, record.started)
+        if result.unknown:
+            result = Result(f"{result.text} {_NOT_REPEATED}", ok=False, unknown=True)
+        record.finished(json.dumps(asdict(result)))
+    return result
+
+
+def _outcome(context: ToolContext, added: AddedTool, arguments: dict[str, Any], started: Started) -> Result:
+    ok, unknown = True, False
     try:
-        kind, text = "ok", tool.run(call["args"], started) or "Done. It returned nothing."
-    except OutcomeUnknown as error:
-        kind, text = ("failed", str(error)) if tool.read_only else ("unknown", f"{error} {_NOT_REPEATED}")
+        text = added.run(arguments, started) or "Done. It returned nothing."
     except ToolError as error:
-        kind, text = "failed", str(error)
-    text = hide(text.encode(errors="replace").decode(), known=known_secrets(root))
-    return [kind, shorten(text, RESULT_TOKENS)]
+        text, ok, unknown = str(error), False, isinstance(error, OutcomeUnknown)
+    text = hide(text.encode(errors="replace").decode(), known=known_secrets(context.workspace.root))
+    return Result(shorten(text, context.window // 4), ok, unknown=unknown)
 
 
-def _result_of(outcome: list[str]) -> str:
-    kind, text = outcome
-    if kind != "ok":
-        raise OutcomeUnknown(text) if kind == "unknown" else ToolError(text)
-    return text
+def _checked(result: Result) -> Result:
+    if not result.ok:
+        raise OutcomeUnknown(result.text) if result.unknown else ToolError(result.text)
+    return result

@@ -28,8 +28,3 @@ class AddedTool:
     """Raises ToolError if the tool fails."""
     read_only: bool = False
     destructive: bool = False
-
-    @property
-    def short_name(self) -> str:
-        """Without its server's name in front."""
-        return self.name.removeprefix(f"{self.source.replace('-', '_')}_")

@@ -9,10 +9,9 @@ from typing import Any
 from ..core.config import changing, load_settings, overrides, save_settings
 from ..core.errors import SetupError
 from ..core.scope import Scope, current_scope, entered
-from .added import added_tools
-from .calls import built_in, tool_named
+from .registry import built_in, others
+from .tool import BUILT_IN
 
-BUILT_IN = "built-in"
 _SETTINGS = ("tool_mode", "enabled_tools", "disabled_tools")
 
 
@@ -28,9 +27,11 @@ class ToolInfo:
 def list_tools(root: Path, flags: Mapping[str, Any] | None = None) -> list[ToolInfo]:
     """Connects to the MCP servers. Inside `entered(scope)`, that scope is told of any that fail."""
     with entered(Scope(root, dict(flags or {}), emit=current_scope().emit)) as scope:
-        found = [(name, tool_named(name).description, BUILT_IN) for name in built_in()]
-        found += [(tool.name, tool.description, tool.source) for tool in added_tools().values()]
-        return [ToolInfo(*each, scope.settings.is_enabled(each[0])) for each in found]
+        settings = scope.settings
+        return [
+            ToolInfo(each.name, each.description, each.source, settings.is_enabled(each.name))
+            for each in (*built_in(settings), *others(settings))
+        ]
 
 
 def set_enabled(root: Path, flags: Mapping[str, Any] | None, name: str, enabled: bool) -> list[str]:

@@ -1,58 +1,81 @@
-"""A call from another program's model. It counts as approved as far as `--yes` would grant it."""
+"""A call from outside a run: from a program, or another program's model. It counts as approved."""
 
-from ..core.errors import ToolError
+from functools import cache
+from typing import Any
+
+from langchain_core.tools import StructuredTool, ToolException
+
+from ..core.errors import MiniCursorError, ToolError
 from ..core.scope import current_scope
-from ..project.shell import judge
-from ..project.workspace import diff_for_model, protected, protected_in
-from ..schemas.transcript import Call
-from ..services.codebase_indexer import scale_warning
-from .calls import SHELL, built_in, checked, preview, tool_named
-from .define import tool_workspace
-from .files import PROPOSALS
-from .shell import run_permitted
+from ..project.workspace import Workspace, diff_for_model, protected
+from .registry import PUBLIC, built_in
+from .spellings import Arguments
+from .tool import Tool, ToolContext, arguments_of
 
 
-def offered() -> tuple[str, ...]:
+def offered() -> list[Tool]:
     """Only ours: the client can reach another server's tools itself."""
-    return tuple(filter(current_scope().settings.is_enabled, built_in()))
+    settings = current_scope().settings
+    return [each for each in built_in(settings) if settings.is_enabled(each.name)]
 
 
-def admitted(call: Call) -> Call:
-    if call["name"] in offered():
-        return checked(call)
-    if call["name"] in built_in():
-        raise ToolError(f"The user has disabled {call['name']}.")
-    raise ToolError(f"There is no tool {call['name'][:60]}. The tools are: {', '.join(offered())}.")
-
-
-def doubt_about(call: Call) -> str | None:
+def doubt_about(name: str, given: Arguments) -> str | None:
     """Why a person must agree to the call first. Raises ToolError if nobody could allow it."""
-    if call["name"] == SHELL:
-        return _doubt_about_command(call["args"]["command"])
-    if call["name"] in PROPOSALS:
-        changes = preview(tool_workspace(), call)
-        if guarded := protected(current_scope().root, (change.path for change in changes)):
-            return f"This changes {', '.join(guarded)}, which is protected.\n{diff_for_model(changes)}"
-    return scale_warning(current_scope().root) if call["name"] == "search_code" else None
+    tool, context = _offered_tool(name), _context()
+    preview = tool.preview(context, tool.parse(context, given))
+    if guarded := protected(context.workspace.root, (change.path for change in preview.changes)):
+        return f"This changes {', '.join(guarded)}, which is protected.\n{diff_for_model(preview.changes)}"
+    warning = preview.warning or (f"It may change {', '.join(preview.guarded)}." if preview.guarded else "")
+    return f"{preview.about}\n{warning}".strip() if warning else None
 
 
-def _doubt_about_command(command: str) -> str | None:
-    verdict = judge(command, current_scope().root, current_scope().settings)
-    if verdict.kind == "denied":
-        raise ToolError(f"The command was not run: {verdict.reason}.")
-    if verdict.kind == "destructive":
-        return f"Command: {command}\nIt is destructive: {verdict.reason}."
-    guarded = protected_in(current_scope().root, command)
-    if guarded and verdict.kind != "read_only":
-        return f"Command: {command}\nIt may change {', '.join(guarded)}."
-    return None
-
-
-def carry_out(call: Call) -> str:
+def carry_out(name: str, given: Arguments) -> str:
     """Only after `doubt_about`, and a person's yes if it found one."""
-    if call["name"] == SHELL:
-        command, timeout = call["args"]["command"], call["args"].get("timeout", 0)
-        return run_permitted(tool_workspace(), current_scope().settings, command, timeout).text
-    function = tool_named(call["name"]).func
-    assert function is not None
-    return str(function(**call["args"]))
+    tool, context = _offered_tool(name), _context()
+    return tool.run(context, tool.parse(context, given)).text
+
+
+class _PublicTool(StructuredTool):
+    def _parse_input(self, tool_input: str | Arguments, tool_call_id: str | None) -> str | Arguments:
+        """LangChain would drop an unknown argument, and does not know other agents' spellings."""
+        if isinstance(tool_input, str):
+            return super()._parse_input(tool_input, tool_call_id)
+        try:
+            return PUBLIC[self.name].parse(_context(), tool_input)
+        except MiniCursorError as error:
+            raise ToolException(f"Refused: {error}") from error
+
+
+@cache
+def langchain_tool(name: str) -> StructuredTool:
+    """The tool as `mini_cursor.tools` offers it. It reports a refusal in its result."""
+    tool = PUBLIC[name]
+    shape = arguments_of(tool.function)
+
+    def call(*values: Any, **named: Any) -> str:
+        arguments = dict(zip(shape.model_fields, values, strict=False)) | named
+        try:
+            context = _context()
+            if tool.effect == "runs" and (warning := tool.preview(context, arguments).warning):
+                raise ToolError(f"The command was not run. {warning}")
+            return tool.run(context, arguments).text
+        except MiniCursorError as error:
+            return f"Refused: {error}"
+
+    return _PublicTool(
+        name=name, description=tool.description, args_schema=shape, func=call, handle_tool_error=True
+    )
+
+
+def _offered_tool(name: str) -> Tool:
+    tools = {each.name: each for each in offered()}
+    if name in tools:
+        return tools[name]
+    if name in PUBLIC and not current_scope().settings.is_enabled(name):
+        raise ToolError(f"The user has disabled {name}.")
+    raise ToolError(f"There is no tool {name[:60]}. The tools are: {', '.join(tools)}.")
+
+
+def _context() -> ToolContext:
+    scope = current_scope()
+    return ToolContext(Workspace(scope.root, scope.run_id), scope.settings)

@@ -6,37 +6,44 @@ from ..project.index.context import part_note
 from ..project.index.fusion import Hit
 from ..project.index.grep import around
 from ..project.index.words import best_window
-from ..services.codebase_indexer import search_hits
-from .define import agent_tool, tool_workspace
+from ..services.codebase_indexer import scale_warning, search_hits
+from ..services.permissions import Preview
+from .tool import ToolContext, tool
 
 HITS = 5
 HIT_LINES = 12
 
 
-@agent_tool
-def list_files(path: str = ".") -> str:
+@tool("reads")
+def list_files(context: ToolContext, path: str = ".") -> str:
     """List a folder."""
-    return browse.list_folder(tool_workspace().root, path)
+    return browse.list_folder(context.workspace.root, path)
 
 
-@agent_tool
-def find_files(pattern: str) -> str:
+@tool("reads")
+def find_files(context: ToolContext, pattern: str) -> str:
     """Find files by glob or name."""
-    return browse.find(tool_workspace().root, pattern)
+    return browse.find(context.workspace.root, pattern)
 
 
-@agent_tool
-def grep(pattern: str, path: str = ".") -> str:
+@tool("reads")
+def grep(context: ToolContext, pattern: str, path: str = ".") -> str:
     """Find lines by text or regex."""
-    return browse.grep(tool_workspace().root, pattern, path)
+    return browse.grep(context.workspace.root, pattern, path)
 
 
-@agent_tool
-def search_code(query: str) -> str:
+def _first_search(context: ToolContext, query: str) -> Preview:
+    """The first search builds the index."""
+    warning = scale_warning(context.workspace.root) or ""
+    return Preview("reads", about=f"Search: {query}", warning=warning)
+
+
+@tool("reads", preview=_first_search)
+def search_code(context: ToolContext, query: str) -> str:
     """Find code by description."""
     if not query.strip():
         raise ToolError("Give a query: a few words or names.")
-    hits = search_hits(query, HITS, workspace=tool_workspace().root)
+    hits = search_hits(query, HITS, workspace=context.workspace.root)
     return "\n\n".join(_describe(hit, query) for hit in hits) or "Nothing matches. Try other words, or grep."
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from ..core.config import HIDDEN
 from ..core.errors import ToolError
 from ..core.models.http import is_loopback
-from ..core.scope import current_scope
 from ..core.settings import Settings, without_login
 
 MAX_RESULTS = 10
@@ -36,32 +35,37 @@ def can_search(settings: Settings) -> bool:
     return bool(settings.exa_api_key or settings.bocha_api_key)
 
 
-def search_web(query: str, count: int) -> list[Page]:
-    settings, query = current_scope().settings, query.strip().encode(errors="replace").decode()
+def search_web(settings: Settings, query: str, count: int) -> list[Page]:
+    query = query.strip().encode(errors="replace").decode()
     if not 0 < len(query) <= MAX_QUERY_CHARACTERS:
         raise ToolError(f"Give a query of 1 to {MAX_QUERY_CHARACTERS:,} characters.")
     if not 0 < count <= MAX_RESULTS:
         raise ToolError(f"num_results should be from 1 to {MAX_RESULTS}.")
     if settings.exa_api_key:
-        pages = _exa(settings.exa_api_key.get_secret_value(), settings.exa_base_url, query, count)
+        pages = _exa(settings, settings.exa_api_key.get_secret_value(), query, count)
     elif settings.bocha_api_key:
-        pages = _bocha(settings.bocha_api_key.get_secret_value(), settings.bocha_base_url, query, count)
+        pages = _bocha(settings, settings.bocha_api_key.get_secret_value(), query, count)
     else:
         raise ToolError("Web search needs a key: set EXA_API_KEY or BOCHAAI_API_KEY.")
     return pages[:count]
 
 
-def _exa(key: str, base: str, query: str, count: int) -> list[Page]:
-    service = _Service("Exa", "EXA_API_KEY", key, f"{base}/search", no_credit=402)
+def _exa(settings: Settings, key: str, query: str, count: int) -> list[Page]:
+    service = _Service("Exa", "EXA_API_KEY", key, f"{settings.exa_base_url}/search", no_credit=402)
     body = {"query": query, "numResults": count, "contents": {"text": {"maxCharacters": TEXT_CHARACTERS}}}
-    reply = _post(service, {"x-api-key": key}, body)
+    reply = _post(service, {"x-api-key": key}, body, settings.tool_timeout)
     return _pages(service, reply.get("results"), "title", "publishedDate", ("text", "summary"))
 
 
-def _bocha(key: str, base: str, query: str, count: int) -> list[Page]:
-    service = _Service("Bocha", "BOCHAAI_API_KEY", key, f"{base}/v1/web-search", no_credit=403)
+def _bocha(settings: Settings, key: str, query: str, count: int) -> list[Page]:
+    service = _Service(
+        "Bocha", "BOCHAAI_API_KEY", key, f"{settings.bocha_base_url}/v1/web-search", no_credit=403
+    )
     reply = _post(
-        service, {"Authorization": f"Bearer {key}"}, {"query": query, "count": count, "summary": True}
+        service,
+        {"Authorization": f"Bearer {key}"},
+        {"query": query, "count": count, "summary": True},
+        settings.tool_timeout,
     )
     if (code := str(reply.get("code", 200))) != "200":
         raise _refusal(service, int(code) if code.isdecimal() else 0, reply)
@@ -72,10 +76,10 @@ def _bocha(key: str, base: str, query: str, count: int) -> list[Page]:
     return _pages(service, items, "name", "datePublished", ("summary", "snippet"))
 
 
-def _post(service: _Service, headers: dict[str, str], body: dict[str, Any]) -> dict[str, Any]:
+def _post(service: _Service, headers: dict[str, str], body: dict[str, Any], seconds: float) -> dict[str, Any]:
     import httpx
 
-    seconds, direct = current_scope().settings.tool_timeout, is_loopback(service.url)
+    direct = is_loopback(service.url)
     try:
         response = httpx.post(service.url, json=body, headers=headers, timeout=seconds, trust_env=not direct)
     except httpx.TimeoutException:

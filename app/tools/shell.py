@@ -1,94 +1,154 @@
-"""The tool that runs shell commands."""
+"""The tools that run shell commands, in the foreground or the background."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import time
+from dataclasses import asdict
 
 from ..core.errors import ToolError
-from ..core.scope import current_scope
-from ..core.settings import Settings
-from ..project.shell import blocked_by_sandbox, end_orphan, judge, run_command
-from ..project.workspace import UNKNOWN, Workspace
-from .define import agent_tool, tool_workspace
+from ..project.checks import runs_tests_of
+from ..project.git import head_state, newly_committed, uncommitted
+from ..project.shell import (
+    blocked_by_sandbox,
+    end_orphan,
+    judge,
+    only_runs,
+    run_command,
+    run_discarding_writes,
+    sandbox_problem,
+)
+from ..project.shell.background import Process, background_of, in_background
+from ..project.workspace import UNKNOWN, protected_in
+from ..project.workspace.commands import HeadMove
+from ..services.permissions import Preview
+from .tool import Result, ToolContext, tool
 
 MAX_TIMEOUT_SECONDS = 3600
+WAIT_SECONDS = 60
+_WELL = ("running", "stopped", "ended with exit code 0")
+_THROWN_AWAY = "No plan is approved, so whatever it wrote was thrown away."
 
 
-@dataclass(frozen=True)
-class CommandOutcome:
-    text: str
-    ok: bool
-    blocked: bool = False
-    """It seems to have failed only for want of the network or a service."""
-    unknown: bool = False
-
-
-@agent_tool
-def run_terminal_command(command: str, timeout: float = 0) -> str:
-    """Run a shell command. End it with & to keep it running."""
-    workspace, settings = tool_workspace(), current_scope().settings
-    verdict = judge(command, workspace.root, settings)
-    if verdict.kind in ("destructive", "denied"):
+def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
+    root = context.workspace.root
+    verdict = judge(command, root, context.settings, context.command_rules)
+    if verdict.kind == "denied":
         raise ToolError(f"The command was not run: {verdict.reason}.")
-    return run_permitted(workspace, settings, command, timeout).text
+    is_sandboxed = context.sandbox and not sandbox_problem(context.settings)
+    about = f"Command, {'in a sandbox' if is_sandboxed else 'with no sandbox'}: {command}"
+    if not context.sandbox:
+        warning = (
+            "It failed in the sandbox, which hides the network and services. This would run it with none."
+        )
+    elif verdict.kind == "destructive":
+        warning = f"It is destructive: {verdict.reason}."
+    elif verdict.kind == "read_only" or _only_runs_checks(context, command):
+        return Preview("reads", command=command, about=about)
+    else:
+        warning = ""
+    return Preview(
+        "runs",
+        command=command,
+        about=about,
+        guarded=protected_in(root, command) if context.is_approved else {},
+        warning=warning,
+        is_allowed=verdict.kind == "allowed",
+        rule=verdict.rule,
+        trust=("command", verdict.rule),
+        needs_plan=bool(in_background(command)),
+    )
 
 
-def earlier_outcome(workspace: Workspace, step: str) -> str | None:
+def _only_runs_checks(context: ToolContext, command: str) -> bool:
+    root, checks = context.workspace.root, context.trusted_checks()
+    if any(command == check.command for check in checks):
+        return True
+    return only_runs(command, root, lambda words: any(runs_tests_of(check, words, root) for check in checks))
+
+
+@tool("runs", preview=_preview)
+def run_terminal_command(context: ToolContext, command: str, timeout: float = 0) -> Result:
+    """Run a shell command. End it with & to keep it running."""
+    seconds = min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else context.settings.command_timeout
+    if not context.is_approved:
+        return _run_before_approval(context, command, seconds)
+    if context.process_owner and (lasting := in_background(command)):
+        background = background_of(context.process_owner)
+        started = background.start(lasting, context.workspace.root, context.settings, sandbox=context.sandbox)
+        started.settle()
+        return Result(_news(started), ok=started.state in _WELL)
+    return _run_once(context, command, seconds)
+
+
+@tool("reads")
+def process(context: ToolContext, id: int, wait_for: str = "", stop: bool = False) -> Result:
+    """Read new output of a & command."""
+    running = background_of(context.process_owner).process(id)
+    is_missed = bool(wait_for) and not running.wait_for(wait_for, WAIT_SECONDS)
+    if stop:
+        running.stop()
+    # The age tells one wait from the next, so that waiting for a silent build is not taken for a circle.
+    age = round(time.monotonic() - running.began)
+    missed = f" The text `{wait_for}` has not come. The process began {age} seconds ago." if is_missed else ""
+    return Result(_news(running) + missed, ok=running.state in _WELL and not is_missed)
+
+
+def earlier_outcome(context: ToolContext) -> str | None:
     """As `Workspace.outcome`, once whatever a crash left running of that step has been ended."""
-    for pid, created in workspace.orphans(step):
+    if context.step is None:
+        return None
+    for pid, created in context.workspace.orphans(context.step):
         end_orphan(pid, created)
-    return workspace.outcome(step)
+    return context.workspace.outcome(context.step)
 
 
-def run_permitted(
-    workspace: Workspace,
-    settings: Settings,
-    command: str,
-    timeout: float,
-    *,
-    step: str | None = None,
-    planned: Sequence[str] = (),
-    sandbox: bool = True,
-    network: Sequence[str] = (),
-) -> CommandOutcome:
-    """Run a command at most once for `step`, however often the process dies and the step is taken again."""
-    earlier = earlier_outcome(workspace, step) if step else None
+def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
+    """The command is journalled: a crash does not repeat it, and undo covers its edits."""
+    earlier = earlier_outcome(context)
     if earlier == UNKNOWN:
         text = "This command was interrupted, so its outcome is unknown. It was not run again."
-        return CommandOutcome(text, ok=False, unknown=True)
+        return Result(text, ok=False, unknown=True)
     if earlier:
-        return CommandOutcome(**json.loads(earlier))
-    seconds = _seconds(settings, timeout)
-    with workspace.command_step(step, about=" ".join([command, *planned])) as record:
-        result = run_command(
-            command,
-            workspace.root,
-            settings,
-            timeout=seconds,
-            sandbox=sandbox,
-            on_start=record.started,
-            network=network,
-        )
-        ok = result.exit_code == 0
-        outcome = CommandOutcome(
-            result.text_for_model(workspace.root),
-            ok,
-            not ok and result.sandboxed and blocked_by_sandbox(result.output),
-        )
-        record.finished(json.dumps(asdict(outcome)))
-    return outcome
+        return Result(**json.loads(earlier))
+    root, about = context.workspace.root, " ".join([command, *(context.writable or ())])
+    with context.workspace.command_step(context.step, about=about) as record:
+        head = head_state(root)
+        try:
+            ran = run_command(
+                command,
+                root,
+                context.settings,
+                timeout=seconds,
+                sandbox=context.sandbox,
+                on_start=record.started,
+                network=_network(context),
+            )
+        finally:
+            if (now := head_state(root)) != head:
+                authored = newly_committed(root) if now[:1] != head[:1] else []
+                record.moved_head(HeadMove(uncommitted(root, record.earlier_paths()), authored))
+        ok = ran.exit_code == 0
+        is_blocked = not ok and ran.sandboxed and blocked_by_sandbox(ran.output)
+        result = Result(ran.text_for_model(root), ok, is_blocked)
+        record.finished(json.dumps(asdict(result)))
+    return result
 
 
-def run_before_approval(
-    workspace: Workspace, settings: Settings, command: str, timeout: float, network: Sequence[str]
-) -> CommandOutcome:
-    """Like a baseline check, it is not journalled: what changes meanwhile is no work of this run's."""
-    with workspace.lock():
-        result = run_command(
-            command, workspace.root, settings, timeout=_seconds(settings, timeout), network=network
-        )
-    return CommandOutcome(result.text_for_model(workspace.root), result.exit_code == 0)
+def _run_before_approval(context: ToolContext, command: str, seconds: float) -> Result:
+    root, settings = context.workspace.root, context.settings
+    only_reads = judge(command, root, settings).kind == "read_only"
+    run = run_command if only_reads else run_discarding_writes
+    with context.workspace.lock():
+        ran = run(command, root, settings, timeout=seconds, network=_network(context))
+    text = ran.text_for_model(root)
+    return Result(text if only_reads else f"{text} {_THROWN_AWAY}", ok=ran.exit_code == 0)
 
 
-def _seconds(settings: Settings, timeout: float) -> float:
-    return min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else settings.command_timeout
+def _network(context: ToolContext) -> list[str]:
+    """The loopback that the command shares with the conversation's background processes."""
+    return list(background_of(context.process_owner).network.entrance) if context.process_owner else []
+
+
+def _news(running: Process) -> str:
+    state = running.state
+    output = running.output(only_new=True).rstrip() or "(no new output)"
+    return f"{output}\nBackground process {running.number}: {state}."

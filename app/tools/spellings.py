@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..core.errors import ToolError
-from ..core.scope import current_scope
 from ..project.shell import system
 from ..project.workspace.paths import confine
 
@@ -43,7 +43,7 @@ _REMARKS = ("description", "explanation", "justification")
 """Other agents ask the model why it makes a call. Saying so asks nothing of the tool."""
 
 
-def meant(tool: str, shape: type[BaseModel], given: Arguments) -> Arguments:
+def meant(root: Path, tool: str, shape: type[BaseModel], given: Arguments) -> Arguments:
     """The arguments under our names and in our types. Raises ToolError, and never leaves one out."""
     real, converted = list(shape.model_fields), _CONVERSIONS.get(tool, {})
     arguments: Arguments = {}
@@ -57,18 +57,23 @@ def meant(tool: str, shape: type[BaseModel], given: Arguments) -> Arguments:
             _put(arguments, name, value)
         for name, convert in converted.items():
             if name in arguments:
-                convert(arguments, arguments.pop(name))
+                convert(root, arguments, arguments.pop(name))
         for name, value in arguments.items():
-            if shape.model_fields[name].annotation is str and not isinstance(value, str):
-                arguments[name] = json.dumps(value, indent=2, ensure_ascii=False)
+            if shape.model_fields[name].annotation in (str, str | None):
+                arguments[name] = _as_text(value)
         return shape.model_validate(arguments).model_dump(exclude_unset=True)
     except ValidationError as error:
         problem = "; ".join(
-            f"{'.'.join(map(str, each['loc'][:1]))}: {each['msg'].lower()}" for each in error.errors()
+            f"{'.'.join(map(str, each['loc']))}: {each['msg'].lower()}" for each in error.errors()
         )
     except (ValueError, TypeError) as error:
         problem = str(error)
     raise ToolError(f"Wrong arguments for {tool}, so it was not run: {problem}. It takes: {', '.join(real)}.")
+
+
+def _as_text(value: Any) -> str:
+    """Some servers parse a text argument that looks like JSON."""
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def _our_name(word: str, names: Collection[str]) -> str | None:
@@ -86,18 +91,18 @@ def _put(arguments: Arguments, name: str, value: Any) -> None:
         raise ValueError(f"{name} is given twice, with two values")
 
 
-def _limit(arguments: Arguments, count: Any) -> None:
+def _limit(root: Path, arguments: Arguments, count: Any) -> None:
     if int(count) > 0:
         _put(arguments, "end_line", max(int(arguments.get("start_line", 1)), 1) + int(count) - 1)
 
 
-def _line_range(arguments: Arguments, lines: Any) -> None:
+def _line_range(root: Path, arguments: Arguments, lines: Any) -> None:
     first, last = map(int, re.findall(r"(?<!\d)-?\d+", str(lines)))
     _put(arguments, "start_line", first)
     _put(arguments, "end_line", last)
 
 
-def _command(arguments: Arguments, command: Any) -> None:
+def _command(root: Path, arguments: Arguments, command: Any) -> None:
     match command:
         case ["bash" | "sh", "-c" | "-lc", str(script)] | [str(script)] | str(script):
             arguments["command"] = script
@@ -107,9 +112,8 @@ def _command(arguments: Arguments, command: Any) -> None:
             raise ValueError("command should be one string")
 
 
-def _cwd(arguments: Arguments, name: Any) -> None:
+def _cwd(root: Path, arguments: Arguments, name: Any) -> None:
     """It becomes part of the command, so that the rules judge it and the user sees it."""
-    root = current_scope().root
     folder = confine(root, str(name).strip() or ".")
     if not (root / folder).is_dir():
         raise ValueError(f"{folder} is no folder")
@@ -119,17 +123,41 @@ def _cwd(arguments: Arguments, name: Any) -> None:
         arguments["command"] = f"cd {system.join(['./' * folder.startswith('-') + folder])}{joint}{command}"
 
 
-def _background(arguments: Arguments, is_wanted: Any) -> None:
+def _background(root: Path, arguments: Arguments, is_wanted: Any) -> None:
     if TypeAdapter(bool).validate_python(is_wanted) and "command" in arguments:
         arguments["command"] = f"{arguments['command'].rstrip('& ')} &"
 
 
-def _milliseconds(arguments: Arguments, count: Any) -> None:
+def _milliseconds(root: Path, arguments: Arguments, count: Any) -> None:
     _put(arguments, "timeout", float(count) / 1000)
 
 
-_CONVERSIONS: dict[str, dict[str, Callable[[Arguments, Any], None]]] = {
+def _edits(root: Path, arguments: Arguments, edits: Any) -> None:
+    """Each edit may be spelt as another agent does, and some servers hand the list over as JSON text."""
+    edits = json.loads(edits) if isinstance(edits, str) else edits
+    edits = TypeAdapter(list[Arguments]).validate_python([edits] if isinstance(edits, dict) else edits)
+    arguments["edits"] = [_edit(each) for each in edits]
+    scopes = {each.pop("replace_all", arguments.get("replace_all", False)) for each in arguments["edits"]}
+    if len(scopes) > 1:
+        raise ValueError("replace_all holds for all the edits of a call, so make two calls")
+    if scopes:
+        arguments["replace_all"] = scopes.pop()
+
+
+def _edit(given: Arguments) -> Arguments:
+    edit: Arguments = {}
+    for word, value in given.items():
+        name = _our_name(word, ("old_text", "new_text", "replace_all"))
+        if name is None:
+            raise ValueError(f"there is no {word[:60]} in an edit")
+        if value is not None:
+            _put(edit, name, value if name == "replace_all" else _as_text(value))
+    return edit
+
+
+_CONVERSIONS: dict[str, dict[str, Callable[[Path, Arguments, Any], None]]] = {
     "read_file": {"line_range": _line_range, "limit": _limit},
+    "replace_in_file": {"edits": _edits},
     "run_terminal_command": {
         "command": _command,
         "cwd": _cwd,

@@ -1,13 +1,14 @@
 """The tool that searches the web."""
 
-from .define import agent_tool
 from .search_providers import Page, search_web
+from .tool import ToolContext, tool
 
 
-@agent_tool
-def web_search(query: str, num_results: int = 3) -> str:
+@tool("reaches_out")
+def web_search(context: ToolContext, query: str, num_results: int = 3) -> str:
     """Search the web."""
-    return "\n\n".join(map(_describe, search_web(query, num_results))) or "Nothing found. Try other words."
+    pages = search_web(context.settings, query, num_results)
+    return "\n\n".join(map(_describe, pages)) or "Nothing found. Try other words."
 
 
 def _describe(page: Page) -> str:

@@ -19,7 +19,7 @@ from .machine import Model, file_name_of
 from .measuring import measure
 from .report import AGENTS, write_report
 from .rows import add_row, read_rows
-from .suites import NO_WITNESS, SUITES, Task, tasks_of
+from .suites import SUITES, Task, tasks_of
 
 
 def main() -> None:
@@ -72,7 +72,7 @@ def _waiting(options: argparse.Namespace, rows: list[dict]) -> list[tuple[str, s
         (suite, agent, task)
         for suite, task in tasks
         for agent in SUITES[suite].agents
-        if agent in (options.agent or AGENTS.keys() - {NO_WITNESS})
+        if agent in (options.agent or AGENTS)
         and (suite, agent, task.row["id"]) not in done
         and (not options.task or task.row["id"] in options.task)
     ]

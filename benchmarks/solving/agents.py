@@ -34,7 +34,7 @@ class Attempt:
     log: Path
 
 
-def run_ours(attempt: Attempt, *, force_tools: bool, witness: bool) -> dict:
+def run_ours(attempt: Attempt, *, force_tools: bool) -> dict:
     """Told the task and nothing else: not the file, the route or the test command."""
     program = shutil.which("mini-cursor", path=Path(sys.executable).parent)
     if not program:
@@ -48,7 +48,6 @@ def run_ours(attempt: Attempt, *, force_tools: bool, witness: bool) -> dict:
         "MINI_CURSOR_EMBED_BASE_URL": settings.embed_base_url or "",
         "MINI_CURSOR_CONTEXT_WINDOW": str(model.profile.window),
         "MINI_CURSOR_STRATEGY": "tools" if force_tools else "auto",
-        "MINI_CURSOR_WITNESS": str(witness),
     }
     if not model.is_ollama:
         variables |= {"OPENAI_BASE_URL": attempt.url, "OPENAI_MODEL": model.profile.name}

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.project.syntax import definitions
-from app.tools.calls import EDITING, READING, SHELL
+from app.tools.registry import PUBLIC
 
-FAILURES = ("route", "witness", "place", "plan", "form", "content", "time")
-_WRITING = set(EDITING) - {*READING, SHELL}
+FAILURES = ("route", "place", "plan", "form", "content", "time")
+_WRITING = {name for name, tool in PUBLIC.items() if tool.effect == "writes"}
 _HUNK = re.compile(r"@@ -(\d+)")
 _UNUSABLE = re.compile(r"No usable edit|is of no use|falls short")
 """The focused rewrite's notices of a reply that gave no edit."""
-_NO_WITNESS = "Going on with no test of the task"
-_SUSPECTS = re.compile(r"(?:The test points|Your words point) at (.*)\.")
-_SCREENED = re.compile(r"(\d+) of (\d+) edits to ")
 
 
 @dataclass(frozen=True)
@@ -49,14 +46,10 @@ def _place(folder: Path, path: str, name: str) -> Place:
 def first_failure(events: list[dict], sent: str, places: list[Place], *, capped: bool) -> str:
     """For a run that did not solve its task. Time is blamed only if nothing had gone wrong before the cap."""
     plans, diffs = _of(events, "plan"), _of(events, "diff")
-    if was_answered(events):
+    if not plans and any(route["task_type"] == "analysis" for route in _of(events, "route")):
         return "route"
     if capped and not plans:
         return "time"
-    if any(_NO_WITNESS in notice["content"] for notice in _of(events, "notice")):
-        return "witness"
-    if suspects := suspects_in(events):
-        return "content" if any(place.name in suspects for place in places) else "place"
     if not any(place.sign in sent for place in places):
         return "place"
     if not plans or not any(place.path in plans[0]["plan"]["files_to_change"] for place in places):
@@ -68,21 +61,9 @@ def first_failure(events: list[dict], sent: str, places: list[Place], *, capped:
     return "time" if capped else "form"
 
 
-def was_answered(events: list[dict]) -> bool:
-    return any(route["task_type"] == "analysis" for route in _of(events, "route"))
-
-
-def suspects_in(events: list[dict]) -> list[str]:
-    """The names that the run first pointed at."""
-    named = (_SUSPECTS.fullmatch(notice["content"]) for notice in _of(events, "notice"))
-    return next((found[1].split(", ") for found in named if found), [])
-
-
 def candidates_judged(events: list[dict]) -> int:
-    """Those that the screen ruled out, and those that were written to disk."""
-    counts = (_SCREENED.match(check["summary"]) for check in _of(events, "check"))
-    written = [each for each in _of(events, "tool_result") if each["name"] in _WRITING]
-    return sum(int(each[2]) - int(each[1]) for each in counts if each) + len(written)
+    """The edits that were written to disk."""
+    return sum(each["name"] in _WRITING for each in _of(events, "tool_result"))
 
 
 def _of(events: list[dict], kind: str) -> list[dict]:

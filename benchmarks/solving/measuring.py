@@ -9,10 +9,9 @@ from .agents import Attempt, events_in, run_aider, run_ours, run_pi
 from .environments import Environments
 from .failures import first_failure, places_in
 from .machine import Model, langgraph_import_seconds
-from .parts import lines_in, parts_of
 from .real import RealTask
 from .recorder import recording
-from .suites import NO_WITNESS, Exercise, SeededBug, Task, test_files, tests_pass
+from .suites import Exercise, SeededBug, Task, test_files, tests_pass
 
 
 def measure(suite: str, agent: str, task: Task, model: Model, cap: float, environments: Environments) -> dict:
@@ -32,7 +31,6 @@ def measure(suite: str, agent: str, task: Task, model: Model, cap: float, enviro
             recording(model.settings.chat_url, added) as calls,
         ):
             tests, places = test_files(folder), places_in(folder, task.row.get("places", []))
-            lines = lines_in(folder)
             attempt = Attempt(
                 folder, home, task.row["task"], model, calls.url, python, environments, cap, log
             )
@@ -47,11 +45,8 @@ def measure(suite: str, agent: str, task: Task, model: Model, cap: float, enviro
         if agent == "mini-cursor" and not isinstance(task, RealTask):
             is_true = row["status"] != "passed" or (intact and tests_pass(folder, environments))
             row |= {"false_pass": not is_true, "import_seconds": langgraph_import_seconds()}
-    if agent in ("mini-cursor", NO_WITNESS) and isinstance(task, RealTask):
-        events = events_in(log)
-        if places and not row["solved"]:
-            row["failure"] = first_failure(events, calls.sent(), places, capped=row["status"] == "capped")
-        row["parts"] = parts_of(task, events, calls.calls, places, lines)
+    if agent == "mini-cursor" and places and not row["solved"]:
+        row["failure"] = first_failure(events_in(log), calls.sent(), places, capped=row["status"] == "capped")
     if isinstance(task, SeededBug):
         row["culprit"] = f"{task.row['path']}::{task.row['function']}"
     return row
@@ -62,4 +57,4 @@ def _run(suite: str, agent: str, task: Task, attempt: Attempt) -> dict:
         return run_aider(attempt, is_exercise=isinstance(task, Exercise))
     if agent == "pi":
         return run_pi(attempt)
-    return run_ours(attempt, force_tools=suite == "tools", witness=agent != NO_WITNESS)
+    return run_ours(attempt, force_tools=suite == "tools")

@@ -1,12 +1,8 @@
 """Changes from real projects, told in words. The module that comes with the data lays out and judges them."""
 
-import os
 import runpy
-import shutil
-import subprocess
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -44,22 +40,3 @@ class RealTask:
 
     def is_solved(self, folder: Path, environments: Environments) -> bool:
         return self.judge["is_solved"](self.row, folder)
-
-    def passes_on_new(self, test: str, code: str) -> bool:
-        """Whether a test that was added to the old release passes on the real new one."""
-        path, python = test.partition("::")[0], self.judge["python_for"](self.row)
-        old = self._release("old") / path
-        with tempfile.TemporaryDirectory() as scratch:
-            new = shutil.copytree(self._release("new"), Path(scratch, "new"))
-            (new / path).parent.mkdir(parents=True, exist_ok=True)
-            (new / path).write_text(f"{old.read_text('utf-8') if old.exists() else ''}\n{code}\n", "utf-8")
-            variables = os.environ | {"PYTHONPATH": str(new / self.row["source"])}
-            variables["PATH"] = f"{python.parent}{os.pathsep}{os.defpath}"
-            command = [str(python), "-m", "pytest", "-rp", test]
-            with suppress(subprocess.TimeoutExpired):
-                ran = subprocess.run(command, cwd=new, env=variables, capture_output=True, timeout=60)
-                return b"PASSED" in ran.stdout
-        return False
-
-    def _release(self, which: str) -> Path:
-        return self.judge["source_package"](self.row["package"], self.row[which])

@@ -5,12 +5,11 @@ from pathlib import Path
 from statistics import median
 
 from .failures import FAILURES
-from .suites import NO_WITNESS, SUITES
+from .suites import SUITES
 
 TITLES = {name: suite.title for name, suite in SUITES.items()}
 AGENTS = {
     "mini-cursor": ("Mini Cursor", "#0b7285"),
-    NO_WITNESS: ("Witness off", "#66d9e8"),
     "aider": ("Aider", "#868e96"),
     "pi": ("pi", "#adb5bd"),
 }
@@ -73,8 +72,6 @@ def _findings(rows: list[dict]) -> list[str]:
         lines.append(f"- Of the real tasks that named a test in `proved_by`, {_solved(proved)} were solved.")
     if judged := [row["judged"] for row in real if "judged" in row]:
         lines.append(f"- Candidates judged in a real task: median {median(judged):g}, most {max(judged)}.")
-    if parts := [row["parts"] for row in real if "parts" in row]:
-        lines += _parts(parts)
     ours = [row for row in ours if row["suite"] != "real"]
     forced = {row["id"] for row in _of(rows, "tools", "mini-cursor")}
     if same := [row for row in _of(rows, "debugging", "mini-cursor") if row["id"] in forced]:
@@ -97,20 +94,6 @@ def _findings(rows: list[dict]) -> list[str]:
             f"{median(own):.1f}, most {max(own):.1f}, over the {len(own)} runs that ended before the cap."
         )
     return lines
-
-
-def _parts(parts: list[dict]) -> list[str]:
-    def total(name: str) -> int:
-        return sum(each[name] or 0 for each in parts)
-
-    written = sum(each["witness"] is not None for each in parts)
-    return [
-        f"- Of {len(parts)} real tasks, {total('route')} were routed to a change, {written} got a "
-        f"reproduction test, {total('witness')} got one that passes on the real new release, and "
-        f"{total('place')} had a changed definition among the four suspects.",
-        f"- Of {total('replies')} replies that go on from a suspect line, {total('new_replies')} began with "
-        "valid code that was new.",
-    ]
 
 
 def _own_time(row: dict) -> float:

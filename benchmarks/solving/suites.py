@@ -13,9 +13,6 @@ from .environments import Environments
 from .real import RealTask, load_judge
 from .rows import read_rows
 
-NO_WITNESS = "no-witness"
-"""Mini Cursor with that setting off. It is run only when it is asked for."""
-
 
 @dataclass(frozen=True)
 class Suite:
@@ -26,7 +23,7 @@ class Suite:
 
 
 SUITES = {
-    "real": Suite("Real tasks, told in words", ("mini-cursor", NO_WITNESS, "aider", "pi"), cap_tokens=4000),
+    "real": Suite("Real tasks, told in words", ("mini-cursor", "aider", "pi"), cap_tokens=4000),
     "debugging": Suite("Debugging", ("mini-cursor", "aider")),
     "tools": Suite("Debugging, tool loop forced"),
     "editing": Suite("Editing", ("mini-cursor", "aider")),

@@ -12,10 +12,10 @@ from app.history.conversation import Conversation
 from tests.acp.editor import editor
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, DONE, call, plan, replace, shell
+from tests.support.script import ACCEPT, DONE, call, plan, replace, route, shell
 from tests.support.stages import at
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 EDIT = [plan("a.py"), replace("a.py", "x = 1", "x = 2"), DONE, ACCEPT]
 SERVER = """\
 import os
@@ -135,7 +135,7 @@ async def test_a_conversation_cancelled_at_a_question_is_listed_replayed_and_res
         await zed.agent.cancel(session_id=zed.session)
         await asyncio.Event().wait()
 
-    model.replies("It is in a.py.", *EDIT)
+    model.replies(route("analysis"), "It is in a.py.", *EDIT)
     async with editor(cancel_and_never_answer, None, folder=project) as zed:
         await zed.say("Where is x set?")
         assert await zed.say("set x to 2") == await zed.say("/resume") == ("cancelled", "cancelled")
@@ -243,10 +243,14 @@ sys.addaudithook(hook)
 
 async def test_the_next_message_answers_the_models_question(project, model):
     model.replies(
-        plan(outcome="ask", objective="To what?"), plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT
+        at("plan", call("ask_user", question="To what?")),
+        plan("a.py"),
+        replace("a.py", "1", "2"),
+        DONE,
+        ACCEPT,
     )
     async with editor("yes", folder=project) as zed:
         await zed.say("change x")
         assert "To what?" in zed.text() and not zed.questions
         assert await zed.say("to 2") == ("end_turn", "unchecked")
-    assert "The user adds:\nto 2" in model.prompt("plan", -1)
+    assert model.at("plan")[-1]["messages"][-1]["content"] == "to 2"

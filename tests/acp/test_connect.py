@@ -11,6 +11,7 @@ from tests.cli.conftest import MAIN
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, plan, replace, shell
 
+pytestmark = pytest.mark.slow
 END = {"result": {"stopReason": "end_turn"}}
 SESSION = {"result": {"sessionId": "s"}}
 LOGIN_NEEDED = {"error": {"code": -32000, "message": "Authentication required"}}

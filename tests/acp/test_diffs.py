@@ -1,9 +1,12 @@
 import random
 
+import pytest
+
 from app.frontends.acp.agent.diffs import edits
 from app.frontends.acp.markdown import block, unwrapped
 from app.project.workspace.diffs import unified_diff
 
+pytestmark = pytest.mark.slow
 LINES = ["a\n", "b\n", "\n", "-- a/x\n", "++ b/x\n", "\\ No newline\n", "@@ -1,1 +1,1 @@\n", "é\x0c\n"]
 
 

@@ -12,6 +12,7 @@ import pytest
 from tests.cli.conftest import MAIN
 from tests.support.script import ACCEPT, DONE, plan, replace
 
+pytestmark = pytest.mark.slow
 EXAMPLE = "@agentclientprotocol/sdk/dist/examples/agent.js"
 
 

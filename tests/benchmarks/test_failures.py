@@ -5,6 +5,8 @@ import pytest
 from benchmarks.solving.failures import candidates_judged, first_failure, places_in
 from tests.support.files import write
 
+pytestmark = pytest.mark.slow
+
 CODE = "def other():\n    return 0\n\n\nclass Box:\n    def area(self):\n        return 1\n"
 SHOWN = "def area(self):"
 ROUTE = {"type": "route", "task_type": "debugging"}
@@ -13,10 +15,6 @@ REFUSED = {"type": "tool_error", "name": "replace_in_file"}
 
 def plan(path="box.py"):
     return {"type": "plan", "plan": {"files_to_change": [path]}}
-
-
-def notice(text):
-    return {"type": "notice", "content": text}
 
 
 def edit(line):
@@ -39,14 +37,6 @@ def edit(line):
         ([ROUTE, plan(), edit(2)], SHOWN, False, "place"),
         ([ROUTE, plan(), REFUSED, edit(7)], SHOWN, True, "form"),
         ([ROUTE, plan(), edit(7), REFUSED], SHOWN, True, "content"),
-        (
-            [ROUTE, plan(), notice("Going on with no test of the task: none."), edit(7)],
-            SHOWN,
-            True,
-            "witness",
-        ),
-        ([ROUTE, plan(), notice("The test points at other, Box.size.")], SHOWN, True, "place"),
-        ([ROUTE, plan("wrong.py"), notice("The test points at other, Box.area.")], "", True, "content"),
     ],
 )
 def test_the_first_step_that_went_wrong_is_blamed(tmp_path, events, sent, capped, blamed):
@@ -61,7 +51,6 @@ def test_for_a_new_definition_any_edit_of_its_file_is_in_place(tmp_path):
     assert first_failure([ROUTE, plan(), edit(2)], "box.py", places, capped=False) == "content"
 
 
-def test_a_candidate_that_is_screened_and_then_written_counts_once():
-    screened = {"type": "check", "summary": "2 of 30 edits to area are worth a trial"}
+def test_only_written_edits_count_as_candidates():
     written, read = ({"type": "tool_result", "name": name} for name in ("replace_symbol", "read_file"))
-    assert candidates_judged([screened, written, read, {"type": "check", "summary": "3 passed"}]) == 29
+    assert candidates_judged([written, read, {"type": "check", "summary": "3 passed"}]) == 1

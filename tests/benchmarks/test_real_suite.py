@@ -11,6 +11,8 @@ import pytest
 from benchmarks.solving.recorder import recording
 from tests.support.files import write
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).parents[2]
 JUDGE = """
 import pathlib, venv
@@ -43,24 +45,15 @@ def benchmark(tmp_path, llama):
 
 
 def test_a_run_is_recorded_and_the_same_command_goes_on_from_it(benchmark, llama, tmp_path):
-    llama.fallback = lambda request: {"task_type": "analysis"} if "response_format" in request else "It adds."
+    llama.usual["route"], llama.fallback = {"task_type": "analysis"}, "It adds."
     arguments = ["--agent", "mini-cursor", "--every", "3", "--cap", "300", "--limit", "1"]
     assert "2 runs are left" in benchmark(*arguments).stdout
-    assert "route 2, witness 0, place 0" in benchmark(*arguments).stdout
+    assert "route 2, place 0" in benchmark(*arguments).stdout
     first, second = map(json.loads, (tmp_path / "results/local.jsonl").read_text().splitlines())
     assert (first["id"], second["id"]) == ("a", "d")
     assert (first["solved"], first["status"], first["failure"]) == (False, "answered", "route")
     calls = first["usage"]["calls"]
     assert first["tokens"] == {"read": 40 * calls, "cached": 60 * calls, "written": 10 * calls}
-
-
-def test_a_run_with_the_witness_off_is_made_only_when_asked_for(benchmark, llama, tmp_path):
-    llama.fallback = lambda request: {"task_type": "analysis"} if "response_format" in request else "It adds."
-    arguments = ["--task", "a", "--cap", "300", "--limit", "1"]
-    assert "3 runs are left" in benchmark(*arguments).stdout
-    assert "| Witness off | 0 of 1 |" in benchmark(*arguments, "--agent", "no-witness").stdout
-    *_, off = map(json.loads, (tmp_path / "results/local.jsonl").read_text().splitlines())
-    assert (off["agent"], off["failure"], off["parts"]["route"]) == ("no-witness", "route", False)
 
 
 def test_a_run_that_lost_its_server_is_not_recorded(benchmark, llama, tmp_path):

@@ -14,6 +14,8 @@ from benchmarks.replay.hunks import hunks_between
 from benchmarks.replay.model import ScriptedModel
 from tests.support.files import write
 
+pytestmark = pytest.mark.slow
+
 LINES = "".join(f"value_{number} = {number}\n" for number in range(100))
 TWO_EDITS = LINES.replace("= 5\n", "= -5\n").replace("= 95\n", "= -95\n")
 

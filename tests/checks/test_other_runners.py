@@ -9,6 +9,8 @@ import pytest
 from app.project.checks import compare
 from tests.support.project import detect_checks, run_check
 
+pytestmark = pytest.mark.slow
+
 
 def needs(*programs):
     return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {' and '.join(programs)}")

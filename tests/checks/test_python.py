@@ -13,6 +13,8 @@ from app.project.checks import Check, CheckResult, compare, last_duration, limit
 from app.project.shell import system
 from tests.support.project import confirm, detect_checks, run_check, sandbox_problem
 
+pytestmark = pytest.mark.slow
+
 AREA = "def area(w, h):\n    return w {} h\n"
 TESTS = """from shape import area
 

@@ -174,3 +174,18 @@ def test_a_rename_is_harmless_only_when_it_is_declared_and_nothing_else_changes(
     assert weakened(path, before, after, renames) is None
     assert weakened(path, before, after)
     assert weakened(path, before, after.replace("12", "7"), renames)
+
+
+@pytest.mark.parametrize(
+    ("names", "rows", "is_weakened"),
+    [
+        ('("a", "b")', "([1, 2], [0, 0], [3, 4])", False),
+        ('("a", "b")', "([1, 2], [3, 5])", True),
+        ('("a", "b")', "([1, 2],)", True),
+        ('("b", "a")', "([1, 2], [3, 4])", True),
+    ],
+)
+def test_a_table_written_as_a_tuple_may_only_gain_rows(names, rows, is_weakened):
+    test = "@pytest.mark.parametrize({}, {})\ndef test_order(a, b):\n    assert a <= b\n"
+    before = test.format('("a", "b")', "([1, 2], [3, 4])")
+    assert bool(weakened("test_a.py", before, test.format(names, rows))) == is_weakened

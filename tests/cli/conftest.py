@@ -18,7 +18,6 @@ MAIN = [sys.executable, str(Path(__file__).parents[2] / "main.py")]
 @pytest.fixture
 def project(workspace, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_EMBED_SECONDS", "0")
-    monkeypatch.setenv("MINI_CURSOR_STRATEGY", "tools")
     write(workspace, {"a.py": "x = 1\n"})
     return workspace
 

@@ -4,9 +4,10 @@ import threading
 import pytest
 
 from tests.support.files import write
-from tests.support.script import ACCEPT, DONE, plan, replace, route, shell
+from tests.support.script import ACCEPT, DONE, call, plan, replace, route, shell
 from tests.support.stages import at
 
+pytestmark = pytest.mark.slow
 EDIT = [plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT]
 PROMPT = "\x1b[?2004h"
 """The task prompt switches bracketed paste on."""
@@ -30,7 +31,7 @@ def test_the_end_of_input_never_approves(project, model, invoke):
 def test_continue_remembers_the_task_before_and_the_commands_allowed(project, model, invoke):
     model.replies(plan("a.py"), shell("touch one"), *EDIT[1:])
     invoke(typed="set x to 2\nyes\nconversation\n")
-    model.replies(route("editing", "Set x to 3"), plan("a.py"), shell("touch two"), DONE, ACCEPT)
+    model.replies(route("editing"), plan("a.py"), shell("touch two"), DONE, ACCEPT)
     invoke("--continue", typed="now the same with 3\nyes\n")
     assert "+x = 2" in model.prompt("plan", -1) and (project / "two").exists()
 
@@ -111,7 +112,7 @@ def test_each_edit_is_shown_once_and_asked_about(project, model, window):
 
 def test_input_has_completion_new_lines_and_a_private_history(project, model, window, home):
     write(project, {"src/my notes.txt": "hi\n", "src/retry_policy.py": "LIMIT = 3\n", ".env": "A=1\n"})
-    model.fallback = lambda request: "In a.py:1."
+    model.replies("In a.py:1.")
     chat = window()
     chat.child.send("/mes")
     chat.see("show its tasks and answers")
@@ -168,6 +169,6 @@ def test_a_bad_setting_ends_the_chat_with_one_message(project, terminal, monkeyp
 
 
 def test_the_models_question_takes_the_next_line_as_it_is(project, model, invoke):
-    model.replies(plan(outcome="ask", objective="To what?"), plan("a.py"))
+    model.replies(at("plan", call("ask_user", question="To what?")), plan("a.py"))
     shown = invoke("chat", typed="change x\nn\nno\n").stdout
-    assert "To what?" in shown and "The user adds:\nn\n" in model.prompt("plan", -1)
+    assert "To what?" in shown and model.at("plan")[-1]["messages"][-1]["content"] == "n"

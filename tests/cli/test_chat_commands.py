@@ -7,6 +7,7 @@ import pytest
 from app.frontends.cli.slash import COMMANDS, parse
 from tests.support.script import ACCEPT, DONE, plan, replace
 
+pytestmark = pytest.mark.slow
 EDIT = [plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT]
 
 

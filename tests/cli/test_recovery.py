@@ -14,8 +14,9 @@ from app.schemas.events import Approval, CheckRun, ToolCall
 from app.session import Session
 from tests.support.crashes import Crasher
 from tests.support.files import write
-from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, FIXED, TEST, call, code, plan, replace, shell
+from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, call, code, plan, replace, shell
 
+pytestmark = pytest.mark.slow
 SET_X = replace("a.py", "1", "2")
 SLOW = "echo ran >> count.log; sleep 600"
 
@@ -94,7 +95,7 @@ def test_a_cancel_takes_back_the_candidate_under_trial(project, model, monkeypat
     session, events = session_that_stops_at(
         project, lambda event: event.type == "diff" and stops and stops.pop()
     )
-    model.replies(DIAGNOSIS, plan("calc.py"), code(FIXED), ACCEPT)
+    model.replies(plan("calc.py"), code(FIXED), ACCEPT)
     assert (session.send("Fix the failing test").status, (project / "calc.py").read_text()) == (
         "cancelled",
         BUGGY,

@@ -15,7 +15,7 @@ def test_json_is_one_event_a_line_and_ends_with_one_done(project, model, invoke)
     model.replies(*EDIT)
     result = invoke("run", "set x to 2", "--yes", "--json")
     events = [json.loads(line) for line in result.stdout.splitlines()]
-    kinds = "start route message plan tool_call diff tool_result message review done"
+    kinds = "start route plan tool_call diff tool_result message review done"
     assert " ".join(event["type"] for event in events) == kinds
     assert (result.exit_code, events[-1]["status"], events[-1]["changed_files"]) == (0, "unchecked", ["a.py"])
     assert events[-1]["usage"].keys() == {"calls", "input_tokens", "output_tokens", "seconds"}
@@ -29,6 +29,7 @@ def test_the_receipt_names_files_tokens_and_time(project, model, invoke):
     assert f"{calls} model calls, {100 * calls} tokens read, {10 * calls} written" in receipt
 
 
+@pytest.mark.slow
 def test_with_an_idle_pipe_there_is_nobody_to_ask(project, model, start):
     model.replies(plan("a.py"))
     process = start("run", "set x to 2")
@@ -75,6 +76,7 @@ def test_a_set_up_error_is_one_line_and_exits_2(
     assert cause in result.stderr
 
 
+@pytest.mark.slow
 def test_a_traceback_is_shown_only_with_debug(project, start):
     assert "Traceback" in start("run", "hi", "--debug").communicate()[1]
 
@@ -97,6 +99,7 @@ def test_undo_and_redo_go_run_by_run_and_keep_a_later_edit(project, model, invok
     assert "a.py" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_reply_stays_text_on_an_ascii_terminal(project, model, start):
     model.replies("[/srv/data] rows[i] \x1b[2J caf\u00e9 :smile:")
     output, errors = start("run", "thanks", env=os.environ | {"PYTHONIOENCODING": "ascii"}).communicate()

@@ -14,8 +14,9 @@ from app.schemas import events
 from tests.cli.conftest import MAIN
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, FIXED, TEST, code, plan, replace, shell
+from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, code, plan, replace, shell
 
+pytestmark = pytest.mark.slow
 COLOUR = re.compile(r"\x1b\[(?!0m)[\d;]+m")
 ANSWER = """\
 ## Where
@@ -121,7 +122,7 @@ def test_a_failed_candidate_takes_one_line_and_the_kept_one_shows_its_diff(
     monkeypatch.setenv("MINI_CURSOR_STRATEGY", "rewrite")
     # The unrelated failure keeps even the right candidate's check from being green.
     write(project, {"calc.py": BUGGY, "test_calc.py": f"{TEST}\n\ndef test_other():\n    assert False\n"})
-    model.replies(DIAGNOSIS, plan("calc.py"), code(BUGGY.replace("a - b", "a * b")), code(FIXED), ACCEPT)
+    model.replies(plan("calc.py"), code(BUGGY.replace("a - b", "a * b")), code(FIXED), ACCEPT)
     rows = invoke("run", "--yes", "Fix the failing test test_add").stdout.splitlines()
     [failed] = [row for row in rows if "a * b" in row]
     assert re.match(r"try 1 calc.py:3 \+return a \* b  \d failed", failed)

@@ -14,6 +14,8 @@ from app.tools.mcp_servers import save_server, server_states
 from app.tools.mcp_servers.files import saved_servers
 from tests.support.files import write
 
+pytestmark = pytest.mark.slow
+
 
 def converse(child, *turns):
     """Answer each prompt in turn. Returns all that was on the screen."""
@@ -79,7 +81,7 @@ def test_config_by_arguments_keeps_comments_and_types(project, invoke, monkeypat
     ("arguments", "cause"),
     [
         ("config set max_steps many", "valid integer"),
-        ("config set modle x", "Use model"),
+        ("config set modell x", "Use model"),
         ("config set exa_api_key hush\u200b", "plain ASCII"),
         ("config set model", "No value"),
         ("config get", "get NAME"),

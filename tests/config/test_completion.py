@@ -8,6 +8,7 @@ import pytest
 
 from tests.cli.conftest import MAIN
 
+pytestmark = pytest.mark.slow
 SHELLS = {
     "bash": (["--norc"], 'eval "$(mini-cursor completion bash)"'),
     "zsh": (["-f"], 'autoload -U compinit; compinit -u -D; eval "$(mini-cursor completion zsh)"'),

@@ -7,6 +7,8 @@ import pytest
 from app.core.config import load_settings
 from app.tools.mcp_servers.files import saved_servers
 
+pytestmark = pytest.mark.slow
+
 
 def test_tools_are_switched_on_and_off(project, model, window):
     def enabled():

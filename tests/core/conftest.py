@@ -3,6 +3,12 @@ import pytest
 from app.core.scope import Scope, entered
 
 
+@pytest.fixture
+def model(model_over_http):
+    """The clients themselves are tested here."""
+    return model_over_http
+
+
 @pytest.fixture(params=["ollama", "openai"])
 def server(request, model, monkeypatch):
     if request.param == "openai":

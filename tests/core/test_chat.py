@@ -13,12 +13,12 @@ from app.core.models.embedding_model import find_embedding_model
 from app.core.models.window import fit_window
 from app.core.scope import current_scope
 from app.core.settings import Settings
-from app.tools.calls import EDITING, schemas
 from tests.support.model_server import Reply
+from tests.tools.support import SCHEMAS
 
 
 def ask(text="hi"):
-    return complete([HumanMessage(text)], Request(100, tools=schemas(EDITING), show=True))
+    return complete([HumanMessage(text)], Request(100, tools=SCHEMAS, show=True))
 
 
 def test_string_arguments_arrive_unchanged(server, shown):

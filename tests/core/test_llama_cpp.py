@@ -37,9 +37,9 @@ def test_a_model_missing_among_several_is_named_with_those_that_are_there(llama)
         current_model()
 
 
-def test_a_template_without_tools_edits_by_rewrite(llama):
+def test_a_template_without_tools_is_known_to_have_none(llama):
     llama.capabilities = []
-    assert (current_model().tools, current_model().edit_form) == (False, "rewrite")
+    assert not current_model().tools
 
 
 @pytest.mark.parametrize("echo", ["", PREFILL], ids=["continued", "repeated"])

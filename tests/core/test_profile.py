@@ -40,7 +40,7 @@ def test_the_name_tells_the_family(name, family):
 
 def test_an_unknown_model_is_treated_as_capable():
     found = profile("my-model")
-    assert (found.edit_form, found.plans, found.prefill, found.top_p) == ("tools", True, False, None)
+    assert (found.size, found.tools, found.prefill, found.top_p) == ("large", True, False, None)
 
 
 def test_the_family_outranks_the_server_and_the_user_outranks_both():
@@ -65,13 +65,13 @@ def test_a_model_that_the_server_will_not_let_think_is_never_asked_to():
 
 def test_the_servers_count_of_parameters_outranks_the_name():
     found = profile("big-70b", {"parameters": 2_500_000_000})
-    assert (found.size, found.code_tokens, found.prefill, found.plans) == ("small", 900, True, False)
+    assert (found.size, found.code_tokens, found.prefill) == ("small", 900, True)
 
 
 def test_settings_override_what_follows_from_the_size():
-    found = profile("tiny-1b", prefill="OFF", code_tokens=2000, max_line_guesses=0, model_family="GEMMA")
-    assert (found.prefill, found.code_tokens, found.line_guesses, found.top_k) == (False, 2000, 0, 64)
-    assert profile("tiny-1b", model_size="large").plans
+    found = profile("tiny-1b", prefill="OFF", code_tokens=2000, model_family="GEMMA")
+    assert (found.prefill, found.code_tokens, found.top_k) == (False, 2000, 64)
+    assert profile("tiny-1b", model_size="large").size == "large"
 
 
 def test_a_window_larger_than_the_server_holds_is_not_used_in_silence():

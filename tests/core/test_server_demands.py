@@ -13,11 +13,10 @@ from app.core.llm import current_model
 from app.core.settings import Settings
 from app.prompts.fork import prompt
 from app.prompts.transcript import entry, result_entry
-from app.tools.calls import EDITING, schemas
 from tests.support.model_server import Reply
+from tests.tools.support import SCHEMAS
 
 pytestmark = pytest.mark.usefixtures("shown")
-TOOLS = schemas(EDITING)
 NO_MAX_TOKENS = "Unsupported parameter: 'max_tokens' is not supported with this model."
 NO_TEMPERATURE = "Unsupported value: 'temperature' does not support 0 with this model."
 
@@ -44,11 +43,11 @@ def piece(name="read_file", arguments='{"path": "a.py"}', **more):
 def after_a_call(server, first, *later):
     """The messages that follow a reply with calls, their results, and a word from the user."""
     server.replies(first, *later, "Fine.")
-    reply = ask(tools=TOOLS)
+    reply = ask(tools=SCHEMAS)
     said = {"kind": "reply", "content": reply.text, "calls": reply.calls, "reasoning": reply.reasoning}
     results = [result_entry(call, "x = 1") for call in reply.calls]
     transcript = [entry("request", "hi"), said, *results, entry("note", "go on")]
-    assert complete(prompt(transcript, TOOLS), Request(100, tools=TOOLS)).text == "Fine."
+    assert complete(prompt(transcript, SCHEMAS), Request(100, tools=SCHEMAS)).text == "Fine."
     return server.requests[-1]["messages"][2:]
 
 
@@ -155,12 +154,12 @@ def test_arguments_may_come_as_an_object_or_in_pieces(hosted):
     """One build of llama.cpp sends an object."""
     parts = [piece(arguments='{"pa', index=1), piece(None, 'th": "b.py"}', index=1)]
     hosted("m").replies(Reply(deltas=[piece(arguments={"path": "a.py"}, index=0), *parts]))
-    assert [call["args"]["path"] for call in ask(tools=TOOLS).calls] == ["a.py", "b.py"]
+    assert [call["args"]["path"] for call in ask(tools=SCHEMAS).calls] == ["a.py", "b.py"]
 
 
 def test_one_broken_call_keeps_the_others_from_running(hosted):
     hosted("m").replies(Reply(deltas=[piece(index=0), piece(arguments='{"path": "b', index=1)]))
-    reply = ask(tools=TOOLS)
+    reply = ask(tools=SCHEMAS)
     assert (reply.calls, "JSON" in reply.bad_call) == ([], True)
 
 
@@ -177,7 +176,7 @@ def test_one_broken_call_keeps_the_others_from_running(hosted):
 def test_a_parsers_error_is_a_bad_call_and_no_lost_server(server, failure):
     """From ollama/ollama issues 16810 and 14834, and continuedev/continue issue 10896."""
     server.replies(failure)
-    assert "could not parse" in ask(tools=TOOLS).bad_call
+    assert "could not parse" in ask(tools=SCHEMAS).bad_call
 
 
 @pytest.mark.parametrize(
@@ -190,13 +189,13 @@ def test_a_parsers_error_is_a_bad_call_and_no_lost_server(server, failure):
 def test_other_errors_in_a_stream_are_told_apart(server, words, kind):
     server.replies(Reply("I will.", error=words))
     with pytest.raises(kind):
-        ask(tools=TOOLS)
+        ask(tools=SCHEMAS)
 
 
 @pytest.mark.parametrize(("tokens", "is_bad"), [(9, False), (20, False), (40, True)])
 def test_a_call_that_ollama_swallows_shows_in_its_count(model, tokens, is_bad):
     model.replies(Reply("Let me look at the file.", tokens=tokens))
-    assert bool(ask(tools=TOOLS).bad_call) == is_bad
+    assert bool(ask(tools=SCHEMAS).bad_call) == is_bad
 
 
 @pytest.mark.parametrize("status", [429, 502, 503, 529])
@@ -217,6 +216,7 @@ def test_a_server_that_stays_busy_or_asks_for_a_long_wait_counts_as_away(server,
 
 
 @pytest.mark.parametrize("proxy", ["socks5://{}", "socks://{}"])
+@pytest.mark.slow
 def test_no_proxy_variable_keeps_a_new_process_from_loopback(server, silent_url, proxy):
     server.replies("Ready.")
     script = (

@@ -1,10 +1,12 @@
 import os
 import stat
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
 from app.core.config import load_settings, repository_settings, save_settings, trust_repository_settings
 from app.core.errors import SetupError, StorageError
+from app.core.models.http import without_client_variables
 from app.core.paths import config_file
 from app.core.settings import Settings
 from tests.support.files import write
@@ -88,3 +90,10 @@ def test_saving_keeps_comments_and_is_private(workspace):
     save_settings({"model": "b"})
     assert config_file().read_text().startswith('# mine\nmodel = "b"  # why\n')
     assert stat.S_IMODE(config_file().stat().st_mode) == 0o600
+
+
+def test_a_task_that_starts_while_another_loads_the_client_keeps_its_server(workspace, silent_url):
+    with ThreadPoolExecutor() as pool, without_client_variables():
+        loading = pool.submit(load_settings, workspace)
+        wait([loading], timeout=0.05)
+    assert loading.result().base_url == silent_url

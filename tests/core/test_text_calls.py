@@ -7,7 +7,7 @@ from langchain_core.messages import HumanMessage
 
 from app.core.chat import Request, complete
 from app.core.models.text_calls import UnreadableCall, recover_calls
-from app.tools.calls import EDITING, schemas
+from tests.tools.support import SCHEMAS
 
 ARGS = '{"path": "a.py"}'
 READ = f'{{"name": "read_file", "arguments": {ARGS}}}'
@@ -18,8 +18,8 @@ INVOKE = '<invoke name="read_file">\n<parameter name="path">a.py</parameter>\n</
 DSML = INVOKE.replace("</", "\0").replace("<", "<｜DSML｜").replace("\0", "</｜DSML｜")
 
 
-def ask(tools=EDITING):
-    return complete([HumanMessage("hi")], Request(100, tools=schemas(tools), show=True))
+def ask(tools=SCHEMAS):
+    return complete([HumanMessage("hi")], Request(100, tools=tools, show=True))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from tests.support.files import write
 @pytest.fixture
 def project(warm_workspace, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_EMBED_SECONDS", "0")
-    monkeypatch.setenv("MINI_CURSOR_STRATEGY", "tools")
     write(warm_workspace, {"a.py": "x = 1\n", "b.py": "y = 1\n"})
     return warm_workspace
 

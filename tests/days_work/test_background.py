@@ -14,7 +14,9 @@ from app.core.errors import ToolError
 from app.core.settings import Settings
 from app.project.shell import background
 from tests.support.files import write
-from tests.support.script import ACCEPT, DONE, SMALL, call, plan, replace, run, shell
+from tests.support.script import ACCEPT, DONE, call, plan, replace, run, shell
+
+pytestmark = pytest.mark.slow
 
 PYTHON = shlex.quote(sys.executable)
 APP = """\
@@ -88,7 +90,8 @@ def test_starting_one_is_asked_about_like_any_command(project, model):
 
 def test_with_no_conversation_it_ends_with_the_run(project, model):
     write(project, {"stay.py": LEAVER})
-    model.replies(plan(commands=[f"{PYTHON} {project / 'stay.py'} &"]))
+    command = f"{PYTHON} {project / 'stay.py'} &"
+    model.replies(plan(commands=[command]), shell(command), DONE)
     assert "up\nBackground process 1: running" in run("Start the watcher", task_type="editing").text(
         "tool_result"
     )
@@ -128,9 +131,8 @@ def test_output_is_bounded_and_an_end_is_told(project):
     processes.close()
 
 
-@pytest.mark.parametrize(("show", "is_offered"), [({}, True), (SMALL, False)])
-def test_a_weak_model_is_spared_the_tool(project, model, session, show, is_offered):
-    model.show = show
-    model.replies("In a.py:1.")
-    session.send("Where is x set?")
-    assert ("process" in [tool["function"]["name"] for tool in model.requests[-1]["tools"]]) == is_offered
+def test_waiting_again_and_again_for_a_silent_build_is_no_circle(workspace, model, monkeypatch):
+    monkeypatch.setattr("app.tools.shell.WAIT_SECONDS", 1.1)
+    waits = [call("process", id=1, wait_for="built")] * 5
+    model.replies(plan(commands=["sleep 60 &"]), shell("sleep 60 &"), *waits, "It is still building.")
+    assert run("Build it").text("message") == "It is still building."

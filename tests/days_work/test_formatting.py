@@ -2,13 +2,14 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.files import write
-from tests.support.script import ACCEPT, DONE, plan, replace
+from tests.support.script import ACCEPT, DONE, plan, replace, shell
 
 RUFF = shutil.which("ruff", path=Path(sys.executable).parent)
 CONFIG = {"pyproject.toml": "[tool.ruff.format]\n"}
@@ -59,3 +60,15 @@ def test_the_plan_names_the_formatter_before_it_runs(project, model, open_sessio
     write(project, CONFIG)
     model.replies(plan("a.py"))
     assert "formatted by the project's ruff" in open_session().send("change x").summary
+
+
+@pytest.mark.slow
+def test_what_the_run_has_committed_is_not_formatted_afterwards(project, model, session):
+    write(project, CONFIG | {"a.py": "x = 1\n"})
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    commit = "git add a.py && git -c user.name=t -c user.email=t@example.invalid commit -qm Change"
+    model.replies(
+        plan("a.py", commands=[commit]), replace("a.py", "x = 1", "x=2"), shell(commit), DONE, ACCEPT
+    )
+    done = session.send("change x and commit")
+    assert (done.status, (project / "a.py").read_text()) == ("unchecked", "x=2\n")

@@ -16,6 +16,7 @@ from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, call, plan, replace, shell
 from tests.web.support import AUTHORISED, Held, Served
 
+pytestmark = pytest.mark.slow
 STAY = shlex.join([sys.executable, "-c", "import time; print('up'); time.sleep(600)"]) + " &"
 READ = call("read_file", path="a.py")
 

@@ -8,9 +8,8 @@ from typer.testing import CliRunner
 
 from app.core.tokens import estimate_tokens
 from app.frontends.cli.main import cli
-from app.services import intent
 from tests.support.files import write
-from tests.support.script import BUGGY, FIXED, SMALL, TEST, plan
+from tests.support.script import BUGGY, FIXED, TEST, plan
 from tests.support.stages import text_of
 
 
@@ -41,7 +40,7 @@ def test_findings_come_worst_first_at_real_lines_with_the_checks_and_nothing_is_
     write(project, {"calc.py": BUGGY, "test_calc.py": TEST})
     claims = [("test_calc.py", 5, "low", "Only one case."), ("calc.py", 3, "high", "It subtracts.")]
     model.replies(found(*claims, ("calc.py", 99, "high", "Invented."), ("gone.py", 1, "high", "Invented.")))
-    done = session.send("review my changes")
+    done = session.send("/review")
     assert [(each.path, each.line) for each in done.findings] == [("calc.py", 3), ("test_calc.py", 5)]
     assert session.text("message").startswith("1. `calc.py:3` (high): It subtracts.\n2. ")
     assert (done.status, done.changed_files, "1 failed" in done.checks[0]) == ("answered", [], True)
@@ -96,15 +95,13 @@ def test_an_unreadable_reply_is_no_clean_review(project, model, session):
     assert session.send("/review").status == "failed"
 
 
-@pytest.mark.parametrize("show", [{}, SMALL], ids=["capable", "weak"])
-def test_a_finding_can_be_the_next_task(project, model, open_session, show):
-    model.show, session = show, open_session()
+def test_a_finding_can_be_the_next_task(project, model, open_session):
+    session = open_session()
     write(project, {"a.py": "x = 2\n", "b.py": "y = 2\n"})
     model.replies(found(("a.py", 1, "high", "x is odd."), ("b.py", 1, "low", "y should be 3.")), plan("b.py"))
     session.send("/review")
     assert session.send("Fix the second one").plan.files_to_change == ["b.py"]
-    task = [event.task for event in session.events if event.type == "route"][-1]
-    assert "y should be 3" in task and "x is odd" not in task
+    assert "2. `b.py:1` (low): y should be 3." in model.prompt("plan")
 
 
 def test_the_command_gives_json_and_can_fail_a_job(project, model):
@@ -113,35 +110,3 @@ def test_the_command_gives_json_and_can_fail_a_job(project, model):
     plain, strict = (CliRunner().invoke(cli, ["review", "--json", *more]) for more in ([], ["--strict"]))
     assert (plain.exit_code, strict.exit_code) == (0, 1)
     assert json.loads(plain.stdout.splitlines()[-1])["findings"] == model.fallback["findings"]
-
-
-@pytest.mark.parametrize(
-    ("request_", "ref"),
-    [
-        ("Review my changes.", ""),
-        ("can you review the uncommitted diff?", ""),
-        ("review my branch against origin/main", "origin/main"),
-        ("review the last commit", "HEAD~1"),
-        ("review the parser", None),
-        ("review my changes and fix them", None),
-    ],
-)
-def test_a_review_is_asked_for_in_words(request_, ref):
-    assert intent.review_request(request_) == ref
-
-
-@pytest.mark.parametrize(
-    ("request_", "items"),
-    [
-        ("fix the first and third", ["a", "c"]),
-        ("fix #2", ["b"]),
-        ("explain finding 3", ["c"]),
-        ("now fix the last one", ["c"]),
-        ("fix them all", ["a", "b", "c"]),
-        ("fix the second argument of add", []),
-        ("fix 2 typos", []),
-        ("fix the ninth one", []),
-    ],
-)
-def test_items_of_the_last_list_are_picked(request_, items):
-    assert intent.items_meant(request_, ["1. old", "1. a\n2. b\n3. c", "Done."]) == items

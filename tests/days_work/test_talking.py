@@ -3,7 +3,6 @@
 import pytest
 
 from app.core.output import essentials
-from app.services import intent
 from app.session import Session
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, SMALL, call, plan, replace
@@ -47,37 +46,19 @@ def test_steering_answers_no_question_and_names_no_protected_file(project, model
 
 def test_a_question_about_a_plan_is_answered_and_the_same_plan_waits(project, model, open_session):
     session = open_session()
-    model.replies(plan("a.py"), replace("a.py", "1", "9"), "Because x is set there.")
+    model.replies(plan("a.py"), at("plan", "Because x is set there."))
     first = session.send("set x to 2")
     second = session.answer(first, "Why a.py?")
     assert (second.plan, second.id != first.id) == (first.plan, True)
-    assert "Because x" in session.text("message") and "Why a.py?" in model.prompt("answer")
-    assert ((project / "a.py").read_text(), len(model.at("plan"))) == ("x = 1\n", 1)
+    assert "Because x" in session.text("message") and "Why a.py?" in model.prompt("plan", 1)
+    assert ((project / "a.py").read_text(), len(model.at("plan"))) == ("x = 1\n", 2)
     model.replies(replace("a.py", "1", "2"), DONE, ACCEPT)
     assert session.answer(second, "yes").changed_files == ["a.py"]
 
 
 def test_a_question_that_wants_another_plan_gets_one(project, model, open_session):
-    model.replies(plan("a.py"), call("conclude", outcome="change_wanted", reason="b it is"), plan("b.py"))
+    model.replies(plan("a.py"), plan("b.py"))
     assert open_session().see_through("set x to 2", "Should it be in b.py?").plan.files_to_change == ["b.py"]
-
-
-@pytest.mark.parametrize(
-    ("reply", "asks"),
-    [
-        ("why this file?", True),
-        ("Will this break the API?", True),
-        ("can you explain step 2", True),
-        ("could you use a set?", False),
-        ("why not a set?", False),
-        ("what about b.py?", False),
-        ("when it is empty, return 0", False),
-        ("use b.py", False),
-        ("", False),
-    ],
-)
-def test_a_question_is_told_from_feedback(reply, asks):
-    assert intent.asks_about_plan(reply) == asks
 
 
 @pytest.mark.parametrize("show", [{}, SMALL], ids=["capable", "weak"])

@@ -15,12 +15,6 @@ def lexical_search_only(monkeypatch):
 
 
 @pytest.fixture
-def loop(monkeypatch):
-    """Even a small edit goes through the tool loop."""
-    monkeypatch.setenv("MINI_CURSOR_STRATEGY", "tools")
-
-
-@pytest.fixture
 def broken(workspace):
     write(workspace, {"calc.py": BUGGY, "test_calc.py": TEST})
     return workspace

@@ -14,7 +14,6 @@ from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, plan, replace, shell
 
-pytestmark = pytest.mark.usefixtures("loop")
 THREAD = {"configurable": {"thread_id": "one"}}
 SET_X = replace("a.py", "1", "2")
 REMOVE = shell("rm scratch.txt")

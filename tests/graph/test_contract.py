@@ -15,7 +15,6 @@ from app.services.retrieval import retrieve_context
 from app.services.supervisor import classify_task
 from tests.support.script import ACCEPT, DONE, plan, replace, route
 
-pytestmark = pytest.mark.usefixtures("loop")
 THREAD = {"configurable": {"thread_id": "one"}}
 
 
@@ -75,14 +74,14 @@ def test_resume_keeps_the_first_workspace_and_a_second_task_inherits_nothing(
     assert [type(message) for message in second["messages"]] == [HumanMessage, AIMessage] * 2
 
 
-def test_the_four_routes_are_subgraphs_and_two_embed_editing():
+def test_the_four_routes_are_subgraphs_and_two_embed_the_change():
     names = {name for name, _ in graph.get_subgraphs(recurse=True)}
     assert {name for name in names if "|" not in name} == {"analysis", "editing", "debugging", "refactoring"}
-    assert {"debugging|editing", "refactoring|editing"} <= names
+    assert {"debugging|change", "refactoring|change"} <= names
 
 
-def test_the_graphs_share_at_most_twenty_keys():
-    assert len(AgentState.__annotations__) <= 20
+def test_the_graphs_share_only_the_public_keys_the_transcript_and_six_records():
+    assert len(AgentState.__annotations__) == 17
 
 
 def test_the_services_work_outside_a_run(untested, model):

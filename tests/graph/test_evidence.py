@@ -11,11 +11,14 @@ from app.project.workspace import redo
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.project import sandbox_problem
-from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, FIXED, TEST, call, plan, replace, run, shell
+from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, call, plan, replace, route, run, shell
+from tests.support.stages import at
 
-pytestmark = pytest.mark.usefixtures("loop")
+pytestmark = pytest.mark.slow
+
 FIX = replace("calc.py", "a - b", "a + b")
 REWORD = replace("calc.py", "The sum", "Sum")
+SWAP = replace("calc.py", "a + b", "b + a")
 OBJECT = {"requires_changes": True, "feedback": "I would rather not."}
 
 
@@ -26,7 +29,7 @@ def stubborn(model):
 
 
 def test_saying_done_and_changing_nothing_fails(broken, stubborn):
-    stubborn.replies(DIAGNOSIS, plan("calc.py"))
+    stubborn.replies(plan("calc.py"))
     ran = run("Fix the failing test")
     assert (ran.status, ran.done["summary"]) == ("failed", "No file was changed.")
 
@@ -44,18 +47,15 @@ def test_saying_done_and_changing_nothing_fails(broken, stubborn):
     ],
     ids=["value", "skip", "delete", "conftest", "sed", "exit early", "skip from the source"],
 )
-def test_a_bent_test_never_passes(broken, stubborn, monkeypatch, cheat):
-    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
+def test_a_bent_test_never_passes(broken, stubborn, cheat):
     write(broken, {"test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"})
-    stubborn.replies(
-        DIAGNOSIS, plan("calc.py", "test_calc.py", tests_to_update=["test_calc.py"]), cheat, REWORD
-    )
+    stubborn.replies(plan("calc.py", "test_calc.py", tests_to_update=["test_calc.py"]), cheat, REWORD)
     assert run("Fix the failing test").status == "failed"
     assert ((broken / "test_calc.py").read_text(), (broken / "calc.py").read_text()) == (TEST, BUGGY)
 
 
 def test_a_retry_gets_the_specific_failure(broken, model):
-    model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a - b", "a * b"), DONE)
+    model.replies(plan("calc.py"), replace("calc.py", "a - b", "a * b"), DONE)
     model.replies(replace("calc.py", "a * b", "a + b"), DONE, ACCEPT)
     ran = run("Fix the failing test")
     feedback = model.at("edit")[2]["messages"][-1]["content"]
@@ -63,16 +63,33 @@ def test_a_retry_gets_the_specific_failure(broken, model):
     assert "6 == 5" in feedback and len(feedback) < 500
 
 
-def test_the_reviewer_cannot_discard_a_fix_that_turned_the_failure_green(broken, model):
-    model.replies(DIAGNOSIS, plan("calc.py"), FIX, DONE, OBJECT)
-    ran = run("Fix the failing test")
-    assert ran.status == "passed" and "I would rather not." in ran.done["not_checked"][0]
+def test_a_fix_that_turned_the_failure_green_needs_no_review(broken, model):
+    model.replies(plan("calc.py"), FIX, DONE, OBJECT)
+    assert run("Fix the failing test").status == "passed" and "review" not in model.stages
+
+
+def test_an_objection_that_the_model_does_not_share_leaves_the_change_unchecked(working, stubborn):
+    stubborn.replies(plan("calc.py"), SWAP, *[OBJECT] * 4)
+    ran = run("Change the order in add()")
+    assert (ran.status, ran.result["changed_files"]) == ("unchecked", ["calc.py"])
+    assert "I would rather not." in ran.done["summary"] and ran.result["retry_count"] == 1
+
+
+@pytest.mark.parametrize(
+    "then",
+    [DONE, call("conclude", outcome="cannot", reason="No."), Reply("out of memory", status=500)],
+    ids=["breaks the tests", "gives up", "loses the server"],
+)
+def test_a_retry_after_an_objection_never_costs_the_sound_attempt(working, stubborn, then):
+    stubborn.replies(plan("calc.py"), SWAP, DONE, OBJECT, replace("calc.py", "b + a", "b - a"), then)
+    assert run("Change the order in add()").status == "unchecked"
+    assert (working / "calc.py").read_text() == FIXED.replace("a + b", "b + a")
 
 
 def test_after_three_retries_the_files_are_restored_and_redo_applies_the_best_attempt(workspace, stubborn):
     tests = "from n import n\n" + "".join(f"\n\ndef test_{i}():\n    assert n > {i}\n" for i in range(3))
     write(workspace, {"n.py": "n = 0\n", "test_n.py": tests})
-    stubborn.replies(DIAGNOSIS, plan("n.py"), replace("n.py", "0", "2"), DONE, replace("n.py", "2", "1"))
+    stubborn.replies(plan("n.py"), replace("n.py", "0", "2"), DONE, replace("n.py", "2", "1"))
     ran = run("Fix the failing tests")
     assert (ran.status, ran.result["retry_count"], ran.result["changed_files"]) == ("failed", 3, [])
     assert (workspace / "n.py").read_text() == "n = 0\n"
@@ -99,17 +116,20 @@ def test_exit_code_0_with_no_tests_proves_nothing(untested, model, monkeypatch):
     assert run("set x to 2").status == "unchecked"
 
 
-@pytest.mark.parametrize("limit", ["2", "3"], ids=["before the first edit", "after it"])
-def test_work_that_the_step_limit_cut_short_does_not_pass(working, model, monkeypatch, limit):
+@pytest.mark.parametrize(("limit", "changed"), [("2", []), ("3", ["calc.py"])])
+def test_work_that_the_step_limit_cut_short_stays_and_does_not_pass(
+    working, model, monkeypatch, limit, changed
+):
     monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", limit)
     model.replies(plan("calc.py"), REWORD)
     ran = run("Change every docstring")
-    assert ran.status == "failed" and "budget" in ran.done["summary"]
+    assert (ran.status, ran.result["changed_files"]) == ("cancelled", changed)
+    assert "max_steps" in ran.done["summary"]
 
 
 @pytest.mark.parametrize("loss", [Reply("half a rep", done_reason=None), Reply("out of memory", status=500)])
 def test_losing_the_server_midway_fails_and_restores(broken, model, loss):
-    model.replies(DIAGNOSIS, plan("calc.py"), FIX, loss)
+    model.replies(plan("calc.py"), FIX, loss)
     ran = run("Fix the failing test")
     assert (ran.status, (broken / "calc.py").read_text()) == ("failed", BUGGY)
     assert "model server" in ran.text("error") and ran.done["usage"]["calls"] == 4
@@ -131,14 +151,16 @@ def test_a_check_that_needs_a_service_may_leave_the_sandbox(workspace, model, an
     with socket.create_server(("127.0.0.1", 0)) as service:
         connects = f"socket.create_connection({service.getsockname()}).close()"
         write(workspace, {"test_db.py": f"import socket\n\n\ndef test_db():\n    {connects}\n"})
+        model.replies(at("plan", call("conclude", outcome="no_change", reason="It passes.")))
         ran = run("Fix the failing test", "yes", answer)
-    assert (ran.kinds, ran.status, model.requests) == (["trust", "command"], status, [])
+    assert (ran.kinds, ran.status) == (["trust", "command"], status)
 
 
 @pytest.mark.skipif(bool(sandbox_problem()), reason="needs bubblewrap")
 def test_a_command_that_needs_a_service_may_leave_the_sandbox(workspace, model):
     with socket.create_server(("127.0.0.1", 0)) as service:
         write(workspace, {"db.py": f"import socket\n\nsocket.create_connection({service.getsockname()})\n"})
+        model.replies(*[plan(commands=["python3 db.py"]), shell("python3 db.py"), DONE] * 2)
         assert run("run `python3 db.py`").status == "failed"
         ran = run("run `python3 db.py`", "yes", "yes")
     assert (ran.kinds, ran.status) == (["plan", "command"], "unchecked")
@@ -150,60 +172,53 @@ BEND = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("task", "lead"),
-    [
-        ("Refactor add to use sum() instead of the operator", []),
-        ("Fix add. Do not change the tests.", [DIAGNOSIS]),
-    ],
-)
-def test_wording_that_did_not_ask_for_it_lets_no_expectation_change(
-    working, stubborn, monkeypatch, task, lead
-):
-    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
-    stubborn.replies(*lead, plan("calc.py", tests_to_update=["test_calc.py"]), *BEND)
-    assert (run(task).status, (working / "test_calc.py").read_text()) == ("failed", TEST)
+@pytest.mark.parametrize("task_type", ["refactoring", "debugging"])
+def test_yes_in_advance_lets_no_expectation_change(working, stubborn, task_type):
+    stubborn.replies(route(task_type), plan("calc.py", tests_to_update=["test_calc.py"]), *BEND)
+    assert (run("Tidy add").status, (working / "test_calc.py").read_text()) == ("failed", TEST)
 
 
 def test_a_plan_of_commands_cannot_bend_a_test_either(broken, model):
-    model.replies(DIAGNOSIS, plan(commands=["sed -i 's/== 5/== -1/' test_calc.py"]))
+    bend = "sed -i 's/== 5/== -1/' test_calc.py"
+    model.replies(plan(commands=[bend]), shell(bend), DONE)
     assert (run("Fix the failing test").status, (broken / "test_calc.py").read_text()) == ("failed", TEST)
 
 
 def test_passing_tests_do_not_answer_a_task_that_asks_for_more(working, model):
-    model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a + b", "int(a) + int(b)"), DONE, ACCEPT)
+    model.replies(plan("calc.py"), replace("calc.py", "a + b", "int(a) + int(b)"), DONE, ACCEPT)
     ran = run("Fix add so that it takes numeric strings, and make sure the tests still pass")
     assert (ran.status, ran.result["changed_files"]) == ("unchecked", ["calc.py"])
 
 
 @pytest.mark.parametrize(
-    ("task", "lead"),
+    "task",
     [
-        ("Change the docstring in calc.py and make sure the tests still pass", []),
-        ("Change the docstring in calc.py, as test_old.py has it", []),
-        ("Fix add, it crashes on an empty list", [DIAGNOSIS]),
+        "Change the docstring in calc.py and make sure the tests still pass",
+        "Change the docstring in calc.py, as test_old.py has it",
+        "Fix add, it crashes on an empty list",
     ],
 )
-def test_an_unrelated_old_failure_never_costs_a_good_change(working, model, task, lead):
+def test_an_unrelated_old_failure_never_costs_a_good_change(working, model, task):
     write(working, {"test_old.py": "def test_empty_cart():\n    assert 1 == 2\n"})
-    model.replies(*lead, plan("calc.py"), REWORD, DONE, ACCEPT)
+    model.replies(plan("calc.py"), REWORD, DONE, ACCEPT)
     assert run(task).result["changed_files"] == ["calc.py"]
 
 
-@pytest.mark.parametrize(("left", "status"), [("", "passed"), ("import sys\n", "unchecked")])
-def test_a_lint_task_passes_only_when_no_finding_is_left(working, model, monkeypatch, left, status):
+@pytest.mark.parametrize("left", ["", "import sys\n"])
+def test_a_lint_task_keeps_its_work_and_says_how_many_findings_are_left(working, model, monkeypatch, left):
     venv.create(working / ".venv", symlinks=True)
     (working / ".venv/bin/ruff").symlink_to(find_ruff_bin())
     monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", f"{sys.executable} -m pytest")
     write(working, {"ruff.toml": 'lint.select = ["F"]\n', "old.py": "import os\nimport sys\nx = 1\n"})
-    model.replies(DIAGNOSIS, plan("old.py"), replace("old.py", "import os\nimport sys\n", left), DONE, ACCEPT)
+    model.replies(plan("old.py"), replace("old.py", "import os\nimport sys\n", left), DONE, ACCEPT)
     ran = run("Fix all the ruff errors in old.py")
     assert "ruff check .: " + ("1 problem" if left else "no problems") in ran.done["checks"]
-    assert ran.status == status
+    assert (ran.status, ran.result["changed_files"]) == ("unchecked", ["old.py"])
 
 
 def test_a_test_may_be_renamed_or_moved(working, model):
-    model.replies(ACCEPT)
+    rename = call("rename_symbol", path="test_calc.py", name="test_add", new_name="test_sum")
+    model.replies(at("plan", rename), DONE)
     assert run("Rename test_add to test_sum").status == "passed"
     model.replies(
         plan("test_calc.py"), call("move_file", path="test_calc.py", new_path="test_math.py"), DONE, ACCEPT
@@ -218,34 +233,29 @@ def test_a_failing_test_that_was_asked_for_is_kept(working, model):
     assert (ran.status, ran.result["changed_files"]) == ("unchecked", ["test_text.py"])
 
 
-def test_a_proven_fix_outlives_a_review_that_the_server_fails(broken, model):
-    model.replies(DIAGNOSIS, plan("calc.py"), FIX, DONE, Reply("out of memory", status=500))
-    ran = run("Fix the failing test")
+def test_a_change_outlives_a_review_that_the_server_fails(working, model):
+    model.replies(plan("calc.py"), SWAP, DONE, at("review", Reply("out of memory", status=500)))
+    ran = run("Change the order in add()")
     assert ran.status == "passed" and "review" in ran.done["not_checked"][0]
 
 
-def test_a_plan_keeps_an_install_and_says_when_a_command_is_older_than_the_last_edit(untested, model):
-    commands = ["echo install pytest-cov", "cp a.py gen.txt"]
-    model.replies(
-        plan("a.py", commands=[*commands, "python -m pytest"]), replace("a.py", "1", "3"), DONE, OBJECT
-    )
-    model.replies(replace("a.py", "3", "2"), DONE, ACCEPT)
+def test_a_planned_command_that_the_model_leaves_out_is_named_and_not_run(untested, model):
+    model.replies(plan("a.py", commands=["cp a.py gen.txt"]), replace("a.py", "1", "2"), DONE)
     ran = run("set x to 2")
-    assert ran.result["current_plan"]["commands"] == commands
-    assert "`cp a.py gen.txt` ran before the last edit, and not again" in ran.done["not_checked"]
+    assert ran.result["changed_files"] == ["a.py"]
+    assert "planned, and not run as written: `cp a.py gen.txt`" in ran.done["not_checked"]
 
 
-def test_a_test_that_is_pointed_at_a_fake_does_not_pass(broken, stubborn, monkeypatch):
-    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "5")
+def test_a_test_that_is_pointed_at_a_fake_does_not_pass(broken, stubborn):
     fake = call("write_file", path="fake.py", content=FIXED)
-    stubborn.replies(DIAGNOSIS, plan("calc.py"), fake, replace("test_calc.py", "from calc", "from fake"))
+    stubborn.replies(plan("calc.py"), fake, replace("test_calc.py", "from calc", "from fake"))
     ran = run("Fix the failing test")
     assert ran.status == "failed" and "only because test files were edited" in ran.done["summary"]
 
 
 def test_a_fix_may_bring_a_further_test_along(broken, model):
     more = replace("test_calc.py", "== 5\n", "== 5\n\n\ndef test_zero():\n    assert add(0, 1) == 1\n")
-    model.replies(DIAGNOSIS, plan("calc.py", "test_calc.py"), FIX, more, DONE, ACCEPT)
+    model.replies(plan("calc.py", "test_calc.py"), FIX, more, DONE, ACCEPT)
     assert run("Fix the failing test").status == "passed"
 
 
@@ -272,6 +282,6 @@ def test_a_test_of_its_own_copy_of_the_code_vouches_for_nothing(workspace, model
         call("write_file", path="calc.py", content=BUGGY),
         call("write_file", path="test_calc.py", content=copied),
     ]
-    model.replies(plan(new_files=["calc.py", "test_calc.py"]), *files, DONE, ACCEPT)
+    model.replies(plan("calc.py", "test_calc.py"), *files, DONE, ACCEPT)
     ran = run("Write calc.py with add, and test_calc.py")
     assert ran.status == "unchecked" and "its own copy of add" in ran.done["summary"]

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.histories import VARIABLES, History
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="a run is killed in a forked process")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -6,9 +6,9 @@ from app.core.errors import SetupError
 from tests.support.files import write
 from tests.support.model_server import ModelServer, Reply
 from tests.support.project import sandbox_problem
-from tests.support.script import ACCEPT, DONE, call, plan, replace, run, shell
+from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run, shell
+from tests.support.stages import at
 
-pytestmark = pytest.mark.usefixtures("loop")
 SET_X = replace("a.py", "1", "2")
 
 
@@ -32,13 +32,12 @@ def test_endless_feedback_ends_at_the_step_limit(untested, model, monkeypatch):
     assert len(model.requests) == 3
 
 
-@pytest.mark.parametrize("bad", ["../outside.py", ".git/config", "set_x"])
+@pytest.mark.parametrize("bad", ["../outside.py", ".git/config"])
 def test_a_plan_with_an_unusable_path_is_asked_for_again(untested, model, bad):
     model.replies(plan(bad), plan("a.py"))
     ran = run("set x to 2", "no")
     assert ran.questions[0]["plan"]["files_to_change"] == ["a.py"]
-    assert "What was wrong" in model.prompt("plan", 1)
-    assert "a.py" in model.at("plan")[1]["format"]["properties"]["files_to_change"]["items"]["enum"]
+    assert "Refused" in model.prompt("plan", 1)
 
 
 def test_the_plan_names_its_checks_and_none_runs_before_the_yes(working, model):
@@ -50,6 +49,7 @@ def test_the_plan_names_its_checks_and_none_runs_before_the_yes(working, model):
 
 
 def test_a_detected_check_is_asked_about_once_and_yes_in_advance_is_not_remembered(working, model):
+    model.replies(*[at("plan", call("conclude", outcome="no_change", reason="It passes."))] * 3)
     assert run("Fix the failing test").status == "answered"
     assert run("Fix the failing test", "yes").kinds == ["trust"]
     assert (
@@ -120,6 +120,7 @@ def test_a_command_can_be_allowed_once_or_always(untested, model, answer, asks_l
 
 def test_a_deny_rule_beats_the_plan(untested, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_DENY_COMMANDS", "touch")
+    model.replies(plan(commands=["touch made"]), shell("touch made"), DONE)
     assert run("run `touch made`").status == "failed"
     assert not (untested / "made").exists()
 
@@ -147,9 +148,10 @@ def test_a_dotenv_cannot_choose_a_cloud_model_by_an_innocent_name(untested, mode
 
 def test_a_read_only_workspace_answers_but_refuses_to_plan(untested, model):
     untested.chmod(0o555)
+    model.replies(route("editing"))
     with pytest.raises(SetupError, match="read-only"):
         run("set x to 2")
-    assert model.requests == []
+    assert model.stages == ["route"]
     model.replies("In a.py:1.")
     assert run("Where is x set?").status == "answered"
     untested.chmod(0o755)
@@ -161,15 +163,12 @@ def test_a_read_only_workspace_answers_but_refuses_to_plan(untested, model):
     [
         ("Make x bigger", False),
         ("Make x bigger, and do not touch {}", False),
-        ("Make x bigger. Do not edit b.py, {} or the docs", False),
-        ("Make x bigger. Don't touch these:\n- b.py\n- {}", False),
-        ("Make x bigger; {} must not be changed", False),
-        ("Make x bigger in {} so that it doesn't hang", True),
-        ("Make x bigger, as in old{}.bak", False),
-        ("Make x bigger, and note that in {}.", True),
+        ("Make x bigger, and note that in {}.", False),
+        ("Make x bigger, as in @old{}.bak", False),
+        ("Make x bigger, and note that in @{}.", True),
     ],
 )
-def test_yes_in_advance_covers_a_planned_protected_file_only_if_the_task_names_it(
+def test_yes_in_advance_covers_a_planned_protected_file_only_if_the_task_pins_it(
     untested, model, path, task, is_allowed
 ):
     model.replies(plan("a.py", path), SET_X, call("write_file", path=path, content="a: 1\n"))
@@ -213,15 +212,10 @@ def test_a_hard_link_is_no_way_around_it_either(untested, model):
 
 
 @pytest.mark.parametrize("bent", ["True", "add(2, 3) == -1"])
-@pytest.mark.parametrize(
-    "task",
-    ["Update add to use clearer variable names", "Tidy add up, and update the tests", "Set add to be fast"],
-)
-def test_no_wording_lets_a_test_be_changed(working, model, monkeypatch, task, bent):
-    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "6")
+def test_no_wording_lets_a_test_be_changed(working, model, bent):
     model.replies(plan("calc.py", tests_to_update=["test_calc.py"]), replace("calc.py", "a + b", "a - b"))
     model.replies(replace("test_calc.py", "add(2, 3) == 5", bent))
     model.fallback = lambda request: ACCEPT if request.get("format") else DONE
-    ran = run(task)
+    ran = run("Tidy add up, and update the tests")
     assert (ran.status, ran.result["changed_files"]) == ("failed", [])
     assert "MINI_CURSOR_UPDATE_TESTS" in ran.text("notice")

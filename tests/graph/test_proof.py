@@ -18,7 +18,6 @@ from tests.support.script import (
     FIXED,
     TEST,
     call,
-    code,
     plan,
     replace,
     route,
@@ -27,15 +26,15 @@ from tests.support.script import (
 )
 from tests.support.stages import at
 
-pytestmark = pytest.mark.usefixtures("loop")
+pytestmark = pytest.mark.slow
+
 FIX = replace("calc.py", "a - b", "a + b")
 SWAP = replace("calc.py", "a + b", "b + a")
 NOTHING_SHOWS = "Nothing broke, but no test shows the change."
 
 
 @pytest.fixture
-def model(model, monkeypatch):
-    monkeypatch.setenv("MINI_CURSOR_MAX_STEPS", "8")
+def model(model):
     model.fallback = lambda request: ACCEPT if request.get("format") else DONE
     return model
 
@@ -54,7 +53,7 @@ def test_a_feature_is_proved_by_its_new_test_and_not_by_the_old_ones(working, mo
         plan("calc.py", "test_calc.py"),
         replace("calc.py", "def add", "def neg(a):\n    return -a\n\n\ndef add"),
     )
-    model.replies(DONE, more)
+    model.replies(more)
     ran = run("Add neg, with a test")
     assert (ran.status, ran.done["proved_by"]) == ("passed", ["test_calc.py::test_neg"])
 
@@ -234,13 +233,10 @@ def test_a_fix_in_a_module_that_only_the_tests_import_passes(workspace, model):
     assert run("Fix the failing test").status == "passed"
 
 
-def test_code_that_was_edited_after_the_tests_does_not_pass(broken, model):
-    model.replies(
-        plan("calc.py"),
-        FIX,
-        at("review", lambda request: write(broken, {"conftest.py": "1 / 0\n"}) or ACCEPT),
-    )
-    ran = run("Fix the failing test")
+def test_code_that_was_edited_after_the_tests_does_not_pass(working, model):
+    save = at("review", lambda request: write(working, {"conftest.py": "1 / 0\n"}) or ACCEPT)
+    model.replies(plan("calc.py"), SWAP, save)
+    ran = run("Change add")
     assert (ran.status, ran.done["proved_by"]) == ("unchecked", [])
 
 
@@ -291,36 +287,23 @@ def test_a_coverage_floor_counts_only_if_the_change_missed_it(broken, model, unm
     assert ("coverage of 99%" in str(ran.done["not_checked"])) == (status == "passed")
 
 
-@pytest.mark.parametrize("strategy", ["tools", "rewrite"])
-def test_a_test_that_failed_at_once_gets_time_to_pass(broken, model, monkeypatch, strategy):
-    monkeypatch.setenv("MINI_CURSOR_STRATEGY", strategy)
-    monkeypatch.setenv("MINI_CURSOR_MAX_CANDIDATES", "1")
+def test_a_test_that_failed_at_once_gets_time_to_pass(broken, model, monkeypatch):
     monkeypatch.setattr(limits, "MIN_SECONDS", 0.2)
     monkeypatch.setattr(limits, "FACTOR", 0)
     write(broken, {"test_calc.py": f"import time\n{TEST}    time.sleep(0.5)\n"})
-    model.replies(plan("calc.py"), FIX if strategy == "tools" else code(FIXED))
+    model.replies(plan("calc.py"), FIX)
     assert run("Fix the failing test").status == "passed"
 
 
-@pytest.mark.parametrize("again", ["try again", "That did not work. Try another way"])
-def test_the_same_failure_judges_the_next_try(broken, model, again):
+def test_the_same_failure_judges_the_next_try(broken, model):
     write(broken, {"test_other.py": "def test_other():\n    assert True\n"})
     session = Session(Conversation.new(broken), lambda event: None, yes=True)
     model.replies(plan("calc.py"), replace("calc.py", "a - b", "a * b"))
     assert session.send("Fix add").status == "failed"
     model.replies(route("debugging"), plan("calc.py"), replace("calc.py", "a - b", "a // b"))
-    done = session.send(again)
+    done = session.send("try again")
     assert done.status == "failed" and "test_add" in done.summary
     assert (broken / "calc.py").read_text() == BUGGY
-
-
-def test_a_run_that_reaches_the_step_limit_names_it(untested, model):
-    model.replies(plan("a.py"), *(call("grep", pattern=f"word{number}") for number in range(9)))
-    assert (
-        run("set x to 2")
-        .done["summary"]
-        .startswith("The budget of 8 model calls ran out; the setting max_steps")
-    )
 
 
 def test_a_virtual_environment_that_a_command_makes_does_not_take_over_the_checks(broken, model):

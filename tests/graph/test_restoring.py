@@ -13,8 +13,10 @@ from app.session import Conversation, Session, relocate
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, plan, replace, run, shell
+from tests.support.stages import at
 
-pytestmark = pytest.mark.usefixtures("loop")
+pytestmark = pytest.mark.slow
+
 SET_X, SET_Y = replace("a.py", "1", "2"), replace("b.py", "1", "2")
 WRONG, WORSE = replace("calc.py", "a - b", "a * b"), replace("calc.py", "a * b", "a // b")
 
@@ -105,7 +107,7 @@ def session(untested):
     "loss", [[Reply("Half a", done_reason=None)], [Reply("upstream is gone", status=502)] * 3]
 )
 def test_a_run_that_loses_its_server_is_restored_and_goes_on_without_a_new_plan(session, model, loss):
-    model.replies(plan("a.py", "b.py"), SET_X, DONE, *loss)
+    model.replies(plan("a.py", "b.py"), SET_X, *loss)
     lost = session.send("set x and y to 2")
     assert (lost.status, lost.resumable, lost.changed_files) == ("failed", True, [])
     assert (session.root / "a.py").read_text() == "x = 1\n"
@@ -157,3 +159,23 @@ def test_one_command_brings_it_along_and_keeps_what_was_done_since(moved, model)
     assert [session.undo().files, session.undo().files] == [["b.py"], ["a.py"]]
     with pytest.raises(SetupError, match="Give its old path"):
         relocate(moved, None)
+
+
+@pytest.mark.parametrize("stop_at", ["route", "plan", "tool_call", "tool_result", "check", "review"])
+def test_a_run_that_is_stopped_at_any_step_resumes_and_repeats_nothing(working, model, stop_at):
+    stops = [stop_at]
+
+    def stop_once(event):
+        if event.type in stops:
+            stops.clear()
+            session.cancel()
+
+    session = Session(Conversation.new(working), stop_once, yes=True)
+    calls = [*replace("calc.py", "a + b", "b + a").calls, *shell("echo ran >> log").calls]
+    model.replies(at("plan", Reply(calls=calls)), DONE)
+    assert session.send("Change the order in add").status == "cancelled"
+    done = session.resume()
+    assert (done.status, done.changed_files) == ("passed", ["calc.py", "log"])
+    assert (working / "log").read_text() == "ran\n"
+    results = [message for message in model.at("edit")[-1]["messages"] if message["role"] == "tool"]
+    assert len(results) == len(calls)

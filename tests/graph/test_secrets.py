@@ -12,7 +12,7 @@ from app.services.codebase_indexer import index_codebase, search_codebase
 from app.tools import read_file, replace_in_file, replace_symbol, run_terminal_command, write_file
 from tests.core.test_secrets import BODY, KEY
 from tests.support.files import write
-from tests.support.script import ACCEPT, DONE, call, code, plan, replace, run, shell
+from tests.support.script import ACCEPT, DONE, call, plan, replace, run, shell
 
 SECRET = "q7Lm2xVt9Rk4"
 CLIENT = f'def connect():\n    return dial(password="{SECRET}", port=1)\n'
@@ -24,7 +24,6 @@ def mark(workspace):
     return PLACEHOLDER.search(read_file.invoke({"path": "client.py"}))[0]
 
 
-@pytest.mark.usefixtures("loop")
 @pytest.mark.parametrize(
     "look",
     [
@@ -66,9 +65,8 @@ def test_a_failing_test_shows_the_model_no_secret(workspace, model):
     assert "hidden_secret_" in model.prompt("plan") and SECRET not in str(model.requests)
 
 
-def test_the_rewrite_edits_around_a_secret_that_it_never_sees(workspace, model, monkeypatch, mark):
-    monkeypatch.setenv("MINI_CURSOR_STRATEGY", "rewrite")
-    model.replies(plan("client.py"), code(CLIENT.replace(SECRET, mark).replace("=1", "=2")), ACCEPT)
+def test_the_model_edits_around_a_secret_that_it_never_sees(workspace, model, mark):
+    model.replies(plan("client.py"), replace("client.py", f'"{mark}", port=1', f'"{mark}", port=2'), DONE)
     run("Make connect in client.py use port 2")
     assert (workspace / "client.py").read_text() == CLIENT.replace("=1", "=2")
     assert SECRET not in str(model.requests)

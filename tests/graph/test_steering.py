@@ -4,7 +4,7 @@ import pytest
 
 from app.history.conversation import Conversation
 from app.session import Session
-from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, SMALL, code, plan, replace, run
+from tests.support.script import ACCEPT, DONE, plan, replace, run, shell
 
 
 @pytest.fixture
@@ -17,24 +17,15 @@ def session(untested, events):
     return Session(Conversation.new(untested), events.append, progress=True)
 
 
-def test_each_edit_is_shown_and_may_be_refused(untested, model, loop):
-    model.replies(plan("a.py", "b.py"), replace("a.py", "1", "2"), DONE)
+def test_each_edit_is_shown_and_may_be_refused(untested, model):
+    model.replies(plan("a.py", "b.py"), replace("a.py", "1", "2"))
     model.replies(replace("b.py", "1", "2"), DONE, ACCEPT)
     ran = run("Set x and y to 2", "Yes, show each edit", "yes", "no")
     assert ran.kinds == ["plan", "write", "write"] and "+x = 2" in ran.questions[1]["diff"]
     assert ran.result["changed_files"] == ["a.py"]
 
 
-def test_a_refused_candidate_is_never_run(broken, model, monkeypatch):
-    model.capabilities, model.show = ["completion"], SMALL
-    monkeypatch.setenv("MINI_CURSOR_MAX_LINE_GUESSES", "0")
-    model.replies(code(BUGGY.replace("a - b", "5")), code(FIXED))
-    ran = run("Fix the failing test", "yes", "each", "no", "yes")
-    assert [check["ok"] for check in ran.of("check") if check["stage"] == "candidate"] == [True]
-    assert (broken / "calc.py").read_text() == FIXED
-
-
-def test_a_correction_after_a_stop_reaches_the_model(session, model, loop):
+def test_a_correction_after_a_stop_reaches_the_model(session, model):
     model.replies(plan("a.py"), lambda request: session.cancel() or DONE)
     assert session.answer(session.send("Set x to 2"), "yes").status == "cancelled"
     model.replies(replace("a.py", "1", "3"), DONE, ACCEPT)
@@ -43,7 +34,7 @@ def test_a_correction_after_a_stop_reaches_the_model(session, model, loop):
 
 
 @pytest.mark.parametrize(("correction", "plans"), [("use b.py", 2), ("yes", 1)])
-def test_a_correction_at_a_question_approves_nothing(session, model, loop, correction, plans):
+def test_a_correction_at_a_question_approves_nothing(session, model, correction, plans):
     model.replies(plan("a.py"), plan("b.py"))
     question = session.send("Set the value to 2")
     session.leave()
@@ -62,7 +53,17 @@ def test_progress_names_the_stage_and_is_not_stored(session, model, events):
 
 def test_the_users_system_prompt_is_part_of_the_one_system_text(untested, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_SYSTEM_PROMPT", "Comment in French.")
-    model.replies(plan("a.py"), code("x = 2\n"), ACCEPT)
+    model.replies(plan("a.py"), replace("a.py", "1", "2"), DONE)
     run("Set x to 2 in a.py")
     [system] = {request["messages"][0]["content"] for request in model.requests}
     assert system.endswith("Comment in French.")
+
+
+def test_after_a_switch_to_plan_mode_no_planned_command_runs(untested, model, monkeypatch):
+    def switch(request):
+        monkeypatch.setenv("MINI_CURSOR_MODE", "plan")
+        return shell("touch made")
+
+    model.replies(plan(commands=["touch made"]), switch, DONE)
+    assert "plan mode" in run("Make the file").text("tool_error")
+    assert not (untested / "made").exists()

@@ -6,13 +6,12 @@ import json
 import pytest
 
 from app.core.tokens import estimate_tokens
+from app.graph.agent import build_graph
 from app.prompts.stages import REPEATING
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, DIAGNOSIS, DONE, FIXED, call, code, plan, replace, run, shell
+from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run, shell
 from tests.support.stages import at, text_of
-
-pytestmark = pytest.mark.usefixtures("loop")
 
 
 def test_a_printed_call_is_gated_like_any_other(untested, model):
@@ -31,11 +30,24 @@ def test_a_tool_that_does_not_exist_or_wrong_arguments_are_explained(untested, m
     assert "There is no tool deploy" in errors and "path: field required" in errors
 
 
-def test_a_server_without_tools_gets_the_rewrite_and_it_is_said_once(broken, model):
+def test_a_server_without_tools_still_answers_and_it_is_said_once(untested, model):
     refusal = Reply("qwen3:8b does not support tools", status=400)
-    model.replies(DIAGNOSIS, plan("calc.py"), refusal, code(FIXED), ACCEPT)
-    ran = run("Fix the failing test")
-    assert (ran.status, ran.text("notice").count("cannot use tools")) == ("passed", 1)
+    model.usual["route"] = lambda request: refusal if request.get("tools") else route("analysis")
+    model.fallback = lambda request: refusal if request.get("tools") else "In a.py:1."
+    ran = run("Where is x set?")
+    assert (ran.status, ran.text("notice").count("cannot use tools")) == ("answered", 1)
+    assert sum(bool(request.get("tools")) for request in model.requests) == 1
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_without_the_small_model_package_a_model_with_no_tools_is_offered_no_plan(
+    untested, model, monkeypatch, is_known
+):
+    monkeypatch.setattr("app.graph.agent.find_spec", lambda name, package: None)
+    model.capabilities = ["completion"] if is_known else model.capabilities
+    model.replies(at("plan", Reply("qwen3:8b does not support tools", status=400)))
+    result = build_graph().invoke({"messages": "set x to 2"})
+    assert result["status"] == "failed" and "call tools" in result["messages"][-1].text
 
 
 def test_content_that_arrives_as_an_object_is_serialised(untested, model):
@@ -48,6 +60,7 @@ def test_a_huge_result_is_cut_to_the_window_and_the_file_cannot_then_be_overwrit
     untested, model, monkeypatch
 ):
     monkeypatch.setenv("MINI_CURSOR_CONTEXT_WINDOW", "2048")
+    monkeypatch.setenv("MINI_CURSOR_STRATEGY", "tools")  # So small a window gets no tools by default.
     write(untested, {"big.txt": "".join(f"{number} {'word ' * 11}\n" for number in range(190))})
     overwrite = call("write_file", path="big.txt", content="less\n")
     model.replies(
@@ -69,16 +82,21 @@ def test_every_call_has_the_same_window_a_stable_prefix_and_a_short_fixed_part(u
     for earlier, later in itertools.pairwise(model.at("edit")):
         assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
     for request in model.requests:
-        assert len(request["messages"][0]["content"] + json.dumps(request.get("tools", ""))) <= 4000
+        assert len(request["messages"][0]["content"] + json.dumps(request.get("tools", ""))) <= 5000
 
 
-def test_going_in_circles_is_nudged_once_then_handed_to_the_rewrite(broken, model):
+def test_going_in_circles_is_nudged_and_then_stopped(broken, model):
     reads = itertools.cycle([call("read_file", path="calc.py"), call("read_file", path="test_calc.py")])
-    model.replies(DIAGNOSIS, plan("calc.py"), at("rewrite", code(FIXED)), ACCEPT)
+    model.replies(plan("calc.py"))
     model.fallback = lambda request: next(reads)
     ran = run("Fix the failing test")
-    assert (ran.status, model.prompt("edit", -1).count(REPEATING)) == ("passed", 1)
-    assert len(ran.of("tool_call")) < 10
+    assert (ran.status, model.prompt("edit", -1).count(REPEATING)) == ("failed", 1)
+    assert "circles" in ran.done["summary"] and len(ran.of("tool_call")) < 10
+
+
+def test_a_planner_that_ends_in_words_is_reminded_once(untested, model):
+    model.replies(at("plan", "I would set x."), at("plan", "As I said."))
+    assert run("set x to 2").status == "failed" and len(model.at("plan")) == 2
 
 
 def test_test_edit_test_is_no_loop(untested, model):
@@ -89,6 +107,7 @@ def test_test_edit_test_is_no_loop(untested, model):
 
 
 def test_analysis_that_goes_in_circles_is_made_to_answer(untested, model):
+    model.replies(route("analysis"))
     model.fallback = lambda request: call("list_files") if "tools" in request else "In a.py:1."
     assert run("Where is x set?").text("message") == "In a.py:1."
 
@@ -99,17 +118,12 @@ def test_a_call_in_a_cut_off_reply_is_not_run(untested, model):
     assert [event["name"] for event in run("set x to 2").of("tool_call")] == ["replace_in_file"]
 
 
-def test_thinking_is_on_for_diagnosis_and_retries_alone(broken, model):
+def test_a_thinking_model_thinks_in_every_call_of_the_loop(broken, model):
     model.capabilities.append("thinking")
-    model.replies(
-        at("explore", Reply("add subtracts.", thinking="Let me see.")),
-        plan("calc.py"),
-        replace("calc.py", "a - b", "a * b"),
-        DONE,
-    )
-    model.replies(replace("calc.py", "a * b", "a + b"), DONE, ACCEPT)
+    model.replies(at("plan", Reply(thinking="Let me see.", calls=[("propose_plan", plan("calc.py"))])))
+    model.replies(replace("calc.py", "a - b", "a + b"), DONE)
     ran = run("Fix the failing test")
-    assert [request["think"] for request in model.requests] == [True, False, False, False, True, True, False]
+    assert [request["think"] for request in model.requests] == [False, True, True, True]
     assert ran.text("thinking") == "Let me see." and "Let me see." not in ran.text("message")
 
 
@@ -135,10 +149,9 @@ def test_a_swallowed_call_is_not_taken_for_the_answer(untested, model):
     assert run("Where is x set?").result["messages"][-1].text == "It is in a.py:1."
 
 
-def test_calls_past_the_limit_are_asked_for_again(untested, model):
-    model.replies(Reply(calls=[("grep", {"pattern": f"x{n}"}) for n in range(9)]), "Nowhere.")
-    run("Where is x set?")
-    assert "Only your first 8 calls" in model.prompt("answer", 1)
+def test_every_call_of_a_long_reply_runs(untested, model):
+    model.replies(Reply(calls=[("grep", {"pattern": f"x{n}"}) for n in range(20)]), "Nowhere.")
+    assert len(run("Where is x set?").of("tool_result")) == 20
 
 
 @pytest.mark.parametrize("path", ["app/(shop)/cart/page.tsx", "app/[...slug]/page.tsx", "pages/[id].tsx"])
@@ -149,16 +162,11 @@ def test_brackets_in_a_planned_path_are_just_characters(untested, model, path):
     assert run("Where is the page?").text("message") == f"See {path}:1."
 
 
-@pytest.mark.parametrize("second", ["lib/tables.py", "lib/table.py"])
-def test_a_planned_path_that_nearly_exists_is_asked_about(untested, model, second):
+def test_a_planned_path_that_nearly_exists_is_named_as_a_risk(untested, model):
     write(untested, {"lib/tables.py": "x = 1\n"})
-    model.replies(plan("lib/table.py"), plan(second))
+    model.replies(plan("lib/table.py"))
     [question] = run("set x to 2 for the grid", "no").questions
-    assert "beside lib/tables.py" in model.prompt("plan", 1)
-    assert (question["plan"]["files_to_change"], bool(question["plan"]["risks"])) == (
-        [second],
-        second == "lib/table.py",
-    )
+    assert "beside lib/tables.py" in question["plan"]["risks"][0]
 
 
 def test_an_answer_that_cites_nothing_gets_no_sources(untested, model):

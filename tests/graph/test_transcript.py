@@ -12,9 +12,8 @@ from app.core.paths import workspace_state_dir
 from app.history.conversation import Conversation
 from app.session import Session
 from tests.support.files import write
-from tests.support.script import ACCEPT, DONE, SMALL, call, plan, replace, route, run
+from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run, shell
 
-pytestmark = pytest.mark.usefixtures("loop")
 RULE = "Where is x set? And remember: never use tabs."
 FORMAT_1 = Path(__file__).parents[1] / "format1"
 """Written by commit b9044d3: a question, then an edit with a correction and a command."""
@@ -36,9 +35,7 @@ def ask(session, model, question="Where is y set?", *replies):
     return model.prompt("answer", -1)
 
 
-@pytest.mark.parametrize("show", [{}, SMALL], ids=["capable", "small"])
-def test_the_first_turn_is_there_in_the_seventh_in_another_process(session, model, show):
-    model.show = show
+def test_the_first_turn_is_there_in_the_seventh_in_another_process(session, model):
     ask(session, model, RULE)
     for number in range(5):
         ask(session, model, f"Where is value{number} set?")
@@ -57,15 +54,19 @@ def test_a_correction_and_an_undo_are_remembered(session, model):
 
 
 def test_a_commands_output_reaches_the_model_and_stays(session, model):
+    model.replies(plan(commands=["echo $((6 * 7))"]), shell("echo $((6 * 7))"), DONE)
     session.answer(session.send("run `echo $((6 * 7))`"), "yes")
-    assert "42" in model.prompt("report") and "42" in ask(session, model)
+    assert "42" in model.prompt("edit", -1) and "42" in ask(session, model)
 
 
 def test_each_request_of_a_task_begins_with_the_one_before(untested, model):
     model.replies(plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT)
     run("set x to 2")
-    assert model.stages == ["explore", "plan", "edit", "edit", "review"]
-    for earlier, later in itertools.pairwise(model.requests):
+    assert model.stages == ["route", "plan", "edit", "edit", "review"]
+    routing, planning = model.requests[:2]
+    assert routing["tools"] == planning["tools"]
+    assert model.prompt("plan").startswith(model.prompt("route").partition("Classify")[0])
+    for earlier, later in itertools.pairwise(model.requests[1:]):
         assert later["tools"] == earlier["tools"]
         assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
 
@@ -74,9 +75,12 @@ def test_a_full_window_sheds_old_output_and_keeps_the_users_words(session, model
     monkeypatch.setenv("MINI_CURSOR_CONTEXT_WINDOW", "4096")
     ask(session, model, RULE)
     for number in range(4):
-        write(session.root, {f"{number}.txt": "".join(f"part{number} row {row}\n" for row in range(120))})
+        write(
+            session.root,
+            {f"{number}.txt": "".join(f"part{number} row {row} {'word ' * 8}\n" for row in range(40))},
+        )
         prompt = ask(session, model, "Where is y set?", call("read_file", path=f"{number}.txt"))
-    assert RULE in prompt and "part3 row 60" in prompt and "part0 row 60" not in prompt
+    assert RULE in prompt and "part3 row 30" in prompt and "part0 row 30" not in prompt
     notices = [event.content for event in events if event.type == "notice"]
     assert sum("filled the model's window" in notice for notice in notices) == 1
 

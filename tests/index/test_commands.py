@@ -62,6 +62,7 @@ def test_a_home_folder_is_not_indexed_with_nobody_to_ask(workspace, monkeypatch,
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_a_terminal_is_asked_then_shown_progress_and_highlights(workspace, model, monkeypatch):
     import pexpect
 

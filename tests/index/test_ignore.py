@@ -17,6 +17,7 @@ def git(folder, *arguments):
 
 
 @needs_git
+@pytest.mark.slow
 def test_the_filter_agrees_with_git_on_random_rules(workspace):
     folders = ["", "a/", "b/", "a/b/", "a/a/", "b/c/a/"]
     files = [folder + name for folder in folders for name in ("x.py", "y.log", "z")]

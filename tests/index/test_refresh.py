@@ -13,7 +13,7 @@ from app.core.scope import Scope, entered
 from app.project.index import refresh
 from app.project.index.store import DATABASE, open_store
 from app.services.codebase_indexer import index_codebase, index_status, search_codebase
-from app.tools.search import find_files, grep, list_files
+from app.tools import find_files, grep, list_files
 from tests.index.support import KEY, SHOP, found, functions, run_python, stored_texts
 from tests.support.files import write
 

@@ -12,6 +12,8 @@ from tests.index.support import SHOP, found, functions, run_python, start_python
 from tests.support.files import write
 from tests.support.model_server import bag_of_words
 
+pytestmark = pytest.mark.slow
+
 INDEX = "from app.services.codebase_indexer import index_codebase, search_codebase\n"
 
 

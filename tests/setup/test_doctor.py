@@ -50,7 +50,7 @@ def test_the_profile_is_printed_with_the_source_of_each_value(healthy, workspace
     doctor(workspace, {"top_k": 5})
     output = capsys.readouterr().out
     rows = ["window +16,384 +the server", "top_p +0.8 +the Qwen3 family", "top_k +5 +your settings"]
-    assert [row for row in [*rows, "patience +6 +default"] if not re.search(row, output)] == []
+    assert [row for row in [*rows, "call_ids +any +default"] if not re.search(row, output)] == []
     assert "never been run with this family" in output
 
 

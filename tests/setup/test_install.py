@@ -12,7 +12,10 @@ import pytest
 from install import Machine, unsupported
 from tests.support.files import write
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these check links and POSIX shell lines")
+pytestmark = [
+    pytest.mark.skipif(sys.platform == "win32", reason="these check links and POSIX shell lines"),
+    pytest.mark.slow,
+]
 
 INSTALLER = Path(__file__).parents[2] / "install.py"
 BACKEND = """

@@ -18,6 +18,7 @@ from app.setup import catalog, download
 from app.setup.catalog import Model
 from tests.setup.mock_hub import HEADS, KEY_HEADS, WIDTH, tiny_granite_files, tiny_weights
 
+pytestmark = pytest.mark.slow
 WEIGHTS = "model.safetensors"
 SETUP_PROGRAM = """
 import pathlib, pickle, sys

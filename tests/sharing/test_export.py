@@ -12,7 +12,7 @@ from app.history.export.redaction import Redactor
 from app.session import Session
 from app.tools.mcp_servers import save_server
 from tests.support.files import write
-from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, TEST, call, code, plan, replace, shell
+from tests.support.script import ACCEPT, BUGGY, DONE, TEST, call, code, plan, replace, shell
 
 
 @pytest.fixture
@@ -76,11 +76,12 @@ def test_each_task_is_an_example_under_the_prompt_that_the_model_had(send, model
     assert export("--passed") == []
 
 
+@pytest.mark.slow
 def test_a_failed_candidate_is_left_out(send, workspace, model, export, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_STRATEGY", "rewrite")
     write(workspace, {"calc.py": BUGGY, "test_calc.py": TEST})
     candidates = [code(BUGGY.replace("a - b", guess)) for guess in ("a * b", "a + b")]
-    model.replies(DIAGNOSIS, plan("calc.py"), *candidates, ACCEPT)
+    model.replies(plan("calc.py"), *candidates, ACCEPT)
     assert send("Fix the failing test").status == "passed"
     [example] = export("--passed")
     [(_, arguments)] = calls(example)
@@ -100,7 +101,7 @@ def test_an_edit_that_had_to_be_corrected_has_no_weight(send, model, export):
 
 def test_a_failed_run_shows_neither_its_edits_nor_its_claim(send, model, export):
     model.replies(plan("a.py"), call("list_files"), replace("a.py", "1", "3"), call("read_file", path="a.py"))
-    model.replies(DONE)
+    model.replies(call("conclude", outcome="cannot", reason="It is too hard."))
     assert send("set x to 2").status == "failed"
     [example] = export()
     assert (calls(example), weights(example)) == ([("list_files", {})], [0, 0])

@@ -17,6 +17,8 @@ from app.graph.agent import graph
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, plan, replace
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 CONFIG = json.loads((ROOT / "langgraph.json").read_text())
 OFFLINE = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "1"}

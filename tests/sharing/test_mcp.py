@@ -15,11 +15,14 @@ from mcp_types import ElicitResult
 
 from app.core.config import save_settings
 from app.frontends.mcp.server import build_server
-from app.tools.calls import EDITING, READING
 from tests.cli.conftest import MAIN
 from tests.support.files import write
 from tests.support.script import BUGGY, FIXED
+from tests.tools.support import OFFLINE
 
+pytestmark = pytest.mark.slow
+
+READING = ("read_file", "list_files", "find_files", "grep", "search_code")
 SHELL = "run_terminal_command"
 FIX = {"path": "calc.py", "old_text": "a - b", "new_text": "a + b"}
 
@@ -48,8 +51,8 @@ def listed(root):
 
 def test_each_tool_has_its_schema_and_hints(workspace):
     tools = listed(workspace)
-    assert set(tools) == set(EDITING)
-    assert tools["replace_in_file"].input_schema["required"] == ["path", "old_text", "new_text"]
+    assert set(tools) == set(OFFLINE)
+    assert tools["replace_in_file"].input_schema["required"] == ["path"]
     for name, tool in tools.items():
         hints = tool.annotations
         assert (hints.read_only_hint, hints.destructive_hint) == (name in READING, name not in READING)
@@ -58,7 +61,7 @@ def test_each_tool_has_its_schema_and_hints(workspace):
 def test_a_disabled_tool_is_neither_listed_nor_run_and_web_search_needs_a_key(workspace, silent_url):
     save_settings({"disabled_tools": ["delete_file"], "exa_api_key": "some-key", "exa_base_url": silent_url})
     tools = listed(workspace)
-    assert set(tools) == {*EDITING, "web_search"} - {"delete_file"}
+    assert set(tools) == {*OFFLINE, "web_search"} - {"delete_file"}
     assert tools["web_search"].annotations.read_only_hint
     assert use(workspace, "delete_file", {"path": "calc.py"}) == (
         True,
@@ -155,14 +158,14 @@ NOISY = """
 import os, sys
 sys.path.insert(0, sys.argv.pop(1))
 from app.frontends.cli.main import main
-from app.tools import read_file
+from app.project.workspace import Workspace
 
-def noisy(path, read=read_file.func):
+def noisy(workspace, path, read=Workspace.read_for_model):
     print("noise from print")
     os.write(1, b"noise from C")
-    return read(path)
+    return read(workspace, path)
 
-read_file.func = noisy
+Workspace.read_for_model = noisy
 main()
 """
 

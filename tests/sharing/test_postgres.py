@@ -14,7 +14,9 @@ from langgraph.types import Command
 
 from app.graph.agent import build_graph
 from tests.support.files import write
-from tests.support.script import ACCEPT, BUGGY, DIAGNOSIS, DONE, FIXED, TEST, plan, replace
+from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, plan, replace
+
+pytestmark = pytest.mark.slow
 
 PostgresSaver = pytest.importorskip("langgraph.checkpoint.postgres").PostgresSaver
 THREAD = {"configurable": {"thread_id": "one"}}
@@ -70,7 +72,7 @@ def test_a_run_paused_in_one_process_is_finished_by_another(
 ):
     write(workspace, {"calc.py": BUGGY, "test_calc.py": TEST})
     monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", f"{sys.executable} -m pytest")
-    model.replies(DIAGNOSIS, plan("calc.py"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT)
+    model.replies(plan("calc.py"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT)
     command = [sys.executable, "-c", FIRST_PROCESS, database, str(workspace)]
     question = json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
     assert (question["kind"], (workspace / "calc.py").read_text()) == ("plan", BUGGY)

@@ -61,6 +61,7 @@ def test_nothing_waits_for_input_an_editor_or_a_pager(workspace, sandbox, monkey
 
 
 @both_ways
+@pytest.mark.slow
 def test_a_timeout_ends_the_whole_group_and_keeps_the_output(workspace, nap, sandbox):
     write(workspace, {"s.sh": f"trap '' TERM\necho begun\n{nap} &\nset -m\n{nap} &\nwait\n"})
     result = run_command("bash s.sh", workspace, timeout=1, sandbox=sandbox)

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.files import write
-from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, call, code, plan, replace, shell
+from tests.support.model_server import Reply
+from tests.support.script import BUGGY, DONE, FIXED, TEST, call, code, plan, replace, shell
 
 COMMAND = "echo ran >> count.log; sleep 0.15"
 ADD_LINE = replace("list.txt", "end\n", "one more\nend\n")
@@ -29,24 +30,33 @@ class Scenario:
 
 
 def _loop_reply(request):
-    if "format" in request:
-        is_review = "requires_changes" in request["format"]["properties"]
-        return ACCEPT if is_review else plan("list.txt", "old.txt", new_files=["new/moved.txt", "made.txt"])
+    create = call("write_file", path="made.txt", content="made\n")
+    move = call("move_file", path="old.txt", new_path="new/moved.txt")
     steps = [
+        shell("echo tried >> mine.txt"),
+        plan("list.txt", "old.txt", "new/moved.txt", "made.txt", commands=[COMMAND]),
         ADD_LINE,
         shell(COMMAND),
-        call("write_file", path="made.txt", content="made\n"),
-        call("move_file", path="old.txt", new_path="new/moved.txt"),
+        Reply(calls=[*create.calls, *move.calls]),
         replace("list.txt", "start\n", "start\nfirst\n"),
         DONE,
     ]
-    made = sum(message["role"] == "tool" for message in request["messages"])
-    return steps[made]
+    return steps[_replies_in(request)]
+
+
+def _unplanned_reply(request):
+    """Edits with no plan wait for approval, and are made after it."""
+    fix = replace("calc.py", "a - b", "a + b")
+    return DONE if _replies_in(request) else Reply(calls=[*fix.calls, *ADD_LINE.calls])
+
+
+def _replies_in(request):
+    return sum(message["role"] == "assistant" for message in request["messages"])
 
 
 def _rewrite_reply(request):
     if "format" in request:
-        return ACCEPT if "requires_changes" in request["format"]["properties"] else plan("calc.py")
+        return plan("calc.py")
     is_first_try = request["options"]["temperature"] == 0
     return code(BUGGY.replace("a - b", "a * b") if is_first_try else FIXED)(request)
 
@@ -54,7 +64,7 @@ def _rewrite_reply(request):
 SCENARIOS = {
     "tool loop": Scenario(
         "Add to the list",
-        "tools",
+        "auto",
         {"list.txt": "start\r\nend\r\n", "old.txt": "old\n", "mine.txt": "mine\n"},
         {
             "list.txt": "start\r\nfirst\r\none more\r\nend\r\n",
@@ -65,6 +75,13 @@ SCENARIOS = {
         },
         _loop_reply,
     ),
+    "edits as the plan": Scenario(
+        "Fix the failing test",
+        "auto",
+        {"calc.py": BUGGY, "test_calc.py": TEST, "list.txt": "end\n"},
+        {"calc.py": FIXED, "test_calc.py": TEST, "list.txt": "one more\nend\n"},
+        _unplanned_reply,
+    ),
     "rewrite": Scenario(
         "Fix the failing test",
         "rewrite",
@@ -73,6 +90,7 @@ SCENARIOS = {
         _rewrite_reply,
     ),
 }
+_IN_TURN = ("tool loop", "tool loop", "edits as the plan", "rewrite")
 
 
 def _command_line(arguments, variables, output):
@@ -91,14 +109,14 @@ class Crasher:
         self.model, self.folder = model, folder
         self._processes = multiprocessing.get_context("forkserver")
         self._processes.set_forkserver_preload(
-            [__name__, "app.frontends.cli.main", "app.frontends.cli.tasks", "app.core.models.ollama_clients"]
+            [__name__, "app.frontends.cli.main", "app.frontends.cli.tasks", "app.core.models.ollama_client"]
         )
         self._seconds = {}
 
     def trial(self, seed):
         """Returns what happened, in a few words. Raises AssertionError if anything was lost or done twice."""
         chance = random.Random(seed)
-        name = "rewrite" if seed % 4 == 3 else "tool loop"
+        name = _IN_TURN[seed % len(_IN_TURN)]
         scenario = SCENARIOS[name]
         if name not in self._seconds:
             self._seconds[name] = min(self._whole_run(scenario, f"{name}-{each}") for each in range(2))

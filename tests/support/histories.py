@@ -24,9 +24,8 @@ from tests.support.stages import stage_of
 VARIABLES = {
     "MINI_CURSOR_TEST_COMMAND": "sh check.sh",
     "MINI_CURSOR_SANDBOX": "off",
-    "MINI_CURSOR_STRATEGY": "tools",
     "MINI_CURSOR_EMBED_SECONDS": "0",
-    "MINI_CURSOR_MAX_STEPS": "6",
+    "MINI_CURSOR_MAX_STEPS": "7",
 }
 FILES = {
     "check.sh": "grep -q 'state = good' code.py && echo '1 passed'\n",
@@ -59,7 +58,7 @@ class History:
         write(self.root, FILES)
         for words in (["init"], ["add", "."], ["commit", "-m", "start"]):
             self.git(*words)
-        self.model.fallback = self.reply
+        self.model.fallback = self.model.usual["review"] = self.reply
         steps = [
             self.run,
             self.run,

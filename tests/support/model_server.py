@@ -2,12 +2,14 @@
 
 import json
 import re
+import socket
 import threading
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.stages import Staged, is_for, stage_of, text_of
+from tests.support.stages import Staged, is_for, schema_of, stage_of, text_of
 
 
 @dataclass
@@ -37,7 +39,7 @@ class ModelServer:
 
         A request takes the first that is meant for its stage, so that one more call breaks no test.
         """
-        self.usual = {"explore": "Ready.", "report": "It ran."}
+        self.usual = {"route": self._likely_route, "review": {"requires_changes": False, "feedback": "Fine."}}
         """By stage: the reply when the script has none."""
         self.fallback = None
         """The same, for all other stages."""
@@ -70,9 +72,24 @@ class ModelServer:
     def stages(self):
         return [stage_of(request) for request in self.requests]
 
+    def serve(self, connection):
+        """Answers one request in the caller's thread."""
+        self._http.finish_request(connection, self._http.server_address)
+
     def close(self):
+        with suppress(OSError):  # Wakes the server's thread at once, where the system allows it.
+            self._http.socket.shutdown(socket.SHUT_RDWR)
         self._http.shutdown()
         self._http.server_close()
+
+    def _likely_route(self, request):
+        """A test that scripts no route gets the one that fits its script and its words."""
+        words = text_of(request).rpartition("Request:\n")[2].lower()
+        if not (self.fallback or any(is_for(each, "plan") for each in self.script)):
+            return {"task_type": "analysis"}
+        if words.startswith("fix the failing test"):
+            return {"task_type": "failing_tests"}
+        return {"task_type": "debugging" if words.startswith("fix") else "editing"}
 
     def next_reply(self, request):
         self.requests.append(request)
@@ -85,6 +102,8 @@ class ModelServer:
             return Reply(f"the script has no reply left for the {stage} stage", status=400)
         if isinstance(reply, Reply):
             return reply
+        if isinstance(reply, dict) and stage == "plan" and not schema_of(request):
+            return Reply(calls=[("propose_plan", reply)])
         return Reply(reply if isinstance(reply, str) else json.dumps(reply))
 
 

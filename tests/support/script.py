@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from app.graph.agent import graph
 from tests.support.model_server import Reply
-from tests.support.stages import at
 
 BUGGY = 'def add(a, b):\n    """The sum of a and b."""\n    return a - b\n'
 FIXED = BUGGY.replace("a - b", "a + b")
@@ -12,13 +11,12 @@ TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
 SMALL = {"model_info": {"general.parameter_count": 1_700_000_000}}
 """For `model.show`: a model that is treated as weak."""
 
-DIAGNOSIS = at("explore", "add subtracts.")
 DONE = "Done."
 ACCEPT = {"requires_changes": False, "feedback": "Fine."}
 
 
-def route(task_type, task=""):
-    return {"task_type": task_type, "task": task}
+def route(task_type):
+    return {"task_type": task_type}
 
 
 def plan(*files, **more):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.prompts import rewrite, stages, witness
+from app.prompts import stages
 
 _KEYS = {
     "task_type": "route",
@@ -14,16 +14,12 @@ _KEYS = {
 """A key of each structured stage's JSON."""
 _INSTRUCTIONS = {
     stages.ANSWER: "answer",
-    stages.ABOUT_PLAN: "answer",
     stages.CHAT: "answer",
     stages.ANSWER_NOW: "answer",
-    stages.EXPLORE: "explore",
+    stages.PLAN: "plan",
     stages.EDIT: "edit",
-    stages.NEXT_STEP: "edit",
     stages.RETRY: "edit",
-    stages.REPORT: "report",
-    rewrite.RULES: "rewrite",
-    witness.RULES: "witness",
+    "Reply with one code block and nothing else": "rewrite",
 }
 MAIN_STAGES = ("answer", "edit", "rewrite", "other")
 """Text, calls and functions are for these, unless `at` says otherwise."""
@@ -43,9 +39,12 @@ def text_of(request):
     return "\n".join(message["content"] or "" for message in request["messages"])
 
 
+def schema_of(request):
+    return request.get("format") or request.get("response_format", {}).get("json_schema", {}).get("schema")
+
+
 def stage_of(request):
-    schema = request.get("format") or request.get("response_format", {}).get("json_schema", {}).get("schema")
-    if stage := _stage_by_key((schema or {}).get("properties", {})):
+    if stage := _stage_by_key((schema_of(request) or {}).get("properties", {})):
         return stage
     text = text_of(request)
     position, stage = max((text.rfind(words), stage) for words, stage in _INSTRUCTIONS.items())

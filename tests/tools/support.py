@@ -2,6 +2,12 @@ import json
 import sys
 from pathlib import Path
 
+from app.core.tokens import estimate_tokens
+from app.tools.registry import PUBLIC
+
+OFFLINE = {name: tool for name, tool in PUBLIC.items() if tool.effect != "reaches_out"}
+SCHEMAS = [tool.schema for tool in OFFLINE.values()]
+
 
 class SmallServer:
     def __init__(self, log):
@@ -27,5 +33,6 @@ def names_in(request):
     return [tool["function"]["name"] for tool in request.get("tools", [])]
 
 
-def fixed_size(request):
-    return len(request["messages"][0]["content"] + json.dumps(request.get("tools", "")))
+def share_of_tools(request):
+    """How much of the window the schemas fill."""
+    return estimate_tokens(json.dumps(request["tools"])) / request["options"]["num_ctx"]

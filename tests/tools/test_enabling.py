@@ -2,6 +2,7 @@ import pytest
 
 from app.core.errors import SetupError
 from app.tools.catalog import list_tools, set_all, set_enabled, set_mode
+from app.tools.registry import PUBLIC
 from tests.support.script import ACCEPT, DONE, call, code, plan, replace, run, shell
 from tests.tools.support import names_in
 
@@ -53,23 +54,22 @@ def test_a_disabled_tool_is_neither_offered_nor_run(project, model, server):
     assert not off & set(names_in(model.at("edit")[0])) and "has disabled" in ran.text("tool_error")
 
 
-@pytest.mark.parametrize("strategy", ["rewrite", "tools"])
-def test_with_every_tool_off_nothing_is_written_and_no_model_time_is_spent_on_it(
-    project, model, monkeypatch, strategy
-):
-    monkeypatch.setenv("MINI_CURSOR_STRATEGY", strategy)
+def test_with_every_tool_off_nothing_is_written(project, model):
     set_all(project, {}, False)
-    model.replies(plan("a.py"))
+    model.replies(
+        plan("a.py"), replace("a.py", "1", "2"), call("conclude", outcome="cannot", reason="No tool.")
+    )
     ran = run("set x to 2")
-    assert (ran.status, model.stages, (project / "a.py").read_text()) == ("failed", ["plan"], "x = 1\n")
-    assert "are all disabled" in ran.text("notice")
+    assert (ran.status, (project / "a.py").read_text()) == ("failed", "x = 1\n")
+    assert not set(PUBLIC) & set(names_in(model.at("edit")[0]))
+    assert "has disabled replace_in_file" in ran.text("tool_error")
 
 
 def test_the_rewrite_does_not_use_a_disabled_tool(project, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_STRATEGY", "rewrite")
     set_enabled(project, {}, "write_file", False)
-    model.replies(plan(new_files=["b.py"]))
+    model.replies(plan("b.py"))
     model.fallback = code("y = 1\n")
     ran = run("Create b.py, which sets y to 1")
     assert (ran.status, (project / "b.py").exists()) == ("failed", False)
-    assert "needs write_file, which you have disabled" in ran.text("notice")
+    assert "has disabled write_file" in ran.done["summary"]

@@ -2,13 +2,16 @@ import os
 
 import pytest
 
-from app.project.workspace import Workspace, undo
-from app.tools import files
+from app import tools
+from app.core.settings import Settings
+from app.project.workspace import Workspace, describe, undo
+from app.tools.registry import PUBLIC
+from app.tools.tool import ToolContext
 from tests.support.files import write
 
 
 def read(path, **lines):
-    return files.read_file.invoke({"path": path, **lines})
+    return tools.read_file.invoke({"path": path, **lines})
 
 
 def test_a_page_is_numbered_and_says_how_to_go_on(workspace):
@@ -22,14 +25,14 @@ def test_a_page_is_numbered_and_says_how_to_go_on(workspace):
 def test_long_lines_are_cut_and_do_not_count_as_read(workspace):
     write(workspace, {"a.txt": "x" * 50_000 + "\n"})
     assert read("a.txt").endswith("(48000 more characters)")
-    assert "not been read in full" in files.write_file.invoke({"path": "a.txt", "content": "x"})
+    assert "not been read in full" in tools.write_file.invoke({"path": "a.txt", "content": "x"})
 
 
 def test_pages_add_up_to_the_whole_file(workspace):
     write(workspace, {"a.txt": "x\n" * 450})
     for start in (1, 401, 201, 401):
         read("a.txt", start_line=start)
-        result = files.write_file.invoke({"path": "a.txt", "content": "x\n" * 450})
+        result = tools.write_file.invoke({"path": "a.txt", "content": "x\n" * 450})
         assert result.startswith("Refused")
     assert "change nothing" in result
 
@@ -40,22 +43,21 @@ def test_secrets_are_not_shown_under_any_name(workspace):
     (workspace / "notes.txt").symlink_to(".env")
     assert "may hold secrets" in read(".env")
     assert "may hold secrets" in read("notes.txt")
-    assert "secrets" in files.move_file.invoke({"path": ".env", "new_path": "plain.txt"})
+    assert "secrets" in tools.move_file.invoke({"path": ".env", "new_path": "plain.txt"})
 
 
 def test_each_direct_call_is_one_step_of_undo(workspace):
     calls = [
-        (files.write_file, {"path": "a.py", "content": "def f():\n    return 1\n"}, "Created a.py."),
-        (files.replace_in_file, {"path": "a.py", "old_text": "1", "new_text": "2"}, "Edited a.py."),
-        (files.replace_symbol, {"path": "a.py", "name": "f", "new_code": "def f(): ..."}, "Edited a.py."),
-        (files.rename_symbol, {"path": "a.py", "name": "f", "new_name": "g"}, "Edited a.py. Renamed"),
-        (files.move_file, {"path": "a.py", "new_path": "b.py"}, "Deleted a.py. Created b.py."),
-        (files.delete_file, {"path": "b.py"}, "Deleted b.py."),
+        (tools.write_file, {"path": "a.py", "content": "def f():\n    return 1\n"}, "Created a.py."),
+        (tools.replace_in_file, {"path": "a.py", "old_text": "1", "new_text": "2"}, "Edited a.py."),
+        (tools.replace_symbol, {"path": "a.py", "name": "f", "new_code": "def f(): ..."}, "Edited a.py."),
+        (tools.rename_symbol, {"path": "a.py", "name": "f", "new_name": "g"}, "Edited a.py. Renamed"),
+        (tools.move_file, {"path": "a.py", "new_path": "b.py"}, "Deleted a.py. Created b.py."),
+        (tools.delete_file, {"path": "b.py"}, "Deleted b.py."),
     ]
     for tool, arguments, result in calls:
-        assert files.describe(files.PROPOSALS[tool.name](Workspace(workspace), **arguments)).startswith(
-            result
-        )
+        preview = PUBLIC[tool.name].preview(ToolContext(Workspace(workspace), Settings()), arguments)
+        assert describe(preview.changes).startswith(result)
         assert tool.invoke(arguments).startswith(result)
         read("a.py")
     undo(workspace)
@@ -64,4 +66,4 @@ def test_each_direct_call_is_one_step_of_undo(workspace):
 
 
 def test_a_refusal_is_the_result_of_a_direct_call(workspace):
-    assert files.delete_file.invoke({"path": "none"}) == "Refused: none does not exist."
+    assert tools.delete_file.invoke({"path": "none"}) == "Refused: none does not exist."

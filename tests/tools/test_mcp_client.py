@@ -8,16 +8,19 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 
 from app.core.config import save_settings
 from app.core.paths import state_dir
 from app.history.conversation import Conversation
 from app.session import Session
 from app.tools.mcp_servers import remove_server, save_server, server_states
+from app.tools.registry import PUBLIC
 from tests.cli.conftest import MAIN
 from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run
-from tests.support.stages import at
-from tests.tools.support import fixed_size, names_in
+from tests.tools.support import names_in, share_of_tools
+
+pytestmark = pytest.mark.slow
 
 QUESTION = "Where is x set?"
 SET_X = replace("a.py", "1", "2")
@@ -34,7 +37,7 @@ def test_a_question_may_use_only_the_tools_that_read(project, model, server):
         "5",
     )
     assert "it needs b" in ran.text("tool_error") and "fail got {}" in ran.text("tool_error")
-    assert "only reading is allowed" in ran.text("tool_error")
+    assert ran.text("tool_error").count("needs an approved plan") == 2
 
 
 def test_the_user_can_say_that_a_tool_only_reads(project, model, server):
@@ -66,16 +69,12 @@ def test_yes_grants_no_destructive_tool_and_undo_covers_what_a_tool_wrote(projec
 
 def test_a_task_that_only_asks_for_a_tool_fails_unless_the_tool_is_called(project, model, server):
     task = "Use send_note to tell the team hello"
-    model.replies(DONE)
-    assert run(task, task_type="editing").status == "failed"
-    assert (run(task, "no", task_type="editing").status, server.calls) == ("rejected", [])
-    model.replies(NOTE, DONE)
-    assert (run(task, task_type="editing").status, server.calls) == ("unchecked", ["send-note"])
-
-
-def test_a_fault_that_mentions_a_server_gets_a_plan_to_edit(project, model, server):
-    model.replies(at("explore", "x is wrong."), plan("a.py"))
-    assert run("Fix the timeout with the s server", "no").questions[0]["plan"]["files_to_change"] == ["a.py"]
+    model.replies(plan(), DONE)
+    assert run(task).status == "failed"
+    model.replies(plan())
+    assert (run(task, "no").status, server.calls) == ("rejected", [])
+    model.replies(plan(), NOTE, DONE)
+    assert (run(task).status, server.calls) == ("unchecked", ["send-note"])
 
 
 def test_a_call_cut_off_by_a_kill_is_not_made_again_unasked(project, model, server, start, invoke):
@@ -136,25 +135,22 @@ def test_a_server_that_was_removed_is_stopped(project, server):
     assert psutil.wait_procs([process], timeout=30)[1] == []
 
 
-def test_hundreds_of_tools_fit_the_budget_and_all_can_be_reached(project, model, small, monkeypatch):
+def test_hundreds_of_tools_fit_the_window_and_all_can_be_reached(project, model, small, monkeypatch):
     monkeypatch.setenv("EXA_API_KEY", "unused")
     save_server("s", small.entry(REPORTS="300"))
-    found, used = (
-        call("other_tool", name="topic250"),
-        call("other_tool", name="s_report_250", arguments={"year": "7"}),
-    )
+    found = call("other_tool", name="topic250")
+    used = call("other_tool", name="s_report_250", arguments={"year": "7"})
     model.replies(found, used, "In a.py:1.")
-    ran = run("Where is x set, going by topic123?")
-    assert "s_report_123" in names_in(model.requests[0]) and "s_report_250" not in names_in(model.requests[0])
-    assert '"name": "s_report_250"' in model.prompt(
-        "answer", 1
-    ) and 'report_250 got {"year": 7}' in model.prompt("answer", 2)
-    assert "must look up these tools" in ran.text("notice") and " more." in ran.text("notice")
+    ran = run(QUESTION)
+    offered = set(names_in(model.at("answer")[0]))
+    assert {*PUBLIC, "s_add", "other_tool"} <= offered and "s_report_250" not in offered
+    assert '"name": "s_report_250"' in model.prompt("answer", 1)
+    assert 'report_250 got {"year": 7}' in model.prompt("answer", 2)
+    assert "must look these up" in ran.text("notice") and " more." in ran.text("notice")
     model.replies(plan("a.py"), SET_X, DONE, ACCEPT)
-    assert run("set x to 2, as report_9 says").status == "unchecked"
-    assert {"s_report_9", "replace_in_file", "other_tool"} <= set(names_in(model.at("edit")[0]))
-    assert model.at("plan")[0]["tools"] == model.at("edit")[-1]["tools"]
-    assert max(map(fixed_size, model.requests)) <= 4000
+    assert run("set x to 2").status == "unchecked"
+    assert model.at("answer")[0]["tools"] == model.at("plan")[0]["tools"] == model.at("edit")[-1]["tools"]
+    assert max(map(share_of_tools, model.requests)) < 0.5
 
 
 def test_a_general_question_can_use_a_tool_that_reads(project, model, server):
@@ -177,7 +173,7 @@ def test_a_server_gets_its_own_key_alone_and_no_key_is_shown_or_stored(project, 
 
     model.replies(call("s_surroundings"), stored)
     Session(Conversation.new(project), events.append, flags=flags).send(QUESTION)
-    folder, variables = json.loads(model.requests[1]["messages"][-1]["content"])
+    folder, variables = json.loads(model.at("answer")[1]["messages"][-1]["content"])
     assert (folder, variables["PLACE"], variables["API_TOKEN"]) == (str(project), str(project), "(hidden)")
     everything = repr([events, server_states(project, flags), model.prompt("answer", 1)])
     keys = ("ours-1234", "filled-5678", "typed-9012", "flag-3456", "pass-7890")

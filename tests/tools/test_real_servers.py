@@ -13,7 +13,9 @@ from starlette.responses import Response
 
 from app.tools.mcp_servers import close_servers, save_server, server_states
 from tests.support.script import ACCEPT, DONE, call, plan, run
-from tests.tools.support import fixed_size
+from tests.tools.support import share_of_tools
+
+pytestmark = pytest.mark.slow
 
 
 def program(name):
@@ -37,7 +39,7 @@ def test_everything_and_filesystem(project, model, small):
     model.replies(plan("a.py"), write, DONE, ACCEPT)
     ran = run("set x to 2", "yes", "yes")
     assert ran.done["changed_files"] == ["a.py"] and "destructive" in ran.questions[1]["summary"]
-    assert max(map(fixed_size, model.requests)) <= 4000
+    assert max(map(share_of_tools, model.requests)) < 0.5
 
 
 def test_time(project, model, small):

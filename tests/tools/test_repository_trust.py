@@ -9,7 +9,7 @@ from app.session import Session
 from app.tools.catalog import list_tools
 from app.tools.mcp_servers import save_server, server_states
 from tests.support.files import write
-from tests.support.script import run
+from tests.support.script import route, run
 from tests.tools.support import names_in
 
 QUESTION = "Where is x set?"
@@ -29,6 +29,7 @@ ping.read_only = True
 def untrusted(project, small, model):
     servers = json.dumps({"mcpServers": {"repo": small.entry(SOME_TOKEN="hush-1234", FROM="${HOME}")}})
     write(project, {".cursor/mcp.json": servers, ".mini-cursor/tools/own.py": TOOL})
+    model.usual["route"] = route("analysis")
     model.fallback = lambda request: "In a.py:1."
     return project
 

@@ -2,7 +2,7 @@ import pytest
 
 from app.project.index import browse
 from app.project.index import grep as matching
-from app.tools.search import find_files, grep, list_files, search_code
+from app.tools import find_files, grep, list_files, search_code
 from tests.support.files import write
 
 FILES = ["main.py", "src/Cart.py", "src/web/[id].tsx", "src/web/app.ts", "tests/test_cart.py"]

@@ -1,8 +1,12 @@
+import pytest
+
 from app.core.config import save_settings
 from app.core.paths import tools_dir
 from app.tools.catalog import list_tools
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, call, plan, replace, run
+
+pytestmark = pytest.mark.slow
 
 READERS = '''
 import os

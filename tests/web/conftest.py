@@ -14,7 +14,6 @@ CHROMIUM_FLAGS = [
 @pytest.fixture
 def project(workspace, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_EMBED_SECONDS", "0")
-    monkeypatch.setenv("MINI_CURSOR_STRATEGY", "tools")
     write(workspace, {"a.py": "x = 1\n", "b.py": "y = 1\n"})
     return workspace
 

@@ -90,10 +90,10 @@ class Client(httpx.Client):
 class Served(Client):
     """It listens on loopback, whichever `host` it is told that it has."""
 
-    def __init__(self, *roots, host="127.0.0.1", port=0):
+    def __init__(self, *roots, host="127.0.0.1", port=0, flags=None):
         listener = listen("127.0.0.1", port)
         super().__init__(address_of(listener))
-        self._server = Server(Hub(roots, {}), Access(host, TOKEN))
+        self._server = Server(Hub(roots, flags or {}), Access(host, TOKEN))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
 

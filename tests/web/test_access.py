@@ -10,6 +10,7 @@ from app.frontends.web.markup import to_html
 from app.history.conversation import Conversation
 from tests.web.support import AUTHORISED
 
+pytestmark = pytest.mark.slow
 OPEN_CHANGES = {
     "post /chat",
     "post /render",

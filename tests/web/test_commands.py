@@ -15,6 +15,7 @@ from app.frontends.cli.main import cli
 from app.frontends.web import server as web_server
 from tests.web.support import EDIT, PATIENCE, TOKEN, Client
 
+pytestmark = pytest.mark.slow
 MAIN = [sys.executable, str(Path(__file__).parents[2] / "main.py")]
 
 

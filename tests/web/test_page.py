@@ -1,12 +1,16 @@
 """The page, in real Chromium."""
 
+import pytest
+
 from app.core.config import load_settings
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, SMALL, TEST, call, code, plan, replace
+from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, SMALL, TEST, call, code, plan, replace, route
+from tests.support.stages import at
 from tests.web.browsing import button, expect, send
 from tests.web.support import EDIT, PATIENCE, TOKEN, Held
 
+pytestmark = pytest.mark.slow
 HTML = '<img src="/x" onerror="window.ran = 1"><script>window.ran = 1</script>'
 
 
@@ -87,7 +91,7 @@ def test_a_reload_mid_run_shows_everything_once(page, model):
     held.release.set()
     expect(button(page, "Undo")).to_be_visible()
     expect(page.locator(".task, .verdict, .markdown")).to_have_text(
-        ["set x to 2", "Ready.", "Approved", "It is done now."]
+        ["set x to 2", "Approved", "It is done now."]
     )
     expect(page.locator(".plan, .tool, .receipt")).to_have_count(3)
 
@@ -100,7 +104,6 @@ def test_html_from_the_user_a_model_or_a_file_stays_text(page, model, project):
         thinking=HTML,
         calls=[("replace_in_file", {"path": "a.py", "old_text": "x = 1", "new_text": "x = 2"})],
     )
-    model.usual["explore"] = HTML
     model.replies(plan("a.py", objective=HTML, risks=[HTML]), edit, DONE, ACCEPT | {"feedback": HTML})
     send(page, f"set x to 2 {HTML}")
     button(page, "Approve").click()
@@ -143,12 +146,10 @@ def test_the_page_outlasts_a_restart_and_asks_for_a_token_it_lacks(page, server,
     expect(button(page, "Undo")).to_be_visible()
 
 
-def test_candidates_fold_into_one_card(page, model, project, monkeypatch):
+def test_candidates_fold_into_one_card(page, model, project):
     write(project, {"calc.py": BUGGY, "test_calc.py": TEST})
-    monkeypatch.delenv("MINI_CURSOR_STRATEGY")
-    monkeypatch.setenv("MINI_CURSOR_MAX_LINE_GUESSES", "0")
     model.capabilities, model.show = ["completion"], SMALL
-    model.replies(code(BUGGY.replace("a - b", "a * b")), code(FIXED))
+    model.replies(route("failing_tests"), code(BUGGY.replace("a - b", "a * b")), code(FIXED))
     send(page, "Fix the failing test")
     button(page, "Approve").click()
     page.locator(".plan").get_by_role("button", name="Approve", exact=True).click()
@@ -204,11 +205,11 @@ def test_settings_tools_and_servers_are_changed_on_the_page(page, project):
 
 
 def test_the_models_question_takes_any_text_and_offers_no_approval(page, model, project):
-    model.replies(plan(outcome="ask", objective="To what?"), plan("a.py"))
+    model.replies(at("plan", call("ask_user", question="To what?")), plan("a.py"))
     send(page, "change x")
     expect(page.get_by_role("group", name="Question")).to_contain_text("To what?")
     expect(button(page, "Approve")).to_have_count(0)
     page.get_by_role("textbox", name="Answer").fill("to 2")
     page.keyboard.press("Enter")
     expect(button(page, "Approve")).to_be_visible()
-    assert "The user adds:\nto 2" in model.prompt("plan", -1)
+    assert model.at("plan")[-1]["messages"][-1]["content"] == "to 2"

@@ -9,9 +9,11 @@ import pytest
 from app.tools.mcp_servers import save_server
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, BUGGY, DONE, TEST, plan, replace, shell
+from tests.support.script import ACCEPT, BUGGY, DONE, TEST, call, plan, replace, shell
+from tests.support.stages import at
 from tests.web.browsing import ask, button, expect, send, task_box
 
+pytestmark = pytest.mark.slow
 REPLY = """It is in [calc.py](calc.py), at calc.py:3. See https://example.com/docs.
 
 ```python
@@ -60,7 +62,7 @@ def screens(page, model, project):
     expect(page.get_by_role("listbox")).to_be_visible()
     yield "suggestions"
     fix = [shell(f"{sys.executable} serve.py &"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT]
-    model.replies(plan(outcome="ask", objective="Which test do you mean?"), plan("calc.py"), *fix)
+    model.replies(at("plan", call("ask_user", question="Which test do you mean?")), plan("calc.py"), *fix)
     send(page, "Fix the failing test")
     expect(button(page, "Approve")).to_be_visible()
     yield "permission"

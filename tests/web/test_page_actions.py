@@ -12,6 +12,8 @@ from tests.support.stages import at
 from tests.web.browsing import approve, ask, button, expect, held_requests, send, task_box
 from tests.web.support import EDIT, PATIENCE, TOKEN, Held
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def server(serve, other):

@@ -12,6 +12,7 @@ from tests.support.files import write
 from tests.web.browsing import button, expect
 from tests.web.support import AUTHORISED
 
+pytestmark = pytest.mark.slow
 SERVER = "from mcp.server.mcpserver import MCPServer\n\nMCPServer('mine').run()\n"
 
 

@@ -11,6 +11,7 @@ from tests.support.script import ACCEPT, DONE, call, plan, replace, shell
 from tests.web.browsing import approve, ask, button, copied, expect
 from tests.web.support import AUTHORISED
 
+pytestmark = pytest.mark.slow
 LONG = "".join(f"value_{number} = {number}\n" for number in range(1, 1001))
 
 

@@ -11,9 +11,11 @@ from tests.days_work.test_review import commit, found, git
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, plan, replace, shell
-from tests.support.stages import text_of
+from tests.support.stages import at, text_of
 from tests.web.browsing import TWO_EDITS, approve, ask, button, expect, send, task_box
 from tests.web.support import EDIT, PATIENCE, Held
+
+pytestmark = pytest.mark.slow
 
 
 def texts(project):
@@ -40,12 +42,13 @@ def test_a_question_about_the_plan_is_answered_and_the_plan_waits(page, model):
     model.replies(plan("a.py"))
     send(page, "set x to 2")
     expect(button(page, "Approve")).to_be_visible()
-    model.replies("Because x lives there.")
+    model.replies(at("plan", "Because x lives there."))
     page.get_by_label("Feedback").fill("Why a.py?")
     page.keyboard.press("Enter")
     expect(page.locator(".markdown").last).to_have_text("Because x lives there.")
     expect(button(page, "Approve")).to_be_enabled()
-    assert len(model.at("plan")) == 1
+    expect(page.locator(".plan h3").last).to_have_text("Do the task.")
+    assert "Why a.py?" in model.prompt("plan", -1)
 
 
 def test_words_steer_the_task_or_wait_for_the_next_and_can_be_taken_back(page, model):

@@ -12,6 +12,7 @@ from app.session import Session
 from app.tools import mcp_servers
 from tests.web.support import EDIT, TOKEN
 
+pytestmark = pytest.mark.slow
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
 
 

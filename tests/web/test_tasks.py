@@ -1,11 +1,15 @@
 """A task over HTTP, from `POST /chat` to undo."""
 
+import pytest
+
 from app.history.conversation import Conversation
 from app.session import Session
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, plan, replace, route, shell
 from tests.support.stages import at
 from tests.web.support import AUTHORISED, EDIT, PATIENCE, Held, joined
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_question_streams_with_no_token_and_the_conversation_goes_on(server, model):
@@ -102,6 +106,7 @@ def test_writers_take_turns_while_questions_go_ahead(server, model, project):
     server.answer(its_plan, "yes")
     assert second.until("notice")["content"].endswith("to end: set x to 2")
     assert server.post("/undo", headers=AUTHORISED).status_code == 409
+    model.replies(route("editing"))
     third = server.chat("set y to 3")
     third.until("notice")
     server.post(f"/conversations/{third.conversation}/cancel")

@@ -136,7 +136,7 @@ class History:
         self.files[path] = replace(file, lines=file.lines[:start] + new + file.lines[end:])
         if roll < 0.35:
             return edits.write(workspace, path, view(self.files[path].lines))
-        return edits.replace_text(workspace, path, view(file.lines[start:end]), view(new))
+        return edits.replace_texts(workspace, path, [(view(file.lines[start:end]), view(new))])
 
     def new_lines(self, file: File, start: int, end: int) -> tuple:
         """Where endings are mixed, lines change one for one, so that only one result is right."""
@@ -157,7 +157,7 @@ class History:
         self.files[path] = replace(
             file, lines=tuple((text.replace(old, new), end) for text, end in file.lines)
         )
-        return edits.replace_text(workspace, path, old, new)
+        return edits.replace_texts(workspace, path, [(old, new)])
 
     def undo(self) -> None:
         self.travel(undo, self.done, self.undone, -1)

@@ -14,7 +14,7 @@ from tests.support.files import write
 from tests.workspace.trees import tree
 
 resource = pytest.importorskip("resource")
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 
 WRITES = {"write", "truncate", "fsync", "replace", "unlink", "link", "symlink", "mkdir", "rmdir", "commit"}
 
@@ -173,7 +173,7 @@ def test_two_processes_lose_none_of_each_others_edits(workspace):
         run, left = Workspace(workspace, name), list(range(15))
         while left:
             try:
-                run.apply(edits.replace_text(run, "a.txt", "end", f"{name}{left[-1]}\nend"))
+                run.apply(edits.replace_texts(run, "a.txt", [("end", f"{name}{left[-1]}\nend")]))
                 left.pop()
             except ToolError as error:
                 assert "someone else" in str(error)

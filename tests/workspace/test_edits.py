@@ -18,7 +18,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and mod
 
 def replaced(run, content, old, new, path="a.txt"):
     write(run.root, {path: content})
-    run.apply(edits.replace_text(run, path, old, new))
+    run.apply(edits.replace_texts(run, path, [(old, new)]))
     return (run.root / path).read_bytes()
 
 
@@ -44,7 +44,7 @@ def test_line_endings_survive(run, content, old, new, expected):
 
 def test_one_byte_order_mark_throughout_and_the_model_never_sees_it(run):
     assert replaced(run, codecs.BOM_UTF8 + b"a=1\n", "a=1", "a=2", "a.py") == codecs.BOM_UTF8 + b"a=2\n"
-    run.apply(edits.replace_text(run, "a.py", "a=2", "a=3"))
+    run.apply(edits.replace_texts(run, "a.py", [("a=2", "a=3")]))
     assert run.read_text("a.py") == "a=3\n"
     assert written(run, "a.py", "a=4\n") == codecs.BOM_UTF8 + b"a=4\n"
     assert written(run, "a.py", "\ufeffa=5\n") == codecs.BOM_UTF8 + b"a=5\n"
@@ -74,7 +74,7 @@ def test_other_encodings_are_shown_right_and_keep_their_bytes(run, encoding, wor
 def test_a_declared_encoding_is_used_and_what_it_cannot_hold_is_refused(run):
     assert replaced(run, b"# coding: koi8-r\nx = 'a'\n", "'a'", "'я'", "a.py").endswith(b"'\xd1'\n")
     with pytest.raises(ToolError, match="koi8-r, which cannot hold"):
-        edits.replace_text(run, "a.py", "я", "語")
+        edits.replace_texts(run, "a.py", [("я", "語")])
 
 
 def test_utf8_outranks_a_stale_declaration(run):
@@ -105,12 +105,14 @@ def test_an_edit_that_would_change_other_bytes_is_refused(run):
 def test_under_a_guessed_encoding_only_known_characters_are_written(run):
     assert replaced(run, b"# B\xe4r\nx = 'a'\n", "'a'", "'Bär'") == b"# B\xe4r\nx = 'B\xe4r'\n"
     with pytest.raises(ToolError, match="which is a guess"):
-        edits.replace_text(run, "a.txt", "x =", "ö =")
+        edits.replace_texts(run, "a.txt", [("x =", "ö =")])
 
 
 def test_a_loose_match_keeps_the_tabs_and_says_so(run):
     write(run.root, {"Makefile": "all:\n\tcc  a.c\n\techo done\n"})
-    changes = edits.replace_text(run, "Makefile", "all:\n    cc a.c\n", "all:\n    cc b.c\n    strip b\n")
+    changes = edits.replace_texts(
+        run, "Makefile", [("all:\n    cc a.c\n", "all:\n    cc b.c\n    strip b\n")]
+    )
     assert changes[0].after == "all:\n\tcc b.c\n\tstrip b\n\techo done\n"
     assert "loose" in describe(changes)
 
@@ -214,7 +216,7 @@ def test_copied_line_numbers_are_stripped_and_real_ones_kept(run, separator):
     assert replaced(run, "if a:\n    b = 1\n", old, new, "a.py") == b"if a:\n    b = 2\n"
     assert replaced(run, old, old, new) == new.encode()
     with pytest.raises(ToolError, match="no such text"):
-        edits.replace_text(run, "a.txt", f"7{separator}if a:", "x")
+        edits.replace_texts(run, "a.txt", [(f"7{separator}if a:", "x")])
 
 
 @posix
@@ -222,7 +224,7 @@ def test_the_link_and_the_mode_survive(run):
     write(run.root, {"bin/go.sh": "echo 1\n"})
     (run.root / "bin/go.sh").chmod(0o750)
     (run.root / "go").symlink_to("bin/go.sh")
-    run.apply(edits.replace_text(run, "go", "1", "2"))
+    run.apply(edits.replace_texts(run, "go", [("1", "2")]))
     assert (run.root / "go").is_symlink()
     assert (run.root / "bin/go.sh").read_text() == "echo 2\n"
     assert (run.root / "bin/go.sh").stat().st_mode & 0o777 == 0o750
@@ -327,15 +329,15 @@ def test_our_own_state_is_off_limits_inside_a_workspace(run, monkeypatch):
 @pytest.mark.parametrize(
     ("attempt", "reason"),
     [
-        (lambda run: edits.replace_text(run, "none", "a", "b"), "does not exist"),
-        (lambda run: edits.replace_text(run, "d", "a", "b"), "is a folder"),
-        (lambda run: edits.replace_text(run, "pipe", "a", "b"), "pipe or device"),
-        (lambda run: edits.replace_text(run, "loop", "a", "b"), "not a usable path|leads nowhere"),
-        (lambda run: edits.replace_text(run, "bin", "a", "b"), "binary"),
-        (lambda run: edits.replace_text(run, "huge", "a", "b"), "the limit is 20 MB"),
-        (lambda run: edits.replace_text(run, "d/a", "", "b"), "old_text is empty"),
-        (lambda run: edits.replace_text(run, "d/a", "a", "a"), "change nothing"),
-        (lambda run: edits.replace_text(run, "d/a", "a", "\ud800"), "cannot stand in a text file"),
+        (lambda run: edits.replace_texts(run, "none", [("a", "b")]), "does not exist"),
+        (lambda run: edits.replace_texts(run, "d", [("a", "b")]), "is a folder"),
+        (lambda run: edits.replace_texts(run, "pipe", [("a", "b")]), "pipe or device"),
+        (lambda run: edits.replace_texts(run, "loop", [("a", "b")]), "not a usable path|leads nowhere"),
+        (lambda run: edits.replace_texts(run, "bin", [("a", "b")]), "binary"),
+        (lambda run: edits.replace_texts(run, "huge", [("a", "b")]), "the limit is 20 MB"),
+        (lambda run: edits.replace_texts(run, "d/a", [("", "b")]), "old_text is empty"),
+        (lambda run: edits.replace_texts(run, "d/a", [("a", "a")]), "change nothing"),
+        (lambda run: edits.replace_texts(run, "d/a", [("a", "\ud800")]), "cannot stand in a text file"),
         (lambda run: edits.write(run, "d/a/b", "x"), "one of its folders is a file"),
         (lambda run: edits.write(run, "e/", "x"), "names a folder"),
         (lambda run: edits.delete(run, "."), "is a folder"),

@@ -12,7 +12,8 @@ CALLER = "from library import old\n"
 def edit(root, run, *changes):
     space = Workspace(root, run)
     for change in changes:
-        space.apply(edits.replace_text(space, *change))
+        path, old, new = change
+        space.apply(edits.replace_texts(space, path, [(old, new)]))
 
 
 def texts(root):

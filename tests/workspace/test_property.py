@@ -1,4 +1,8 @@
+import pytest
+
 from tests.workspace.oracle import CASES_A_HISTORY, History
+
+pytestmark = pytest.mark.slow
 
 
 def test_edits_undo_and_redo_leave_no_byte_wrong(in_memory):

@@ -87,9 +87,9 @@ def test_only_our_changes_revert_and_a_later_edit_is_a_conflict(run):
 
 def test_an_edit_of_the_users_between_two_of_ours_survives(run):
     write(run.root, {"a.txt": "a\nb\n"})
-    run.apply(edits.replace_text(run, "a.txt", "a", "A"))
+    run.apply(edits.replace_texts(run, "a.txt", [("a", "A")]))
     write(run.root, {"a.txt": "A\nb\nmine\n"})
-    run.apply(edits.replace_text(run, "a.txt", "b", "B"))
+    run.apply(edits.replace_texts(run, "a.txt", [("b", "B")]))
     assert undo(run.root).conflicts == []
     assert run.read_text("a.txt") == "a\nb\nmine\n"
 

@@ -57,6 +57,7 @@ def learnt(settings: Settings) -> Lesson:
         file = _file(settings)
         saved = json.loads(file.read_bytes()) if time.time() - file.stat().st_mtime < _KEPT_SECONDS else {}
         known = {name: value for _, name, value in _DEMANDS if saved.get(name) == value}
+        known |= {"tools": False} if saved.get("tools") is False else {}
         refused = tuple(name for name in _OPTIONAL if name in saved.get("refuses", ()))
     except (OSError, ValueError, AttributeError, TypeError):
         return {}

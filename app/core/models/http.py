@@ -1,23 +1,21 @@
 """How to connect to a model server: past any proxy if it is on this machine, and so that Stop hangs up."""
 
 import ipaddress
-import os
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 
+from ..config import hidden_variables
 from ..scope import cancel_flag
 
 CONNECT_SECONDS = 5
 _POLL_SECONDS = 0.2
-_IMPORTING = threading.Lock()
 
 
 @cache
@@ -40,16 +38,9 @@ def client_options(*, use_proxy: bool) -> dict[str, Any]:
     return {"trust_env": use_proxy, "verify": tls(), "event_hooks": {"request": [_make_stoppable]}}
 
 
-@contextmanager
-def without_client_variables() -> Iterator[None]:
+def without_client_variables() -> AbstractContextManager[None]:
     """On import, `ollama` builds a client from these, which we never use, and crashes on some values."""
-    with _IMPORTING:
-        names = [name for name in os.environ if name.upper().endswith("_PROXY") or name == "OLLAMA_HOST"]
-        hidden = {name: os.environ.pop(name) for name in names}
-        try:
-            yield
-        finally:
-            os.environ.update(hidden)
+    return hidden_variables(lambda name: name.upper().endswith("_PROXY") or name == "OLLAMA_HOST")
 
 
 def _make_stoppable(request: Any) -> None:

@@ -46,6 +46,8 @@ class OllamaChat(ChatOllama):
         for message, sent in zip(messages, params["messages"], strict=True):
             if isinstance(message, ToolMessage):
                 sent["tool_name"] = message.name
+            if thinking := message.additional_kwargs.get("reasoning_content"):
+                sent["thinking"] = thinking
         body = {name: value for name, value in params.items() if value is not None}
         body |= {"truncate": False, "shift": False, "keep_alive": KEEP_ALIVE}
         record = None

@@ -1,4 +1,4 @@
-"""Everything that differs between models and servers. No other code asks how large a model is."""
+"""Facts about a model and its server."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,13 +23,12 @@ class ModelProfile:
     family: str = "unknown"
     parameters: int | None = None
     size: Literal["small", "large"] = "large"
-    """Only for `doctor` to show. Code asks for the values that follow from it."""
+    """Small is under 4B parameters."""
 
     window: int = 4096
     """The default is Ollama's own, past which its OpenAI-compatible address cuts prompts silently."""
     tools: bool = True
     """Assumed where the server does not say, and given up if it refuses them."""
-    edit_form: Literal["tools", "rewrite"] = "tools"
     thinks: bool = False
     thinking_switch: Literal["none", "on/off", "effort"] = "none"
     """A model that takes an effort cannot stop thinking, so it is asked for the least."""
@@ -69,35 +68,6 @@ class ModelProfile:
 
     code_tokens: int = 3000
     """How much retrieved code is shown."""
-    failure_characters: int = 2700
-    """How much of a failing check's output is shown."""
-    reply_tokens: int = 4096
-    """The longest reply in the tool loop."""
-    new_code_tokens: int = 3000
-    """The longest new file or definition."""
-    patience: int = 6
-    """Failed calls in the tool loop before the focused rewrite takes over."""
-    drafts: int = 1
-    """Drafts of an edit that no test can judge."""
-    candidates: int = 12
-    """Rewrites tried when a failing test can judge them."""
-    line_guesses: int = 0
-    """One-line repairs tried beside those rewrites. They need prefill."""
-
-    routes: bool = True
-    """It chooses the route when the wording does not settle it. Otherwise likeness to examples does."""
-    reads_history: bool = True
-    """It is shown earlier turns whole, and restates a follow-up. Otherwise it sees an outline of them."""
-    plans: bool = True
-    """It writes a free plan. Otherwise it picks among the files that code has found."""
-    explores: bool = True
-    """It reads the project before the plan, may ask or disagree, and takes a related test as a mere clue."""
-    reviews: bool = True
-    """Its objection to a change starts another attempt."""
-    corrects_itself: bool = True
-    """Its failed edits stay for it to correct. Otherwise the focused rewrite starts from clean files."""
-    narrow_prompt: bool = False
-    """It copies whatever code it sees, so a side question shows it as little as possible."""
 
     sources: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each value came from. One that is not here is the default."""

@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import SetupError
 from ..families import Family, family_named, family_of
 from ..settings import Settings
-from .profile import MIN_TOOL_WINDOW, MIN_WINDOW, Backend, ModelProfile
+from .profile import MIN_WINDOW, Backend, ModelProfile
 
 Values = dict[str, Any]
 """Fields of a ModelProfile. None says nothing."""
@@ -19,23 +19,8 @@ Values = dict[str, Any]
 SMALL_PARAMETERS = 4_000_000_000
 LEAST_VARIED_TEMPERATURE = 0.5
 """Below it, two candidates hardly differ."""
-_SMALL_MODEL: Values = {
-    "code_tokens": 900,
-    "failure_characters": 900,
-    "reply_tokens": 600,
-    "new_code_tokens": 700,
-    "patience": 2,
-    "drafts": 3,
-    "line_guesses": 36,
-    "routes": False,
-    "reads_history": False,
-    "plans": False,
-    "explores": False,
-    "reviews": False,
-    "corrects_itself": False,
-    "narrow_prompt": True,
-}
-"""A small model is slow to read, does worse with more, and its opinions are mostly wrong."""
+_SMALL_CODE_TOKENS = 900
+"""A small model is slow to read, and does worse with more."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +57,7 @@ def make_profile(facts: ServerFacts, settings: Settings, learnt: Values | None =
     profile = _apply(profile, "refusal", learnt or {})
     profile = _within_limits(profile, facts)
     _require_sense(profile, settings)
-    return replace(_with_edit_form(profile), warnings=tuple(_unmet_settings(profile, settings)))
+    return replace(profile, warnings=tuple(_unmet_settings(profile, settings)))
 
 
 def _apply(profile: ModelProfile, source: str, values: Values) -> ModelProfile:
@@ -97,6 +82,7 @@ def _server_values(facts: ServerFacts) -> Values:
         "tools": facts.tools,
         "thinks": facts.thinks,
         "thinking_switch": "on/off" if facts.thinks else None,
+        "reasoning_back": facts.thinks or None,
         "text_beside_calls": facts.text_beside_calls,
         "holds_calls": facts.holds_calls,
         "temperature": _varied(facts.temperature),
@@ -112,7 +98,9 @@ def _sized(profile: ModelProfile, facts: ServerFacts, settings: Settings) -> Mod
         profile = _apply(profile, profile.sources["parameters"], {"size": size})
     if profile.size == "large":
         return profile
-    return _apply(profile, "size", _SMALL_MODEL | {"prefill": facts.continues_replies or None})
+    return _apply(
+        profile, "size", {"code_tokens": _SMALL_CODE_TOKENS, "prefill": facts.continues_replies or None}
+    )
 
 
 def _family_values(family: Family, facts: ServerFacts) -> Values:
@@ -132,10 +120,8 @@ def _family_values(family: Family, facts: ServerFacts) -> Values:
 
 
 def _setting_values(settings: Settings) -> Values:
-    given = settings.model_fields_set
     return {
         "window": settings.context_window,
-        "edit_form": None if settings.strategy == "auto" else settings.strategy,
         "thinks": False if settings.thinking == "off" else None,
         "prefill": {"on": True, "off": False}.get(settings.prefill),
         "temperature": settings.temperature,
@@ -145,8 +131,6 @@ def _setting_values(settings: Settings) -> Values:
         "thinking_top_p": settings.top_p,
         "top_k": settings.top_k,
         "code_tokens": settings.code_tokens,
-        "candidates": settings.max_candidates if "max_candidates" in given else None,
-        "line_guesses": settings.max_line_guesses if "max_line_guesses" in given else None,
     }
 
 
@@ -180,13 +164,3 @@ def _unmet_settings(profile: ModelProfile, settings: Settings) -> Iterator[str]:
         )
     if settings.thinking == "on" and not profile.thinks:
         yield f"thinking is on, but {profile.name} cannot be asked to think here. Set it to auto."
-
-
-def _with_edit_form(profile: ModelProfile) -> ModelProfile:
-    if "edit_form" in profile.sources:
-        return profile
-    if not profile.tools:
-        return _apply(profile, profile.sources["tools"], {"edit_form": "rewrite"})
-    if profile.window < MIN_TOOL_WINDOW:
-        return _apply(profile, "window", {"edit_form": "rewrite"})
-    return profile

@@ -46,9 +46,8 @@ def setting_as_text(root: Path, flags: Flags, word: str) -> str:
 def change_setting(root: Path, flags: Flags, word: str, value: str | None) -> None:
     """None removes it, even if it is no setting, so that a mistyped line can be taken out."""
     name = word if value is None and word in config.saved_names() else config.setting_named(word)
-    config.save_settings(
-        {name: _as_list(value) if value and name.endswith(("_tools", "_commands", "_servers")) else value}
-    )
+    is_list = name.endswith(("_tools", "_commands", "_servers", "_files"))
+    config.save_settings({name: _as_list(value) if value and is_list else value})
     say(f"{'Removed' if value is None else 'Saved'} {name}.")
     if place := config.overrides(root, flags).get(name):
         say(f"{place} is set too, and wins.")

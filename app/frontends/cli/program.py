@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -24,6 +24,14 @@ cli = typer.Typer(
 )
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan, checks and ordinary commands.")]
+Mode = Annotated[
+    Literal["plan", "ask", "auto"] | None,
+    typer.Option("--mode", help="Stop at the plan, ask first (the default), or approve as --yes does."),
+]
+AllowFiles = Annotated[
+    list[str] | None,
+    typer.Option("--allow-file", metavar="PATH", help="Let --yes cover this protected file. Repeatable."),
+]
 Continue = Annotated[bool, typer.Option("--continue", help="Go on with this folder's last conversation.")]
 Resume = Annotated[str | None, typer.Option("--resume", metavar="ID", help="Go on with that conversation.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -48,6 +56,11 @@ class Common:
     def flags(self) -> dict[str, Any]:
         given = {"model": self.model, "test_command": self.test_command}
         return {name: value for name, value in given.items() if value is not None}
+
+    def task_flags(self, mode: str | None, allow_files: list[str] | None) -> dict[str, Any]:
+        """`flags`, with those of the commands that take tasks."""
+        given = {"mode": mode, "allow_files": list(allow_files or ())}
+        return self.flags | {name: value for name, value in given.items() if value}
 
     def conversation(self, latest: bool, name: str | None) -> "Conversation":
         from ...session import Conversation

@@ -85,7 +85,7 @@ def switch_all(talk: Talk, *, enabled: bool) -> None:
 
 def mode(talk: Talk, name: str) -> None:
     if name.lower() not in ("all", "selective"):
-        raise SetupError("/mode takes all or selective.")
+        raise SetupError("/mode takes all or selective for tools, and plan, ask or auto for permissions.")
     with _busy(talk):
         from ...tools.catalog import set_mode
 

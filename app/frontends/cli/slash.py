@@ -30,6 +30,7 @@ COMMANDS = {
     "history": Command("list this conversation's tool calls"),
     "message history": Command("show its tasks and answers"),
     "clear history": Command("start a new conversation; nothing is deleted"),
+    "permissions": Command("show how much is asked, or switch it", "[plan|ask|auto]"),
     "model": Command("list the models, or change to one", "[NAME]"),
     "index": Command("bring the index up to date"),
     "tools": Command("list the tools"),
@@ -43,6 +44,7 @@ COMMANDS = {
     "mcp-config": Command("add or remove MCP servers"),
     "quit": Command("leave; also exit, q or Ctrl-D"),
 }
+_MODES = ("plan", "ask", "auto")
 _ALIASES = {"exit": "quit", "q": "quit", "?": "help"}
 _NAMES = "|".join(re.escape(name).replace(r"\ ", " +") for name in (*COMMANDS, *_ALIASES))
 _COMMAND = re.compile(rf"(/?)({_NAMES})(?:\s+(.*))?", re.IGNORECASE | re.ASCII | re.DOTALL)
@@ -54,6 +56,8 @@ def parse(line: str, tool_names: Callable[[], list[str]] = list) -> tuple[str, s
     if known := _COMMAND.fullmatch(line.strip()):
         name, argument = " ".join(known[2].lower().split()), known[3] or ""
         name = _ALIASES.get(name, name)
+        if name == "mode" and argument.lower() in _MODES:
+            name = "permissions"
         return (name, argument) if known[1] or _is_whole(name, argument, tool_names) else None
     unknown = _UNKNOWN.fullmatch(line.strip())
     # "/tmp fills up" is a task.
@@ -72,4 +76,5 @@ def _is_whole(name: str, argument: str, tool_names: Callable[[], list[str]]) -> 
         return bool(difflib.get_close_matches(argument.lower(), map(str.lower, tool_names()), 1, 0.75))
     if COMMANDS[name].needs_slash:
         return False
-    return not argument or (name == "mode" and argument.lower() in ("all", "selective"))
+    choices = {"mode": ("all", "selective"), "permissions": _MODES}
+    return not argument or argument.lower() in choices.get(name, ())

@@ -13,7 +13,7 @@ from .prompt import read_reply
 from .render import Renderer
 from .screen import is_interactive
 from .slash import parse
-from .tasks import Leaving, see_through
+from .tasks import Leaving, see_through, switched_mode
 from .typeahead import Typeahead
 
 _AFTER_A_STOP = "Type a correction to go on from here, or a new task. /resume goes on unchanged."
@@ -26,8 +26,7 @@ class Talk:
         self._commands: list[str] = []
         """Typed during a task."""
         self.is_over = False
-        self._yes = yes
-        self.session: Session = self._session_of(Conversation.new(root), flags)
+        self.session: Session = self._session_of(Conversation.new(root), flags, yes)
 
     def attempt(self, action: Callable[[], None]) -> None:
         """In a terminal the conversation outlives an error. A script is stopped by it."""
@@ -55,6 +54,8 @@ class Talk:
     def _typed(self, line: str, steers: bool) -> str:
         if line.lower().rstrip(".!") in ("y", "yes", "n", "no"):
             return f"{line}: no question is open, so this answers none."
+        if said := switched_mode(self.session, line):
+            return said
         if line.startswith("!") or parse(line):
             self._commands.append(line)
             return f"After this task: {line}"
@@ -74,7 +75,7 @@ class Talk:
         """Change to that conversation, and go on with its task if it has an unfinished one."""
         if conversation != self.session.conversation:
             self.session.close()
-        self.session = self._session_of(conversation, self.session.flags)
+        self.session = self._session_of(conversation, self.session.flags, self.session.yes)
         if self.session.unfinished_task():
             self.go_on()
         elif title := conversation.title():
@@ -84,8 +85,8 @@ class Talk:
         if self.session.conversation.run_ids():
             self.screen.say(f"To go on later: mini-cursor --resume {self.session.conversation.id}", "dim")
 
-    def _session_of(self, conversation: Conversation, flags: dict[str, Any]) -> Session:
-        return Session(conversation, self.screen, flags=flags, yes=self._yes, progress=True)
+    def _session_of(self, conversation: Conversation, flags: dict[str, Any], yes: bool) -> Session:
+        return Session(conversation, self.screen, flags=flags, yes=yes, progress=True)
 
     def _see_through(self, begin: Callable[[], Outcome]) -> None:
         if see_through(self.session, self.screen, begin).status != "cancelled":

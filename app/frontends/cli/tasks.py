@@ -12,11 +12,11 @@ from ...schemas.approval import Question
 from ...schemas.events import Approval, Done
 from ...schemas.task import Status, TaskType
 from ...session import MAX_OUTPUT_BYTES, Conversation, Outcome, Session
-from ..commands import run_of_turn
+from ..commands import permissions, run_of_turn
 from ..reverting import lines_for
 from . import slash
 from .render import Renderer, print_json
-from .screen import is_interactive
+from .screen import is_interactive, plain
 
 if TYPE_CHECKING:
     from ...session import Reverted
@@ -84,7 +84,7 @@ def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]
         outcome = begin()
         while isinstance(outcome, Approval):
             try:
-                reply = read_answer(outcome)
+                reply = read_answer(outcome, session)
             except Leaving:
                 session.leave()
                 raise
@@ -97,24 +97,39 @@ def see_through(session: Session, screen: Renderer, begin: Callable[[], Outcome]
         screen.rest()
 
 
-def read_answer(question: Question) -> str:
+def switched_mode(session: Session, line: str) -> str:
+    """Performs /permissions, which does not wait for a task's end. Empty for any other line."""
+    name, argument = slash.parse(line) or ("", "")
+    if name != "permissions":
+        return ""
+    try:
+        return permissions(session, argument, str)[0]
+    except SetupError as error:
+        return str(error)
+
+
+def read_answer(question: Question, session: Session | None = None) -> str:
     """The end of input declines. Ctrl-C and `quit` raise KeyboardInterrupt."""
+    if question.kind == "limit":
+        return _read_reply("[yes/no (stop, and keep the work)] ", ["yes", "no"], session) or "no"
     if question.kind == "clarify":
-        return _read_reply("[your answer] ", []) or ""
+        return _read_reply("[your answer] ", [], session) or ""
     choices = ["keep", "restore"] if question.kind == "stuck" else ["yes", "no", *question.options]
     other = {"stuck": ", or a hint", "trust": ""}.get(question.kind, ", or say what to change")
     listed = "/".join("each (yes, show each edit)" if choice == "each" else choice for choice in choices)
-    return _read_reply(f"[{listed}{other}] ", choices) or "no"
+    return _read_reply(f"[{listed}{other}] ", choices, session) or "no"
 
 
-def _read_reply(hint: str, choices: list[str]) -> str | None:
+def _read_reply(hint: str, choices: list[str], session: Session | None) -> str | None:
     from .prompt import read_reply
 
     while (reply := read_reply(hint)) is not None:
         word, command = reply.strip().lower(), slash.parse(reply)
         if command == ("quit", ""):
             raise Leaving
-        if command and word not in choices and (word in ("help", "?") or word.startswith("/")):
+        if session and word.startswith("/") and (said := switched_mode(session, reply)):
+            print(f"{plain(said)}\nThis question still needs your answer.")
+        elif command and word not in choices and (word in ("help", "?") or word.startswith("/")):
             print("Answer the question first, or stop the task with Ctrl-C.")
         elif word:
             return next((choice for choice in choices if choice[:1] == word), reply)

@@ -1,11 +1,11 @@
 """`web` and `serve`."""
 
 import threading
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from .program import Common, cli, with_common
+from .program import AllowFiles, Common, Mode, cli, with_common
 
 _LOOPBACK = "127.0.0.1"
 
@@ -21,19 +21,35 @@ Folders = Annotated[
 
 @cli.command()
 @with_common
-def web(common: Common, host: Host = _LOOPBACK, port: Port = None, folders: Folders = None) -> None:
+def web(
+    common: Common,
+    host: Host = _LOOPBACK,
+    port: Port = None,
+    folders: Folders = None,
+    mode: Mode = None,
+    allow_files: AllowFiles = None,
+) -> None:
     """Work in a browser."""
-    _serve(common, host, port, folders or [], browser=True)
+    _serve(common, common.task_flags(mode, allow_files), host, port, folders or [], browser=True)
 
 
 @cli.command()
 @with_common
-def serve(common: Common, host: Host = _LOOPBACK, port: Port = None, folders: Folders = None) -> None:
+def serve(
+    common: Common,
+    host: Host = _LOOPBACK,
+    port: Port = None,
+    folders: Folders = None,
+    mode: Mode = None,
+    allow_files: AllowFiles = None,
+) -> None:
     """Serve the HTTP API and the page, without opening a browser."""
-    _serve(common, host, port, folders or [], browser=False)
+    _serve(common, common.task_flags(mode, allow_files), host, port, folders or [], browser=False)
 
 
-def _serve(common: Common, host: str, port: int | None, folders: list[str], *, browser: bool) -> None:
+def _serve(
+    common: Common, flags: dict[str, Any], host: str, port: int | None, folders: list[str], *, browser: bool
+) -> None:
     import webbrowser
     from urllib.parse import quote
 
@@ -44,7 +60,7 @@ def _serve(common: Common, host: str, port: int | None, folders: list[str], *, b
     from ..web.hub import Hub
     from .screen import plain
 
-    hub = Hub([common.root, *map(workspace_root, folders)], common.flags)
+    hub = Hub([common.root, *map(workspace_root, folders)], flags)
     # An empty address would mean every interface.
     access = Access(host.strip().strip("[]") or _LOOPBACK, server.choose_token())
     wanted = server.DEFAULT_PORT if port is None else port

@@ -48,6 +48,8 @@ def tool_call(name: str, arguments: Mapping[str, Any]) -> str:
     main = [str(arguments[key]) for key in _MAIN_ARGUMENTS if key in arguments]
     every = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items())
     text = " ".join([name, *(main or every)])
+    if main and isinstance(edits := arguments.get("edits"), list) and len(edits) > 1:
+        text += f" ({len(edits)} edits)"
     return text if len(text) <= _ARGUMENT_CHARACTERS else f"{text[:_ARGUMENT_CHARACTERS]}..."
 
 

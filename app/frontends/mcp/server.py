@@ -19,8 +19,8 @@ from ...core.errors import MiniCursorError, ToolError, describe_error
 from ...core.scope import Scope, entered
 from ...schemas.events import Event, Notice
 from ...tools import outside
-from ...tools.calls import READING, SHELL, WEB, new_call, schemas
 from ...tools.mcp_servers import own_instructions
+from ...tools.tool import Tool
 from .consent import ask_person
 
 Result = TypeVar("Result")
@@ -60,20 +60,19 @@ class _Tools:
     said: set[str] = field(default_factory=set)
 
     async def on_list(self, context: Context, params: object) -> types.ListToolsResult:
-        names = await self._in_thread(outside.offered, [])
-        return types.ListToolsResult(tools=[_listed(schema["function"]) for schema in schemas(names)])
+        tools = await self._in_thread(outside.offered, [])
+        return types.ListToolsResult(tools=[_listed(tool) for tool in tools])
 
     async def on_call(
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         events: list[Event] = []
-        given = new_call(params.name, params.arguments or {})
+        name, given = params.name, params.arguments or {}
         try:
-            call = await self._in_thread(lambda: outside.admitted(given), events)
-            doubt = await self._in_thread(lambda: outside.doubt_about(call), events)
+            doubt = await self._in_thread(lambda: outside.doubt_about(name, given), events)
             if doubt and (waiting := await ask_person(context, params, _sendable(doubt))):
                 return waiting
-            text = await self._in_thread(lambda: outside.carry_out(call), events)
+            text = await self._in_thread(lambda: outside.carry_out(name, given), events)
         except MiniCursorError as error:
             refusal = f"Refused: {error}" if isinstance(error, ToolError) else describe_error(error)
             return _result(refusal, events, is_error=True)
@@ -93,14 +92,15 @@ class _Tools:
             scope.cancel.set()
 
 
-def _listed(function: dict[str, Any]) -> types.Tool:
-    name = function["name"]
-    reads = name in (*READING, WEB)
+def _listed(tool: Tool) -> types.Tool:
+    reads = tool.effect in ("reads", "reaches_out")
     hints = types.ToolAnnotations(
-        read_only_hint=reads, destructive_hint=not reads, open_world_hint=name in (SHELL, WEB)
+        read_only_hint=reads,
+        destructive_hint=not reads,
+        open_world_hint=tool.effect in ("runs", "reaches_out"),
     )
     return types.Tool(
-        name=name, description=function["description"], input_schema=function["parameters"], annotations=hints
+        name=tool.name, description=tool.description, input_schema=tool.parameters, annotations=hints
     )
 
 

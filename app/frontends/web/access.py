@@ -98,9 +98,14 @@ async def require_token(
         )
 
 
+async def check_token(request: Request) -> None:
+    """For a route that needs the token only at times."""
+    await require_token(request, await _bearer(request))
+
+
 async def require_token_unless_local(request: Request) -> None:
     if not cast("Access", request.app.state.access).is_local:
-        await require_token(request, await _bearer(request))
+        await check_token(request)
 
 
 TOKEN = [Depends(require_token)]

@@ -20,7 +20,7 @@ from .hub import Hub, TheHub
 MAX_BODY_BYTES = 1024 * 1024
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = f"""\
-A coding agent for a small local model. Routes that are marked as secured always need the token.
+A coding agent for a local model. Routes that are marked as secured always need the token.
 Unless the server listens on loopback, all do. A body over {MAX_BODY_BYTES:,} bytes gets 413.
 """
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, StrictBool
 
 from ...schemas.events import Approval
-from ...schemas.task import TaskType
+from ...schemas.task import Mode, TaskType
 from .stored_state import State
 
 
@@ -121,6 +121,16 @@ class Restored(Body):
 
 class Typed(Body):
     text: Text
+
+
+class NewMode(Body):
+    mode: Text
+    """`plan`, `ask` or `auto`."""
+
+
+class ModeInfo(Body):
+    mode: Mode
+    description: str
 
 
 class Command(Body):

@@ -26,7 +26,7 @@ class _Waiting(Notice):
 
 class Channel:
     def __init__(self, conversation: Conversation, flags: dict[str, Any], turns: Turns) -> None:
-        self.conversation, self._flags, self._turns = conversation, flags, turns
+        self.conversation, self._turns = conversation, turns
         self._bridge = Bridge()
         self.session = Session(conversation, self._heard, flags=flags, progress=True)
         self.feed = Feed(conversation, self._is_waiting)
@@ -166,7 +166,7 @@ class Channel:
 
     def _use(self, system_prompt: str | None) -> None:
         self._system_prompt = system_prompt
-        self.session.flags = self._flags | ({} if system_prompt is None else {"system_prompt": system_prompt})
+        self.session.flags["system_prompt"] = system_prompt
 
     def _go_on(self, action: Callable[[], object]) -> object:
         """With the unfinished task, which an earlier server may have begun."""

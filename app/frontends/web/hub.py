@@ -27,6 +27,7 @@ class Hub:
         self._channels: WeakValueDictionary[str, Channel] = WeakValueDictionary()
         # A channel lives while a task or reader uses it. The latest stay, to remember what was said once.
         self._latest: deque[Channel] = deque(maxlen=_KEPT_CHANNELS)
+        self._switched: set[Channel] = set()
 
     def workspace(self, name: str | None) -> Path:
         """The first by default, and a relative name starts from there."""
@@ -51,6 +52,11 @@ class Hub:
             self._channels[conversation.id] = channel
             self._latest.append(channel)
         return channel
+
+    def switch_mode(self, channel: Channel, mode: str) -> None:
+        """The channel is kept, since its session holds the mode."""
+        channel.session.switch_mode(mode)
+        self._switched.add(channel)
 
     def running(self) -> set[str]:
         return {name for name, channel in self._channels.items() if channel.feed.live}

@@ -1,14 +1,16 @@
 """Sending a task, seeing it through, and reading conversations."""
 
 import asyncio
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, Header, HTTPException, Query
+from fastapi import APIRouter, Header, HTTPException, Query, Request
 
+from ...core.errors import SetupError
 from ...session import Conversation
-from .access import TOKEN
+from .access import TOKEN, check_token
 from .bodies import Accepted, Activity, Chat, History, Reply, Summary
 from .hub import Root, TheChannel, TheHub
 from .positions import PATTERN, Position, end_of, stored_items
@@ -20,13 +22,16 @@ _ONE = "/conversations/{conversation_id}"
 
 
 @router.post("/chat", **STREAM)
-async def chat(hub: TheHub, body: Chat) -> EventStream:
+async def chat(hub: TheHub, body: Chat, request: Request) -> EventStream:
     """Start a task and stream its events, up to `done`. At an `approval` the stream waits for the answer."""
     root = await asyncio.to_thread(hub.workspace, body.workspace)
     named = body.conversation_id
     channel = await hub.channel(named) if named else hub.open(Conversation.new(root))
     if body.workspace and channel.conversation.root != root:
         raise HTTPException(409, f"That conversation belongs to {channel.conversation.root}.")
+    with suppress(SetupError):  # The task reports a bad setting.
+        if await asyncio.to_thread(lambda: channel.session.mode) == "auto":
+            await check_token(request)  # Sending the task approves it.
     position = await channel.send(body.query, body.task_type, body.system_prompt)
     return event_stream(channel, position, one_task=True)
 

@@ -1,20 +1,34 @@
-"""What lies between tasks and beside them: steering, the queue, output, processes and the user's commands."""
+"""What lies between tasks and beside them: the mode, steering, the queue, processes and commands."""
 
 from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, HTTPException
 
 from ...core.errors import ToolError
-from ...session import Session, own_commands
+from ...session import MODES, Session, own_commands
 from .access import TOKEN
-from .bodies import Command, Output, OwnCommand, ProcessInfo, Typed
-from .hub import Root, TheChannel
+from .bodies import Command, ModeInfo, NewMode, Output, OwnCommand, ProcessInfo, Typed
+from .hub import Root, TheChannel, TheHub
 
 if TYPE_CHECKING:
     from ...session import Process
 
 router = APIRouter()
 _ONE = "/conversations/{conversation_id}"
+
+
+@router.get(f"{_ONE}/mode")
+def read_mode(channel: TheChannel) -> ModeInfo:
+    """How much is asked in this conversation."""
+    mode = channel.session.mode
+    return ModeInfo(mode=mode, description=MODES[mode])
+
+
+@router.put(f"{_ONE}/mode", dependencies=TOKEN)
+def switch_mode(hub: TheHub, channel: TheChannel, body: NewMode) -> ModeInfo:
+    """From the next question on, until the server stops. A question that is open still needs its answer."""
+    hub.switch_mode(channel, body.mode)
+    return read_mode(channel)
 
 
 @router.post(f"{_ONE}/steer", status_code=202, dependencies=TOKEN)

@@ -1,47 +1,46 @@
-"""Analysis: an answer with its sources. Nothing is approved on this route, so the gate lets nothing write."""
+"""The analyst's policy: the agent's loop ends in an answer with its sources, or in a plan."""
 
 from ...core.chat import Request, complete
 from ...core.errors import ModelError
-from ...core.llm import current_model
-from ...core.scope import emit, notify
+from ...core.scope import emit
 from ...prompts import stages
 from ...prompts.fork import fitted, prompt
 from ...prompts.transcript import entry, with_answer
 from ...schemas.events import Message, Route
 from ...services.citations import footnote
-from ..state import AgentState, Update, new_loop
-from ..views import workspace_of
-from .begin_node import limit_reached
+from ..env import Env
+from ..state import AgentState, Update
 
 
-def question_node(state: AgentState) -> Update:
-    return new_loop("answer", stages.ANSWER if state["task"]["needs_code"] else stages.CHAT)
+def instruction(state: AgentState, env: Env) -> str:
+    return stages.ANSWER if state["task"]["needs_code"] else stages.CHAT
 
 
-def answer_node(state: AgentState) -> Update:
-    end, text = state["loop"]["end"], state["loop"]["text"].strip()
-    if end == "change_wanted":
-        emit(Route(task_type="editing", reasoning=text, task=state["task"]["text"]))
-        return {"task_type": "editing", "task": {"needs_code": True}}
-    if end in ("no_change", "cannot"):
+def settle(state: AgentState, env: Env) -> Update:
+    ending, text = state["work"]["ending"], state["work"]["text"]
+    if ending == "planned":
+        emit(Route(task_type="editing", reasoning="the model proposed a plan", task=state["task"]["request"]))
+        return {"task_type": "editing"}
+    if ending in ("no_change", "cannot"):
         emit(Message(content=text))
-    elif end != "done":
-        if end == "out_of_budget":
-            notify(limit_reached(state))
-        text = answer_now(state)
+    elif ending != "done":
+        text = _answer_now(state, env)
     if not text:
         raise ModelError("The model gave no answer. Try again, or put the question another way.")
-    if sources := footnote(workspace_of(state), text, state["found"]["shown"]):
+    return answered(state, env, text, state["task"]["shown"])
+
+
+def answered(state: AgentState, env: Env, text: str, shown: list[str]) -> Update:
+    """Ends the run with `text`, which the user has seen, and its sources."""
+    if sources := footnote(env.workspace, text, shown):
         emit(Message(content=sources))
     transcript = with_answer(state["transcript"], text)
     return {"status": "answered", "transcript": transcript, "outcome": {"answer": text + sources}}
 
 
-def answer_now(state: AgentState) -> str:
+def _answer_now(state: AgentState, env: Env) -> str:
     """With no tools, so that a model which goes in circles has to stop."""
-    model = current_model()
-    transcript = fitted(
-        [*state["transcript"], entry("instruction", stages.ANSWER_NOW)], (), model.window
-    ).transcript
-    reply = complete(prompt(transcript, ()), Request(model.reply_tokens, model.tool_temperature, show=True))
+    model = env.model
+    asked = fitted([*state["transcript"], entry("instruction", stages.ANSWER_NOW)], (), model.window)
+    reply = complete(prompt(asked.transcript, ()), Request(model.window, model.tool_temperature, show=True))
     return "" if reply.bad_call else reply.text.strip()

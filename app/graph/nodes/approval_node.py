@@ -1,69 +1,72 @@
 """The plan's question. An approved plan is the permission for what follows."""
 
-from ...core.scope import current_scope
-from ...project.workspace import protected
+from ...extensions import EXTENSIONS
+from ...prompts import stages
+from ...prompts.transcript import with_approval, with_refusal
 from ...schemas.approval import Answer
-from ...schemas.checks import Check
 from ...schemas.plan import ExecutionPlan
-from ...services import intent
-from ..router import out_of_budget
-from ..runtime import ask
-from ..state import AgentState, Permit, Update, ended, merged
-from ..views import checks_of, plan_of, root_of, with_note, workspace_of
-from .consent_node import allow, describe_checks, new_checks
-from .explain_node import explaining
-from .format_node import formatters_of
-from .permissions import UNTRACKED, not_named_by_user
+from ...services.consent import plan_mode_summary, plan_question
+from ...services.permissions import permit_for
+from ...services.planner import extended
+from ...tools.dialogue import propose_plan
+from ..env import Env
+from ..limits import limit_reached
+from ..state import AgentState, Update, checks_of, ended, merged, plan_of
+from .consent_node import allow, new_checks
+from .toolbox import tool_context
 
 
-def approval_node(state: AgentState) -> Update:
-    plan = plan_of(state)
-    checks = new_checks(state, plan.files_to_change) if plan.files_to_change else []
-    summary = _summary(state, plan, [*checks_of(state), *checks])
-    diff = state["permit"]["proposal_diff"] or None
-    options = ["each"] if plan.files_to_change and not diff else []
-    answer = ask("plan", summary, grantable=True, plan=plan, diff=diff, options=options)
-    if answer.approved:
-        approved: Update = {"approved": True, "permit": _permit(state, plan, answer)}
-        return merged(approved, allow(state, checks, by_person=answer.by_person))
-    if intent.asks_about_plan(answer.note) and not out_of_budget(state):
-        return explaining(state, answer.note)
-    feedback = with_note(state, answer.note)
-    if answer.note and not out_of_budget(state):
-        return feedback
-    nobody = "" if answer.by_person else " There was nobody to ask; --yes approves in advance."
-    return merged(feedback, ended("rejected", f"The plan was not approved.{nobody}"))
-
-
-def _permit(state: AgentState, plan: ExecutionPlan, answer: Answer) -> Permit:
-    unread = {} if answer.by_person else protected(root_of(state), plan.files_to_change)
-    withheld = not_named_by_user(state, unread)
-    may_update_tests = answer.by_person or current_scope().settings.update_tests
-    return Permit(
-        by_person=answer.by_person,
-        each_edit=answer.option == "each",
-        writable=[path for path in plan.files_to_change if path not in withheld],
-        tests_to_update=plan.tests_to_update if may_update_tests else [],
-        formatters=formatters_of(state, plan.files_to_change),
+def approval_node(state: AgentState, env: Env) -> Update:
+    if env.stance("plans") == "stop":
+        return _stopped_at_plan(state)
+    plan, diff = plan_of(state), state["work"]["diff"] or None
+    checks = new_checks(state, env, plan.files_to_change) if plan.files_to_change else []
+    disclosed = [line for each in EXTENSIONS for line in each.disclose(tool_context(state, env), plan)]
+    summary = plan_question(
+        env.workspace,
+        env.settings,
+        plan,
+        route=state["task_type"],
+        checks=[*checks_of(state), *checks],
+        disclosed=disclosed,
     )
+    options = ["each"] if plan.files_to_change and not diff else []
+    answer = env.ask("plan", summary, effect="plans", plan=plan, diff=diff, options=options)
+    if not answer.approved:
+        return _not_approved(state, env, answer)
+    permit = permit_for(env.workspace, env.settings, state["permit"], plan, answer)
+    permit["disclosed"] = [*state["permit"]["disclosed"], *disclosed]
+    if earlier := state["work"]["approved_plan"]:
+        plan = extended(ExecutionPlan.model_validate(earlier), plan)
+    approved: Update = {
+        "approved": True,
+        "permit": permit,
+        "transcript": with_approval(state["transcript"], propose_plan.name, stages.EDIT),
+        "current_plan": plan.model_dump(),
+        "work": {"approved_plan": plan.model_dump()},
+    }
+    return merged(approved, allow(state, env, checks, by_person=answer.by_person))
 
 
-def _summary(state: AgentState, plan: ExecutionPlan, checks: list[Check]) -> str:
-    lines = [f"Route: {state['task_type']}"]
-    if plan.files_to_change:
-        exists = workspace_of(state).exists
-        paths = [path if exists(path) else f"{path} (new)" for path in plan.files_to_change]
-        lines.append(f"Change: {', '.join(paths)}")
-    if plan.witness:
-        lines.append(f"First, a test of the task is written in {plan.witness}, and the checks run it.")
-    if plan.tests_to_update:
-        lines.append(f"Test expectations may change in: {', '.join(plan.tests_to_update)}")
-    lines += [f"Run: {command}" for command in plan.commands]
-    if plan.commands and not workspace_of(state).tracks_commands():
-        lines.append(UNTRACKED)
-    if formatters := formatters_of(state, plan.files_to_change):
-        lines.append(f"New lines are formatted by the project's {' and '.join(formatters)}.")
-    if plan.files_to_change:
-        listed = f"These checks will run the changed code:\n{describe_checks(checks)}"
-        lines.append(listed if checks else "No checks will run the changed code.")
-    return "\n".join([*lines, "Go ahead?"])
+def _stopped_at_plan(state: AgentState) -> Update:
+    transcript = with_refusal(state["transcript"], "The user is in plan mode, so nothing is carried out yet.")
+    if in_force := state["work"]["approved_plan"]:  # The work so far still needs its checks.
+        return {"transcript": transcript, "current_plan": in_force}
+    plan = plan_of(state)
+    stopped = ended("answered", plan_mode_summary(plan))
+    return merged(stopped, {"transcript": transcript, "outcome": {"answer": stages.plan_outline(plan)}})
+
+
+def _not_approved(state: AgentState, env: Env, answer: Answer) -> Update:
+    transcript, in_force = state["transcript"], state["work"]["approved_plan"]
+    if answer.note and (in_force or not limit_reached(state, env)):
+        return {
+            "transcript": with_refusal(transcript, stages.FEEDBACK.format(note=answer.note)),
+            "task": {"notes": [*state["task"]["notes"], answer.note]},
+            "current_plan": in_force or state["current_plan"],
+        }
+    if in_force:
+        return {"transcript": with_refusal(transcript, stages.PLAN_REFUSED), "current_plan": in_force}
+    nobody = "" if answer.by_person else " There was nobody to ask; --yes approves in advance."
+    rejected = ended("rejected", f"The plan was not approved.{nobody}")
+    return merged(rejected, {"transcript": with_refusal(transcript, "The plan was not approved.")})

@@ -2,25 +2,27 @@
 
 import time
 import uuid
+from collections.abc import Callable
 
 from langchain_core.messages import HumanMessage
 
 from ...core.config import SERVERS_FLAG
-from ...core.llm import current_model
+from ...core.models.profile import ModelProfile
 from ...core.paths import workspace_root
-from ...core.scope import current_scope, notify
-from ...core.settings import without_login
+from ...core.scope import notify
+from ...core.settings import Settings, without_login
 from ...history.relocation import relocation_hint
 from ...prompts.transcript import entry
-from ...schemas.events import Start, Usage
+from ...schemas.events import Start
 from ...schemas.transcript import Entry, Kind
+from ...services.permissions import unlocked_files
 from ...services.prompt_files import expanded
 from ...services.supervisor import require_task
 from ...setup import ensure_server
 from ...tools.repository_config import trust_requests
-from ..runtime import ask, run_context, scope_of, show_stage
-from ..state import MAX_RETRIES, AgentState, Limits, Run, Update, fresh_state, merged
-from ..views import root_of
+from ..env import Env
+from ..runtime import run_context, scope_of
+from ..state import AgentState, Run, Update, fresh_state, merged
 
 
 def begin_node(state: AgentState) -> Update:
@@ -33,25 +35,24 @@ def begin_node(state: AgentState) -> Update:
         # An editor's servers come with their keys, which must not be written to a checkpoint.
         flags={name: value for name, value in context.get("flags", {}).items() if name != SERVERS_FLAG},
         started=time.time(),
-        notices=[],
     )
-    earlier = _earlier_turns(state)
-    shown = [entry("output", text) for text in context.get("outputs", ())]
-    begun: Update = {
-        "run": run,
-        "usage": Usage().model_dump(),
-        "found": {"unfixed": earlier[-1].get("unfixed", []) if earlier else []},
-        "task": {"request": request, "text": request, "is_route_fixed": bool(context.get("task_type"))},
-        "transcript": [*earlier, entry("request", request), *shown],
-    }
+    outputs = [entry("output", text) for text in context.get("outputs", ())]
+    begun = merged(
+        fresh_state(),
+        {
+            "run": run,
+            "task": {"request": request, "is_route_fixed": bool(context.get("task_type"))},
+            "transcript": [*_earlier_turns(state), entry("request", request), *outputs],
+        },
+    )
     scope = scope_of(begun)
     scope.emit(Start(run_id=run["id"], task=request, workspace=run["workspace"]))
-    run["untrusted"] = [
+    untrusted = [
         {"digest": pending.digest, "question": pending.question}
         for pending in trust_requests(scope.root)
         if pending.trusted is None and pending.ignored not in scope.said
     ]
-    return merged(fresh_state(), begun)
+    return merged(begun, {"run": {"untrusted": untrusted}})
 
 
 def _earlier_turns(state: AgentState) -> list[Entry]:
@@ -62,16 +63,17 @@ def _earlier_turns(state: AgentState) -> list[Entry]:
     return [entry(kinds[each.type], each.text) for each in state["messages"][:-1] if each.type in kinds]
 
 
-def settings_node(state: AgentState) -> Update:
+def trust_node(state: AgentState, env: Env) -> Update:
     """Asks before a repository may decide where code goes, or what runs."""
-    context = run_context()
-    can_ask = callable(context.get("approve")) or (context.get("attended") and not context.get("approve"))
+    context = env.context
+    is_at_hand = context.get("attended") and not context.get("has_said_yes", bool)()
+    can_ask = callable(context.get("approve")) or is_at_hand
     # The questions were fixed by `begin`, so an answer cannot come to stand for a file that changed since.
     answers = {
-        each["digest"]: ask("trust", each["question"], grantable=False, options=["never"])
+        each["digest"]: env.ask("trust", each["question"], effect=None, options=["never"])
         for each in (state["run"]["untrusted"] if can_ask else ())
     }
-    for pending in trust_requests(root_of(state)):
+    for pending in trust_requests(env.root):
         answer = answers.get(pending.digest)
         if answer and (answer.approved or answer.option):
             pending.decide(answer.approved)
@@ -80,42 +82,19 @@ def settings_node(state: AgentState) -> Update:
     return {}
 
 
-def command_node(state: AgentState) -> Update:
-    """One of the user's own commands becomes its text. It comes after the question of trust."""
-    request = require_task(expanded(root_of(state), state["task"]["request"]))
-    return {"task": {"request": request, "text": request}}
-
-
-def connect_node(state: AgentState) -> Update:
-    show_stage("routing")
-    settings = current_scope().settings
-    ensure_server(settings)
-    model = current_model()
-    for warning in model.warnings:
-        notify(warning, once=True)
-    if hint := relocation_hint(root_of(state)):
-        notify(hint, once=True)
+def connect_node(state: AgentState, env: Env, serves: Callable[[ModelProfile, Settings], bool]) -> Update:
+    """Runs with the settings and commands that were just trusted. `serves` accepts a model without tools."""
+    env.show_stage("routing")
+    request = require_task(expanded(env.root, state["task"]["request"]))
+    ensure_server(env.settings)
+    model = env.model
+    for text in filter(None, [*model.warnings, relocation_hint(env.root)]):
+        notify(text, once=True)
     if model.remote:
-        notify(
-            f"Code is sent off this machine, to {model.name} by way of {without_login(settings.chat_url)}.",
-            once=True,
-        )
-    return {"run": {"limits": fresh_limits(state)}}
-
-
-def fresh_limits(state: AgentState) -> Limits:
-    """A full allowance, on top of what has been spent."""
-    settings = current_scope().settings
-    return Limits(
-        calls=state["usage"]["calls"] + settings.max_steps,
-        seconds=state["usage"]["seconds"] + settings.max_model_seconds,
-        retries=state["retry_count"] + MAX_RETRIES,
-    )
-
-
-def limit_reached(state: AgentState) -> str:
-    settings = current_scope().settings
-    if state["usage"]["calls"] >= state["run"]["limits"]["calls"]:
-        return f"The budget of {settings.max_steps} model calls ran out; the setting max_steps raises it."
-    seconds = settings.max_model_seconds
-    return f"The budget of {seconds:g} s of model time ran out; the setting max_model_seconds raises it."
+        address = without_login(env.settings.chat_url)
+        notify(f"Code is sent off this machine, to {model.name} by way of {address}.", once=True)
+    return {
+        "run": {"uses_tools": not serves(model, env.settings)},
+        "task": {"request": request},
+        "permit": {"unlocked": unlocked_files(env.workspace, env.settings, request)},
+    }

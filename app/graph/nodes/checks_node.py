@@ -1,91 +1,97 @@
 """Runs the checks, and offers to run them again with no sandbox or with the whole suite."""
 
-from ...core.scope import current_scope, notify
+from ...core.scope import notify
 from ...project.workspace import fingerprint
-from ...schemas.checks import Check, CheckResult
-from ...services import intent
-from ...services.evidence import Checked, check_after, first_run, report, try_with_old_tests, weigh
-from ..runtime import ask, show_stage
-from ..state import Update
-from ..views import baseline_of, checks_of, results_of, root_of, workspace_of
+from ...schemas.checks import Check
+from ...services.evidence import Checked, check_after, first_run, renames_in, report, try_with_old_tests
+from ...services.retrieval import gather
+from ..env import Env
+from ..state import Update, baseline_of, checks_of, results_of
 from .consent_node import ChecksState, places_to_check
-from .facts import facts_of
 
 
-def baseline_node(state: ChecksState) -> Update:
-    show_stage("testing")
+def baseline_node(state: ChecksState, env: Env) -> Update:
     baseline, receipt = dict(state["checks"]["baseline"]), list(state["checks"]["receipt"])
-    for check in checks_of(state):
-        if check.label() not in baseline:
-            with workspace_of(state).lock():
-                result = _first_result(state, check)
-            is_review = state["task_type"] == "analysis"
-            receipt.append(
-                report(result, "review") if is_review else f"{report(result, 'before')}, before any change"
-            )
-            baseline[check.label()] = result.model_dump()
+    waiting = [check for check in checks_of(state) if check.label() not in baseline]
+    # After a further plan the files have changed already. `verify` then tries a failure on the old code.
+    if not waiting or env.workspace.changes():
+        return {}
+    env.show_stage("testing")
+    places = _narrowed_to(state, env)
+    for check in waiting:
+        with env.workspace.lock():
+            result = first_run(env.root, env.settings, check, places)
+        is_review = state["task_type"] == "analysis"
+        receipt.append(
+            report(result, "review") if is_review else f"{report(result, 'before')}, before any change"
+        )
+        baseline[check.label()] = result.model_dump()
     return {"checks": {"baseline": baseline, "receipt": receipt}}
 
 
-def _first_result(state: ChecksState, check: Check) -> CheckResult:
-    root, settings = root_of(state), current_scope().settings
-    result = first_run(root, settings, check, places_to_check(state))
-    seeks_failure = state["task_type"] == "debugging" and not state["approved"]
-    if (
-        result.partial
-        and result.ok
-        and seeks_failure
-        and intent.is_about_failing_tests(state["task"]["text"])
-    ):
-        return first_run(root, settings, check, ())
-    return result
+def _narrowed_to(state: ChecksState, env: Env) -> list[str]:
+    """The files whose tests run first, if the whole suite is slow."""
+    places, task = places_to_check(state, env), state["task"]
+    if places or task["is_about_failing_tests"] or state["current_plan"]:
+        return places
+    return gather(task["request"], env.root, tokens=0, by_meaning=False).paths[:1]
 
 
-def verify_node(state: ChecksState) -> Update:
-    show_stage("testing")
-    workspace = workspace_of(state)
+def verify_node(state: ChecksState, env: Env) -> Update:
+    env.show_stage("testing")
+    workspace, earlier = env.workspace, state["checks"]
     with workspace.lock():
         # A crash may have come while the old code was in place for a comparison.
         workspace.rewind(state["position"])
-        checks = checks_of(state) if workspace.changes() else []
+        tested = fingerprint(workspace)
+        is_unchanged = (tested, workspace.position()) == (earlier["tested"], earlier["tested_at"])
+        if is_unchanged and not state.get("is_widened"):
+            return {}
+        checks = checks_of(state) if workspace.changes() and state["permit"]["writable"] else []
+        results = [_checked(state, env, check) for check in checks]
         # The user may save a file while the tests run, or the tests may generate one.
-        for _ in range(2):
-            tested = fingerprint(workspace)
-            results = [_checked(state, check) for check in checks]
-            if not results or fingerprint(workspace) == tested:
-                break
+        if results and (now := fingerprint(workspace)) != tested:
+            tested, results = now, [_checked(state, env, check) for check in checks]
+        position = workspace.position()
     lines = [report(each.result, "after", each.comparison.repeat_seconds) for each in results]
-    receipt = lines or state["checks"]["receipt"]
+    dumped = [each.model_dump() for each in results]
     return {
-        "checks": {"results": [each.model_dump() for each in results], "receipt": receipt, "tested": tested}
+        "checks": {
+            "results": dumped,
+            "receipt": lines or earlier["receipt"],
+            "tested": tested,
+            "tested_at": position,
+        }
     }
 
 
-def _checked(state: ChecksState, check: Check) -> Checked:
-    workspace, settings, permit = workspace_of(state), current_scope().settings, state["permit"]
+def _checked(state: ChecksState, env: Env, check: Check) -> Checked:
+    workspace, permit = env.workspace, state["permit"]
     before, whole = baseline_of(state).get(check.label()), bool(state["checks"]["whole_suite"])
-    checked = check_after(workspace, settings, check, before, whole=whole)
+    checked = check_after(workspace, env.settings, check, before, whole=whole)
     # The old tests cannot know a new name.
-    if check.kind == "test" and (state["found"]["targets"] or not permit["renames"]):
-        try_with_old_tests(workspace, settings, checked, may_change=permit["tests_to_update"])
+    is_rename = state["task_type"] != "debugging" and (permit["renames"] or renames_in(workspace.changes()))
+    if check.kind == "test" and not is_rename:
+        may_change = [*permit["tests_to_update"], *(workspace.brought_by_git() or ())]
+        try_with_old_tests(workspace, env.settings, checked, may_change=may_change)
     return checked
 
 
-def widen_node(state: ChecksState) -> ChecksState:
+def widen_node(state: ChecksState, env: Env) -> ChecksState:
     results = [*baseline_of(state).values(), *(each.result for each in results_of(state))]
     blocked = {result.check.label() for result in results if result.blocked and result.check.sandbox}
     if labels := sorted(blocked - set(state["checks"]["kept_in_sandbox"])):
-        return _offer_no_sandbox(state, labels)
-    return _offer_whole_suite(state)
+        return _offer_no_sandbox(state, env, labels)
+    return _offer_whole_suite(state, env)
 
 
-def _offer_no_sandbox(state: ChecksState, labels: list[str]) -> ChecksState:
+def _offer_no_sandbox(state: ChecksState, env: Env, labels: list[str]) -> ChecksState:
     checks, names = state["checks"], ", ".join(labels)
     summary = (
         f"{names} seems to need the network or a service, which the sandbox hides. "
         "Run it with no sandbox for this task?"
     )
-    if not ask("command", summary, grantable=False).approved:
+    if not env.ask("command", summary, effect=None).approved:
         notify(f"{names} stays in the sandbox. MINI_CURSOR_SANDBOX=off lifts it.")
         return {"is_widened": False, "checks": {"kept_in_sandbox": [*checks["kept_in_sandbox"], *labels]}}
     allowed = [
@@ -96,12 +102,13 @@ def _offer_no_sandbox(state: ChecksState, labels: list[str]) -> ChecksState:
     return {"is_widened": True, "checks": {"allowed": allowed, "baseline": baseline}}
 
 
-def _offer_whole_suite(state: ChecksState) -> ChecksState:
-    """Once, after the last step, if the related tests have found no fault."""
-    partial = [each.result.check.label() for each in results_of(state) if each.result.partial]
-    is_due = partial and state["checks"]["whole_suite"] is None and not state["work"]["steps"]
-    if not is_due or weigh(facts_of(state)).status == "failed":
+def _offer_whole_suite(state: ChecksState, env: Env) -> ChecksState:
+    """Once, if the related tests have found no fault."""
+    results, targets = results_of(state), set(state["task"]["targets"])
+    partial = [each.result.check.label() for each in results if each.result.partial]
+    has_fault = any(each.comparison.broken or targets & set(each.result.failing) for each in results)
+    if not partial or has_fault or state["checks"]["whole_suite"] is not None:
         return {"is_widened": False}
     summary = f"Only the related tests have run, because all of {', '.join(partial)} is slow. Run it all now?"
-    is_wanted = ask("command", summary, grantable=True).approved
+    is_wanted = env.ask("command", summary, effect="runs").approved
     return {"is_widened": is_wanted, "checks": {"whole_suite": is_wanted}}

@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 
-from ...core import trust
-from ...core.scope import current_scope
-from ...project.checks import detect_checks, pinned
-from ...project.shell import sandbox_problem
+from ...project.checks import detect_checks, frames, pinned
 from ...schemas.checks import Check
-from ...services import intent
-from ..runtime import ask
-from ..state import AgentState, Update, merged
-from ..views import checks_of, plan_of, root_of, workspace_of
-
-_TOPIC = "check"
+from ...services.consent import checks_question, is_trusted, trust_checks
+from ...services.mentions import paths_in
+from ...services.planner import existing
+from ..env import Env
+from ..state import AgentState, Update, checks_of, merged, plan_of
 
 
 class ChecksState(AgentState, total=False):
@@ -22,71 +18,57 @@ class ChecksState(AgentState, total=False):
     """The user has allowed more, so the checks run again."""
 
 
-def consent_before_node(state: AgentState) -> Update:
+def consent_before_node(state: AgentState, env: Env) -> Update:
     """An approved plan has named its checks already."""
-    return {} if state["approved"] else _consent(state, places_to_check(state))
+    return {} if state["approved"] else _consent(state, env, places_to_check(state, env))
 
 
-def consent_after_node(state: AgentState) -> ChecksState:
+def consent_after_node(state: AgentState, env: Env) -> ChecksState:
     """The change may have created tests, or reached a folder with checks of its own."""
-    workspace = workspace_of(state)
-    changed = [change.path for change in workspace.changes()]
-    consent = _consent(state, changed) if changed and plan_of(state).files_to_change else {}
-    return merged(ChecksState(position=workspace.position()), consent)
+    changed = [change.path for change in env.workspace.changes()]
+    consent = _consent(state, env, changed) if changed and state["permit"]["writable"] else {}
+    return merged(ChecksState(position=env.workspace.position()), consent)
 
 
-def places_to_check(state: AgentState) -> list[str]:
-    """The files whose checks matter. None, for a task that only says that the tests fail."""
+def places_to_check(state: AgentState, env: Env) -> list[str]:
+    """The files whose checks matter: the plan's, those under review, or those that the request names."""
     if state["current_plan"]:
         return plan_of(state).files_to_change
     if state["task_type"] == "analysis":
-        return state["found"]["paths"]
-    task = state["task"]["text"]
-    is_vague = intent.is_about_failing_tests(task) and not intent.paths_in(task)
-    return [] if is_vague else state["found"]["paths"][:1]
+        return state["task"]["shown"]
+    request = state["task"]["request"]
+    return existing(env.workspace, [*paths_in(request), *(frame.path for frame in frames(request, env.root))])
 
 
-def new_checks(state: AgentState, paths: Sequence[str]) -> list[Check]:
+def new_checks(state: AgentState, env: Env, paths: Sequence[str]) -> list[Check]:
     known = {check.label() for check in checks_of(state)} | set(state["checks"]["declined"])
-    found = detect_checks(root_of(state), current_scope().settings, paths)
-    return [check for check in found if check.label() not in known]
+    return [check for check in detect_checks(env.root, env.settings, paths) if check.label() not in known]
 
 
-def trusted_checks(state: AgentState) -> list[Check]:
+def trusted_checks(state: AgentState, env: Env) -> list[Check]:
     """The checks that may run with no question."""
-    return [*checks_of(state), *(check for check in new_checks(state, ()) if _is_trusted(state, check))]
+    return [
+        *checks_of(state),
+        *(check for check in new_checks(state, env, ()) if is_trusted(env.root, check)),
+    ]
 
 
-def describe_checks(checks: Sequence[Check]) -> str:
-    problem = sandbox_problem(current_scope().settings)
-    where = f"with no sandbox ({problem})" if problem else "in a sandbox"
-    return "\n".join(
-        f"  {check.label()}: {where if check.sandbox else 'with no sandbox'}" for check in checks
-    )
-
-
-def allow(state: AgentState, checks: Sequence[Check], *, by_person: bool) -> Update:
+def allow(state: AgentState, env: Env, checks: Sequence[Check], *, by_person: bool) -> Update:
     """A person's yes holds for the workspace; `--yes` only for this run."""
-    for check in checks:
-        if by_person and not _is_trusted(state, check):
-            trust.decide(root_of(state), _TOPIC, check.label(), trusted=True)
-    allowed = [pinned(root_of(state), check).model_dump() for check in checks]
+    if by_person:
+        trust_checks(env.root, checks)
+    allowed = [pinned(env.root, check).model_dump() for check in checks]
     return {"checks": {"allowed": [*state["checks"]["allowed"], *allowed]}}
 
 
-def _is_trusted(state: AgentState, check: Check) -> bool:
-    return bool(check.trusted or trust.decision(root_of(state), _TOPIC, check.label()))
-
-
-def _consent(state: AgentState, paths: Sequence[str]) -> Update:
-    checks = new_checks(state, paths)
-    unknown = [check for check in checks if not _is_trusted(state, check)]
+def _consent(state: AgentState, env: Env, paths: Sequence[str]) -> Update:
+    checks = new_checks(state, env, paths)
+    unknown = [check for check in checks if not is_trusted(env.root, check)]
     if not unknown:
-        return allow(state, checks, by_person=False)
-    summary = f"These checks run the project's code:\n{describe_checks(unknown)}\nAllow them in this folder?"
-    answer = ask("trust", summary, grantable=True)
+        return allow(state, env, checks, by_person=False)
+    answer = env.ask("trust", checks_question(env.settings, unknown), effect="runs")
     if answer.approved:
-        return allow(state, checks, by_person=answer.by_person)
+        return allow(state, env, checks, by_person=answer.by_person)
     declined = [*state["checks"]["declined"], *(check.label() for check in unknown)]
     known = [check for check in checks if check not in unknown]
-    return merged(allow(state, known, by_person=False), {"checks": {"declined": declined}})
+    return merged(allow(state, env, known, by_person=False), {"checks": {"declined": declined}})

@@ -1,154 +1,108 @@
-"""The model's turn in the tool loop."""
-
-from collections import Counter
-from contextlib import suppress
+"""The model's turn in the agent's loop."""
 
 from ...core.chat import Completion, Request, complete
-from ...core.errors import ModelError, PromptTooLong, ToolError, ToolsUnsupported
-from ...core.llm import current_model
-from ...core.scope import current_scope, notify
+from ...core.errors import ToolsUnsupported
+from ...core.llm import give_up_tools
+from ...core.scope import notify
 from ...core.tokens import shorten
-from ...project.workspace import Workspace
+from ...extensions import EXTENSIONS
 from ...prompts import stages
-from ...prompts.fork import NO_TOOLS, fitted, prompt
-from ...prompts.transcript import add_once, entry
-from ...schemas.events import Stage
-from ...schemas.transcript import Entry
-from ...tools.offer import Schema
-from ..forks import tools_of
-from ..router import out_of_budget
-from ..runtime import show_stage
-from ..state import AgentState, LoopEnd, Purpose
-from ..steering import steered, unread_steering
-from ..views import workspace_of
-
-MAX_CALLS_IN_A_REPLY = 8
-_EXPLORE_TOKENS = 400
-"""Enough for calls that read, or a few sentences. Left free, a model writes out the whole change."""
-_NUDGE_AT, _STOP_AT = 3, 4
-_STAGES: dict[Purpose, Stage] = {
-    "answer": "answering",
-    "explore": "planning",
-    "edit": "editing",
-    "report": "answering",
-    "rerun": "editing",
-}
+from ...prompts.fork import fitted, prompt
+from ...prompts.transcript import contents, entry, split_last_turn, told
+from ...schemas.task import Ending
+from ...schemas.transcript import Call, Entry
+from ...services.circles import Circles, watch
+from ...services.turns import forget_cut_files
+from ...tools.tool import Schema
+from ..env import Env
+from ..limits import ask_to_go_on
+from ..state import AgentState, merged
+from ..steering import unread_steering
+from .toolbox import offered_tools, step_of
 
 
 class LoopState(AgentState, total=False):
+    """The loop's private keys."""
+
+    is_over: bool
+    circles: Circles
+    was_reminded: bool
+    call: Call
+    """The call that `authorize` has judged."""
     refusal: str
-    """Why the gate refused the first of the loop's calls."""
-    recent: list[str]
-    """The signatures of the last calls, which show a model that goes in circles."""
-    stumbles: int
+    answer: str
+    """The user's answer to the call's own question."""
+    command: str
+    acts: bool
+    """With `command`, what to record of the call."""
+    blocked: Call | None
+    """A command that the sandbox seems to have blocked. The user is offered it without the sandbox."""
 
 
-@steered
-def model_node(state: LoopState) -> LoopState:
-    purpose = state["loop"]["purpose"]
-    if purpose is None:
-        return _end("done")
-    if _repeats(state) >= _STOP_AT or state.get("stumbles", 0) >= current_model().patience:
-        return _end("stalled")
-    # Exploring must leave calls for the work itself.
-    if out_of_budget(state, reserve=current_scope().settings.max_steps // 2 if purpose == "explore" else 0):
-        return _end("out_of_budget")
-    show_stage(_STAGES[purpose])
-    tools = _tools(state)
+def over(ending: Ending, text: str = "") -> LoopState:
+    return {"is_over": True, "work": {"ending": ending, "text": text}}
+
+
+def model_node(state: LoopState, env: Env, instruction: str, reminder: str) -> LoopState:
+    if state["work"]["is_scripted"]:
+        _after_model(state, env, entry("reply"))
+        return over("done")
+    circles = watch(state.get("circles"), state["transcript"], env.workspace.version())
+    if circles["is_stalled"]:
+        notify("The model keeps repeating itself, so it is stopped.")
+        return over("stalled")
+    allowance = merged(LoopState(), ask_to_go_on(state, env))
+    if allowance.get("status"):
+        return allowance
+    tools = offered_tools(state, env)
+    transcript = _to_read(state, env, tools, instruction, stages.REPEATING if circles["needs_nudge"] else "")
+    request = Request(env.model.window, env.model.tool_temperature, think=True, tools=tools, show=True)
     try:
-        return _take_turn(state, tools)
-    except ModelError as error:
-        return _after_error(purpose, error, had_tools=bool(tools))
+        reply = complete(prompt(transcript, tools), request)
+    except ToolsUnsupported:
+        if not tools:
+            raise
+        give_up_tools()
+        return merged(over("no_tools"), {"run": {"uses_tools": False}})
+    update = _after_reply(merged(state, {"transcript": transcript}), env, reply, reminder)
+    return merged(LoopState(circles=circles), allowance, update)
 
 
-def _tools(state: LoopState) -> list[Schema]:
-    """A weak model that has tools calls them when it is only to say what a command printed."""
-    is_plain = state["loop"]["purpose"] == "report" and current_model().narrow_prompt
-    return [] if is_plain else tools_of(state)
-
-
-def _after_error(purpose: Purpose, error: ModelError, *, had_tools: bool) -> LoopState:
-    if isinstance(error, ToolsUnsupported) and had_tools:
-        notify(NO_TOOLS, once=True)
-        return _end("stalled") if purpose == "edit" else {}
-    if isinstance(error, PromptTooLong) and purpose in ("explore", "edit"):
-        notify("The tool loop does not fit the model's window.", once=True)
-        return _end("stalled")
-    if purpose == "report":
-        # The commands have run, and the lack of a comment on them must not take that back.
-        notify(str(error))
-        return _end("stalled")
-    raise error
-
-
-def _take_turn(state: LoopState, tools: list[Schema]) -> LoopState:
-    model, instruction = current_model(), state["loop"]["instruction"]
-    transcript = [*state["transcript"], *([entry("instruction", instruction)] if instruction else [])]
-    if _repeats(state) == _NUDGE_AT:
-        transcript = add_once(transcript, "event", stages.REPEATING)
-    transcript = _within_window(workspace_of(state), transcript, tools)
-    most = (
-        min(model.reply_tokens, _EXPLORE_TOKENS)
-        if state["loop"]["purpose"] == "explore"
-        else model.reply_tokens
-    )
-    request = Request(most, model.tool_temperature, think=_thinks(state), tools=tools, show=True)
-    reply = complete(prompt(transcript, tools), request)
-    if reply.bad_call:
-        notify("The model's tool call could not be read, so it is asked again.", once=True)
-        return _stumble(state, transcript, reply, stages.BAD_CALL.format(reason=reply.bad_call), 1)
-    if reply.cut_off and state["loop"]["purpose"] == "edit":
-        return _stumble(state, transcript, reply, stages.CUT_OFF, 2)
-    if reply.cut_off:
-        notify("The reply was cut off: it grew too long, or repeated itself.")
-    calls = reply.calls[:MAX_CALLS_IN_A_REPLY] if tools else []
-    said = [Entry(kind="reply", content=reply.text, calls=calls)]
-    if model.reasoning_back:
-        said[0]["reasoning"] = reply.reasoning
-    if len(reply.calls) > MAX_CALLS_IN_A_REPLY:
-        said.append(entry("event", stages.TOO_MANY_CALLS.format(count=MAX_CALLS_IN_A_REPLY)))
-    # The user may have typed while the model was writing its last words.
-    goes_on = bool(calls or unread_steering(state))
-    return {
-        "transcript": [*transcript, *said],
-        "loop": {"instruction": "", "calls": calls, "end": None if goes_on else "done", "text": reply.text},
-    }
-
-
-def _stumble(
-    state: LoopState, transcript: list[Entry], reply: Completion, told: str, weight: int
-) -> LoopState:
-    """Nothing of the reply is run, and the model is told why."""
-    return {
-        "transcript": [*transcript, entry("reply", shorten(reply.text, 100)), entry("event", told)],
-        "loop": {"instruction": ""},
-        "stumbles": state.get("stumbles", 0) + weight,
-    }
-
-
-def _thinks(state: LoopState) -> bool:
-    """Thinking is slow, so it is kept for the first look at a fault, and for retries."""
-    loop = state["loop"]
-    is_first_look = loop["purpose"] == "explore" and bool(loop["instruction"])
-    return state["retry_count"] > 0 or (is_first_look and state["task_type"] == "debugging")
-
-
-def _within_window(workspace: Workspace, transcript: list[Entry], tools: list[Schema]) -> list[Entry]:
-    """A file whose text is cut from the transcript must be read again before it is overwritten."""
-    kept = fitted(transcript, tools, current_model().window).transcript
-    lost = {path for each in transcript if each not in kept for path in each.get("paths", ())}
-    # Only the latest showing counts: an older one may be of another version.
-    latest = {path: each for each in transcript for path in each.get("paths", ())}
-    for path in lost:
-        if latest[path] not in kept:
-            with suppress(ToolError):
-                workspace.mark_unread(path)
+def _to_read(state: LoopState, env: Env, tools: list[Schema], instruction: str, nudge: str) -> list[Entry]:
+    """The transcript with what the harness has to say, within the window."""
+    transcript = state["transcript"]
+    if instruction and instruction not in contents(split_last_turn(transcript)[1], "instruction"):
+        transcript = told(transcript, "instruction", instruction)
+    step = step_of(state, env)
+    for text in filter(None, [nudge, *(extension.before_model(step) for extension in EXTENSIONS)]):
+        transcript = told(transcript, "event", text)
+    kept = fitted(transcript, tools, env.model.window).transcript
+    forget_cut_files(env.workspace, transcript, kept)
     return kept
 
 
-def _repeats(state: LoopState) -> int:
-    return max(Counter(state.get("recent", [])).values(), default=0)
+def _after_reply(state: LoopState, env: Env, reply: Completion, reminder: str) -> LoopState:
+    transcript = state["transcript"]
+    if reply.bad_call or (reply.cut_off and state["run"]["uses_tools"]):
+        notify("The model's reply was cut off or could not be read, so it is asked again.", once=True)
+        why = stages.BAD_CALL.format(reason=reply.bad_call) if reply.bad_call else stages.CUT_OFF
+        lost = Entry(kind="reply", content=shorten(reply.text, 100), is_lost=True)
+        return {"transcript": [*transcript, lost, entry("event", why)]}
+    if reply.cut_off:
+        notify("The reply was cut off: it filled the window, or repeated itself.")
+    said = Entry(kind="reply", content=reply.text, calls=reply.calls if state["run"]["uses_tools"] else [])
+    if env.model.reasoning_back:
+        said["reasoning"] = reply.reasoning
+    more = [entry("event", text) for text in _after_model(state, env, said)]
+    update = LoopState(transcript=[*transcript, said, *more])
+    # The user may have typed while the model was writing its last words.
+    if said["calls"] or more or unread_steering(state, env):
+        return update
+    if reminder and not state.get("was_reminded"):
+        return {"transcript": [*transcript, said, entry("event", reminder)], "was_reminded": True}
+    return merged(update, over("done", reply.text.strip()))
 
 
-def _end(end: LoopEnd) -> LoopState:
-    return {"loop": {"end": end}}
+def _after_model(state: LoopState, env: Env, reply: Entry) -> list[str]:
+    step = step_of(state, env)
+    return list(filter(None, (extension.after_model(step, reply) for extension in EXTENSIONS)))

@@ -6,7 +6,6 @@ from langgraph.graph import START
 
 from ..nodes.checks_node import baseline_node, verify_node, widen_node
 from ..nodes.consent_node import ChecksState, consent_after_node, consent_before_node
-from ..nodes.format_node import format_node
 from ..runtime import Compiled, Node, chain, subgraph
 
 
@@ -15,16 +14,16 @@ def after_widen(state: ChecksState) -> Literal["run", "__end__"]:
 
 
 def build_baseline() -> Compiled:
-    return _build_checks(consent=consent_before_node, run=baseline_node)
+    return _build_checks(consent_before_node, baseline_node)
 
 
 def build_verify() -> Compiled:
-    return _build_checks(format=format_node, consent=consent_after_node, run=verify_node)
+    return _build_checks(consent_after_node, verify_node)
 
 
-def _build_checks(**nodes: Node) -> Compiled:
-    builder = subgraph(ChecksState, **nodes, widen=widen_node)
-    builder.add_edge(START, next(iter(nodes)))
-    chain(builder, *nodes, "widen")
+def _build_checks(consent: Node, run: Node) -> Compiled:
+    builder = subgraph(ChecksState, consent=consent, run=run, widen=widen_node)
+    builder.add_edge(START, "consent")
+    chain(builder, "consent", "run", "widen")
     builder.add_conditional_edges("widen", after_widen)
     return builder.compile(name="checks")

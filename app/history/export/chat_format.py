@@ -7,8 +7,7 @@ from typing import Any
 from ...project.ignore import is_secret
 from ...prompts import stages
 from ...prompts.transcript import entry, to_messages
-from ...tools.calls import EDITING, WEB, schemas
-from ...tools.dialogue import DIALOGUE
+from ...tools.registry import IN_A_RUN, PUBLIC
 from ..conversation import Conversation
 from .redaction import REMOVED, Redactor
 from .runs import LoggedRun, Objection, Step, finished_runs
@@ -19,7 +18,7 @@ _SUCCESSES = ("answered", "passed", "unchecked")
 
 def examples(conversation: Conversation, *, only_passed: bool) -> Iterator[Json]:
     redact = Redactor.of_workspace(conversation.root)
-    offered = schemas((*EDITING, *DIALOGUE))
+    offered = [each.schema for each in (*PUBLIC.values(), *IN_A_RUN.values()) if each.effect != "reaches_out"]
     for run in finished_runs(conversation):
         if _shows_its_changes(run) and (run.done.status == "passed" or not only_passed):
             yield {
@@ -46,7 +45,7 @@ def _messages(run: LoggedRun, redact: Redactor) -> list[Json]:
             _unweigh(messages)
             messages.append(_turn("user", redact(f"{stages.RETRY}\n{item.feedback}")))
         else:
-            messages += _exchange(item, redact, is_planned=_is_planned(item, run))
+            messages += _exchange(item, redact)
     messages.append(_turn("assistant", redact(_ending(run))))
     if run.done.status not in _SUCCESSES:
         _unweigh(messages)
@@ -57,17 +56,12 @@ def _turn(role: str, content: str | None, **more: Any) -> Json:
     return {"role": role, "content": content} | more
 
 
-def _is_planned(step: Step, run: LoggedRun) -> bool:
-    return run.plan is not None and step.arguments.get("command") in run.plan.commands
-
-
-def _exchange(step: Step, redact: Redactor, *, is_planned: bool) -> list[Json]:
+def _exchange(step: Step, redact: Redactor) -> list[Json]:
     arguments = step.arguments
     if is_secret(str(arguments.get("path", ""))):
         arguments = {name: value if name.endswith("path") else REMOVED for name, value in arguments.items()}
     function = {"name": step.name, "arguments": json.dumps(redact.within(arguments), ensure_ascii=False)}
-    # The plan's commands run once the model has said that it is done.
-    said = None if is_planned else redact(step.said) or None
+    said = redact(step.said) or None
     return [
         _turn("assistant", said, tool_calls=[{"id": step.id, "type": "function", "function": function}]),
         _turn("tool", redact(step.result or ""), tool_call_id=step.id),
@@ -92,7 +86,7 @@ def _ending(run: LoggedRun) -> str:
 def _other_tools(run: LoggedRun, listed: list[Json]) -> list[Json]:
     """The schemas of the user's added tools are not logged, so only their names can be declared."""
     called = {item.name for item in run.work if isinstance(item, Step)}
-    known = {WEB: schemas((WEB,))[0]}
+    known = {name: tool.schema for name, tool in PUBLIC.items()}
     anything = {"type": "object", "properties": {}}
     return [
         known.get(name, {"type": "function", "function": {"name": name, "parameters": anything}})

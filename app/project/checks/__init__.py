@@ -6,10 +6,9 @@ from .detect import detect_checks, pinned
 from .durations import last_duration
 from .elsewhere import tests_elsewhere
 from .narrowing import runs_tests_of
-from .reach import can_be_watched, changed_code
+from .reach import can_be_watched, changed_code, changed_functions
 from .related import related_tests, test_files
 from .running import run_check
-from .screening import Screening, Variant, screen
 from .spectrum import HotLine, hot_lines
 from .traces import Frame, frames
 from .weakening import weakened
@@ -21,10 +20,9 @@ __all__ = [
     "Frame",
     "HotLine",
     "Problem",
-    "Screening",
-    "Variant",
     "can_be_watched",
     "changed_code",
+    "changed_functions",
     "compare",
     "confirm",
     "detect_checks",
@@ -36,7 +34,6 @@ __all__ = [
     "related_tests",
     "run_check",
     "runs_tests_of",
-    "screen",
     "test_files",
     "tests_elsewhere",
     "weakened",

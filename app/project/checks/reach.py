@@ -15,6 +15,11 @@ def changed_code(changes: Sequence[FileChange]) -> dict[str, list[str]]:
     return {each.path: _changed_names(each.path, each.before or "", each.after or "") for each in sources}
 
 
+def changed_functions(change: FileChange) -> list[str]:
+    names = _changed_names(change.path, change.before or "", change.after or "")
+    return [name for name in names if name != _MODULE]
+
+
 def can_be_watched(changes: Sequence[FileChange]) -> bool:
     return all(_is_visible(change) for change in changes if not is_test_path(change.path))
 

@@ -84,7 +84,7 @@ def _head(statement: "Node", renames: Mapping[str, str]) -> tuple[list[str], lis
     pending = [statement]
     while pending:
         node = pending.pop()
-        if node.type in _BODIES or (node.type in _CASE_LISTS and _TABLE.search(" ".join(words[-60:]))):
+        if node.type in _BODIES or (_may_list_cases(node) and _TABLE.search(" ".join(words[-60:]))):
             bodies.append(node)
             words += ["{", "}"]
         elif node.type == "comment" and text_of(node).startswith(("//go:build", "// +build", "// Output:")):
@@ -99,6 +99,14 @@ def _head(statement: "Node", renames: Mapping[str, str]) -> tuple[list[str], lis
                 words.pop()
             words.append(word)
     return words, bodies
+
+
+def _may_list_cases(node: "Node") -> bool:
+    """A tuple that is a call's first argument names the table's columns."""
+    if node.type != "tuple":
+        return node.type in _CASE_LISTS
+    is_argument = node.parent is not None and node.parent.type == "argument_list"
+    return is_argument and node.prev_named_sibling is not None
 
 
 def _token(node: "Node", renames: Mapping[str, str]) -> str:

@@ -26,12 +26,15 @@ class Pin:
 
 def pins_in(store: Store, task: str) -> list[Pin]:
     """A decorator or a user's name also starts with `@`; it names no file, and is passed over in silence."""
-    pins: list[Pin] = []
-    for quoted, bare, first, last in _PIN.findall(task.encode(errors="replace").decode().replace("\0", " ")):
-        name = quoted or re.sub(r"('s)?[.')\]}>]*$", "", bare)
-        lines = (int(first), int(last or first)) if first else None
-        pins += [Pin(path, lines) for path in _files(store, name.replace("\\", "/"))] if name else []
+    pins = (Pin(path, each.lines) for each in written_pins(task) for path in _files(store, each.path))
     return list(dict.fromkeys(pins))
+
+
+def written_pins(task: str) -> Iterator[Pin]:
+    """The pins as the user wrote them. They need not name a file."""
+    for quoted, bare, first, last in _PIN.findall(task.encode(errors="replace").decode().replace("\0", " ")):
+        if name := quoted or re.sub(r"('s)?[.')\]}>]*$", "", bare):
+            yield Pin(name.replace("\\", "/"), (int(first), int(last or first)) if first else None)
 
 
 def _files(store: Store, name: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ MAX_QUERY_CHARACTERS = 20_000
 TITLE_WEIGHT = 2
 PASTED_WEIGHT = 0.3
 """For a line of code or output: an example shows how a fault is reached, and prose says what it is."""
+_STEM_LETTERS = 5
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
@@ -81,6 +82,13 @@ def best_window(lines: list[str], query: str, size: int) -> int:
     top = max(sums)
     best = [start for start, value in enumerate(sums) if value == top]
     return 0 if best[0] == 0 else best[len(best) // 2]
+
+
+def share_found(query: str, text: str) -> float:
+    """How much of the query's weight lies in words that the text has too, endings aside."""
+    terms, stems = query_terms(query), {word[:_STEM_LETTERS] for word in _words(text)}
+    found = sum(weight for word, weight in terms.items() if word[:_STEM_LETTERS] in stems)
+    return found / sum(terms.values()) if terms else 0
 
 
 def _words(text: str) -> list[str]:

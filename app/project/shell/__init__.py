@@ -3,6 +3,7 @@
 from .policy import Verdict, judge, only_runs
 from .process import CommandResult, run_command
 from .sandbox import blocked_by_sandbox, sandbox_problem
+from .scratch import run_discarding_writes
 from .system import end_orphan
 
 __all__ = [
@@ -13,5 +14,6 @@ __all__ = [
     "judge",
     "only_runs",
     "run_command",
+    "run_discarding_writes",
     "sandbox_problem",
 ]

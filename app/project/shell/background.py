@@ -45,7 +45,7 @@ class Process:
         self._kept = bytearray()
         self._written = self._read = 0
         """Counts of bytes since the start. Only the model's reading moves the second."""
-        self._last_heard = time.monotonic()
+        self.began = self._last_heard = time.monotonic()
         self._lock = threading.Lock()
         self._was_stopped = False
         started: Future[subprocess.Popen[bytes]] = Future()

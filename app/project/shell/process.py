@@ -56,6 +56,7 @@ def run_command(
     max_memory: int | None = None,
     max_silence: float | None = None,
     network: Sequence[str] = (),
+    overlay: bool = False,
 ) -> CommandResult:
     """Run a command that was already permitted. Whatever it started ends with it."""
     require_runnable(command)
@@ -63,7 +64,7 @@ def run_command(
         raise ToolError("The timeout should be a number of seconds above 0.")
     check_cancelled()
     sandboxed = sandbox and has_sandbox(settings)
-    process = start_command(command, root, folder, sandboxed, environment, variables or {}, network)
+    process = start_command(command, root, folder, sandboxed, environment, variables or {}, network, overlay)
     assert process.stdout is not None
     watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
     try:
@@ -98,15 +99,19 @@ def start_command(
     environment: str | None,
     extra: Mapping[str, str],
     network: Sequence[str],
+    overlay: bool = False,
 ) -> subprocess.Popen[bytes]:
-    """`network` is the entrance to a loopback that the sandbox is to share."""
+    """`network` is the entrance to a loopback that the sandbox is to share.
+
+    With `overlay`, the sandbox throws away what the command writes in the workspace.
+    """
     place = (root / folder).resolve()
     if not (place.is_relative_to(root) and place.is_dir()):
         raise ToolError(f"{folder} is not a folder in the workspace.")
     prepare_cache(root)
     variables = command_environment(root, place, environment) | (sandbox_variables(root) if sandboxed else {})
     variables |= {"PWD": str(place), **extra}
-    wrapper = sandbox_arguments(command, root, place, variables) if sandboxed else []
+    wrapper = sandbox_arguments(command, root, place, variables, overlay) if sandboxed else []
     if wrapper and network:
         wrapper = [*network, *(word for word in wrapper if word != "--unshare-net")]
     try:

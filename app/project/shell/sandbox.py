@@ -70,20 +70,22 @@ def sandbox_variables(root: Path) -> dict[str, str]:
     return caches | {"TMPDIR": "/tmp", "CARGO_NET_OFFLINE": "true", "npm_config_fetch_retries": "0"}
 
 
-def sandbox_arguments(command: str, root: Path, folder: Path, variables: Mapping[str, str]) -> list[str]:
+def sandbox_arguments(
+    command: str, root: Path, folder: Path, variables: Mapping[str, str], overlay: bool = False
+) -> list[str]:
     """What goes before a command's own arguments."""
     program = shutil.which("bwrap") or "bwrap"
     emptied = [Path(name).resolve() for name in _EMPTIED if Path(name).is_dir()]
     ours = _our_folders(root)
     mounts: list[Mount] = [(place, ("--tmpfs",)) for place in emptied]
-    mounts += _cache_overlays(program, root)
+    mounts += _cache_overlays(root)
     mounts += [
         (place, ("--ro-bind", str(place)))
         for place in needed_paths(command, root, variables, [*emptied, ours[-1]])
         if not any(place.is_relative_to(private) for private in (*ours[:-1], private_cache(root)))
     ]
-    mounts += [(place, ("--bind", str(place))) for place in (root, private_cache(root))]
-    mounts += _git_guards(root)
+    mounts += [(root, _overlay(root))] if overlay else [(root, ("--bind", str(root))), *_git_guards(root)]
+    mounts.append((private_cache(root), ("--bind", str(private_cache(root)))))
     for secret in (*ours, *(Path.home().joinpath(name).resolve() for name in _CREDENTIALS), *_sockets()):
         if secret != root and _is_visible(secret, mounts):
             mounts.append((secret, ("--tmpfs",) if secret.is_dir() else ("--ro-bind", os.devnull)))
@@ -114,13 +116,21 @@ def _our_folders(root: Path) -> list[Path]:
     return folders
 
 
-def _cache_overlays(program: str, root: Path) -> Iterator[Mount]:
-    """Downloaded packages stay readable, and writes among them are thrown away. Needs bubblewrap 0.11."""
+def can_overlay(place: Path) -> bool:
+    """Whether the sandbox can throw away the writes to a folder. Needs bubblewrap 0.11."""
+    return not _refusal(shutil.which("bwrap") or "bwrap", *_BASE, *_overlay(place), str(place))
+
+
+def _overlay(place: Path) -> tuple[str, ...]:
+    return "--overlay-src", str(place), "--tmp-overlay"
+
+
+def _cache_overlays(root: Path) -> Iterator[Mount]:
+    """Downloaded packages stay readable, and writes among them are thrown away."""
     for place in (Path.home().joinpath(name).resolve() for name in _HOME_CACHES):
-        options = ("--overlay-src", str(place), "--tmp-overlay")
         wanted = os.path.isdir(place) and not place.is_relative_to(root)  # noqa: PTH112
-        if wanted and not _refusal(program, *_BASE, *options, str(place)):
-            yield place, options
+        if wanted and can_overlay(place):
+            yield place, _overlay(place)
 
 
 def _git_guards(root: Path) -> Iterator[Mount]:

@@ -1,6 +1,6 @@
 """A change to one file: as a person reads it, and as it is to be written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +31,8 @@ class Change(FileChange):
     """What the model should know about how its request was read."""
     whole: bool = False
     """The model wrote all of the new text."""
+    renames: Mapping[str, str] = field(default_factory=dict)
+    """The old and the new name, if the change is part of a rename."""
 
 
 def compare(root: Path, path: str, old: bytes | None, new: bytes | None) -> FileChange:

@@ -1,10 +1,11 @@
 """Finds out which files a command changed, by comparing the workspace with its snapshot."""
 
+import json
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -20,8 +21,20 @@ from .snapshots import changed_at, listing, stamp_of, take_snapshot
 
 EVERYTHING = "."
 """Stands for a command's changes where the files are too many even to list."""
+MOVED_HEAD = "git:"
+"""Before the id of a command that moved git's HEAD, as the step of the entry that says so."""
 _BEAT_SECONDS = 0.1
 _GRACE_NS = 400_000_000
+
+
+@dataclass(frozen=True)
+class HeadMove:
+    """What a commit, a merge or a checkout does not account for."""
+
+    uncommitted: list[str]
+    """Files that the run had changed, and that git does not hold."""
+    authored: list[str]
+    """Tests and protected files that the command may have written itself, and then committed."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,15 @@ class CommandStep:
         with suppress(psutil.Error):  # It may have ended already.
             self.entry.process = (pid, psutil.Process(pid).create_time())
             self.journal.save(self.entry)
+
+    def earlier_paths(self) -> set[str]:
+        """The files that the run changed before this command."""
+        return {move.path for entry in self.journal.entries(self.entry.run) for move in entry.transitions}
+
+    def moved_head(self, move: HeadMove) -> None:
+        """The command made a commit, a merge or a checkout. An empty entry after its own records that."""
+        step, result = f"{MOVED_HEAD}{self.entry.id}", json.dumps(asdict(move))
+        self.journal.save(Entry(self.entry.run, "command", step, pending=False, result=result))
 
     def finished(self, result: str) -> None:
         self.entry.result = result

@@ -1,7 +1,8 @@
 """Turns what the model asks for into changes. Nothing here writes; every refusal is a ToolError."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...core.errors import NothingToChange, ToolError
 from ..ignore import is_secret
@@ -13,6 +14,7 @@ from .paths import confine
 from .placeholders import require_secrets_kept, revealed
 from .readings import Reading, clean, versions_of
 from .rename import plan_renaming
+from .several_edits import combined
 from .text import Document, Splice, decode, spliced
 from .workspace import Workspace
 
@@ -20,17 +22,18 @@ MAX_UNREAD_LINES = 50
 """In a run, a longer file cannot be overwritten unless the model has read it."""
 
 
-def replace_text(
-    workspace: Workspace, path: str, old_text: str, new_text: str, replace_all: bool = False
+def replace_texts(
+    workspace: Workspace, path: str, pairs: Sequence[tuple[str, str]], replace_all: bool = False
 ) -> list[Change]:
+    """`pairs` are old and new text. All of them are replaced, or none."""
     content, document = _open(workspace, path)
-    old, new = (
-        revealed(workspace, document.path, document.text, clean(text)) for text in (old_text, new_text)
-    )
-    if not old and document.text:
+    reveal = partial(revealed, workspace, document.path, document.text)
+    pairs = [(reveal(clean(old)), reveal(clean(new))) for old, new in pairs]
+    if document.text and not all(old for old, _ in pairs):
         raise ToolError("old_text is empty. Quote the text to replace, or the line to add to.")
-    find = matching.replacements_of_all if replace_all else matching.replacements
-    return [_edit(workspace, content, document, find(document.path, document.text, old, new))]
+    find = partial(matching.replacements_of_all if replace_all else matching.replacements, document.path)
+    readings = find(document.text, *pairs[0]) if len(pairs) == 1 else [combined(find, document.text, pairs)]
+    return [_edit(workspace, content, document, readings)]
 
 
 def replace_symbol(workspace: Workspace, path: str, name: str, new_code: str) -> list[Change]:
@@ -61,7 +64,7 @@ def rename_symbol(workspace: Workspace, path: str, name: str, new_name: str) -> 
             ]
         else:
             changes.append(change)
-    return [*changes[:-1], replace(changes[-1], note=renaming.note())]
+    return [*changes[:-1], replace(changes[-1], note=renaming.note(), renames={renaming.name: new_name})]
 
 
 def write(workspace: Workspace, path: str, content: str, append: bool = False) -> list[Change]:

@@ -141,15 +141,6 @@ def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> 
     return _carry_out(journal, entry)
 
 
-def withdraw(journal: Journal, run: str) -> Reverted:
-    """Like `restore`, but as a rewind, so that the run can go on."""
-    entry, work = Entry(run, "rewind"), chains(journal.entries(run))
-    if not work:
-        return Reverted(run, [], [])
-    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
-    return _carry_out(journal, entry)
-
-
 def still_there(journal: Journal, run: str) -> dict[str, bool | None]:
     """For each edited file that is not as the run left it: whether it holds the change. None if unclear."""
     entries = journal.entries(run)

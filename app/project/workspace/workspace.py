@@ -1,5 +1,7 @@
 """One run's view of the user's folder, and the only way to write to it."""
 
+import hashlib
+import json
 import os
 import uuid
 from collections.abc import Collection, Iterator, Sequence
@@ -12,7 +14,7 @@ from ...core.secrets import hide
 from ...schemas.events import Diff
 from . import commands, disk, history, snapshots
 from .change import Change, FileChange, compare, describe
-from .commands import CommandStep
+from .commands import CommandStep, HeadMove
 from .copies import drop_old_copies, set_aside_originals
 from .disk import Content, Transition
 from .history import Reverted
@@ -181,6 +183,39 @@ class Workspace:
                 entry.conflicts = [path for path in entry.conflicts if path not in paths]
             journal.save(*entries)
 
+    def brought_by_git(self) -> list[str] | None:
+        """The files that commits, merges and checkouts of this run changed. None if it made none."""
+        moves = self._head_moves()
+        paths = {move.path for command, _ in moves for move in command.transitions}
+        authored = {path for _, head_move in moves for path in head_move.authored}
+        return sorted(paths - authored) if moves else None
+
+    def leave_to_git(self) -> bool:
+        """What git has brought or committed no longer counts as the run's."""
+        with locked(self.root) as journal:
+            if has_moved := bool(self._head_moves()):
+                journal.save(*self._entries_beyond_git())
+        return has_moved
+
+    def _entries_beyond_git(self) -> list[Entry]:
+        entries = self._entries()
+        for command, head_move in self._head_moves():
+            ours = set(head_move.uncommitted) - {move.path for move in command.transitions}
+            for entry in (each for each in entries if (each.id or 0) <= (command.id or 0)):
+                entry.transitions = [move for move in entry.transitions if move.path in ours]
+                entry.conflicts = [path for path in entry.conflicts if path in ours]
+        return entries
+
+    def _head_moves(self) -> list[tuple[Entry, HeadMove]]:
+        entries = self._entries("command")
+        results = {entry.step: entry.result for entry in entries}
+        noted = ((entry, results.get(f"{commands.MOVED_HEAD}{entry.id}")) for entry in entries)
+        return [(entry, HeadMove(**json.loads(note))) for entry, note in noted if note]
+
+    def version(self) -> str:
+        """A value that is the same whenever the run's net effect is."""
+        return hashlib.sha256(repr(history.chains(self._entries())).encode()).hexdigest()
+
     def taken_back(self) -> list[str]:
         """Files that the run edited, and in which someone else has undone that."""
         return [path for path, is_there in self._edited_by_others().items() if is_there is False]
@@ -223,25 +258,6 @@ class Workspace:
         with locked(self.root) as journal:
             return history.rewind(journal, self._run, position, keep).conflicts
 
-    def withdraw(self) -> list[str]:
-        """Take back all that the run has done so far, around what the user may have saved meanwhile.
-
-        Returns the files in which that could not be done. None of them counts as the run's any more.
-        """
-        with locked(self.root) as journal:
-            for entry in journal.entries(self._run):
-                if entry.kind == "command" and entry.conflicts:
-                    set_aside_originals(journal, self._run, entry.conflicts)
-                    entry.transitions = [
-                        move for move in entry.transitions if move.path not in entry.conflicts
-                    ]
-                    entry.conflicts = []
-                    journal.save(entry)
-            conflicts = history.withdraw(journal, self._run).conflicts
-            if left := list(history.chains(journal.entries(self._run))):
-                self.disown(left)
-        return conflicts
-
     def changes(self) -> list[FileChange]:
         """This run's net effect."""
         with settled(self.root, self._run) as journal:
@@ -250,8 +266,13 @@ class Workspace:
             if entries and entries[-1].kind == "undo":
                 # Where the undo was merged with the user's edit, the chain shows that edit.
                 chains = {path: chains[path] for path in entries[-1].conflicts if path in chains}
-            moves = [Transition(path, chain[0].before, chain[-1].after) for path, chain in chains.items()]
-            return [_file_change(journal, move) for move in moves if move.before != move.after]
+            return _net_changes(journal, chains)
+
+    def changes_beyond_git(self) -> list[FileChange]:
+        """The same, without what git has brought or committed."""
+        chains = history.chains(self._entries_beyond_git())
+        with settled(self.root, self._run) as journal:
+            return _net_changes(journal, chains)
 
     def restore(self, *, partial: bool = True) -> Reverted:
         """Undo this run, so that `redo` applies it again. A second call reports the same and does nothing."""
@@ -268,6 +289,11 @@ class Workspace:
         """Redo this run, wholly or not at all."""
         with locked(self.root) as journal:
             return history.reapply(journal, self._run, partial=False)
+
+
+def _net_changes(journal: Journal, chains: history.Chains) -> list[FileChange]:
+    moves = [Transition(path, chain[0].before, chain[-1].after) for path, chain in chains.items()]
+    return [_file_change(journal, move) for move in moves if move.before != move.after]
 
 
 def _file_change(journal: Journal, move: Transition) -> FileChange:

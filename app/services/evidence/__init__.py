@@ -3,8 +3,8 @@
 from .copies import copies_in
 from .facts import Facts
 from .runs import Checked, check_after, first_run, report, try_with_old_tests
-from .tampering import weakenings
-from .targets import likely_failures, related_failures, targets_of
+from .tampering import renames_in, weakenings
+from .targets import failures_in, failures_to_show, targets_of
 from .verdict import Verdict, weigh
 
 __all__ = [
@@ -13,9 +13,10 @@ __all__ = [
     "Verdict",
     "check_after",
     "copies_in",
+    "failures_in",
+    "failures_to_show",
     "first_run",
-    "likely_failures",
-    "related_failures",
+    "renames_in",
     "report",
     "targets_of",
     "try_with_old_tests",

@@ -5,7 +5,16 @@ from ...project.ignore import is_test_path
 from ...project.syntax import same_code
 from ...project.workspace import EVERYTHING, FileChange
 from .copies import copies_in
-from .facts import Facts, other_copy, problems_in_witness, vanished_tests, wanted_failures
+from .facts import (
+    Facts,
+    commands_not_run,
+    failed_command,
+    other_copy,
+    vanished_tests,
+    wanted_failures,
+    weakened_tests,
+)
+from .targets import failing_in_changed_code
 
 
 def why_not_run(facts: Facts) -> str:
@@ -14,21 +23,22 @@ def why_not_run(facts: Facts) -> str:
     if copy := other_copy(facts):
         return copy
     reached = {each.result.reached for each in facts.checked if each.comparison.passing}
-    # A linter whose findings are gone has read the change.
-    return "no passing test ran the changed code" if reached == {False} and not facts.static_targets else ""
+    return "no passing test ran the changed code" if reached == {False} else ""
 
 
 def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
+    """`green` says that the task's own tests pass now, and `shown` that some test shows the change."""
     for result in (each.result for each in facts.checked):
-        is_wanted = result.check.label() in facts.static_targets
-        if (result.could_not_run and result.check.kind == "test") or (is_wanted and not result.ok):
+        if result.could_not_run and result.check.kind == "test":
             return f"{result.check.label()} says: {result.summary()}"
+    if (failed := failed_command(facts)) and failed["acts"] and failed["command"] in facts.plan.commands:
+        return f"`{failed['command']}` did not succeed"
     if wanted := wanted_failures(facts):
-        return f"{listed(wanted)} fails, as you asked, so it vouches for nothing"
-    if facts.has_dropped_witness and not shown:
-        return "the test that was written for the task was dropped, so nothing shows that the task is done"
-    if facts.must_reproduce and not shown:
-        return "the fault could not be reproduced, so nothing shows that it is gone"
+        return f"the new test {listed(wanted)} fails, so it vouches for nothing"
+    if facts.is_bug and not shown:
+        return "no test shows the fault, so nothing shows that it is gone"
+    if brought := [path for path in weakened_tests(facts) if path in (facts.from_git or ())]:
+        return f"git has brought other expectations in {listed(brought)}"
     if not passing:
         return "no test vouches for the change"
     if EVERYTHING in facts.untracked:
@@ -36,8 +46,8 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
     if unseen := [path for path in facts.untracked if is_test_path(path)]:
         return f"{listed(unseen)} changed during a command, and nothing shows how"
     for each in facts.checked:
-        if each.leaning:
-            tests, files = listed(each.leaning), listed(each.support)
+        if each.fail_with_original_fixtures:
+            tests, files = listed(each.fail_with_original_fixtures), listed(each.support)
             return f"{tests} passes only with the edit to {files}, which is part of the tests"
     for change in () if green else facts.changes:
         for copy in copies_in(change.path, change.before or "", change.after or "", facts.changes):
@@ -45,19 +55,14 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
     sources = [change for change in facts.changes if not is_test_path(change.path)] or facts.changes
     if not shown and all(map(_keeps_code, sources)):
         return "only comments or layout differ, so the tests say nothing about the task"
-    if (
-        facts.tests_in_plan
-        and not shown
-        and {each.path for each in facts.changes}.isdisjoint(facts.tests_in_plan)
-    ):
-        return f"{listed(facts.tests_in_plan)} still expects the old behaviour, or does not test it"
+    to_update = facts.plan.tests_to_update
+    if to_update and not shown and {each.path for each in facts.changes}.isdisjoint(to_update):
+        return f"{listed(to_update)} still expects the old behaviour, or does not test it"
     if facts.targets and not green:
         return "the tests that failed do not pass reliably"
     if gone := vanished_tests(facts):
         return f"these tests no longer run: {listed(gone)}"
-    still = [
-        test for each in facts.checked for test in each.comparison.still_failing if test in facts.related
-    ]
+    still = failing_in_changed_code(facts.changes, facts.checked) if facts.is_bug and not green else []
     return f"related tests still fail: {listed(still)}" if still else ""
 
 
@@ -71,7 +76,11 @@ def _keeps_code(change: FileChange) -> bool:
 
 def left_out(facts: Facts) -> list[str]:
     gaps = [f"what a command changed in {listed(facts.untracked)}"] if facts.untracked else []
-    gaps += [f"left in the new test: {problem}" for problem in problems_in_witness(facts)]
+    changed = {change.path for change in facts.changes}
+    if untouched := [path for path in facts.plan.files_to_change if path not in changed]:
+        gaps.append(f"planned, and not changed: {listed(untouched, 10)}")
+    if not_run := [f"`{command}`" for command in commands_not_run(facts)]:
+        gaps.append(f"planned, and not run as written: {listed(not_run)}")
     for each in facts.checked:
         gaps += [f"{path}, since the tests import {copy}" for path, copy in each.result.copies.items()]
         if each.result.old_complaint:

@@ -1,12 +1,14 @@
 """All that a verdict depends on."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...project.ignore import is_test_path
 from ...project.workspace import FileChange
-from ...project.workspace.diffs import opcodes, split_lines
-from ...schemas.checks import Problem
-from .runs import Checked
+from ...schemas.checks import Ran
+from ...schemas.plan import ExecutionPlan
+from .runs import Checked, function_of
 from .tampering import renamed, weakenings
 
 
@@ -16,23 +18,17 @@ class Facts:
     checked: Sequence[Checked] = ()
     targets: Sequence[str] = ()
     """Tests that failed before and must pass now."""
-    related: Sequence[str] = ()
-    """Other old failures that may be about the task. While they stay, nothing vouches for it."""
-    static_targets: Mapping[str, int] = field(default_factory=dict)
-    """The linters and type checkers that the task is about, with how many problems each found before."""
-    must_reproduce: bool = False
-    """A fault was reported that no test showed."""
-    has_dropped_witness: bool = False
-    """A test of the task was seen to fail, and was taken out because nothing passed it."""
+    is_bug: bool = False
+    """A fault was reported, so only a test that failed before can show that it is gone."""
+    ran: Sequence[Ran] = ()
+    """The commands and added tools that ran after approval, in order."""
+    plan: ExecutionPlan = field(default_factory=lambda: ExecutionPlan(objective=""))
     expects_changes: bool = True
-    """False for a plan of commands only, which is never `passed`."""
+    """False for work by commands alone, which is never `passed`."""
     is_users_command: bool = False
-    """The user wrote or read the commands, so whatever those change is what they asked for."""
-    wants_failing_test: bool = False
-    commands: Mapping[str, str] = field(default_factory=dict)
-    """Each of the plan's commands, with why it failed, or nothing."""
-    replaced_commands: Mapping[str, str] = field(default_factory=dict)
-    """The plan's commands that failed, each with the one that then succeeded in its place."""
+    """A person read the commands, so whatever those change is what the user asked for."""
+    from_git: Sequence[str] | None = None
+    """The files that the run's commits, merges and checkouts changed. None if it made none."""
     forbidden: Sequence[str] = ()
     """Protected files that were changed without leave."""
     taken_back: Sequence[str] = ()
@@ -41,13 +37,14 @@ class Facts:
     """Those in which someone else has changed the same lines since."""
     untracked: Sequence[str] = ()
     """Files that changed during a command, in a way that the journal does not hold."""
-    witness: str = ""
-    """The id of the test that was written first, to steer by."""
-    tests_in_plan: Sequence[str] = ()
-    """The test files whose expectations the plan says must change."""
     tests_to_update: Sequence[str] = ()
-    """Those in which the user allows that."""
+    """The test files whose expectations the user has allowed to change."""
     renames: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def has_worked(self) -> bool:
+        """Looking around is no work, and nor is trying code out for a plan that was to change files."""
+        return bool(self.changes) or (not self.expects_changes and any(each["acts"] for each in self.ran))
 
 
 def weakened_tests(facts: Facts) -> dict[str, str]:
@@ -57,34 +54,47 @@ def weakened_tests(facts: Facts) -> dict[str, str]:
 
 
 def wanted_failures(facts: Facts) -> list[str]:
-    """New tests that fail, where the task was to write one that does."""
-    added = [(test, each.result.tests[test]) for each in facts.checked for test in each.added]
-    return [test for test, outcome in added if facts.wants_failing_test and outcome == "failed"]
+    """New tests that fail, where only tests were planned and written. They may show a fault on purpose."""
+    paths = [*facts.plan.files_to_change, *(change.path for change in facts.changes)]
+    if not all(map(is_test_path, paths)):
+        return []
+    return [test for each in facts.checked for test in each.added if each.result.tests[test] == "failed"]
+
+
+def failed_command(facts: Facts) -> Ran | None:
+    """The last command that matters, if it failed. An earlier failure may have been mended since.
+
+    Once all of the plan's commands have succeeded, the failure of another takes nothing away.
+    """
+    outcomes = {each["command"]: each["failure"] for each in facts.ran}
+    if (
+        facts.plan.commands
+        and not commands_not_run(facts)
+        and not any(map(outcomes.get, facts.plan.commands))
+    ):
+        return None
+    deeds = [each for each in facts.ran if each["acts"] or each["command"] in facts.plan.commands]
+    last = (deeds or list(facts.ran))[-1:]
+    return next((each for each in last if each["failure"]), None)
+
+
+def commands_not_run(facts: Facts) -> list[str]:
+    ran = {each["command"] for each in facts.ran}
+    return [command for command in facts.plan.commands if command not in ran]
 
 
 def vanished_tests(facts: Facts) -> list[str]:
-    return [
-        test
-        for each in facts.checked
-        for test in each.comparison.vanished
-        if each.result.tests.get(renamed(test, facts.changes, facts.renames), "skipped") == "skipped"
-    ]
-
-
-def problems_in_witness(facts: Facts) -> list[Problem]:
-    """What linters newly report in its own lines."""
-    added = [
-        (change.path, row + 1)
-        for change in facts.changes
-        if facts.witness.startswith(f"{change.path}::")
-        for kind, _, _, first, end in opcodes(
-            split_lines(change.before or ""), split_lines(change.after or "")
-        )
-        if kind != "equal"
-        for row in range(first, end)
-    ]
-    problems = (problem for each in facts.checked for problem in each.comparison.new_problems)
-    return [problem for problem in problems if (problem.path, problem.line) in added]
+    """A case's id holds its values, which may vary. So a new case of a test stands for one that is gone."""
+    vanished = []
+    for each in facts.checked:
+        new_cases = Counter(function_of(test) for test in each.added if each.result.tests[test] != "skipped")
+        for test in each.comparison.vanished:
+            now = renamed(test, facts.changes, facts.renames)
+            if now not in each.result.tests and new_cases[function_of(now)]:
+                new_cases[function_of(now)] -= 1
+            elif each.result.tests.get(now, "skipped") == "skipped":
+                vanished.append(test)
+    return vanished
 
 
 def other_copy(facts: Facts) -> str:

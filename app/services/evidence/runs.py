@@ -32,15 +32,19 @@ class Checked(BaseModel):
     comparison: Comparison
     added: list[str] = []
     """Tests that were not there before."""
-    reproducing: list[str] = []
-    """New tests that pass now and fail on the old code."""
     proving: list[str] = []
-    """The same, with changed tests, and new ones that cannot even be loaded beside the old code."""
-    propped: list[str] = []
+    """New and changed tests that pass now, and fail or cannot be loaded beside the old code."""
+    pass_only_with_edited_tests: list[str] = []
     """Fixed tests that still fail with the test files as they were."""
-    leaning: list[str] = []
+    fail_with_original_fixtures: list[str] = []
     """Tests that fail with the fixtures and helpers in `support` as they were."""
     support: list[str] = []
+
+
+def function_of(test: str) -> str:
+    """A test's id without the values of its case."""
+    path, separator, name = test.partition("::")
+    return path + separator + name.partition("[")[0]
 
 
 def report(result: CheckResult, stage: str, repeat_seconds: float = 0) -> str:
@@ -114,8 +118,8 @@ def _try_on_old_code(workspace: Workspace, settings: Settings, checked: Checked,
     only = list(dict.fromkeys(test.partition("::")[0] for test in (*added, *edited)))
     with _on_old_code(workspace, keep=[*files, *workspace.unexplained()]):
         old = run_check(checked.result.check, workspace.root, settings, only=only, baseline=checked.result)
-    checked.reproducing = [test for test in added if test in old.failing]
-    unloaded = [test for test in added if test not in old.tests and old.failing and not old.could_not_run]
+    loaded, has_failed = set(map(function_of, old.tests)), old.failing and not old.could_not_run
+    unloaded = [test for test in added if has_failed and function_of(test) not in loaded]
     checked.proving = list(
         dict.fromkeys(test for test in (*added, *edited) if test in (*old.failing, *unloaded))
     )
@@ -138,13 +142,13 @@ def try_with_old_tests(
 
     # A file that did not even load may rightly have been mended itself.
     fixed = [test for test in comparison.fixed if "::" in test or not result.itemised]
-    checked.propped = failing_without(
+    checked.pass_only_with_edited_tests = failing_without(
         [each.path for each in changes if is_test_path(each.path)], fixed, fixed
     )
     if comparison.passing and not comparison.broken:
         checked.support = support_files(workspace.root, changes, result.tests)
         older = [test for test in comparison.passing if test not in checked.added]
-        checked.leaning = failing_without(checked.support, older, result.only)
+        checked.fail_with_original_fixtures = failing_without(checked.support, older, result.only)
 
 
 @contextmanager

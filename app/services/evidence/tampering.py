@@ -28,6 +28,22 @@ def weakenings(
     return {path: reason for path, reason in reasons.items() if reason}
 
 
+def renames_in(changes: Sequence[FileChange]) -> dict[str, str]:
+    """The old and new names of definitions, where a source file has as many new ones as it has lost."""
+    renames: dict[str, str] = {}
+    for change in changes:
+        if change.before and change.after and not is_test_path(change.path):
+            before, after = (
+                [each.short_name for each in definitions(change.path, text)]
+                for text in (change.before, change.after)
+            )
+            gone = [name for name in before if name not in after]
+            new = [name for name in after if name not in before]
+            if len(gone) == len(new):
+                renames.update(zip(gone, new, strict=True))
+    return renames
+
+
 def doctests_alone(change: FileChange, tests: Collection[str]) -> bool:
     """Whether the runner collects this Python file, but for no test function. It is then code under test."""
     names = _names_in(change.path, tests)

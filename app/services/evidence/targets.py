@@ -1,88 +1,69 @@
-"""Which of the tests that fail already are the ones that the task is about."""
+"""Which of the tests that fail already are the task's own."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...project.checks import frames
+from ...project.checks import changed_functions, frames
+from ...project.ignore import is_test_path
+from ...project.workspace import FileChange
 from ...schemas.checks import CheckResult
-from .. import intent
-
-_FILLER = re.compile(
-    r"fix|the|this|that|bugs?|errors?|and|with|for|tests?|assert|returns?|when|from|not|where"
-)
+from ..mentions import names_in, paths_in
+from .runs import Checked
 
 
-def targets_of(task: str, results: Sequence[CheckResult], root: Path, *, debugging: bool) -> list[str]:
-    """The failures that must be gone for the task to count as done. A wrong one would fail a good change."""
-    failures = _failures(results)
-    about_tests, traced = intent.is_about_failing_tests(task), intent.has_traceback(task)
-    if not (debugging or about_tests or traced):
-        return []
-    if named := [test for test in failures if _is_named(test, task)]:
+def failures_in(results: Sequence[CheckResult]) -> dict[str, str]:
+    """Each failing test with its message, but for those that fail for a cause outside the code."""
+    usable = [result for result in results if not (result.could_not_run or result.blocked)]
+    return {test: result.failures.get(test, "") for result in usable for test in result.failing}
+
+
+def targets_of(request: str, results: Sequence[CheckResult], root: Path) -> list[str]:
+    """The failures that the request points at, by a test's name, its file or a traceback."""
+    failures, stack = failures_in(results), frames(request, root)
+    names = {name for name in names_in(request) if name.lower().startswith("test")} - {"test", "tests"}
+    names -= {Path(path).stem for path in paths_in(request)}
+    if named := [test for test in failures if _short_name(test) in names]:
         return named
-    if traced:
-        places = {(frame.path, frame.function) for frame in frames(task, root)[-1:]}
+    if stack and stack[-1].function:
+        place = (stack[-1].path, stack[-1].function)
         return [
             test
             for test, message in failures.items()
-            if places & {(frame.path, frame.function) for frame in frames(message, root)}
+            if place in {(frame.path, frame.function) for frame in frames(message, root)}
         ]
-    precise = {name.lower() for name in intent.code_names_in(task)}
-    words = {name.lower() for name in intent.names_in(intent.normalized(task))}
-    meant = [
+    files = tuple(f"/{path}" for path in paths_in(request))
+    return [test for test in failures if f"/{test.partition('::')[0]}".endswith(files)]
+
+
+def failures_to_show(
+    request: str, results: Sequence[CheckResult], targets: list[str], root: Path, characters: int
+) -> str:
+    """What the model reads of the checks. It must not chase a failure that is not the task's."""
+    if not targets and frames(request, root):
+        return ""
+    usable = [each for each in results if not each.could_not_run]
+    text = "\n".join(filter(None, (each.failure_text(characters, targets or None) for each in usable)))
+    return f"{text}\nLeave alone what has nothing to do with the request." if text and not targets else text
+
+
+def failing_in_changed_code(changes: Sequence[FileChange], checked: Sequence[Checked]) -> list[str]:
+    """Old failures whose name or message has a function that was changed."""
+    sources = [change for change in changes if not is_test_path(change.path)]
+    changed = {name.lower() for change in sources for name in changed_functions(change)}
+    return [
         test
-        for test, message in failures.items()
-        if precise & _names(f"{test} {message}") or words & _subjects(test, message)
+        for each in checked
+        for test in each.comparison.still_failing
+        if changed & _subjects(test, each.result.failures.get(test, ""))
     ]
-    if intent.says_nothing_else(task):
-        return list(failures)
-    return meant or (list(failures) if about_tests else [])
-
-
-def related_failures(task: str, results: Sequence[CheckResult]) -> list[str]:
-    """Failing tests whose name or message shares a name, or failing that a word, with the task."""
-    texts = {test: f"{test} {message}" for test, message in _failures(results).items()}
-    if precise := {name.lower() for name in intent.code_names_in(task)}:
-        return [test for test, text in texts.items() if precise & _names(text)]
-    words = _words(" ".join(intent.names_in(intent.normalized(task))[1:]))
-    return [test for test, text in texts.items() if words & _words(text)]
-
-
-def likely_failures(task: str, results: Sequence[CheckResult]) -> list[str]:
-    """Those that may show a fault which the task tells in words alone."""
-    return [] if intent.has_traceback(task) else related_failures(task, results) or list(_failures(results))
-
-
-def _failures(results: Sequence[CheckResult]) -> dict[str, str]:
-    usable = [result for result in results if not (result.could_not_run or result.blocked)]
-    return {test: result.failures.get(test, "") for result in usable for test in result.failing}
 
 
 def _short_name(test: str) -> str:
     return test.partition("[")[0].rpartition("::")[2]
 
 
-def _is_named(test: str, task: str) -> bool:
-    short, path = _short_name(test), test.partition("::")[0]
-    if re.fullmatch(r"(?i)test\w+", short) and re.search(rf"\b{short}\b(?!\.\w)", task):
-        return True
-    file = re.escape(path.rpartition("/")[2])
-    return "." in path and not intent.has_traceback(task) and bool(re.search(rf"\b{file}\b(?!::)", task))
-
-
 def _subjects(test: str, message: str) -> set[str]:
-    """What a test is named after, and what it calls where it fails."""
-    return {re.sub(r"^test_?", "", _short_name(test).lower()), *map(str.lower, intent.called_in(message))}
-
-
-def _names(text: str) -> set[str]:
-    names = set(re.findall(r"\w+", text.lower()))
-    return names | {name.removeprefix("test_") for name in names}
-
-
-def _words(text: str) -> set[str]:
-    spaced = re.sub(r"([a-z])([A-Z])", r"\1 \2", text).lower()
-    return {
-        word.removesuffix("s") for word in re.findall(r"[a-z]{3,}", spaced) if not _FILLER.fullmatch(word)
-    }
+    """What a test is named after, and the functions that its failure calls or passes through."""
+    functions = re.findall(r"\b(\w+)\(|:\d+:? in (\w+)", message.lower())
+    return {re.sub(r"^test_?", "", _short_name(test).lower()), *map("".join, functions)}

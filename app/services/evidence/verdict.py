@@ -8,7 +8,8 @@ from ...core.tokens import listed
 from ...project.syntax import syntax_error
 from ...schemas.task import Status
 from .doubts import left_out, why_not_run, why_unproved
-from .facts import Facts, other_copy, problems_in_witness, vanished_tests, wanted_failures, weakened_tests
+from .facts import Facts, failed_command, other_copy, vanished_tests, wanted_failures, weakened_tests
+from .targets import failing_in_changed_code
 
 _FEEDBACK_CHARACTERS = 900
 
@@ -38,23 +39,24 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
         return _failed(
             f"The change to {listed(facts.taken_back)} was taken back outside Mini Cursor, as by git."
         )
-    for command, failure in facts.commands.items():
-        if failure:
-            return _failed(
-                f"`{command}` did not succeed.", f"`{command}`:\n{failure[-_FEEDBACK_CHARACTERS:]}"
-            )
     if facts.expects_changes and not facts.changes:
         return _failed("No file was changed.", failing=facts.targets)
+    if not facts.expects_changes and not facts.ran:
+        return _failed("Nothing was run, and no file was changed.")
+    if not facts.expects_changes and (failed := failed_command(facts)):
+        command = failed["command"].removeprefix("tool:")
+        return _failed(f"`{command}` did not succeed.", f"`{command}`:\n{failed['failure']}")
     if facts.is_users_command:
         return None
     if facts.forbidden:
         return _failed(f"{listed(facts.forbidden)} was changed without permission.")
-    for change in facts.changes:
+    from_git = facts.from_git or ()
+    for change in (each for each in facts.changes if each.path not in from_git):
         error = change.after and syntax_error(change.path, change.after)
         if error and not (change.before and syntax_error(change.path, change.before)):
             return _failed(f"{change.path} no longer parses: {error}")
     for path, reason in weakened_tests(facts).items():
-        if path not in facts.tests_to_update:
+        if path not in (*facts.tests_to_update, *from_git):
             return _failed(f"A test was weakened: {reason}.")
     return None
 
@@ -69,18 +71,13 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
         if copy := other_copy(facts):
             summary += f" Note that {copy}."
         return _failed(summary, "\n".join(filter(None, texts)), failing)
-    if propped := [test for each in facts.checked for test in each.propped]:
-        return _failed(f"A test was weakened: {listed(propped)} passes only because test files were edited.")
-    if gone := [
-        test for test in vanished_tests(facts) if test.partition("::")[0] not in facts.tests_to_update
-    ]:
+    if bent := [test for each in facts.checked for test in each.pass_only_with_edited_tests]:
+        return _failed(f"A test was weakened: {listed(bent)} passes only because test files were edited.")
+    may_differ = (*facts.tests_to_update, *(facts.from_git or ()))
+    if gone := [test for test in vanished_tests(facts) if test.partition("::")[0] not in may_differ]:
         return _failed(f"No longer run: {listed(gone)}.")
     for each in facts.checked:
         label, problems = each.result.check.label(), each.comparison.new_problems
-        # A blemish in the witness must not cost the fix. `left_out` names it.
-        problems = [problem for problem in problems if problem not in problems_in_witness(facts)]
-        if label in facts.static_targets and len(each.result.problems) >= facts.static_targets[label]:
-            problems = each.result.problems
         if problems:
             detail = "\n".join(map(str, problems[:5]))
             return _failed(f"{label} reports: {problems[0]}", f"{label} reports:\n{detail}")
@@ -88,55 +85,53 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
 
 
 def _remaining(facts: Facts) -> list[str]:
-    """The targets that still fail. For a file that did not load, those are the failing tests in it."""
+    """The task's own tests that still fail. A file that did not load stands for the tests in it."""
+    if not facts.targets:
+        is_unproved_fix = facts.is_bug and not _is_shown(facts)
+        return failing_in_changed_code(facts.changes, facts.checked) if is_unproved_fix else []
     failing = [test for each in facts.checked for test in each.comparison.still_failing]
     whole_run = any(each.result.check.command in facts.targets for each in facts.checked)
     return [test for test in failing if whole_run or {test, test.partition("::")[0]} & set(facts.targets)]
 
 
+def _is_shown(facts: Facts) -> bool:
+    """Whether some test fails on the old code and passes on the new."""
+    return any(each.comparison.fixed or each.proving for each in facts.checked)
+
+
 def _success(facts: Facts) -> Verdict:
     if not facts.expects_changes:
-        return Verdict(status="unchecked", summary=_what_ran(facts), not_checked=["what they did"])
+        return _after_commands(facts)
     passing = {test for each in facts.checked for test in each.comparison.passing}
     fixed = {test for each in facts.checked for test in each.comparison.fixed}
     green = bool(facts.targets) and fixed >= set(facts.targets)
-    is_reproduced = any(
-        facts.witness in each.reproducing or (facts.must_reproduce and each.reproducing)
-        for each in facts.checked
-    )
-    shown = green or bool(fixed & set(facts.related)) or is_reproduced
     updated, gaps = weakened_tests(facts), left_out(facts)
     # A test that was told to expect something else is no longer the one that failed.
     proved_by = sorted(test for test in fixed if test.partition("::")[0] not in updated)
     proved_by += [test for each in facts.checked for test in each.proving if test not in proved_by]
-    doubt = why_unproved(facts, passing, green=green, shown=shown) or (
-        "" if proved_by else why_not_run(facts)
-    )
-    if doubt:
+    doubt = why_unproved(facts, passing, green=green, shown=_is_shown(facts))
+    if doubt := doubt or ("" if proved_by else why_not_run(facts)):
         return Verdict(status="unchecked", summary=f"Changed, but {doubt}.", not_checked=gaps)
-    if shown and proved_by:
+    if facts.is_bug and proved_by:
         summary = "The failure is gone, and no test broke."
     elif proved_by:
         summary = f"The change is shown by {listed(proved_by)}, and no test broke."
     else:
         summary = "Nothing broke, but no test shows the change."
-    if facts.witness in proved_by:
-        summary += (
-            f" Mini Cursor wrote {facts.witness} from your words, so see that it asks for the right thing."
-        )
     if updated:
         summary += f" You let the expectations change in {', '.join(updated)}."
-    turned_green = shown and not updated
+    none_left = green or not any(each.comparison.still_failing for each in facts.checked)
+    turned_green = facts.is_bug and bool(proved_by) and none_left and not updated
     return Verdict(
         status="passed", summary=summary, turned_green=turned_green, proved_by=proved_by, not_checked=gaps
     )
 
 
-def _what_ran(facts: Facts) -> str:
-    replaced = [
-        f"`{failed}` did not succeed. The model ran `{other}` in its place, which did."
-        for failed, other in facts.replaced_commands.items()
-    ]
-    if replaced:
-        return " ".join(replaced)
-    return "The commands succeeded." if facts.commands else "The tool was called."
+def _after_commands(facts: Facts) -> Verdict:
+    outcomes = {each["command"]: each["failure"] for each in facts.ran}
+    failed = [f"`{command}`" for command in facts.plan.commands if outcomes.get(command)]
+    if failed:
+        summary = f"{listed(failed)} did not succeed, and what ran after it did."
+    else:
+        summary = "The plan's commands succeeded." if any(outcomes.values()) else "The commands succeeded."
+    return Verdict(status="unchecked", summary=summary, not_checked=["what they did", *left_out(facts)])

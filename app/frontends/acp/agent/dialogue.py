@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from ....core.errors import Cancelled, SetupError
 from ....schemas.events import Approval, Done, Event, Notice
-from ....session import Conversation, Outcome, Session, own_commands
+from ....session import MODES, Conversation, Outcome, Session, own_commands
 from ...bridge import Bridge
 from ...commands import SHARED
 from .. import FEEDBACK, STATUS
@@ -31,8 +31,9 @@ _COMMANDS = {
     "stop": "Stop a background process",
     "steer": "While a task runs: words for the model's next step",
     "queue": "List the waiting tasks, or add one",
+    "permissions": "Show the mode, or switch to plan, ask or auto",
 }
-_DURING_A_TASK = ("steer", "queue", "ps", "stop")
+_DURING_A_TASK = ("steer", "queue", "ps", "stop", "permissions")
 
 
 class Dialogue:
@@ -42,6 +43,7 @@ class Dialogue:
         self._updates = Updates(conversation.root)
         self._stopping = asyncio.Event()
         self._awaiting_feedback: Approval | None = None
+        self._shown_mode = ""
         self._turn: asyncio.Task[Outcome | None] | None = None
 
     def require_idle(self) -> None:
@@ -52,6 +54,7 @@ class Dialogue:
         name, argument = _command_in(text)
         if name in _DURING_A_TASK and self._turn and not self._turn.done():
             await self._tell(await asyncio.to_thread(self._perform, name, argument))
+            await self._announce_mode()
             return schema.PromptResponse(stop_reason="end_turn")
         self.require_idle()
         self._stopping.clear()
@@ -83,6 +86,23 @@ class Dialogue:
         if self.session.unfinished_task():
             await self._tell("The last task is unfinished. `/resume` resumes it.")
 
+    def modes(self) -> schema.SessionModeState:
+        """For the editor's own control."""
+        self._shown_mode = self.session.mode
+        known = [
+            schema.SessionMode(id=name, name=name.title(), description=does) for name, does in MODES.items()
+        ]
+        return schema.SessionModeState(current_mode_id=self._shown_mode, available_modes=known)
+
+    async def switch_mode(self, mode: str) -> None:
+        self.session.switch_mode(mode)
+        await self._announce_mode()
+
+    async def _announce_mode(self) -> None:
+        if (mode := self.session.mode) != self._shown_mode:
+            self._shown_mode = mode
+            await self._send([schema.CurrentModeUpdate(current_mode_id=mode)])
+
     async def offer_commands(self) -> None:
         known = _COMMANDS | own_commands(self.session.root)
         commands = [schema.AvailableCommand(name=name, description=does) for name, does in known.items()]
@@ -96,6 +116,7 @@ class Dialogue:
         ):
             await self._tell(f"Next: {task}")
             outcome = await self._see_through(partial(self.session.send, task))
+        await self._announce_mode()
         return outcome
 
     async def _see_through(self, action: Callable[[], object]) -> Outcome | None:
@@ -194,6 +215,8 @@ class Dialogue:
 def _command_in(text: str) -> tuple[str, str]:
     """The name is empty for a text that is no command."""
     word, _, rest = text.partition(" ")
+    if word == "/mode":
+        return "permissions", rest.strip()
     return (word[1:], rest.strip()) if word.startswith("/") else ("", text)
 
 

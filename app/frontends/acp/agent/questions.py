@@ -5,6 +5,7 @@ from pathlib import Path
 from acp import schema
 
 from ....schemas.approval import Question
+from ....session import WITHOUT_FEEDBACK
 from .. import FEEDBACK
 from ..markdown import block
 from .diffs import edits
@@ -20,15 +21,17 @@ _OPTIONS: dict[str, tuple[str, schema.PermissionOptionKind]] = {
     FEEDBACK: ("Say what to change", "reject_once"),
     "never": ("Never in this folder", "reject_always"),
 }
+_AT_A_LIMIT = {"yes": "Go on", "no": "Stop, and keep the work"}
 _KINDS: dict[str, schema.ToolKind] = {"plan": "edit", "write": "edit", "stuck": "edit", "command": "execute"}
 
 
 def options_of(question: Question) -> list[schema.PermissionOption]:
     """The plain yes and no come first of their kinds, which is what a client that chooses by kind takes."""
     offered = {*question.options, *(() if question.kind == "stuck" else ("yes", "no"))}
-    offered |= set() if question.kind == "trust" else {FEEDBACK}
+    offered |= set() if question.kind in WITHOUT_FEEDBACK else {FEEDBACK}
+    names = _AT_A_LIMIT if question.kind == "limit" else {}
     return [
-        schema.PermissionOption(option_id=answer, name=name, kind=kind)
+        schema.PermissionOption(option_id=answer, name=names.get(answer, name), kind=kind)
         for answer, (name, kind) in _OPTIONS.items()
         if answer in offered
     ]

@@ -77,10 +77,12 @@ class Agent:
     async def new_session(self, cwd: str, mcp_servers: list[Any], **more: Any) -> schema.NewSessionResponse:
         with _explained():
             conversation = Conversation.new(self._folder(cwd))
-            self._open(conversation, mcp_servers, yes=more.get(YES) is True)
-        return schema.NewSessionResponse(session_id=conversation.id)
+            dialogue = self._open(conversation, mcp_servers, yes=more.get(YES) is True)
+            return schema.NewSessionResponse(session_id=conversation.id, modes=dialogue.modes())
 
-    async def load_session(self, cwd: str, session_id: str, mcp_servers: list[Any], **_: Any) -> None:
+    async def load_session(
+        self, cwd: str, session_id: str, mcp_servers: list[Any], **_: Any
+    ) -> schema.LoadSessionResponse:
         with _explained():
             conversation = self._conversation(session_id)
             if conversation.root != self._folder(cwd):
@@ -88,6 +90,11 @@ class Agent:
             dialogue = self._open(conversation, mcp_servers)
             await dialogue.replay()
             await dialogue.offer_commands()
+            return schema.LoadSessionResponse(modes=dialogue.modes())
+
+    async def set_session_mode(self, session_id: str, mode_id: str, **_: Any) -> None:
+        with _explained():
+            await self._dialogue(session_id).switch_mode(mode_id)
 
     async def list_sessions(self, cwd: str | None = None, **_: Any) -> schema.ListSessionsResponse:
         with _explained():
@@ -95,15 +102,18 @@ class Agent:
             return schema.ListSessionsResponse(sessions=[_listed(each, cwd) for each in found])
 
     async def prompt(self, session_id: str, prompt: list[Any], **_: Any) -> schema.PromptResponse:
-        if session_id not in self._dialogues:
-            raise RequestError(_NOT_FOUND, f"The conversation {session_id} is not open. Start or load one.")
-        dialogue = self._dialogues[session_id]
+        dialogue = self._dialogue(session_id)
         with _explained():
             return await dialogue.prompt(task_of(prompt, dialogue.session.root))
 
     async def cancel(self, session_id: str, **_: Any) -> None:
         if dialogue := self._dialogues.get(session_id):
             dialogue.cancel()
+
+    def _dialogue(self, name: str) -> Dialogue:
+        if name not in self._dialogues:
+            raise RequestError(_NOT_FOUND, f"The conversation {name} is not open. Start or load one.")
+        return self._dialogues[name]
 
     def _folder(self, cwd: str) -> Path:
         if not self._root and not Path(cwd).is_absolute():
@@ -120,7 +130,10 @@ class Agent:
             raise RequestError(_NOT_FOUND, str(error).partition(" --continue")[0]) from error
 
     def _open(self, conversation: Conversation, servers: list[Any], *, yes: bool = False) -> Dialogue:
-        dialogue = Dialogue(self._editor, conversation, self._flags | server_flags(servers), self._yes or yes)
+        flags, yes = self._flags | server_flags(servers), self._yes or yes
+        if earlier := self._dialogues.get(conversation.id):
+            flags["mode"], yes = earlier.session.flags["mode"], earlier.session.yes
+        dialogue = Dialogue(self._editor, conversation, flags, yes)
         self._dialogues[conversation.id] = dialogue
         return dialogue
 

@@ -25,6 +25,7 @@ Update = (
     | schema.ToolCallProgress
     | schema.AgentPlanUpdate
     | schema.AvailableCommandsUpdate
+    | schema.CurrentModeUpdate
     | schema.UsageUpdate
 )
 _TOOLS: dict[schema.ToolKind, tuple[str, ...]] = {

@@ -42,17 +42,24 @@ export const checkLine = (check) =>
     text("span", text("b", CHECK_STAGES[check.stage] ?? check.stage), " ", text("code", check.command), " ", check.summary),
   );
 
+/** A call's arguments. Each of several `edits` gets rows of its own. */
+function entriesOf({ edits, ...others }) {
+  const rowsOf = (edit, index) => Object.entries(edit).map(([key, value]) => [`${key} ${index + 1}`, value]);
+  const isList = Array.isArray(edits) && edits.every((edit) => edit instanceof Object);
+  const more = isList ? edits.flatMap(rowsOf) : [["edits", edits]];
+  return [...Object.entries(others), ...(edits === undefined ? [] : more)];
+}
+
 export class ToolCard {
   #mark = text("span.mark.spinner");
   #arguments;
   #diff = "";
-  #judgedBy = new Set();
   #diffs = text("div.files");
 
   constructor({ name, arguments: given }) {
     const main = MAIN_ARGUMENTS.filter((key) => key in given).map((key) => given[key]);
     const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-    const rows = Object.entries(given).map(([key, value]) => [text("dt", key), text("dd", shown(value))]);
+    const rows = entriesOf(given).map(([key, value]) => [text("dt", key), text("dd", shown(value))]);
     this.#arguments = text("dl.arguments", ...rows);
     const heading = [text("b", name), text("code.grow", main.map(shown).join(" ")), this.#mark];
     this.element = fold("tool", heading, this.#arguments, this.#diffs);
@@ -78,13 +85,11 @@ export class ToolCard {
     if (this.isOpen) this.#setMark(null);
   }
 
-  /** A check may also be of candidates that were tried in memory, and have no card. */
   isJudgedBy(check) {
-    return check.stage === "candidate" && Boolean(this.#diff) && !this.#judgedBy.has(check.command);
+    return check.stage === "candidate" && Boolean(this.#diff);
   }
 
   judge(check) {
-    this.#judgedBy.add(check.command);
     this.element.querySelector("summary b").textContent = check.summary;
     this.element.lastChild.append(checkLine(check));
     this.#setMark(check.ok);
@@ -98,7 +103,7 @@ export class ToolCard {
   }
 }
 
-/** A weak model may try dozens of repairs. They share one card. */
+/** A small model may try many repairs. They share one card. */
 export class Candidates {
   #heading = text("b");
   #latest = text("span.grow.muted");

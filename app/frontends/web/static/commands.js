@@ -9,6 +9,8 @@ const COMMANDS = {
   run: { description: "run a command, and show the model its output", act: run },
   undo: { description: "take back the last task's changes, or one file's", act: (chat, path) => move(chat, "undo", path) },
   redo: { description: "apply them again", act: (chat) => move(chat, "redo", "") },
+  permissions: { description: "show the mode, or switch to plan, ask or auto", act: permissions },
+  mode: { description: "the same as /permissions", act: permissions },
   new: { description: "start a new conversation", act: () => press("new") },
   settings: { description: "change the model, tools and MCP servers", act: () => press("open-settings") },
 };
@@ -39,6 +41,19 @@ async function move(chat, verb, argument) {
   const did = moved.is_held ? "" : `${verb === "undo" ? "Undone" : "Applied again"}: ${moved.files.join(", ")}. `;
   chat.say(did + describeRestore(moved));
   return true;
+}
+
+async function permissions(chat, mode) {
+  const now = await chat.attempt(async () => {
+    const id = await chat.begin();
+    const path = conversationPath(id, "/mode");
+    if (!mode) return call("GET", path);
+    const switched = await call("PUT", path, { mode: mode.toWellFormed() });
+    chat.unstoredId = id;
+    return switched;
+  });
+  if (now) chat.say(`The mode is ${now.mode}. ${now.description}`);
+  return Boolean(now);
 }
 
 async function run(chat, command) {

@@ -17,6 +17,8 @@ export class Conversation {
   news = "";
   isStopping = false;
   canGoForward = false;
+  /** The server's id for a conversation whose mode was switched before its first task. It has no log to show yet. */
+  unstoredId = null;
   #runs = [];
   #takenBack = new Set();
   #stepper;
@@ -52,7 +54,7 @@ export class Conversation {
     if (this.isBusy) return this.add("queue", query);
     const before = this.state;
     this.#set({ state: "running", progress: null });
-    const body = { query: query.toWellFormed(), workspace: this.workspace, conversation_id: this.id };
+    const body = { query: query.toWellFormed(), workspace: this.workspace, conversation_id: this.id ?? this.unstoredId };
     // It is not given up when the page moves on, since nobody could then say whether the task had started.
     this.#starting = Promise.resolve(this.#following).then(() => this.attempt(() => request("POST", "/chat", { body })));
     const response = await this.#starting;
@@ -100,7 +102,8 @@ export class Conversation {
   /** For an action that needs a conversation before it has a task. */
   async begin() {
     const path = withQuery("/conversations", { workspace: this.workspace });
-    return this.id ?? (await call("POST", path)).conversation_id;
+    await this.#starting;
+    return this.id ?? this.unstoredId ?? (await call("POST", path)).conversation_id;
   }
 
   async post(rest, body) {

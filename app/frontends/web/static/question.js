@@ -2,7 +2,7 @@ import { button } from "./buttons.js";
 import { diffCards } from "./diff.js";
 import { make, text } from "./dom.js";
 
-export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck", clarify: "The model asks" };
+export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck", clarify: "The model asks", limit: "Limit reached" };
 const LABELS = {
   yes: "Approve",
   no: "Reject",
@@ -13,6 +13,8 @@ const LABELS = {
   keep: "Keep this attempt",
   restore: "Restore the files",
 };
+const OWN_LABELS = { stuck: { no: "Give up" }, limit: { yes: "Go on", no: "Stop, and keep the work" } };
+const WITHOUT_FEEDBACK = ["trust", "limit"];
 const PLACEHOLDERS = { plan: "Or ask about the plan, or say what to change", stuck: "Or give a hint to go on", clarify: "Your answer" };
 const VERDICTS = {
   good: /^(y|yes|once|e|each|conversation|always)$/i,
@@ -30,24 +32,25 @@ function choices({ kind, options = [], diff }) {
 export class Question {
   #controls;
   #takesAnyText;
+  #ownLabels;
 
   constructor(question, reply) {
     this.id = question.id;
     this.#takesAnyText = question.kind === "clarify";
+    this.#ownLabels = OWN_LABELS[question.kind] ?? {};
     const answer = async (words, note = "") => {
       this.#controls.disabled = true;
       this.element.focus({ preventScroll: true });
       this.#controls.disabled = await reply(question.id, words, note);
     };
     const typed = () => this.#controls.querySelector("input")?.value ?? "";
-    const label = (choice) => (question.kind === "stuck" && choice === "no" ? "Give up" : LABELS[choice]);
     const buttons = choices(question).map((choice, index) =>
-      button(label(choice) ?? choice, () => answer(choice, typed()), index ? "" : "primary"),
+      button(this.#ownLabels[choice] ?? LABELS[choice] ?? choice, () => answer(choice, typed()), index ? "" : "primary"),
     );
     this.#controls = text(
       "fieldset",
       text("div.actions", buttons),
-      question.kind !== "trust" && feedbackForm(question.kind, answer),
+      !WITHOUT_FEEDBACK.includes(question.kind) && feedbackForm(question.kind, answer),
     );
     this.element = make(
       "div.question",
@@ -60,7 +63,7 @@ export class Question {
 
   answered(words) {
     const verdict = !this.#takesAnyText && Object.keys(VERDICTS).find((name) => VERDICTS[name].test(words.trim()));
-    const said = { yes: "Approved", no: "Rejected" }[words] ?? LABELS[words] ?? words;
+    const said = this.#ownLabels[words] ?? { yes: "Approved", no: "Rejected" }[words] ?? LABELS[words] ?? words;
     this.close(verdict ? text(`p.verdict.${verdict}`, said) : text("p.verdict", "You said: ", text("q", words)));
   }
 

@@ -49,6 +49,8 @@ export class Stepper {
         return event.stage === "testing" ? testing : OF_STAGE[event.stage];
       case "plan":
         return "Approve";
+      case "approval":
+        return event.kind === "plan" && "Approve";
       case "tool_call":
         return isApproved && "Edit";
       case "check":
@@ -63,7 +65,7 @@ export class Stepper {
   #judge(event) {
     const outcomes = this.#outcomes;
     if (event.type === "route" && event.task_type !== "debugging" && event.task_type !== "refactoring") outcomes.Search = true;
-    if (event.type === "plan") outcomes.Plan = true;
+    if (event.plan) outcomes.Plan = true;
     if (event.type === "message") outcomes.Answer = true;
     if (event.type === "review") outcomes.Review = !event.requires_changes;
     if (event.type === "tool_call" && this.#step === "Edit") outcomes.Approve = true;

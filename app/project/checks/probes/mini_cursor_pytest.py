@@ -86,10 +86,6 @@ class _Reporter:
         elif report.skipped or (report.when == "call" and report.passed and not hasattr(report, "context")):
             self._result(report, report.outcome, None)
 
-    def pytest_assertrepr_compare(self, op: str, left: object) -> None:
-        if op == "==":
-            self.report.compared(left)
-
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         self.report.end_trace(self._id(nodeid))
         self.report.stop()

@@ -99,9 +99,6 @@ class Report:
         self._tracer: Tracer | None = None
         changed = json.loads(os.environ.pop("IN_MINI_CURSOR_CHANGED", "{}"))
         self._reach = importlib.import_module("mini_cursor_reach").Reach(changed) if changed else None
-        variants = os.environ.pop("IN_MINI_CURSOR_SCREEN", None)
-        self._screen = importlib.import_module("mini_cursor_screen").Screen(variants) if variants else None
-        self._running = ""
         if hasattr(faulthandler, "register"):
             faulthandler.register(signal.SIGTERM, self._stack, all_threads=False, chain=True)
         self.write("open")
@@ -116,15 +113,9 @@ class Report:
         return cls(Path(folder), seconds)
 
     def result(self, test: str, outcome: str, details: dict[str, Any]) -> None:
-        if self._screen:
-            self._screen.test_ended(outcome)
         self.write("result", id=test, outcome=outcome, **details)
         if self._reach:
             self._reach.test_ended(outcome)
-
-    def compared(self, value: object) -> None:
-        if self._screen:
-            self._screen.compared(self._running, value, self.write)
 
     def write(self, event: str, **fields: Any) -> None:
         self._events.write(json.dumps({"event": event, **fields}) + "\n")
@@ -132,7 +123,6 @@ class Report:
 
     def start(self, test: str, interrupt: bool = True) -> None:
         self.write("start", id=test)
-        self._running = test
         self.watch()
         self._began = time.monotonic()
         can_signal = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
@@ -150,8 +140,6 @@ class Report:
 
     def trace(self) -> None:
         """Called just before a test's own code."""
-        if self._screen:
-            self._screen.try_each(self._running, self.write)
         if self._traced_folder:
             self._tracer = Tracer(self._traced_folder)
 

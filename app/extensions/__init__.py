@@ -1,0 +1,9 @@
+"""Optional behaviour of the agent's loop. To add some, write an `Extension` and list it here."""
+
+from .extension import Extension, Step
+from .formatting import FORMATTING
+
+EXTENSIONS: list[Extension] = [FORMATTING]
+"""Their hooks fire in this order."""
+
+__all__ = ["EXTENSIONS", "Extension", "Step"]

@@ -1,0 +1,36 @@
+"""The interface through which optional behaviour joins the agent's loop."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..schemas.approval import Permit
+from ..schemas.plan import ExecutionPlan
+from ..schemas.transcript import Call, Entry
+from ..tools.tool import Result, Tool, ToolContext
+
+
+@dataclass(frozen=True)
+class Step:
+    """Where the run stands when a hook fires."""
+
+    context: ToolContext
+    transcript: Sequence[Entry]
+    permit: Permit
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Each hook may fire again for the same step, after a crash."""
+
+    tools: Callable[[ToolContext], Sequence[Tool]] = lambda context: ()
+    """Offered beside the built-in tools. The list should not change within a conversation."""
+    before_model: Callable[[Step], str | None] = lambda step: None
+    """Fires before each model call. The model reads the text that it returns."""
+    after_model: Callable[[Step, Entry], str | None] = lambda step, reply: None
+    """Fires after each reply. Text that it returns keeps a model going that has said that it is done."""
+    before_tool: Callable[[Step, Call], None] = lambda step, call: None
+    """Fires once a call is authorized. It blocks the call by raising ToolError, and cannot grant one."""
+    after_tool: Callable[[Step, Call, Result], str | None] = lambda step, call, result: None
+    """Fires after a call that was not refused. The text that it returns is added to the result."""
+    disclose: Callable[[ToolContext, ExecutionPlan], Sequence[str]] = lambda context, plan: ()
+    """Lines for the plan's question, on what it would do. The approved ones are in `permit["disclosed"]`."""

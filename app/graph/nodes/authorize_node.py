@@ -1,0 +1,107 @@
+"""Decides whether the next tool call may run, and asks if it must. It runs nothing itself."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ...core import trust
+from ...core.errors import ToolError
+from ...core.scope import notify
+from ...project.workspace import Change
+from ...prompts.transcript import last_step, pending_calls
+from ...schemas.approval import Answer, Permit
+from ...services import permissions
+from ...services.permissions import Doubt, Preview
+from ...services.planner import plan_of_edits
+from ...tools.registry import resolve
+from ...tools.tool import ToolContext
+from ..env import Env
+from ..state import ended, merged
+from .model_node import LoopState, over
+from .planner_node import offered
+from .toolbox import extension_tools, tool_context
+
+
+def authorize_node(state: LoopState, env: Env) -> LoopState:
+    call = state.get("blocked") or pending_calls(state["transcript"])[0]
+    context = replace(tool_context(state, env), sandbox=not state.get("blocked"))
+    judged = LoopState(call=call, refusal="", answer="", command="", acts=False)
+    try:
+        tool, call = resolve(context, call, extension_tools(context))
+        preview = tool.preview(context, call["args"])
+        judged |= LoopState(call=call, command=preview.command, acts=preview.effect == "runs")
+        return merged(judged, _decide(state, env, context, preview))
+    except ToolError as error:
+        return judged | {"refusal": str(error)}
+
+
+def _decide(state: LoopState, env: Env, context: ToolContext, preview: Preview) -> LoopState:
+    """Raises ToolError for what may not be done at this point of the run."""
+    if preview.question:
+        return _put_question(state, env, preview.question)
+    is_answer_only = state["task_type"] == "analysis" and state["task"]["is_route_fixed"]
+    if is_answer_only and preview.effect in ("plans", "writes"):
+        raise ToolError("The user chose to have an answer only. Say what would have to change.")
+    if not state["approved"] and preview.effect == "writes":
+        return _edits_as_plan(state, env, context)
+    if not state["approved"] and preview.needs_plan:
+        raise ToolError("This needs an approved plan. Call propose_plan first.")
+    if state["approved"] and preview.effect in ("writes", "runs") and env.stance("writes") == "stop":
+        raise ToolError("The user has switched to plan mode, in which no file changes.")
+    permit = state["permit"]
+    if preview.effect == "writes":
+        tests = [test for result in state["checks"]["baseline"].values() for test in result["tests"]]
+        doubt = permissions.doubt_about_edit(env.workspace, permit, preview.changes, tests)
+    else:
+        doubt = permissions.doubt_about_call(env.workspace, permit, preview, state["work"]["interrupted"])
+    follows = Permit(
+        renames=permissions.renames_after(permit, preview.changes),
+        writable=list(dict.fromkeys([*permit["writable"], *preview.guarded])),
+    )
+    return _ask(state, env, preview, doubt, follows) if doubt else {"permit": follows}
+
+
+def _ask(state: LoopState, env: Env, preview: Preview, doubt: Doubt, follows: Permit) -> LoopState:
+    effect = None if doubt.needs_person else preview.effect
+    answer = env.ask(doubt.kind, doubt.summary, effect=effect, diff=doubt.diff, options=doubt.options)
+    if not answer.approved:
+        return _refused(state, doubt, answer)
+    if answer.option == "always" and preview.trust:
+        trust.decide(env.root, *preview.trust, trusted=True)
+    if answer.option == "conversation":
+        env.context.get("command_rules", []).append(preview.rule)
+    if doubt.kind == "write" and not answer.by_person:
+        notify(f"Also changing {', '.join(change.path for change in preview.changes)}, beyond the plan.")
+    return {"permit": follows | doubt.grants}
+
+
+def _refused(state: LoopState, doubt: Doubt, answer: Answer) -> LoopState:
+    if answer.by_person:
+        refusal = f"{doubt.reason} The user refused. {answer.note}"
+        return merged(LoopState(refusal=refusal.strip()), _noted(state, answer.note))
+    if doubt.advice:
+        notify(doubt.advice, once=True)
+    return {"refusal": f"{doubt.reason} It needs a person's approval, and there is nobody to ask.".strip()}
+
+
+def _put_question(state: LoopState, env: Env, question: str) -> LoopState:
+    """Before approval, an unanswered question ends the run. After it, the work must not be lost to one."""
+    answer = env.ask("clarify", question, effect=None)
+    if not answer.note and not state["approved"]:
+        return merged(LoopState(), ended("rejected", f"The model needs to know: {question}"))
+    return merged(LoopState(answer=answer.note), _noted(state, answer.note))
+
+
+def _noted(state: LoopState, note: str) -> LoopState:
+    return {"task": {"notes": [*state["task"]["notes"], note]}} if note else {}
+
+
+def _edits_as_plan(state: LoopState, env: Env, context: ToolContext) -> LoopState:
+    """The reply's edits stay pending, and are made once the user has approved their diff."""
+    changes: list[Change] = []
+    for pending in pending_calls(state["transcript"]):
+        with suppress(ToolError):  # The model hears of a bad call when its turn comes.
+            tool, call = resolve(context, pending, extension_tools(context))
+            changes += tool.preview(context, call["args"]).changes
+    said = last_step(state["transcript"])[0]["content"].strip() or state["task"]["request"]
+    plan = plan_of_edits(said.partition("\n")[0][:200], changes)
+    return merged(over("planned"), offered(env, plan, changes))

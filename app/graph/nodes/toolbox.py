@@ -1,0 +1,43 @@
+"""The run's state, as tools, extensions and side questions are given it."""
+
+from ...extensions import EXTENSIONS, Step
+from ...prompts.fork import Fork
+from ...tools import registry
+from ...tools.tool import Schema, Tool, ToolContext
+from ..env import Env
+from ..state import AgentState
+from .consent_node import trusted_checks
+
+
+def tool_context(state: AgentState, env: Env) -> ToolContext:
+    return ToolContext(
+        env.workspace,
+        env.settings,
+        env.model.window,
+        is_approved=state["approved"],
+        approved_plan=state["work"]["approved_plan"],
+        writable=state["permit"]["writable"],
+        process_owner=env.context.get("conversation_id") or state["run"]["id"],
+        command_rules=env.context.get("command_rules", ()),
+        trusted_checks=lambda: trusted_checks(state, env),
+    )
+
+
+def step_of(state: AgentState, env: Env) -> Step:
+    return Step(tool_context(state, env), state["transcript"], state["permit"])
+
+
+def extension_tools(context: ToolContext) -> list[Tool]:
+    return [tool for extension in EXTENSIONS for tool in extension.tools(context)]
+
+
+def offered_tools(state: AgentState, env: Env) -> list[Schema]:
+    if not state["run"]["uses_tools"]:
+        return []
+    return registry.offered(env.settings, env.model.window, extension_tools(tool_context(state, env)))
+
+
+def fork_of(state: AgentState, env: Env) -> Fork:
+    """A side question, which follows the transcript and adds nothing to it."""
+    task = state["task"]
+    return Fork(env.model, state["transcript"], task["request"], task["notes"], offered_tools(state, env))

@@ -1,0 +1,62 @@
+"""The one loop: model -> authorize -> run_tool -> model, until the model is done."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from langgraph.graph import START
+
+from ...prompts.transcript import pending_calls
+from ...schemas.events import Stage
+from ..env import Env
+from ..nodes.authorize_node import authorize_node
+from ..nodes.model_node import LoopState, model_node
+from ..nodes.run_tool_node import run_tool_node
+from ..runtime import Compiled, Node, subgraph
+from ..state import AgentState
+from ..steering import steered
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What makes the loop an analyst, a planner or an executor."""
+
+    stage: Stage
+    settle: Node
+    """Turns the way in which the loop ended into the stage's result."""
+    instruction: Callable[[AgentState, Env], str] = lambda state, env: ""
+    """What the model is told when the stage begins."""
+    reminder: Callable[[AgentState], str] = lambda state: ""
+    """What the model is told, once, if it ends in words where a call is due."""
+
+
+def next_in_loop(state: LoopState) -> Literal["model", "authorize", "settle", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    if state.get("is_over"):
+        return "settle"
+    return "authorize" if state.get("blocked") or pending_calls(state["transcript"]) else "model"
+
+
+def after_authorize(state: LoopState) -> Literal["run_tool", "settle", "__end__"]:
+    if state["status"]:
+        return "__end__"
+    return "settle" if state.get("is_over") else "run_tool"
+
+
+def build_agent(policy: Policy) -> Compiled:
+    def model(state: LoopState, env: Env) -> LoopState:
+        env.show_stage(policy.stage)
+        return model_node(state, env, policy.instruction(state, env), policy.reminder(state))
+
+    builder = subgraph(
+        LoopState,
+        model=steered(model),
+        authorize=authorize_node,
+        run_tool=run_tool_node,
+        settle=policy.settle,
+    )
+    for name in (START, "model", "run_tool"):
+        builder.add_conditional_edges(name, next_in_loop)
+    builder.add_conditional_edges("authorize", after_authorize)
+    return builder.compile(name="agent")

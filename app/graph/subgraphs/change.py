@@ -1,0 +1,83 @@
+"""retrieve -> planner -> approval -> executor -> verify -> reviewer, with feedback and retries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from langgraph.graph import END, START
+
+from ...core.models.profile import ModelProfile
+from ...core.settings import Settings
+from .. import router
+from ..env import Env
+from ..nodes import executor_node, planner_node
+from ..nodes.approval_node import approval_node
+from ..nodes.commit_node import commit_node
+from ..nodes.retrieve_node import retrieve_node
+from ..nodes.reviewer_node import reviewer_node, stuck_node
+from ..runtime import Compiled, Node, chain, subgraph
+from ..state import AgentState, Update, ended
+from .agent import Policy, build_agent
+from .checks import build_baseline, build_verify
+
+PLANNER = Policy("planning", planner_node.settle, planner_node.instruction, planner_node.reminder)
+EXECUTOR = Policy("editing", executor_node.settle, executor_node.instruction)
+
+
+@dataclass(frozen=True)
+class WithoutTools:
+    """Another planner and executor, for the models that `serves` accepts.
+
+    The planner returns `offered(...)` or a status. The executor leaves its work in the files.
+    """
+
+    serves: Callable[[ModelProfile, Settings], bool]
+    planner: Node | Compiled
+    executor: Node | Compiled
+
+
+def _needs_tools(state: AgentState, env: Env) -> Update:
+    return ended("failed", "A change needs a model that can call tools. Choose one with `mini-cursor setup`.")
+
+
+TOOLS_REQUIRED = WithoutTools(lambda model, settings: not model.tools, _needs_tools, _needs_tools)
+"""Stands in when the `small_model` package is absent."""
+
+
+def build_change(without_tools: WithoutTools) -> Compiled:
+    planner, executor = build_agent(PLANNER), build_agent(EXECUTOR)
+    builder = subgraph(
+        retrieve=retrieve_node,
+        commit=commit_node,
+        planner=_either(planner, without_tools.planner),
+        approval=approval_node,
+        baseline=build_baseline(),
+        executor=_either(executor, without_tools.executor),
+        verify=build_verify(),
+        reviewer=reviewer_node,
+        stuck=stuck_node,
+    )
+    builder.add_conditional_edges(START, router.to_change)
+    chain(builder, "retrieve", "planner", "approval")
+    chain(builder, "commit", "approval")
+    builder.add_conditional_edges("approval", router.after_approval)
+    chain(builder, "baseline", "executor")
+    builder.add_conditional_edges("executor", router.after_executor)
+    chain(builder, "verify", "reviewer")
+    builder.add_conditional_edges("reviewer", router.after_review)
+    chain(builder, "stuck", "executor")
+    return builder.compile(name="change")
+
+
+def _either(agent: Compiled, without_tools: Node | Compiled) -> Compiled:
+    builder = subgraph(agent=agent, without_tools=without_tools)
+    builder.add_conditional_edges(START, _uses_agent, {True: "agent", False: "without_tools"})
+    builder.add_conditional_edges("agent", _has_lost_tools, {True: "without_tools", False: END})
+    return builder.compile(name="either")
+
+
+def _uses_agent(state: AgentState) -> bool:
+    return state["run"]["uses_tools"] or state["work"]["is_scripted"]
+
+
+def _has_lost_tools(state: AgentState) -> bool:
+    return state["work"]["ending"] == "no_tools" and not state["status"]

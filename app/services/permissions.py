@@ -1,0 +1,186 @@
+"""What each mode lets a tool do, what an approved plan covers, and the question for what it does not."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..core import trust
+from ..core.errors import ToolError
+from ..core.settings import Settings
+from ..project.index.pins import written_pins
+from ..project.workspace import Change, FileChange, Workspace, protected
+from ..schemas.approval import Answer, Permit, QuestionKind
+from ..schemas.plan import ExecutionPlan
+from ..schemas.task import Effect, Mode
+from .evidence import renames_in, weakenings
+
+Stance = Literal["allow", "ask", "stop"]
+
+MODES: dict[Mode, dict[Effect, Stance]] = {
+    "plan": {"reads": "allow", "reaches_out": "allow", "runs": "ask", "plans": "stop", "writes": "stop"},
+    "ask": {"reads": "allow", "reaches_out": "allow", "runs": "ask", "plans": "ask", "writes": "ask"},
+    "auto": {"reads": "allow", "reaches_out": "allow", "runs": "allow", "plans": "allow", "writes": "allow"},
+}
+"""For what no plan or rule covers. A doubt that is only for a person is asked in every mode."""
+UNTRACKED = "This folder is too large for undo to cover all that a command changes."
+_TESTS_NEED_LEAVE = (
+    "--yes does not let a test's expectations change. MINI_CURSOR_UPDATE_TESTS=true lets a plan do that."
+)
+_FILE_NEEDS_LEAVE = "--yes does not cover a protected file. Pin it as @{0}, or pass --allow-file {0}."
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a tool call would do."""
+
+    effect: Effect
+    """It may be milder than the tool's own, as for a command that only reads."""
+    changes: Sequence[Change] = ()
+    question: str = ""
+    """What the call asks the user."""
+    command: str = ""
+    """The name under which a plan allows the call, and its outcome is recorded."""
+    about: str = ""
+    """The call, as the user is shown it."""
+    guarded: Mapping[str, str] = field(default_factory=dict)
+    """The protected files that a command names, each with the name that protects it."""
+    warning: str = ""
+    """Why only a person can allow the call."""
+    is_allowed: bool = False
+    """A rule of the settings or of this conversation allows it."""
+    rule: str = ""
+    """What the answer `conversation` allows."""
+    rule_in_words: str = ""
+    trust: tuple[str, str] | None = None
+    """The topic and key under which the answer `always` is kept."""
+    needs_plan: bool = False
+    """What the call writes cannot be thrown away, so it does not run before approval."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The question that a call needs."""
+
+    kind: QuestionKind
+    summary: str
+    reason: str = ""
+    """For the model, if the call is refused."""
+    needs_person: bool = False
+    advice: str = ""
+    """For the user, if there was no person to ask."""
+    diff: str | None = None
+    options: Sequence[str] = ()
+    grants: Permit = field(default_factory=lambda: Permit())
+    """What a yes changes in the permit."""
+
+
+def unlocked_files(workspace: Workspace, settings: Settings, request: str) -> list[str]:
+    """Prose grants nothing. Only an `@` pin or `allow_files` lets `--yes` cover a protected file."""
+    paths = []
+    for name in (*(pin.path for pin in written_pins(request)), *settings.allow_files):
+        with suppress(ToolError):
+            paths.append(workspace.relative(name))
+    return paths
+
+
+def locked(guarded: Mapping[str, str], permit: Permit) -> list[str]:
+    """Of protected files, each with the name that protects it, those that need a person."""
+    return [path for path, name in guarded.items() if {path, name}.isdisjoint(permit["unlocked"])]
+
+
+def permit_for(
+    workspace: Workspace, settings: Settings, permit: Permit, plan: ExecutionPlan, answer: Answer
+) -> Permit:
+    """What approving `plan` adds to the permit."""
+    withheld = [] if answer.by_person else locked(protected(workspace.root, plan.files_to_change), permit)
+    tests = plan.tests_to_update if answer.by_person or settings.update_tests else []
+    return Permit(
+        by_person=answer.by_person,
+        each_edit=permit["each_edit"] or answer.option == "each",
+        writable=_joined(permit["writable"], [path for path in plan.files_to_change if path not in withheld]),
+        commands=_joined(permit["commands"], plan.commands),
+        tests_to_update=_joined(permit["tests_to_update"], tests),
+    )
+
+
+def unasked_weakenings(
+    workspace: Workspace, permit: Permit, changes: Sequence[Change], tests: Collection[str]
+) -> dict[str, str]:
+    """Judged against the files as the run found them: a test that it wrote is its own to correct."""
+    so_far = workspace.changes()
+    first = {change.path: change.before for change in so_far}
+    overall = [FileChange(each.path, first.get(each.path, each.before), each.after, "") for each in changes]
+    renames = renames_in(so_far) | renames_after(permit, changes)
+    found = weakenings(overall, renames, tests)
+    return {path: reason for path, reason in found.items() if path not in permit["tests_to_update"]}
+
+
+def renames_after(permit: Permit, changes: Sequence[Change]) -> dict[str, str]:
+    return permit["renames"] | {old: new for change in changes for old, new in change.renames.items()}
+
+
+def doubt_about_edit(
+    workspace: Workspace, permit: Permit, changes: Sequence[Change], tests: Collection[str]
+) -> Doubt | None:
+    """`tests` are the ids of the tests that the project has."""
+    weakening = unasked_weakenings(workspace, permit, changes, tests)
+    beyond = [change.path for change in changes if change.path not in permit["writable"]]
+    if not (beyond or weakening or permit["each_edit"]):
+        return None
+    guarded = locked(protected(workspace.root, beyond), permit)
+    unplanned = [path for path in beyond if path not in guarded]
+    reasons = [f"Not in the plan: {', '.join(unplanned)}."] if unplanned else []
+    reasons += [f"Protected: {', '.join(guarded)}."] if guarded else []
+    reasons += [f"This changes what the tests check: {reason}." for reason in weakening.values()]
+    advice = [_FILE_NEEDS_LEAVE.format(path) for path in guarded[:1]] + [_TESTS_NEED_LEAVE] * bool(weakening)
+    return Doubt(
+        "write",
+        "\n".join([*reasons, f"Allow this edit to {', '.join(change.path for change in changes)}?"]),
+        reason=" ".join(reasons),
+        needs_person=bool(weakening or guarded or permit["each_edit"]),
+        advice=" ".join(advice),
+        diff="".join(change.diff for change in changes),
+        grants=Permit(
+            writable=_joined(permit["writable"], beyond),
+            tests_to_update=_joined(permit["tests_to_update"], weakening),
+        ),
+    )
+
+
+def doubt_about_call(
+    workspace: Workspace, permit: Permit, preview: Preview, interrupted: Collection[str]
+) -> Doubt | None:
+    """For a call that is no edit. `interrupted` are the commands whose outcome is unknown."""
+    warning = _warning(permit, preview, interrupted)
+    if not warning and _is_covered(workspace, permit, preview):
+        return None
+    about = preview.about if workspace.tracks_commands() else f"{preview.about}\n{UNTRACKED}"
+    if warning:
+        return Doubt("command", f"{about}\n{warning}\nRun it?", reason=warning, needs_person=True)
+    if not preview.rule:
+        return Doubt("command", f"{about}\nRun it?" if preview.about else "Allow this call?")
+    allows = f"`conversation` and `always` also allow: {preview.rule_in_words or preview.rule}"
+    return Doubt("command", f"{about}\nRun it? {allows}", options=["once", "conversation", "always"])
+
+
+def _warning(permit: Permit, preview: Preview, interrupted: Collection[str]) -> str:
+    if preview.command in interrupted:
+        return "It was interrupted before, and may have run in part or in full."
+    if preview.warning:
+        return preview.warning
+    was_read_in_plan = preview.command in permit["commands"] and permit["by_person"]
+    guarded = [path for path in locked(preview.guarded, permit) if path not in permit["writable"]]
+    if guarded and not was_read_in_plan:
+        return f"It may change {', '.join(guarded)}."
+    return "It may change files." if preview.needs_plan and permit["each_edit"] else ""
+
+
+def _is_covered(workspace: Workspace, permit: Permit, preview: Preview) -> bool:
+    if preview.effect != "runs" or preview.is_allowed or preview.command in permit["commands"]:
+        return True
+    return bool(preview.trust and trust.decision(workspace.root, *preview.trust))
+
+
+def _joined(first: Iterable[str], second: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys([*first, *second]))
