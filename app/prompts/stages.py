@@ -18,8 +18,8 @@ PLAN = (
 PLAN_OR_CONCLUDE = "Nothing has changed yet. Call propose_plan, or conclude if you will change nothing."
 TEST_FIRST = "Unless a test shows the fault already, plan one that does, and write it before the fix."
 EDIT = (
-    "Approved. Carry out the whole plan, and run its commands yourself. Keep the code's style, and never "
-    "weaken a test. The project's checks run when you are done: then say so in one sentence."
+    "Approved. Carry out the whole plan now, by calling the tools. Keep the code's style, and never weaken "
+    "a test. The project's checks run after your first reply that has no call, so keep that to one sentence."
 )
 FEEDBACK = (
     "The user did not approve, and says: {note}\nPropose another plan or, if that is a question, answer it."

@@ -27,6 +27,7 @@ UNTRACKED = "This folder is too large for undo to cover all that a command chang
 _TESTS_NEED_LEAVE = (
     "--yes does not let a test's expectations change. MINI_CURSOR_UPDATE_TESTS=true lets a plan do that."
 )
+_FIX_THE_CODE = "Leave the test as it is, and change the code that it tests."
 _FILE_NEEDS_LEAVE = "--yes does not cover a protected file. Pin it as @{0}, or pass --allow-file {0}."
 
 
@@ -137,7 +138,7 @@ def doubt_about_edit(
     return Doubt(
         "write",
         "\n".join([*reasons, f"Allow this edit to {', '.join(change.path for change in changes)}?"]),
-        reason=" ".join(reasons),
+        reason=" ".join([*reasons, _FIX_THE_CODE] if weakening else reasons),
         needs_person=bool(weakening or guarded or permit["each_edit"]),
         advice=" ".join(advice),
         diff="".join(change.diff for change in changes),

@@ -69,6 +69,8 @@ def gather(
             for_task=True,
             by_meaning=by_meaning,
         )
+        if only_sure:
+            ranking = replace(ranking, hits=_with_named_raised(query, ranking.hits))
         if only_sure and not _is_small(root, tokens):
             ranking = replace(ranking, hits=_with_doubts_unscored(query, ranking.hits))
         pins = rebuilding(lambda: _pins(root, query)) if "@" in query else []
@@ -79,6 +81,12 @@ def _is_small(root: Path, tokens: int) -> bool:
     """Whether the whole project would fit. Reading it then costs less than a call to ask for it."""
     sizes = accumulate(entry.stat(follow_symlinks=False).st_size + 1 for _, entry in scan(root))
     return all(size <= tokens for size in sizes)
+
+
+def _with_named_raised(query: str, hits: list[Hit]) -> list[Hit]:
+    """A definition that the task or a failure names is shown, however far a traceback's frame outranks it."""
+    names = code_names_in(query)
+    return [replace(hit, score=1) if hit.symbol.rpartition(".")[2] in names else hit for hit in hits]
 
 
 def _with_doubts_unscored(query: str, hits: list[Hit]) -> list[Hit]:

@@ -284,3 +284,12 @@ def test_a_case_that_the_code_takes_out_of_a_table_has_vanished(working, model):
     model.usual["edit"] = DONE
     model.replies(plan("calc.py"), replace("calc.py", "[1, 2]", "[1]"))
     assert "No longer run" in run("Tidy calc").done["summary"]
+
+
+def test_the_function_that_a_failing_test_calls_is_shown(workspace, model):
+    code = "def mean(values):\n    return 3\n\n\ndef spread(values):\n    return max(values) + min(values)\n"
+    test = "from stats import mean, spread\n\n\ndef test_spread():\n    assert spread([1, 2, 6]) == 5\n"
+    write(workspace, {"stats.py": code, "test_stats.py": test})
+    model.replies(plan("stats.py"))
+    run("Fix the failing test", "yes", "no")
+    assert "max(values) + min(values)" in model.prompt("plan")

@@ -12,6 +12,7 @@ from .facts import Facts, failed_command, other_copy, vanished_tests, wanted_fai
 from .targets import failing_in_changed_code
 
 _FEEDBACK_CHARACTERS = 900
+_ONLY_WORDS = "No file was changed. Only a call of an editing tool, such as replace_in_file, changes one."
 
 
 class Verdict(BaseModel):
@@ -40,7 +41,7 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
             f"The change to {listed(facts.taken_back)} was taken back outside Mini Cursor, as by git."
         )
     if facts.expects_changes and not facts.changes:
-        return _failed("No file was changed.", failing=facts.targets)
+        return _failed("No file was changed.", _ONLY_WORDS, facts.targets)
     if not facts.expects_changes and not facts.ran:
         return _failed("Nothing was run, and no file was changed.")
     if not facts.expects_changes and (failed := failed_command(facts)):
