@@ -8,6 +8,8 @@ from app.frontends.cli.main import cli
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, plan, replace
 
+pytestmark = pytest.mark.slow
+
 
 def texts(project):
     return "".join((project / name).read_text() for name in ("a.py", "b.py")).split("\n")[:-1]

@@ -12,6 +12,8 @@ from tests.support.files import write
 from tests.support.script import BUGGY, FIXED, TEST, plan
 from tests.support.stages import text_of
 
+pytestmark = pytest.mark.slow
+
 
 def git(*arguments):
     subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *arguments], check=True)

@@ -8,6 +8,8 @@ from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, SMALL, call, plan, replace
 from tests.support.stages import at
 
+pytestmark = pytest.mark.slow
+
 
 def typing(action, text, reply):
     """A reply, during which the user types."""

@@ -125,6 +125,7 @@ def test_within_a_task_each_request_of_the_loop_continues_the_last(untested, mod
     assert [message["role"] for message in sent[-1]].count("user") == 1
 
 
+@pytest.mark.slow
 def test_healthy_work_of_many_calls_goes_on(untested, model):
     steps = [replace("a.py", f"x = {number}\n", f"x = {number + 1}\n") for number in range(1, 76)]
     model.replies(plan("a.py"), *steps, DONE)
@@ -232,6 +233,7 @@ def test_only_code_that_is_likely_to_be_needed_is_shown(workspace, model, task, 
     assert ("def stock_" in model.prompt("plan")) == shows_code
 
 
+@pytest.mark.slow
 def test_the_reviewers_objection_alone_never_takes_back_a_change(working, model):
     model.usual |= {"review": OBJECTION, "edit": "It is right as it is."}
     model.replies(plan("calc.py"), replace("calc.py", "a + b", "b + a"))
@@ -241,6 +243,7 @@ def test_the_reviewers_objection_alone_never_takes_back_a_change(working, model)
     assert [check["stage"] for check in ran.of("check")] == ["before", "after"]
 
 
+@pytest.mark.slow
 def test_a_retry_that_only_does_harm_gives_way_to_the_attempt_before_it(working, model):
     model.usual["edit"] = DONE
     model.replies(plan("calc.py"), replace("calc.py", "a + b", "b + a"), DONE, OBJECTION)
@@ -266,6 +269,7 @@ def test_n(n):
 """
 
 
+@pytest.mark.slow
 def test_a_case_whose_expectation_the_plan_changes_has_not_vanished(working, model):
     write(working, {"test_cases.py": CASES.format("[1, 2]")})
     edits = batch(replace("test_cases.py", "[1, 2]", "[1, 3]"), replace("calc.py", "a + b", "b + a"))
@@ -273,12 +277,14 @@ def test_a_case_whose_expectation_the_plan_changes_has_not_vanished(working, mod
     assert run("Change the order in add", "yes").status == "passed"
 
 
+@pytest.mark.slow
 def test_a_case_whose_id_holds_the_time_has_not_vanished(working, model):
     write(working, {"test_cases.py": "import time\n" + CASES.format("[time.time_ns()]")})
     model.replies(plan("calc.py"), replace("calc.py", "a + b", "b + a"), DONE)
     assert run("Change the order in add").status == "passed"
 
 
+@pytest.mark.slow
 def test_a_case_that_the_code_takes_out_of_a_table_has_vanished(working, model):
     write(working, {"calc.py": f"SIZES = [1, 2]\n{FIXED}", "test_cases.py": CASES.format("SIZES")})
     model.usual["edit"] = DONE
