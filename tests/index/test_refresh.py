@@ -17,6 +17,8 @@ from app.tools import find_files, grep, list_files
 from tests.index.support import KEY, SHOP, found, functions, run_python, stored_texts
 from tests.support.files import write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("with_git", [False, True])
 def test_ignored_files_and_secrets_reach_no_index_list_find_or_grep(workspace, model, with_git):

@@ -16,6 +16,8 @@ from app.core.settings import Settings
 from app.setup import ensure_server, machine, provision, runtime, server
 from tests.support.files import write
 
+pytestmark = pytest.mark.slow
+
 
 def starts():
     """The environment of each start of the stand-in program."""

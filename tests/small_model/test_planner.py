@@ -16,6 +16,8 @@ from tests.support.files import write
 from tests.support.script import DONE, FIXED, code, plan, route, run
 from tests.support.script import replace as replace_call
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("facts", "strategy", "is_served"),
