@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -144,7 +144,15 @@ class Background:
         self._count = 0
         self._guard: subprocess.Popen[bytes] | None = None
 
-    def start(self, command: str, root: Path, settings: Settings, *, sandbox: bool = True) -> Process:
+    def start(
+        self,
+        command: str,
+        root: Path,
+        settings: Settings,
+        *,
+        sandbox: bool = True,
+        tracer: Sequence[str] = (),
+    ) -> Process:
         """Start a command that was already permitted. If it is running already, it is started afresh."""
         require_runnable(command)
         for earlier in [each for each in self.processes.values() if each.command == command]:
@@ -160,9 +168,8 @@ class Background:
                 notify(_APART, once=True)
         self._count += 1
         mark = f"{self._mark}-{self._count}-"
-        start = partial(
-            start_command, command, root, ".", sandboxed, None, {guard.VARIABLE: mark}, self.network.entrance
-        )
+        variables, network = {guard.VARIABLE: mark}, self.network.entrance
+        start = partial(start_command, command, root, ".", sandboxed, None, variables, network, tracer=tracer)
         self.processes[self._count] = Process(self._count, command, root, mark, start)
         return self.processes[self._count]
 

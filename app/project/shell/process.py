@@ -57,6 +57,7 @@ def run_command(
     max_silence: float | None = None,
     network: Sequence[str] = (),
     overlay: bool = False,
+    tracer: Sequence[str] = (),
 ) -> CommandResult:
     """Run a command that was already permitted. Whatever it started ends with it."""
     require_runnable(command)
@@ -64,7 +65,9 @@ def run_command(
         raise ToolError("The timeout should be a number of seconds above 0.")
     check_cancelled()
     sandboxed = sandbox and has_sandbox(settings)
-    process = start_command(command, root, folder, sandboxed, environment, variables or {}, network, overlay)
+    process = start_command(
+        command, root, folder, sandboxed, environment, variables or {}, network, overlay, tracer=tracer
+    )
     assert process.stdout is not None
     watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
     try:
@@ -100,10 +103,13 @@ def start_command(
     extra: Mapping[str, str],
     network: Sequence[str],
     overlay: bool = False,
+    *,
+    tracer: Sequence[str] = (),
 ) -> subprocess.Popen[bytes]:
     """`network` is the entrance to a loopback that the sandbox is to share.
 
     With `overlay`, the sandbox throws away what the command writes in the workspace.
+    `tracer` goes before all other arguments. It forks the rest, ignores SIGTERM, and exits as its child does.
     """
     place = (root / folder).resolve()
     if not (place.is_relative_to(root) and place.is_dir()):
@@ -115,7 +121,7 @@ def start_command(
     if wrapper and network:
         wrapper = [*network, *(word for word in wrapper if word != "--unshare-net")]
     try:
-        return system.start([*wrapper, *system.shell_arguments(command)], place, variables)
+        return system.start([*tracer, *wrapper, *system.shell_arguments(command)], place, variables)
     except OSError as error:
         raise ToolError(f"Cannot start the command: {error.strerror}.") from error
 
