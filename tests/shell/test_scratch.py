@@ -10,8 +10,9 @@ import pytest
 
 from app.core.errors import ToolError
 from app.core.settings import Settings
-from app.project.shell import run_discarding_writes, sandbox_problem, scratch
+from app.project.shell import run_discarding_writes, scratch
 from tests.support.files import write
+from tests.support.sandboxes import use_sandbox
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 GIT = "git -c user.name=t -c user.email=t@example.invalid"
@@ -25,15 +26,15 @@ FILES = {
 }
 
 
-@pytest.fixture(params=["overlay", "copy", "no sandbox"])
+@pytest.fixture(params=["overlay", "copy", "landlock", "landlock of Ubuntu 24.04", "no sandbox"])
 def attempt(request, workspace, monkeypatch):
     settings = Settings(sandbox="off" if request.param == "no sandbox" else "auto")
-    if request.param != "no sandbox" and (problem := sandbox_problem(settings)):
-        pytest.skip(problem)
-    if request.param == "overlay" and not scratch.can_overlay(workspace):
+    if request.param != "no sandbox":
+        use_sandbox(request.param if "landlock" in request.param else "bubblewrap", monkeypatch)
+    if request.param == "overlay" and not scratch.can_overlay(workspace, settings):
         pytest.skip("needs bubblewrap 0.11")
     if request.param == "copy":
-        monkeypatch.setattr(scratch, "can_overlay", lambda place: False)
+        monkeypatch.setattr(scratch, "can_overlay", lambda place, settings: False)
     write(workspace, FILES)
     return lambda command: run_discarding_writes(command, workspace, settings, timeout=60)
 
@@ -73,6 +74,19 @@ def test_dependencies_stay_as_they_are(attempt, workspace):
     before = contents(workspace)
     attempt("mkdir node_modules/.cache; rm -r node_modules/dep")
     assert contents(workspace) == before
+
+
+def test_a_sandbox_stops_writes_through_the_links_to_dependencies(attempt, workspace, request):
+    if "no sandbox" in request.node.name:
+        pytest.skip("only a sandbox can")
+    write(workspace, {".venv/pyvenv.cfg": "home = /usr/bin\n"})
+    before = contents(workspace)
+    ran = attempt(
+        "echo x >> node_modules/dep/index.js; echo x > .venv/new; rm .venv/pyvenv.cfg; "
+        "ln node_modules/dep/index.js hard && echo x >> hard; mv node_modules/dep/index.js moved; "
+        'echo x >> "${MINI_CURSOR_PROJECT_ROOT:-.}"/a.py; echo ran'
+    )
+    assert ran.output.endswith("ran\n") and contents(workspace) == before
 
 
 def test_a_link_by_absolute_path_does_not_lead_a_write_back_into_the_project(attempt, workspace):

@@ -18,9 +18,10 @@ from ...core.settings import Settings
 from ..known_secrets import known_secrets
 from . import guard, system
 from .capture import readable
+from .ending import end_group, end_processes
 from .network import SharedNetwork
 from .parsing import require_runnable
-from .process import has_sandbox, start_command
+from .process import announced_sandbox, start_command
 
 MAX_PROCESSES = 8
 KEPT_BYTES = 200_000
@@ -28,7 +29,7 @@ SHOWN_BYTES = 6_000
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 1
 _STARTING_SECONDS = 4
-_APART = "Commands cannot reach a background server here, since each sandbox has a network of its own."
+_APART = "Commands cannot reach a background server here, since the sandbox has no network to share."
 
 
 def in_background(command: str) -> str | None:
@@ -39,8 +40,16 @@ def in_background(command: str) -> str | None:
 
 class Process:
     def __init__(
-        self, number: int, command: str, root: Path, mark: str, start: Callable[[], subprocess.Popen[bytes]]
+        self,
+        number: int,
+        command: str,
+        root: Path,
+        mark: str,
+        start: Callable[[], subprocess.Popen[bytes]],
+        *,
+        is_traced: bool,
     ) -> None:
+        self._is_traced = is_traced
         self.number, self.command, self._root, self._mark = number, command, root, mark
         self._kept = bytearray()
         self._written = self._read = 0
@@ -102,9 +111,10 @@ class Process:
         members, is_running = guard.marked(self._mark), self.is_running
         self._was_stopped = self._was_stopped or is_running
         if is_running:
-            system.end_group(self._process.pid, {*system.tree(self._process.pid), *members})
+            members.update(system.tree(self._process.pid))
+            end_group(self._process.pid, members, is_traced=self._is_traced)
         elif members:
-            system.end_processes(members)
+            end_processes(members)
         self._process.wait()
 
     def _wait(self, is_done: Callable[[], bool], seconds: float) -> None:
@@ -162,15 +172,16 @@ class Background:
         for ended in [each for each in self.processes.values() if not each.is_running][:-MAX_PROCESSES]:
             self.processes.pop(ended.number).stop()
         self._start_guard()
-        if sandboxed := sandbox and has_sandbox(settings):
-            self.network.open()
+        confining = announced_sandbox(settings) if sandbox else None
+        if confining:
+            self.network.open(confining.network_holder())
             if not self.network.entrance:
                 notify(_APART, once=True)
         self._count += 1
         mark = f"{self._mark}-{self._count}-"
         variables, network = {guard.VARIABLE: mark}, self.network.entrance
-        start = partial(start_command, command, root, ".", sandboxed, None, variables, network, tracer=tracer)
-        self.processes[self._count] = Process(self._count, command, root, mark, start)
+        start = partial(start_command, command, root, ".", confining, None, variables, network, tracer=tracer)
+        self.processes[self._count] = Process(self._count, command, root, mark, start, is_traced=bool(tracer))
         return self.processes[self._count]
 
     def process(self, number: int) -> Process:

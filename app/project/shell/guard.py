@@ -1,4 +1,4 @@
-"""Ends background processes by a mark in their environment, which a child keeps even if it leaves its parent.
+"""Finds a command's processes by a mark in their environment, which even a daemon keeps.
 
 Run as a program, it waits for its input to close. That happens when Mini Cursor ends, even by `kill -9`.
 It must import nothing of ours.
@@ -25,9 +25,12 @@ def main(prefix: str) -> None:
     sys.stdin.buffer.read()
     # A watcher may start a child while we look.
     for _ in range(3):
-        for process in marked(prefix):
-            with suppress(psutil.Error):
-                process.kill()
+        processes = marked(prefix)
+        # All are frozen first, or a shell would go on to its next command when its child is killed.
+        for action in (psutil.Process.suspend, psutil.Process.kill):
+            for process in processes:
+                with suppress(psutil.Error):
+                    action(process)
 
 
 if __name__ == "__main__":

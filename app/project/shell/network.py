@@ -13,14 +13,13 @@ class SharedNetwork:
     def __init__(self) -> None:
         self._holder: subprocess.Popen[bytes] | None = None
         self.entrance: list[str] = []
-        """What goes before bubblewrap's arguments. Empty where the namespace cannot be entered."""
+        """What goes before the sandbox's arguments. Empty where the namespace cannot be entered."""
 
-    def open(self) -> None:
-        bwrap, nsenter = shutil.which("bwrap"), shutil.which("nsenter")
-        if self._holder or not (bwrap and nsenter):
+    def open(self, holding: list[str]) -> None:
+        """`holding` are the arguments that start a program in a new network."""
+        nsenter = shutil.which("nsenter")
+        if self._holder or not (holding and nsenter):
             return
-        user = ["--unshare-user"] if os.geteuid() else []
-        holding = [bwrap, *user, "--unshare-net", "--dev-bind", "/", "/"]
         self._holder = subprocess.Popen(
             [*holding, "/bin/sh", "-c", "echo $$; read _"],
             stdin=subprocess.PIPE,
@@ -31,13 +30,9 @@ class SharedNetwork:
         assert self._holder.stdout is not None
         try:
             pid = int(self._holder.stdout.readline())
-            entrance = [
-                nsenter,
-                f"--target={pid}",
-                "--net",
-                *(["--user", "--preserve-credentials"] * len(user)),
-            ]
-            trial = [*entrance, bwrap, "--ro-bind", "/", "/", "/bin/sh", "-c", ":"]
+            user = ["--user", "--preserve-credentials"] if os.geteuid() else []
+            entrance = [nsenter, f"--target={pid}", "--net", *user]
+            trial = [*entrance, *holding, "/bin/sh", "-c", ":"]
             subprocess.run(trial, capture_output=True, timeout=_SECONDS, check=True)
         except (ValueError, subprocess.SubprocessError):
             return

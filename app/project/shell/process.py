@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +14,12 @@ from ...core.scope import check_cancelled, notify
 from ...core.secrets import hide
 from ...core.settings import Settings
 from ..known_secrets import known_secrets
-from . import system
+from . import guard, system
 from .capture import Capture
+from .ending import end_group
 from .environment import command_environment, prepare_cache
 from .parsing import require_runnable
-from .sandbox import sandbox_arguments, sandbox_problem, sandbox_variables
+from .sandbox import Sandbox, cache_variables, layout_for, sandbox_in_use, sandbox_problem
 
 MAX_OUTPUT_BYTES = 12_000
 _POLL_SECONDS = 0.1
@@ -64,9 +66,11 @@ def run_command(
     if not timeout > 0:
         raise ToolError("The timeout should be a number of seconds above 0.")
     check_cancelled()
-    sandboxed = sandbox and has_sandbox(settings)
+    confining = announced_sandbox(settings) if sandbox else None
+    mark = uuid.uuid4().hex
+    extra = {**(variables or {}), guard.VARIABLE: mark}
     process = start_command(
-        command, root, folder, sandboxed, environment, variables or {}, network, overlay, tracer=tracer
+        command, root, folder, confining, environment, extra, network, overlay, tracer=tracer
     )
     assert process.stdout is not None
     watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
@@ -76,29 +80,30 @@ def run_command(
         stopped = watch.wait()
         seconds = time.monotonic() - watch.began
     finally:
-        watch.end()
+        watch.end(mark, is_traced=bool(tracer))
     return CommandResult(
         exit_code=None if stopped else process.returncode,
         output=watch.capture.text(),
         timed_out=stopped.startswith("timed out"),
         seconds=seconds,
-        sandboxed=sandboxed,
+        sandboxed=confining is not None,
         peak_memory=watch.peak_memory,
         stopped=stopped,
     )
 
 
-def has_sandbox(settings: Settings) -> bool:
+def announced_sandbox(settings: Settings) -> Sandbox | None:
+    """The sandbox in use. If there is none, the user is told."""
     if problem := sandbox_problem(settings):
         notify(f"Commands run without a sandbox: {problem}.", once=True)
-    return problem is None
+    return sandbox_in_use(settings)
 
 
 def start_command(
     command: str,
     root: Path,
     folder: str,
-    sandboxed: bool,
+    sandbox: Sandbox | None,
     environment: str | None,
     extra: Mapping[str, str],
     network: Sequence[str],
@@ -115,13 +120,16 @@ def start_command(
     if not (place.is_relative_to(root) and place.is_dir()):
         raise ToolError(f"{folder} is not a folder in the workspace.")
     prepare_cache(root)
-    variables = command_environment(root, place, environment) | (sandbox_variables(root) if sandboxed else {})
+    variables = command_environment(root, place, environment) | (cache_variables(root) if sandbox else {})
     variables |= {"PWD": str(place), **extra}
-    wrapper = sandbox_arguments(command, root, place, variables, overlay) if sandboxed else []
-    if wrapper and network:
-        wrapper = [*network, *(word for word in wrapper if word != "--unshare-net")]
+    arguments = system.shell_arguments(command)
     try:
-        return system.start([*tracer, *wrapper, *system.shell_arguments(command)], place, variables)
+        if sandbox:
+            layout = layout_for(command, root, variables, overlay=overlay, shares_network=bool(network))
+            wrapper = sandbox.wrap(layout)
+            arguments = [*network, *wrapper.arguments, *arguments]
+            variables |= wrapper.variables
+        return system.start([*tracer, *arguments], place, variables)
     except OSError as error:
         raise ToolError(f"Cannot start the command: {error.strerror}.") from error
 
@@ -163,7 +171,9 @@ class _Watch:
             return f"timed out after {self.max_silence:g} s without output"
         return ""
 
-    def end(self) -> None:
-        current = system.tree(self.process.pid) if self.process.returncode is None else []
-        system.end_group(self.process.pid, {*self._members, *current})
+    def end(self, mark: str, *, is_traced: bool) -> None:
+        """`mark` finds the processes that have left both the group and their parents."""
+        if self.process.returncode is None:
+            self._members |= {*system.tree(self.process.pid), *guard.marked(mark)}
+        end_group(self.process.pid, self._members, is_traced=is_traced)
         self.process.wait()

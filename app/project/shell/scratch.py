@@ -15,14 +15,14 @@ from ..workspace.paths import folders_of
 from ..workspace.snapshots import MAX_BYTES, MAX_FILES
 from .environment import private_cache
 from .process import CommandResult, run_command
-from .sandbox import can_overlay, sandbox_problem
+from .sandbox import can_overlay
 
 
 def run_discarding_writes(
     command: str, root: Path, settings: Settings, *, timeout: float, network: Sequence[str] = ()
 ) -> CommandResult:
     """In an overlay where the sandbox can mount one, and else in a copy of the project."""
-    if not sandbox_problem(settings) and can_overlay(root):
+    if can_overlay(root, settings):
         return run_command(command, root, settings, timeout=timeout, network=network, overlay=True)
     copy = private_cache(root).with_suffix(".scratch")
     shutil.rmtree(copy, ignore_errors=True)

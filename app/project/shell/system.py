@@ -4,10 +4,8 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,8 +15,6 @@ import psutil
 WINDOWS = sys.platform == "win32"
 MARKER = "IN_MINI_CURSOR"
 """Set in the environment of every command."""
-GRACE_SECONDS = 0.5
-"""Between asking processes to end and killing them: time to print where they were."""
 
 
 def shell_arguments(command: str) -> list[str]:
@@ -101,60 +97,3 @@ def memory_of(processes: Iterable[psutil.Process]) -> int:
 
 def total_memory() -> int:
     return psutil.virtual_memory().total
-
-
-def end_group(leader: int, members: Iterable[psutil.Process]) -> None:
-    """End a process group, and `members`, which may have left it."""
-    end_processes(members)
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
-
-
-def end_processes(members: Iterable[psutil.Process]) -> None:
-    running = [process for process in members if _is_running(process)]
-    asked = []
-    for process in running:
-        with suppress(psutil.Error):
-            # Ending bubblewrap would kill everything inside it at once.
-            if process.name() != "bwrap":
-                process.terminate()
-                asked.append(process)
-    deadline = time.monotonic() + GRACE_SECONDS
-    while any(map(_is_running, asked)) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    for process in running:
-        with suppress(psutil.Error):
-            process.kill()
-
-
-def end_orphan(pid: int, create_time: float) -> None:
-    """End what a killed run left behind. A process that only reuses the id is left alone."""
-    members = tree(pid)
-    try:
-        if members and abs(members[0].create_time() - create_time) > 1:
-            return
-    except psutil.Error:
-        return
-    if members:
-        end_group(pid, members)
-    elif create_time >= psutil.boot_time() and (left := _session(pid, create_time)):
-        end_group(pid, left)
-
-
-def _session(leader: int, since: float) -> list[psutil.Process]:
-    """Processes whose shell has exited. They still carry its id as that of their session."""
-    found = []
-    if sys.platform != "win32":
-        for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                if os.getsid(process.pid) == leader and process.create_time() >= since - 1:
-                    found += [process] if process.environ().get(MARKER) else []
-    return found
-
-
-def _is_running(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
