@@ -95,7 +95,7 @@ class Peer:
 
     def close(self) -> None:
         """An agent may need a moment to put files back. One that does not leave is ended."""
-        from ....project.shell import system
+        from ....project.shell import ending, system
 
         members = system.tree(self._process.pid)
         try:
@@ -108,7 +108,7 @@ class Peer:
                 self._process.terminate()
         finally:
             if self._process.poll() is None:
-                system.end_group(self._process.pid, members)
+                ending.end_group(self._process.pid, members)
                 self._process.wait()
             self._submit(self._connection.close()).add_done_callback(
                 lambda _: self._loop.call_soon_threadsafe(self._loop.stop)
