@@ -84,7 +84,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     command_timeout: PositiveFloat = 120
     """Seconds allowed for a command that names no timeout of its own."""
     sandbox: Literal["auto", "off"] = "auto"
-    """`auto` runs commands in bubblewrap where it works."""
+    """`auto` uses bubblewrap, Landlock or Seatbelt. With `off`, `--yes` covers unconfined commands."""
     update_tests: bool = False
     """With `--yes`, a plan may also change what the tests in its `tests_to_update` expect."""
     allow_files: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..core import trust
 from ..core.settings import Settings
-from ..project.shell import sandbox_problem
+from ..project.shell import confinement, judge, lacks_sandbox
 from ..project.workspace import Workspace
 from ..schemas.checks import Check
 from ..schemas.plan import ExecutionPlan
@@ -16,6 +16,13 @@ _TOPIC = "check"
 
 def is_trusted(root: Path, check: Check) -> bool:
     return bool(check.trusted or trust.decision(root, _TOPIC, check.label()))
+
+
+def needs_person(root: Path, settings: Settings, check: Check) -> bool:
+    """A check runs the model's code. With no sandbox, only a person or the user's rule can allow that."""
+    if not lacks_sandbox(settings) or is_trusted(root, check):
+        return False
+    return judge(check.command, root, settings).kind != "allowed"
 
 
 def trust_checks(root: Path, checks: Sequence[Check]) -> None:
@@ -47,6 +54,8 @@ def plan_question(
     if plan.tests_to_update:
         lines.append(f"Test expectations may change in: {', '.join(plan.tests_to_update)}")
     lines += [f"Run: {command}" for command in plan.commands]
+    if plan.commands:
+        lines.append(f"Commands run {confinement(settings)}.")
     if plan.commands and not workspace.tracks_commands():
         lines.append(UNTRACKED)
     lines += disclosed
@@ -65,6 +74,5 @@ def plan_mode_summary(plan: ExecutionPlan) -> str:
 
 
 def _described(settings: Settings, checks: Sequence[Check]) -> str:
-    problem = sandbox_problem(settings)
-    where = f"with no sandbox ({problem})" if problem else "in a sandbox"
+    where = confinement(settings)
     return "\n".join(f"  {each.label()}: {where if each.sandbox else 'with no sandbox'}" for each in checks)

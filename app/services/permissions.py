@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..core import trust
 from ..core.errors import ToolError
 from ..core.settings import Settings
 from ..project.index.pins import written_pins
+from ..project.shell import lacks_sandbox
 from ..project.workspace import Change, FileChange, Workspace, protected
 from ..schemas.approval import Answer, Permit, QuestionKind
 from ..schemas.plan import ExecutionPlan
@@ -24,6 +25,10 @@ MODES: dict[Mode, dict[Effect, Stance]] = {
 }
 """For what no plan or rule covers. A doubt that is only for a person is asked in every mode."""
 UNTRACKED = "This folder is too large for undo to cover all that a command changes."
+NEEDS_SANDBOX = (
+    "There is no sandbox here, so --yes does not cover {0}. Run without --yes to approve that yourself, "
+    "or set MINI_CURSOR_SANDBOX=off. `mini-cursor doctor` says how to get a sandbox."
+)
 _TESTS_NEED_LEAVE = (
     "--yes does not let a test's expectations change. MINI_CURSOR_UPDATE_TESTS=true lets a plan do that."
 )
@@ -57,6 +62,8 @@ class Preview:
     """The topic and key under which the answer `always` is kept."""
     needs_plan: bool = False
     """What the call writes cannot be thrown away, so it does not run before approval."""
+    lacks_sandbox: bool = False
+    """It is a command that no sandbox would confine, and the user has not chosen that."""
 
 
 @dataclass(frozen=True)
@@ -90,17 +97,23 @@ def locked(guarded: Mapping[str, str], permit: Permit) -> list[str]:
     return [path for path, name in guarded.items() if {path, name}.isdisjoint(permit["unlocked"])]
 
 
+def covers_code(settings: Settings, answer: Answer) -> bool:
+    """Whether a plan's approval lets its commands, checks and formatters run."""
+    return answer.by_person or not lacks_sandbox(settings)
+
+
 def permit_for(
     workspace: Workspace, settings: Settings, permit: Permit, plan: ExecutionPlan, answer: Answer
 ) -> Permit:
     """What approving `plan` adds to the permit."""
     withheld = [] if answer.by_person else locked(protected(workspace.root, plan.files_to_change), permit)
     tests = plan.tests_to_update if answer.by_person or settings.update_tests else []
+    commands = plan.commands if covers_code(settings, answer) else []
     return Permit(
         by_person=answer.by_person,
         each_edit=permit["each_edit"] or answer.option == "each",
         writable=_joined(permit["writable"], [path for path in plan.files_to_change if path not in withheld]),
-        commands=_joined(permit["commands"], plan.commands),
+        commands=_joined(permit["commands"], commands),
         tests_to_update=_joined(permit["tests_to_update"], tests),
     )
 
@@ -162,7 +175,11 @@ def doubt_about_call(
     if not preview.rule:
         return Doubt("command", f"{about}\nRun it?" if preview.about else "Allow this call?")
     allows = f"`conversation` and `always` also allow: {preview.rule_in_words or preview.rule}"
-    return Doubt("command", f"{about}\nRun it? {allows}", options=["once", "conversation", "always"])
+    doubt = Doubt("command", f"{about}\nRun it? {allows}", options=["once", "conversation", "always"])
+    if not preview.lacks_sandbox:
+        return doubt
+    advice = NEEDS_SANDBOX.format("commands beyond read-only ones and those in allow_commands")
+    return replace(doubt, reason="There is no sandbox for this command.", needs_person=True, advice=advice)
 
 
 def _warning(permit: Permit, preview: Preview, interrupted: Collection[str]) -> str:

@@ -20,7 +20,7 @@ from ..core.paths import config_file, state_dir
 from ..core.scope import Scope
 from ..core.settings import Settings, without_login
 from ..project.checks import detect_checks
-from ..project.shell import sandbox_problem
+from ..project.shell import sandbox_in_use, sandbox_problem
 from ..services.codebase_indexer import index_status
 from .machine import nearest_folder
 from .probe import measure_speed
@@ -186,9 +186,8 @@ def _tests(root: Path, settings: Settings) -> Result:
 
 
 def _sandbox(settings: Settings) -> Result:
-    problem = sandbox_problem(settings)
-    if problem is None:
-        return "ok", "Commands run in bubblewrap."
+    if sandbox := sandbox_in_use(settings):
+        return "ok", f"Commands run in {sandbox.name}."
     if settings.sandbox == "off":
         advice = "Set it to auto."
     elif sys.platform == "linux":
@@ -198,4 +197,6 @@ def _sandbox(settings: Settings) -> Result:
         )
     else:
         advice = "Read each command before you approve it."
-    return "warning", f"Commands run with your full rights, as {problem}. {advice}"
+    if settings.sandbox != "off":
+        advice += " --yes covers only read-only and allowed commands, unless you set sandbox to off."
+    return "warning", f"Commands run with your full rights, as {sandbox_problem(settings)}. {advice}"

@@ -9,12 +9,13 @@ from ..project.checks import runs_tests_of
 from ..project.git import head_state, newly_committed, uncommitted
 from ..project.shell import (
     blocked_by_sandbox,
+    confinement,
     end_orphan,
     judge,
+    lacks_sandbox,
     only_runs,
     run_command,
     run_discarding_writes,
-    sandbox_problem,
 )
 from ..project.shell.background import Process, background_of, in_background
 from ..project.workspace import UNKNOWN, protected_in
@@ -33,8 +34,7 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
     verdict = judge(command, root, context.settings, context.command_rules)
     if verdict.kind == "denied":
         raise ToolError(f"The command was not run: {verdict.reason}.")
-    is_sandboxed = context.sandbox and not sandbox_problem(context.settings)
-    about = f"Command, {'in a sandbox' if is_sandboxed else 'with no sandbox'}: {command}"
+    about = f"Command, {confinement(context.settings) if context.sandbox else 'with no sandbox'}: {command}"
     if not context.sandbox:
         warning = (
             "It failed in the sandbox, which hides the network and services. This would run it with none."
@@ -55,6 +55,7 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         rule=verdict.rule,
         trust=("command", verdict.rule),
         needs_plan=bool(in_background(command)),
+        lacks_sandbox=lacks_sandbox(context.settings),
     )
 
 

@@ -1,12 +1,13 @@
 """The plan's question. An approved plan is the permission for what follows."""
 
+from ...core.scope import notify
 from ...extensions import EXTENSIONS
 from ...prompts import stages
 from ...prompts.transcript import with_approval, with_refusal
 from ...schemas.approval import Answer
 from ...schemas.plan import ExecutionPlan
-from ...services.consent import plan_mode_summary, plan_question
-from ...services.permissions import permit_for
+from ...services.consent import needs_person, plan_mode_summary, plan_question
+from ...services.permissions import NEEDS_SANDBOX, covers_code, permit_for
 from ...services.planner import extended
 from ...tools.dialogue import propose_plan
 from ..env import Env
@@ -34,6 +35,12 @@ def approval_node(state: AgentState, env: Env) -> Update:
     answer = env.ask("plan", summary, effect="plans", plan=plan, diff=diff, options=options)
     if not answer.approved:
         return _not_approved(state, env, answer)
+    if not covers_code(env.settings, answer):
+        # The other checks get a question of their own before they would run.
+        checks = [check for check in checks if not needs_person(env.root, env.settings, check)]
+        if disclosed:
+            notify(NEEDS_SANDBOX.format("the project's formatter"), once=True)
+        disclosed = []
     permit = permit_for(env.workspace, env.settings, state["permit"], plan, answer)
     permit["disclosed"] = [*state["permit"]["disclosed"], *disclosed]
     if earlier := state["work"]["approved_plan"]:
