@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from ...core.scope import notify
 from ...project.checks import detect_checks, frames, pinned
+from ...project.shell import lacks_sandbox
 from ...schemas.checks import Check
-from ...services.consent import checks_question, is_trusted, trust_checks
+from ...services.consent import checks_question, is_trusted, needs_person, trust_checks
 from ...services.mentions import paths_in
+from ...services.permissions import NEEDS_SANDBOX
 from ...services.planner import existing
 from ..env import Env
 from ..state import AgentState, Update, checks_of, merged, plan_of
@@ -19,8 +22,10 @@ class ChecksState(AgentState, total=False):
 
 
 def consent_before_node(state: AgentState, env: Env) -> Update:
-    """An approved plan has named its checks already."""
-    return {} if state["approved"] else _consent(state, env, places_to_check(state, env))
+    """An approved plan has named its checks already, but with no sandbox `--yes` has not allowed them."""
+    if state["approved"] and not (lacks_sandbox(env.settings) and plan_of(state).files_to_change):
+        return {}
+    return _consent(state, env, places_to_check(state, env))
 
 
 def consent_after_node(state: AgentState, env: Env) -> ChecksState:
@@ -66,9 +71,14 @@ def _consent(state: AgentState, env: Env, paths: Sequence[str]) -> Update:
     unknown = [check for check in checks if not is_trusted(env.root, check)]
     if not unknown:
         return allow(state, env, checks, by_person=False)
-    answer = env.ask("trust", checks_question(env.settings, unknown), effect="runs")
+    unconfined = [check for check in unknown if needs_person(env.root, env.settings, check)]
+    question = checks_question(env.settings, unknown)
+    answer = env.ask("trust", question, effect=None if unconfined else "runs")
     if answer.approved:
         return allow(state, env, checks, by_person=answer.by_person)
+    if unconfined and not answer.by_person:
+        unknown = unconfined if env.stance("runs") == "allow" else unknown
+        notify(NEEDS_SANDBOX.format(", ".join(check.label() for check in unconfined)), once=True)
     declined = [*state["checks"]["declined"], *(check.label() for check in unknown)]
     known = [check for check in checks if check not in unknown]
     return merged(allow(state, env, known, by_person=False), {"checks": {"declined": declined}})
