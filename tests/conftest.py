@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from app.core.config import VARIABLES
+from tests.support.commands import needs_tracer, untraced
 from tests.support.in_process import answer_in_process
 from tests.support.llama_server import LlamaServer
 from tests.support.model_server import ModelServer
@@ -74,6 +75,13 @@ def workspace(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(params=[pytest.param("traced", marks=needs_tracer), "untraced"])
+def either_way(request, monkeypatch):
+    """Both ways in which a command's writes are found."""
+    if request.param == "untraced":
+        untraced(monkeypatch)
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def lines_for(
         ],
         "Removed": reverted.removed,
         "Kept your later edits in": reverted.conflicts,
-        "Copies of the files that changed while commands ran": [reverted.copies] if reverted.copies else [],
+        "Earlier versions that were not put back": [reverted.copies] if reverted.copies else [],
     }
     lines = [f"{title}: {', '.join(map(show, paths))}" for title, paths in facts.items() if paths]
     if reverted.moved_conversation:

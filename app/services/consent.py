@@ -6,10 +6,10 @@ from pathlib import Path
 from ..core import trust
 from ..core.settings import Settings
 from ..project.shell import confinement, judge, lacks_sandbox
+from ..project.shell.tracing import beyond_undo
 from ..project.workspace import Workspace
 from ..schemas.checks import Check
 from ..schemas.plan import ExecutionPlan
-from .permissions import UNTRACKED
 
 _TOPIC = "check"
 
@@ -56,8 +56,7 @@ def plan_question(
     lines += [f"Run: {command}" for command in plan.commands]
     if plan.commands:
         lines.append(f"Commands run {confinement(settings)}.")
-    if plan.commands and not workspace.tracks_commands():
-        lines.append(UNTRACKED)
+    lines += sorted({beyond_undo(workspace, settings, command) for command in plan.commands} - {""})
     lines += disclosed
     if plan.files_to_change and checks:
         lines.append(f"These checks will run the changed code:\n{_described(settings, checks)}")

@@ -24,7 +24,6 @@ MODES: dict[Mode, dict[Effect, Stance]] = {
     "auto": {"reads": "allow", "reaches_out": "allow", "runs": "allow", "plans": "allow", "writes": "allow"},
 }
 """For what no plan or rule covers. A doubt that is only for a person is asked in every mode."""
-UNTRACKED = "This folder is too large for undo to cover all that a command changes."
 NEEDS_SANDBOX = (
     "There is no sandbox here, so --yes does not cover {0}. Run without --yes to approve that yourself, "
     "or set MINI_CURSOR_SANDBOX=off. `mini-cursor doctor` says how to get a sandbox."
@@ -64,6 +63,8 @@ class Preview:
     """What the call writes cannot be thrown away, so it does not run before approval."""
     lacks_sandbox: bool = False
     """It is a command that no sandbox would confine, and the user has not chosen that."""
+    beyond_undo: str = ""
+    """Why undo would not cover all that the call changes."""
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,7 @@ def doubt_about_call(
     warning = _warning(permit, preview, interrupted)
     if not warning and _is_covered(workspace, permit, preview):
         return None
-    about = preview.about if workspace.tracks_commands() else f"{preview.about}\n{UNTRACKED}"
+    about = f"{preview.about}\n{preview.beyond_undo}".strip()
     if warning:
         return Doubt("command", f"{about}\n{warning}\nRun it?", reason=warning, needs_person=True)
     if not preview.rule:
@@ -177,7 +178,7 @@ def doubt_about_call(
     allows = f"`conversation` and `always` also allow: {preview.rule_in_words or preview.rule}"
     doubt = Doubt("command", f"{about}\nRun it? {allows}", options=["once", "conversation", "always"])
     if not preview.lacks_sandbox:
-        return doubt
+        return replace(doubt, reason=preview.beyond_undo, needs_person=bool(preview.beyond_undo))
     advice = NEEDS_SANDBOX.format("commands beyond read-only ones and those in allow_commands")
     return replace(doubt, reason="There is no sandbox for this command.", needs_person=True, advice=advice)
 
@@ -195,7 +196,8 @@ def _warning(permit: Permit, preview: Preview, interrupted: Collection[str]) -> 
 
 
 def _is_covered(workspace: Workspace, permit: Permit, preview: Preview) -> bool:
-    if preview.effect != "runs" or preview.is_allowed or preview.command in permit["commands"]:
+    is_planned = preview.command in permit["commands"] and (permit["by_person"] or not preview.beyond_undo)
+    if preview.effect != "runs" or preview.is_allowed or is_planned:
         return True
     return bool(preview.trust and trust.decision(workspace.root, *preview.trust))
 

@@ -9,7 +9,7 @@ from ..core.secrets import hide
 from ..core.settings import Settings
 from ..core.tokens import shorten
 from ..project.known_secrets import known_secrets
-from ..project.workspace import UNKNOWN, protected_in
+from ..project.workspace import UNKNOWN, Watch, protected_in
 from ..schemas.task import Effect
 from ..services.permissions import Preview
 from .added_tool import AddedTool, OutcomeUnknown, Started
@@ -66,6 +66,7 @@ def _preview(context: ToolContext, added: AddedTool, arguments: dict[str, Any]) 
         rule_in_words=f"any call to {added.name}",
         trust=("tool", f"{added.name} {added.origin}"),
         needs_plan=True,
+        beyond_undo=context.workspace.beyond_snapshot(),
     )
 
 
@@ -77,7 +78,7 @@ def _run_once(context: ToolContext, added: AddedTool, arguments: dict[str, Any])
     if earlier:
         return Result(**json.loads(earlier))
     about = json.dumps(arguments, ensure_ascii=False)
-    with context.workspace.command_step(context.step, about=about) as record:
+    with context.workspace.command_step(context.step, Watch(about)) as record:
         result = _outcome(context, added, arguments, record.started)
         if result.unknown:
             result = Result(f"{result.text} {_NOT_REPEATED}", ok=False, unknown=True)

@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ..core.errors import ToolError
 from ..project.checks import runs_tests_of
@@ -18,7 +18,8 @@ from ..project.shell import (
     run_discarding_writes,
 )
 from ..project.shell.background import Process, background_of, in_background
-from ..project.workspace import UNKNOWN, protected_in
+from ..project.shell.tracing import beyond_undo, watch_for
+from ..project.workspace import UNKNOWN, Watch, protected_in
 from ..project.workspace.commands import HeadMove
 from ..services.permissions import Preview
 from .tool import Result, ToolContext, tool
@@ -34,8 +35,12 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
     verdict = judge(command, root, context.settings, context.command_rules)
     if verdict.kind == "denied":
         raise ToolError(f"The command was not run: {verdict.reason}.")
-    about = f"Command, {confinement(context.settings) if context.sandbox else 'with no sandbox'}: {command}"
-    if not context.sandbox:
+    too_large = _too_large(context, command)
+    is_confined = context.sandbox or bool(too_large)
+    about = f"Command, {confinement(context.settings) if is_confined else 'with no sandbox'}: {command}"
+    if too_large:
+        warning = f"It changes {too_large}, which is too large for undo. This would run it again, for good."
+    elif not context.sandbox:
         warning = (
             "It failed in the sandbox, which hides the network and services. This would run it with none."
         )
@@ -56,6 +61,7 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         trust=("command", verdict.rule),
         needs_plan=bool(in_background(command)),
         lacks_sandbox=lacks_sandbox(context.settings),
+        beyond_undo=beyond_undo(context.workspace, context.settings, command) if context.is_approved else "",
     )
 
 
@@ -73,10 +79,7 @@ def run_terminal_command(context: ToolContext, command: str, timeout: float = 0)
     if not context.is_approved:
         return _run_before_approval(context, command, seconds)
     if context.process_owner and (lasting := in_background(command)):
-        background = background_of(context.process_owner)
-        started = background.start(lasting, context.workspace.root, context.settings, sandbox=context.sandbox)
-        started.settle()
-        return Result(_news(started), ok=started.state in _WELL)
+        return _start(context, lasting)
     return _run_once(context, command, seconds)
 
 
@@ -102,6 +105,20 @@ def earlier_outcome(context: ToolContext) -> str | None:
     return context.workspace.outcome(context.step)
 
 
+def _start(context: ToolContext, command: str) -> Result:
+    workspace, settings = context.workspace, context.settings
+    is_traced = watch_for(settings, sandbox=context.sandbox).is_traced
+    started = background_of(context.process_owner).start(
+        command,
+        workspace.root,
+        settings,
+        sandbox=context.sandbox,
+        tracer=workspace.background_tracer() if is_traced else (),
+    )
+    started.settle()
+    return Result(_news(started), ok=started.state in _WELL)
+
+
 def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
     """The command is journalled: a crash does not repeat it, and undo covers its edits."""
     earlier = earlier_outcome(context)
@@ -110,8 +127,8 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
         return Result(text, ok=False, unknown=True)
     if earlier:
         return Result(**json.loads(earlier))
-    root, about = context.workspace.root, " ".join([command, *(context.writable or ())])
-    with context.workspace.command_step(context.step, about=about) as record:
+    root, watch = context.workspace.root, _watch(context, command)
+    with context.workspace.command_step(context.step, watch) as record:
         head = head_state(root)
         try:
             ran = run_command(
@@ -119,19 +136,38 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
                 root,
                 context.settings,
                 timeout=seconds,
-                sandbox=context.sandbox,
+                sandbox=context.sandbox or watch.may_lose,
                 on_start=record.started,
                 network=_network(context),
+                tracer=record.tracer,
             )
         finally:
+            touched = record.ended()
             if (now := head_state(root)) != head:
                 authored = newly_committed(root) if now[:1] != head[:1] else []
                 record.moved_head(HeadMove(uncommitted(root, record.earlier_paths()), authored))
-        ok = ran.exit_code == 0
+        ok = ran.exit_code == 0 and not touched.refused
         is_blocked = not ok and ran.sandboxed and blocked_by_sandbox(ran.output)
-        result = Result(ran.text_for_model(root), ok, is_blocked)
+        text = " ".join([ran.text_for_model(root), *touched.notes()])
+        result = Result(text, ok, is_blocked or bool(touched.refused))
         record.finished(json.dumps(asdict(result)))
     return result
+
+
+def _too_large(context: ToolContext, command: str) -> str:
+    """For a command that was blocked and runs again: the files that blocked it, if the sandbox did not."""
+    return "" if context.sandbox else context.workspace.refused_files(command)
+
+
+def _watch(context: ToolContext, command: str) -> Watch:
+    may_lose = bool(_too_large(context, command))
+    return replace(
+        watch_for(context.settings, sandbox=context.sandbox or may_lose),
+        about=command,
+        planned=context.writable or (),
+        may_destroy=judge(command, context.workspace.root, context.settings).kind == "destructive",
+        may_lose=may_lose,
+    )
 
 
 def _run_before_approval(context: ToolContext, command: str, seconds: float) -> Result:

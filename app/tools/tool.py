@@ -39,6 +39,7 @@ class ToolContext:
     writable: Collection[str] | None = None
     """The files that the user has allowed to change. None allows all."""
     sandbox: bool = True
+    """False when a call that was blocked runs again."""
     process_owner: str = ""
     """The conversation or run that background processes belong to."""
     command_rules: Sequence[str] = ()
@@ -52,7 +53,7 @@ class Result:
     text: str
     ok: bool = True
     blocked: bool = False
-    """A command seems to have failed only because the sandbox hides the network or a service."""
+    """A command seems to have failed only because of the sandbox, or of a file too large for undo."""
     unknown: bool = False
     """The call was interrupted, and may have had its effect."""
     shown: str = ""

@@ -1,18 +1,17 @@
 """A restore removes only what the run made, and a run outlives its server and its folder's path."""
 
-import shlex
-import threading
-import time
 from pathlib import Path
 
 import pytest
 
 from app.core.errors import SetupError
+from app.project.tracer import launch
 from app.project.workspace import redo, snapshots, undo
 from app.session import Conversation, Session, relocate
+from tests.support.commands import git, needs_tracer, until_the_user_has_saved, untraced
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, plan, replace, run, shell
+from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, plan, replace, route, run, shell
 from tests.support.stages import at
 
 pytestmark = pytest.mark.slow
@@ -27,70 +26,132 @@ def stubborn(model):
     return model
 
 
-def while_the_user_saves(root, files):
-    """A command that runs until the user has saved these files."""
-    begun, saved = root / "node_modules/begun", root / "node_modules/saved"
-    begun.parent.mkdir()
-
-    def user():
-        while not begun.exists():
-            time.sleep(0.01)
-        write(root, files)
-        saved.touch()
-
-    threading.Thread(target=user, daemon=True).start()
-    return shell(
-        f"touch {shlex.quote(str(begun))}; until [ -e {shlex.quote(str(saved))} ]; do sleep 0.02; done"
-    )
-
-
-def test_what_the_user_saves_while_a_command_runs_outlives_a_failed_run(broken, stubborn):
+def test_what_the_user_saves_while_a_command_runs_outlives_a_failed_run(broken, stubborn, either_way):
     write(broken, {"notes.md": "old\n"})
-    mine = {"notes.md": "old\nnew\n", "docs/draft.md": "a draft\n"}
-    command = while_the_user_saves(broken, mine)
+    mine = {"notes.md": "old\nnew\n", "docs/draft.md": "a draft\n", "test_calc.py": f"{TEST}# mine\n"}
+    command = shell(until_the_user_has_saved(broken, mine))
     stubborn.replies(plan("calc.py"), WRONG, shell("echo made > made.txt"), DONE, command, WORSE)
     ran = run("Fix the failing test")
     assert (ran.status, ran.result["changed_files"]) == ("failed", [])
-    assert "Removed: made.txt" in ran.done["summary"] and "docs/draft.md, notes.md" in ran.done["summary"]
+    assert "Removed: made.txt" in ran.done["summary"]
     assert (broken / "calc.py").read_text() == BUGGY
     for step in (lambda root: None, redo, undo):
         step(broken)
         assert {path: (broken / path).read_text() for path in mine} == mine
 
 
-def test_a_save_to_a_planned_file_that_a_restore_removes_can_be_had_back(broken, stubborn):
+def test_a_save_to_a_planned_file_outlives_a_restore(broken, stubborn, either_way):
     mine = f"{BUGGY}# my own words\n"
-    stubborn.replies(plan("calc.py"), WRONG, DONE, while_the_user_saves(broken, {"calc.py": mine}))
+    stubborn.replies(plan("calc.py"), WRONG, DONE, shell(until_the_user_has_saved(broken, {"calc.py": mine})))
+    assert run("Fix the failing test").status == "failed"
+    assert (broken / "calc.py").read_text() == mine
+
+
+@pytest.mark.parametrize("saved", [{".env": "A=2\n"}, {"test_other.py": "def test_other():\n    pass\n"}])
+def test_a_right_run_does_not_fail_over_a_test_or_dotenv_that_the_user_saves(
+    broken, stubborn, either_way, saved
+):
+    write(broken, {".env": "A=1\n", "test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"})
+    fix = replace("calc.py", "a - b", "a + b")
+    stubborn.replies(plan("calc.py"), fix, shell(until_the_user_has_saved(broken, saved)))
+    ran = run("Fix the failing test")
+    assert ran.status != "failed" and ran.result["changed_files"] == ["calc.py"]
+    undo(broken, partial=True)
+    assert {path: (broken / path).read_text() for path in saved} == saved
+
+
+@needs_tracer
+def test_a_failed_run_gives_back_the_ignored_file_that_its_script_overwrote(broken, stubborn):
+    write(broken, {".gitignore": "*.sqlite3\n", "dev.sqlite3": "rows", "seed.sh": "echo > dev.sqlite3"})
+    stubborn.replies(plan("calc.py"), WRONG, shell("sh seed.sh"))
+    assert "restored" in run("Fix the failing test").done["summary"]
+    assert (broken / "dev.sqlite3").read_text() == "rows"
+
+
+@needs_tracer
+def test_a_run_names_the_ignored_file_that_it_overwrote_and_undo_covers_it_beside_a_commit(working, stubborn):
+    write(working, {".gitignore": "*.sqlite3\n", "dev.sqlite3": "rows", "seed.sh": "echo > dev.sqlite3"})
+    git(working, "init")
+    command = "sh seed.sh; git add .; git -c user.name=t -c user.email=t@example.invalid commit -m seed"
+    stubborn.replies(plan(commands=[command]), shell(command))
+    assert "also changed dev.sqlite3" in run("Seed and commit").done["summary"]
+    assert undo(working).files == ["dev.sqlite3"] and (working / "dev.sqlite3").read_text() == "rows"
+
+
+def test_uncommitted_work_that_a_script_resets_away_can_be_had_back(broken, stubborn):
+    write(broken, {"notes.md": "old\n", "back.sh": "git reset --hard HEAD~1"})
+    for words in (["init"], ["add", "."], ["commit", "-m", "one"], ["commit", "--allow-empty", "-m", "two"]):
+        git(broken, *words)
+    write(broken, {"notes.md": "mine\n"})
+    stubborn.replies(plan("calc.py"), shell("sh back.sh"), WRONG)
     summary = run("Fix the failing test").done["summary"]
-    folder = Path(summary.rpartition(" are in ")[2].rstrip("."))
-    assert [copy.read_text() for copy in folder.rglob("calc.py")] == [mine]
+    assert (Path(summary.rpartition(" are in ")[2].rstrip(".")) / "before/notes.md").read_text() == "mine\n"
 
 
-def test_what_a_command_overwrote_and_a_restore_leaves_can_be_had_back(broken, stubborn):
+@needs_tracer
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_what_the_tests_overwrite_is_back_after_a_rejected_plan_or_an_undo(broken, stubborn, is_approved):
+    writing = "open('dev.db', 'w').write('junk')\nopen('report.txt', 'w').close()\n"
+    write(broken, {".gitignore": "*.db\n", "dev.db": "rows", "conftest.py": writing})
+    stubborn.replies(route("failing_tests"), plan("calc.py"), replace("calc.py", "a - b", "a + b"))
+    ran = run("Fix the failing test", True, is_approved)
+    assert ran.result["changed_files"] == ["calc.py"] * is_approved
+    assert bool(undo(broken)) == is_approved
+    assert (broken / "dev.db").read_text() == "rows" and not (broken / "report.txt").exists()
+
+
+def test_what_an_untraced_command_overwrote_can_be_had_back(broken, stubborn, monkeypatch):
+    untraced(monkeypatch)
     write(broken, {"data.txt": "mine\n"})
     stubborn.replies(plan("calc.py"), WRONG, shell("n=data; echo other > $n.txt"))
     summary = run("Fix the failing test").done["summary"]
     assert (Path(summary.rpartition(" are in ")[2].rstrip(".")) / "before/data.txt").read_text() == "mine\n"
 
 
-def test_a_test_that_a_command_weakens_in_a_huge_folder_is_seen_and_restored(broken, stubborn, monkeypatch):
-    monkeypatch.setattr(snapshots, "MAX_BYTES", 1000)
-    write(broken, {"a.dat": "a" * 900, "b.dat": "b" * 900})
-    stubborn.replies(
-        plan("calc.py"), shell("f=test; sed -i 's/== 5/== -1/' ${f}_calc.py; echo more >> a.dat")
-    )
+@needs_tracer
+def test_a_test_that_a_command_weakens_on_the_sly_is_seen_and_restored(broken, stubborn):
+    stubborn.replies(plan("calc.py"), shell("f=test; sed -i 's/== 5/== -1/' ${f}_calc.py"))
+    assert run("Fix the failing test").status == "failed"
+    assert (broken / "test_calc.py").read_text() == TEST
+
+
+def test_a_test_that_changes_during_an_untraced_command_vouches_for_nothing(broken, stubborn, monkeypatch):
+    untraced(monkeypatch)
+    weaken = shell("f=test; sed -i 's/== 5/== 6/' ${f}_calc.py")
+    stubborn.replies(plan("calc.py"), WRONG, weaken)
     ran = run("Fix the failing test")
-    assert ran.status == "failed" and (broken / "test_calc.py").read_text() == TEST
-    assert "Undo will not cover the changes to a.dat" in ran.text("notice")
+    assert ran.status == "unchecked" and "test_calc.py changed during a command" in ran.done["summary"]
+
+
+@needs_tracer
+@pytest.mark.parametrize("answer", [False, True])
+def test_a_person_is_asked_before_a_file_with_no_copy_changes(untested, stubborn, monkeypatch, answer):
+    monkeypatch.setattr(launch, "MAX_BYTES", 1000)
+    write(untested, {"huge.bin": "x" * 1001, "job.sh": "echo > huge.bin"})
+    stubborn.replies(plan(commands=["sh job.sh"]), shell("sh job.sh"))
+    ran = run("Run the job", True, answer)
+    assert "huge.bin" in ran.questions[1]["summary"] and "no sandbox" not in ran.questions[1]["summary"]
+    assert (untested / "huge.bin").read_text() == ("\n" if answer else "x" * 1001)
+
+
+def test_yes_covers_no_untraced_command_in_a_folder_too_large_to_copy(untested, stubborn, monkeypatch):
+    untraced(monkeypatch)
+    monkeypatch.setattr(launch, "MAX_BYTES", 1000)
+    write(untested, {"huge.bin": "x" * 1001, "job.sh": "echo > huge.bin"})
+    stubborn.replies(plan(commands=["sh job.sh"]), shell("sh job.sh"))
+    assert run("Run the job").status == "failed"
+    assert (untested / "huge.bin").read_text() == "x" * 1001
 
 
 def test_where_a_commands_changes_cannot_be_seen_nothing_passes(broken, stubborn, monkeypatch):
+    untraced(monkeypatch)
     monkeypatch.setattr(snapshots, "MAX_LISTED", 1)
     stubborn.replies(plan("calc.py"), replace("calc.py", "a - b", "a + b"), shell("touch made"))
-    ran = run("Fix the failing test")
+    ran = run("Fix the failing test", approve=lambda question: True)
     assert ran.status == "unchecked" and "too many files" in ran.text("notice")
 
 
+@needs_tracer
 def test_an_ignored_dotenv_that_a_command_writes_on_the_sly_is_restored(untested, stubborn):
     write(untested, {".gitignore": ".env\n", ".env": "A=1\n"})
     stubborn.replies(plan("a.py"), SET_X, shell("n=env; echo B=2 >> .$n"))

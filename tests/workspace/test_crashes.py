@@ -9,7 +9,7 @@ import traceback
 import pytest
 
 from app.core.errors import StorageError, ToolError
-from app.project.workspace import Workspace, edits, last_run, redo, undo
+from app.project.workspace import Watch, Workspace, edits, last_run, redo, undo
 from tests.support.files import write
 from tests.workspace.trees import tree
 
@@ -151,7 +151,7 @@ def test_a_killed_command_is_unknown_and_only_its_own_changes_are_undone(run):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
 
     def command():
-        with run.command_step("step") as step:
+        with run.command_step("step", Watch()) as step:
             step.started(os.getppid())
             write(run.root, {"a.txt": "2\n"})
             die()
@@ -162,7 +162,8 @@ def test_a_killed_command_is_unknown_and_only_its_own_changes_are_undone(run):
     os.utime(run.root / "b.txt", (an_hour_later, an_hour_later))
     assert run.outcome("step") == "unknown"
     assert [pid for pid, _ in run.orphans("step")] == [os.getpid()]
-    assert undo(run.root).files == ["a.txt"]
+    assert undo(run.root).conflicts == ["a.txt"]
+    assert run.restore_file("a.txt").files == ["a.txt"]
     assert (run.read_text("a.txt"), run.read_text("b.txt")) == ("1\n", "mine\n")
 
 

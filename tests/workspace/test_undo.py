@@ -9,7 +9,7 @@ import pytest
 
 from app.core.errors import Cancelled, SetupError, StorageError, ToolError
 from app.core.scope import Scope, entered
-from app.project.workspace import Workspace, edits, journal, last_run, redo, snapshots, undo
+from app.project.workspace import Watch, Workspace, edits, journal, last_run, redo, snapshots, undo
 from tests.support.files import write
 from tests.workspace.trees import tree
 
@@ -195,7 +195,10 @@ def test_a_commands_changes_are_in_the_diff_and_are_undone(run):
     write(run.root, {"a.txt": "1\n", "gone.txt": "1\n", ".gitignore": "*.log\n"})
     (run.root / "empty").mkdir()
     before, events = tree(run.root), []
-    with entered(Scope(run.root, emit=events.append)), run.command_step("s") as step:
+    with (
+        entered(Scope(run.root, emit=events.append)),
+        run.command_step("s", Watch("a.txt b.txt c.txt x.log")) as step,
+    ):
         write(run.root, {"a.txt": "2\n", "new/b.txt": "2\n", "empty/c.txt": "2\n", "x.log": "2\n"})
         (run.root / "gone.txt").unlink()
         step.finished("ok")
@@ -204,26 +207,23 @@ def test_a_commands_changes_are_in_the_diff_and_are_undone(run):
     assert "-1\n+2\n" in events[0].diff
     assert run.outcome("s") == "ok"
     undo(run.root)
-    (run.root / "x.log").unlink()
     assert tree(run.root) == before
 
 
 def test_undo_does_not_delete_a_file_that_a_command_only_revealed(run):
     write(run.root, {".gitignore": "notes.txt\n", "notes.txt": "mine\n"})
-    os.utime(run.root / "notes.txt", (1e9, 1e9))
-    events = []
-    with entered(Scope(run.root, emit=events.append)), run.command_step("s"):
+    with run.command_step("s", Watch("a.txt b.txt c.txt x.log")):
         (run.root / ".gitignore").unlink()
     assert undo(run.root).files == [".gitignore"]
-    assert "will not cover the changes to notes.txt" in events[0].content
+    assert (run.root / "notes.txt").read_text() == "mine\n"
 
 
 def test_a_change_to_a_file_beyond_the_copying_limit_is_still_seen(run, monkeypatch):
     write(run.root, {"a.txt": "1\n", "b.txt": "1\n"})
-    assert run.tracks_commands()
+    assert not run.beyond_snapshot()
     monkeypatch.setattr(snapshots, "MAX_FILES", 1)
-    assert not run.tracks_commands()
-    with run.command_step("s") as step:
+    assert run.beyond_snapshot()
+    with run.command_step("s", Watch("a.txt b.txt c.txt x.log")) as step:
         write(run.root, {"a.txt": "2\n", "b.txt": "2\n"})
         step.finished("ok")
     assert ([change.path for change in run.changes()], run.untracked()) == (["a.txt"], ["b.txt"])

@@ -6,7 +6,6 @@ from ...prompts import stages
 from ...prompts.transcript import entry
 from ...schemas.events import Review
 from ...services.evidence import Facts, Verdict, weigh
-from ...services.receipt import maybe_the_users
 from ...services.reviewer import cut_short, doubted, is_worth_reviewing, review_change, stuck_question
 from ..env import Env
 from ..state import AgentState, Update, ended, merged, with_note
@@ -123,7 +122,7 @@ def _best_attempt(state: AgentState, env: Env) -> Update:
     best, workspace = state["outcome"]["best"], env.workspace
     verdict, update = Verdict.model_validate(state["outcome"]["verdict"]), Update()
     if best and workspace.brought_by_git() is None:
-        workspace.rewind(best["position"], keep=maybe_the_users(workspace))
+        workspace.rewind(best["position"])
         verdict, update = Verdict.model_validate(best["verdict"]), {"checks": {"receipt": best["receipt"]}}
     if verdict.status != "failed":
         return merged(update, _concluded(verdict))

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from ...core.errors import StorageError, ToolError
+from ...core.scope import current_scope
 from ...core.secrets import hide
 from ...core.settings import Settings
 from ...schemas.checks import Check, CheckResult, Problem
@@ -18,6 +19,8 @@ from ..known_secrets import known_secrets
 from ..shell import CommandResult
 from ..shell.environment import bytecode_folder, prepare_cache, private_cache
 from ..shell.parsing import require_runnable, simple_words
+from ..shell.tracing import watch_for
+from ..workspace import Workspace
 from .causes import blocked_line, outside_cause
 from .durations import record_duration
 from .exits import account_for_exit, complaints_in, fails_as_before, ran_nothing
@@ -87,8 +90,12 @@ def job_for(check: Check, root: Path, settings: Settings, only: list[str], limit
     if not (root / check.folder).is_dir():
         raise CannotRun(f"the folder {check.folder} is gone")
     prepare_cache(root)
+    workspace = Workspace(root, current_scope().run_id)
     try:
-        with tempfile.TemporaryDirectory(dir=private_cache(root), ignore_cleanup_errors=True) as name:
+        with (
+            workspace.check_step(watch_for(settings, sandbox=check.sandbox)) as tracer,
+            tempfile.TemporaryDirectory(dir=private_cache(root), ignore_cleanup_errors=True) as name,
+        ):
             try:
                 yield Job(
                     check,
@@ -100,6 +107,7 @@ def job_for(check: Check, root: Path, settings: Settings, only: list[str], limit
                     only,
                     limits.test_seconds,
                     limits.package_seconds,
+                    tracer,
                 )
             finally:
                 shutil.rmtree(bytecode_folder(root, Path(name)), ignore_errors=True)

@@ -72,8 +72,7 @@ _GIT = (
     ("tag|update-ref", r" (-[a-z]*[df]|--(de|forc))", _REWRITES),
     ("commit", " --am", _REWRITES),
     ("reflog", "^ (expire|delete) ", _REWRITES),
-    ("gc", " --prune", _REWRITES),
-    ("rebase|filter-branch|filter-repo|prune", "", _REWRITES),
+    ("rebase|filter-branch|filter-repo|gc|prune", "", _REWRITES),
 )
 _GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 

@@ -12,10 +12,12 @@ from ...core.errors import ToolError
 from ...core.settings import Settings
 from ..ignore import scan
 from ..workspace.paths import folders_of
-from ..workspace.snapshots import MAX_BYTES, MAX_FILES
 from .environment import private_cache
 from .process import CommandResult, run_command
 from .sandbox import can_overlay
+
+MAX_FILES = 20_000
+MAX_BYTES = 200_000_000
 
 
 def run_discarding_writes(

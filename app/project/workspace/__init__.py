@@ -2,11 +2,12 @@
 
 from . import edits
 from .change import Change, FileChange, describe, diff_for_model
-from .commands import EVERYTHING
+from .commands import Watch
 from .fingerprint import fingerprint
 from .history import Reverted, is_applied, last_run, last_undone, redo, undo, undone_files
 from .imports import with_imports
 from .protected import protected, protected_in
+from .touched import EVERYTHING
 from .workspace import UNKNOWN, Workspace
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Change",
     "FileChange",
     "Reverted",
+    "Watch",
     "Workspace",
     "describe",
     "diff_for_model",

@@ -1,30 +1,49 @@
-"""Finds out which files a command changed, by comparing the workspace with its snapshot."""
+"""Records in the journal which files a command changed, and what they held before."""
 
 import json
-import re
-import threading
-from collections.abc import Iterator
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
-from fnmatch import fnmatchcase
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from ...core.errors import ToolError
 from ...core.scope import notify
-from ...core.storage import write_private
 from ...core.tokens import listed
-from . import disk
-from .disk import Transition, Version
-from .journal import Entry, Journal, journal_file
-from .paths import folders_of
-from .snapshots import changed_at, listing, stamp_of, take_snapshot
+from ..ignore import is_ignored
+from ..tracer import launch
+from ..tracer.files import status
+from . import git_history
+from .copies import copies_folder, write_copy
+from .disk import Transition, file_errors
+from .heartbeat import beating, changed_after_crash
+from .journal import Entry, Journal
+from .protected import has_protected_name
+from .snapshots import compare_with_snapshot, take_snapshot
+from .touched import EVERYTHING, Touched, skipped_folders
+from .traces import has_ended, read_trace, traces_folder
 
-EVERYTHING = "."
-"""Stands for a command's changes where the files are too many even to list."""
 MOVED_HEAD = "git:"
 """Before the id of a command that moved git's HEAD, as the step of the entry that says so."""
-_BEAT_SECONDS = 0.1
-_GRACE_NS = 400_000_000
+REFUSED = "refused:"
+"""Before a command, as the step of an entry whose result names the files that it could not change."""
+_BACKGROUND = "background-"
+
+
+@dataclass(frozen=True)
+class Watch:
+    """How a command is watched."""
+
+    about: str = ""
+    """The command, or other text that names the files which it is expected to write."""
+    planned: Collection[str] = ()
+    """Files that count as the run's work even if git ignores them."""
+    is_traced: bool = False
+    is_sandboxed: bool = False
+    may_destroy: bool = False
+    """A person has approved the command as destructive."""
+    may_lose: bool = False
+    """A person has allowed it to change files of which no copy can be kept."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +56,16 @@ class HeadMove:
     """Tests and protected files that the command may have written itself, and then committed."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class CommandStep:
     """What the caller tells the journal while a command runs."""
 
     journal: Journal
     entry: Entry
+    watch: Watch
+    tracer: list[str]
+    """What goes before the command's arguments."""
+    _touched: Touched | None = None
 
     def started(self, pid: int) -> None:
         import psutil
@@ -50,6 +73,13 @@ class CommandStep:
         with suppress(psutil.Error):  # It may have ended already.
             self.entry.process = (pid, psutil.Process(pid).create_time())
             self.journal.save(self.entry)
+
+    def ended(self) -> Touched:
+        """Finds out what the command changed, and mends git's repository. A second call does nothing more."""
+        if self._touched is None:
+            with file_errors(self.journal.root):
+                self._touched = _examine(self.journal, _trace(self.journal), self.watch)
+        return self._touched
 
     def earlier_paths(self) -> set[str]:
         """The files that the run changed before this command."""
@@ -66,119 +96,140 @@ class CommandStep:
 
 
 @contextmanager
-def watched(journal: Journal, entry: Entry, about: str) -> Iterator[CommandStep]:
-    """Journal a command before it starts, and its changes when it ends.
-
-    `about` is text that names the files which it is expected to write.
-    """
-    take_snapshot(journal, lambda: _first_beat(journal.root))
+def watched(journal: Journal, entry: Entry, watch: Watch) -> Iterator[CommandStep]:
+    """Journal a command before it starts, and its changes when it ends."""
+    shutil.rmtree(_trace(journal), ignore_errors=True)
+    tracer = _tracer(journal, _trace(journal), watch) if watch.is_traced else []
+    if not watch.is_traced:
+        take_snapshot(journal)
     journal.save(entry)
+    step = CommandStep(journal, entry, watch, tracer)
     try:
-        with _beating(_heartbeat(journal.root)):
-            yield CommandStep(journal, entry)
+        with beating(journal):
+            yield step
     finally:
-        record_changes(journal, entry, interrupted=False, about=about)
+        touched = step.ended()
+        with file_errors(journal.root):
+            _record(journal, entry, touched, watch)
 
 
-def record_changes(journal: Journal, entry: Entry, *, interrupted: bool, about: str = "") -> None:
-    root, snapshot = journal.root, journal.snapshot()
-    before, now, uncovered = snapshot["files"], listing(root), []
-    if "started" in snapshot:
-        changed = [
-            path
-            for path in sorted({*before, *(now or ())})
-            if not (path in before and now and path in now and before[path][0] == stamp_of(now[path]))
-        ]
-        # After a crash, what changed once we had stopped running may be the user's own work.
-        deadline = _last_beat(root) + _GRACE_NS if interrupted else None
-        uncovered = _attribute(journal, entry, _Before(before, snapshot["started"], deadline), changed)
-        made = {folder for move in entry.transitions if not move.before for folder in folders_of(move.path)}
-        entry.folders = sorted(made - set(snapshot["folders"]))
-    if uncovered:
-        notify(f"Undo will not cover the changes to {listed(uncovered, 5)}.")
-    if now is None or "started" not in snapshot:
-        notify("This folder has too many files to see what a command changes, or to undo that.", once=True)
-        uncovered.append(EVERYTHING)
-    entry.conflicts = [*uncovered, *_unexplained(entry, about)]
-    entry.pending = False
-    journal.save(entry)
+def recover(journal: Journal, entry: Entry) -> None:
+    """For a command during which we were killed. What changed after that may be the user's own work."""
+    watch = Watch(is_traced=_trace(journal).exists())
+    touched = _examine(journal, _trace(journal), watch)
+    later = {path for path in touched.originals if changed_after_crash(journal, path)}
+    if watch.is_traced:
+        touched.unsure |= later
+    else:
+        touched.originals = {path: old for path, old in touched.originals.items() if path not in later}
+    _record(journal, entry, touched, watch)
 
 
-def _unexplained(entry: Entry, about: str) -> list[str]:
-    """Files written while the command ran that nothing names. The user may have saved them."""
-    words = {word.removeprefix("./").rstrip("/") for word in re.findall(r"""[^\s'"=<>|;&(),]+""", about)}
-    globs = [word for word in words if "*" in word and word.strip("*./")]
-
-    def is_named(path: str) -> bool:
-        names = {path, path.rpartition("/")[2], *(set(folders_of(path)) & set(entry.folders))}
-        is_spelt_out = " " in path and path in about
-        return is_spelt_out or bool(names & words) or any(fnmatchcase(path, glob) for glob in globs)
-
-    return [move.path for move in entry.transitions if move.after and not is_named(move.path)]
+def background_tracer(journal: Journal) -> list[str]:
+    """For a process that outlives its step. What it changes belongs to no run."""
+    return _tracer(journal, traces_folder(journal) / f"{_BACKGROUND}{uuid.uuid4().hex[:12]}", Watch())
 
 
-@dataclass(frozen=True)
-class _Before:
-    files: dict[str, tuple[str, str | None, int | None]]
-    started: int
-    deadline: int | None
+def settle_background(journal: Journal) -> None:
+    """Keeps plain copies of what ended background processes overwrote. Undo would remove a server's data."""
+    for folder in filter(has_ended, traces_folder(journal).glob(f"{_BACKGROUND}*")):
+        touched = _examine(journal, folder, Watch(is_traced=True, is_sandboxed=True))
+        earlier = [(path, old) for path, old in touched.originals.items() if old]
+        for path, version in (*touched.displaced, *earlier):
+            write_copy(journal, folder.name, path, version)
+        journal.save()
+        shutil.rmtree(folder)
+        _tell(touched)
+        if earlier:
+            paths, copies = listed([path for path, _ in earlier], 5), copies_folder(journal, folder.name)
+            notify(f"A background process changed {paths}. The earlier versions are in {copies}.")
 
 
-def _attribute(journal: Journal, entry: Entry, before: _Before, paths: list[str]) -> list[str]:
-    """Add the command's changes to `entry`, and return the changed files that undo cannot take back."""
-    root, uncovered = journal.root, []
-    known = {digest for _, digest, _ in before.files.values()}
-    for path in paths:
-        _, digest, mode = before.files.get(path, ("", None, None))
-        old = Version(digest, mode) if digest else None
-        try:
-            content = None if (root / path).is_dir() else disk.read(root, path)
-            info = disk.status(root, path) or disk.nearest_folder(root, path).stat()
-        except (ToolError, OSError):
-            uncovered.append(path)
-            continue
-        if old and content and content.version == old:
-            continue
-        # An old file can seem new because a rule stopped ignoring it. Undo must not delete it.
-        is_new = (
-            path not in before.files
-            and content
-            and (info.st_mtime_ns >= before.started or content.version.digest in known)
+def _trace(journal: Journal) -> Path:
+    """For the command that holds the writers' lock."""
+    return traces_folder(journal) / "foreground"
+
+
+def _tracer(journal: Journal, folder: Path, watch: Watch) -> list[str]:
+    with file_errors(journal.root):
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return launch.tracer_arguments(
+        journal.root, folder, skipped_folders(journal.root), may_lose=watch.may_lose
+    )
+
+
+def _examine(journal: Journal, trace: Path, watch: Watch) -> Touched:
+    touched = read_trace(journal, trace) if watch.is_traced else compare_with_snapshot(journal, watch.about)
+    in_git = {path: old for path, old in touched.originals.items() if git_history.is_in_git_folder(path)}
+    if watch.is_traced and watch.is_sandboxed and git_history.put_back_hooks(journal, in_git):
+        touched.mended.append("The command changed git's hooks or config, which were put back.")
+    if watch.may_destroy and git_history.has_lost_objects(in_git):
+        touched.unsure -= set(in_git)
+        return touched  # The repository's files are recorded like any others, so that undo brings them back.
+    may_drop_stashes = "stash" in watch.about
+    if not watch.may_destroy and git_history.put_back_history(
+        journal, in_git, may_drop_stashes=may_drop_stashes
+    ):
+        touched.mended.append("The command destroyed some of git's history, which was put back.")
+    return replace(
+        touched,
+        originals={path: old for path, old in touched.originals.items() if path not in in_git},
+        displaced=[(path, old) for path, old in touched.displaced if not git_history.is_in_git_folder(path)],
+    )
+
+
+def _record(journal: Journal, entry: Entry, touched: Touched, watch: Watch) -> None:
+    """A command's changes to files that git ignores get an entry of their own, and stay out of the diff."""
+    root, ignored = journal.root, Entry(entry.run, "ignored", pending=False)
+    entry.conflicts, entry.folders, entry.pending = [], sorted(touched.folders), False
+    for path, version in touched.displaced:
+        write_copy(journal, entry.run, path, version)
+    for move in _transitions(journal, entry.run, touched):
+        is_work = (
+            move.path in watch.planned or has_protected_name(move.path) or not is_ignored(root, move.path)
         )
-        if (old or is_new) and (before.deadline is None or changed_at(info) <= before.deadline):
-            entry.transitions.append(Transition(path, old, journal.store(content) if content else None))
-        else:
-            uncovered.append(path)
-    return uncovered
+        owner = entry if is_work or entry.kind == "check" else ignored
+        # Source code gets a new time when it is put back, so that what was built from it is built again.
+        owner.transitions.append(_timeless(move) if is_work else move)
+        owner.conflicts += [move.path] if move.path in touched.unsure else []
+    entry.conflicts += touched.uncovered
+    others = [ignored] if ignored.transitions else []
+    if touched.refused and entry.kind == "command":
+        result = listed(sorted(set(touched.refused)), 5)
+        others.append(Entry(entry.run, "command", REFUSED + watch.about, pending=False, result=result))
+    journal.save(entry, *others)
+    if entry.kind == "check" and not entry.transitions:
+        journal.drop(entry)
+    shutil.rmtree(_trace(journal), ignore_errors=True)
+    _tell(touched)
 
 
-def _heartbeat(root: Path) -> Path:
-    return journal_file(root).with_name("heartbeat")
+def _timeless(move: Transition) -> Transition:
+    before, after = (each and replace(each, modified=None) for each in (move.before, move.after))
+    return Transition(move.path, before, after)
 
 
-def _first_beat(root: Path) -> int:
-    write_private(_heartbeat(root), b"")
-    return _last_beat(root)
+def _transitions(journal: Journal, run: str, touched: Touched) -> Iterator[Transition]:
+    room = launch.MAX_BYTES
+    for path, old in sorted(touched.originals.items()):
+        size = found.st_size if (found := status(str(journal.root / path))) else 0
+        try:
+            if size > room:
+                raise OSError
+            new, room = journal.keep(journal.root, path), room - size
+        except OSError:  # Too large or unreadable. Undo leaves such a file, so the old one is set aside.
+            touched.uncovered.append(path)
+            if old:
+                write_copy(journal, run, path, old)
+            continue
+        if old != new:
+            yield Transition(path, old, new)
 
 
-def _last_beat(root: Path) -> int:
-    return _heartbeat(root).stat().st_mtime_ns if _heartbeat(root).exists() else 0
-
-
-@contextmanager
-def _beating(file: Path) -> Iterator[None]:
-    """Keep touching `file`, so that its time tells a later process when this one died."""
-    done = threading.Event()
-
-    def beat() -> None:
-        while not done.wait(_BEAT_SECONDS):
-            with suppress(OSError):
-                file.touch()
-
-    thread = threading.Thread(target=beat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
+def _tell(touched: Touched) -> None:
+    if EVERYTHING in touched.uncovered:
+        notify("This folder has too many files to see what a command changes, or to undo that.", once=True)
+    elif touched.uncovered:
+        notify(f"Undo will not cover the changes to {listed(touched.uncovered, 5)}.")
+    for note in touched.notes():
+        notify(note)

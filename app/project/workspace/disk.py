@@ -3,11 +3,13 @@
 import hashlib
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ...core.errors import ToolError
+from ...core.errors import StorageError, ToolError
 from .paths import folders_of
 
 MAX_FILE_BYTES = 20_000_000
@@ -21,6 +23,8 @@ class Version:
     digest: str
     mode: int | None = field(default=None, compare=False)
     """The permissions to create it with. A file that exists keeps its own."""
+    modified: int | None = field(default=None, compare=False)
+    """The time to give it, in nanoseconds. An old build that looked new would not be built again."""
 
     @property
     def is_link(self) -> bool:
@@ -49,6 +53,14 @@ class Transition:
         return Transition(self.path, self.after, self.before)
 
 
+@contextmanager
+def file_errors(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"Cannot use {error.filename or root}: {error.strerror or error}.") from error
+
+
 def status(root: Path, path: str) -> os.stat_result | None:
     """None if nothing is there, or if a folder on the way has become a link that may lead anywhere."""
     try:
@@ -62,7 +74,7 @@ def status(root: Path, path: str) -> os.stat_result | None:
 def version(root: Path, path: str) -> Version | None:
     found = status(root, path)
     if found and stat.S_ISLNK(found.st_mode):
-        return _link(root / path).version
+        return link_at(root / path).version
     if not found or not stat.S_ISREG(found.st_mode):
         return None
     with (root / path).open("rb") as file:
@@ -75,7 +87,7 @@ def read(root: Path, path: str) -> Content | None:
         if found is None:
             return None
         if stat.S_ISLNK(found.st_mode):
-            return _link(root / path)
+            return link_at(root / path)
         if not stat.S_ISREG(found.st_mode):
             kind = "a folder" if stat.S_ISDIR(found.st_mode) else "a pipe or device"
             raise ToolError(f"{path} is {kind}, not a file.")
@@ -85,7 +97,7 @@ def read(root: Path, path: str) -> Content | None:
         raise ToolError(f"Cannot read {path[:200]}: {error.strerror}.") from error
 
 
-def _link(file: Path) -> Content:
+def link_at(file: Path) -> Content:
     return Content(os.fsencode(os.readlink(file)), is_link=True)  # noqa: PTH115 - Path would tidy the text
 
 

@@ -17,9 +17,9 @@ _COARSEST_CLOCK_SECONDS = 2
 
 
 def fingerprint(workspace: Workspace) -> str:
-    """Of the source files and those that the run changed. Others are left out, since tests write many."""
+    """Of the source files and those that the run edited. Others are left out, since tests write many."""
     root = workspace.root
-    changed = {change.path for change in workspace.changes()} - set(workspace.unexplained())
+    changed = workspace.edited_paths()
     paths = sorted({*islice(filter(is_source, walk(root)), _MOST_FILES), *changed})
     return hashlib.sha256(repr([(path, _digest(root, path)) for path in paths]).encode()).hexdigest()
 

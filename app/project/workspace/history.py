@@ -1,18 +1,19 @@
 """Taking a run's changes back and applying them again, without touching what anyone else has changed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.errors import ToolError
 from . import disk
 from .copies import copies_folder, set_aside
-from .disk import Content, Transition, Version
+from .disk import Content, Transition, Version, file_errors
 from .journal import Entry, Journal, journal_file
 from .merging import merge
-from .transactions import commit, file_errors, locked, settled
+from .transactions import carry_out_unrecorded, commit, locked, settled
+from .work import Chains, chains, has_work, own_paths, sure, unsure_moves, worked
 
-Chains = dict[str, list[Transition]]
+_RAN = ("command", "ignored", "check")
 _FILE_UNDONE, _FILE_REDONE = "undo:", "redo:"
 """Before a path, as the step of a rewind that the user asked for."""
 
@@ -26,7 +27,7 @@ class Reverted:
     removed: list[str] = field(default_factory=list)
     """Those of `files` that are gone now."""
     copies: str = ""
-    """The folder with copies of the files that changed while a command ran, if there are any."""
+    """The folder with earlier versions that could not be put in place, if there are any."""
     is_held: bool = False
     """Nothing was moved or recorded: there are conflicts, or the files were that way already."""
     moved_conversation: bool = False
@@ -70,25 +71,51 @@ def is_applied(root: Path, run: str) -> bool | None:
     """Whether a run's changes are on disk, as far as undo and redo go. None if it has none on record."""
     with settled(root) as journal:
         entries = journal.entries(run)
-    return entries[-1].kind != "undo" if _work(entries) else None
+    return entries[-1].kind != "undo" if has_work(entries) else None
 
 
 def restore(journal: Journal, run: str, *, partial: bool) -> Reverted:
     entries = journal.entries(run)
     if entries and entries[-1].kind == "undo":
         return _reverted(journal, entries[-1])
-    entry, work = Entry(run, "undo"), _work(entries)
-    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
+    entry, own = _undo_of(journal, run), own_paths(entries)
     # `git stash` leaves only the new files to take back. On record, the next undo would then skip this run.
-    is_stashed = len(entry.transitions) < len(work) and not any(move.after for move in entry.transitions)
-    if not work or (not partial and (entry.conflicts or is_stashed)):
-        return Reverted(run, [], entry.conflicts, copies=_copies(journal, run), is_held=True)
+    moves = [move for move in entry.transitions if move.path in own]
+    is_stashed = len(moves) < len(own & set(_work(entries))) and not any(move.after for move in moves)
+    # A build or a test run has often changed its output since. The sources must go back all the same.
+    in_the_way = [path for path in entry.conflicts if path in own]
+    if not chains(worked(entries)) or (not partial and (in_the_way or is_stashed)):
+        return Reverted(run, [], in_the_way, copies=_copies(journal, run), is_held=True)
+    by_commands = (move for each in entries if each.kind in _RAN for move in each.transitions)
+    set_aside(journal, run, [move for move in by_commands if move.path in entry.conflicts])
     return _carry_out(journal, entry)
 
 
+def restore_unrecorded(root: Path, run: str) -> Reverted:
+    """For when the journal can be read, but not written."""
+    with locked(root, settle=False) as journal, file_errors(root):
+        entry = _undo_of(journal, run)
+        carry_out_unrecorded(journal, entry)
+        return _reverted(journal, entry)
+
+
+def _undo_of(journal: Journal, run: str) -> Entry:
+    """A change that may be the user's save is left, and counts as a conflict."""
+    entries = journal.entries(run)
+    with file_errors(journal.root):
+        unsure = unsure_moves(worked(entries))
+        left = [move.path for move in unsure if disk.version(journal.root, move.path) != move.before]
+    entry, work = Entry(run, "undo", conflicts=left), _work(entries)
+    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
+    return entry
+
+
 def restore_file(journal: Journal, run: str, path: str) -> Reverted:
-    """It is a rewind, so the rest of the run can still be undone and redone as one."""
-    work = _work(journal.entries(run))
+    """It is a rewind, so the rest of the run can still be undone and redone as one.
+
+    The user has named the file, so a change that may have been their own goes back too.
+    """
+    work = chains(worked(journal.entries(run)))
     if path not in work:
         raise ToolError(f"That task did not change {path}. It changed: {', '.join(work)}.")
     entry = Entry(run, "rewind", step=_FILE_UNDONE + path)
@@ -126,11 +153,9 @@ def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
 
 
 def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> Reverted:
-    work = {
-        path: chain
-        for path, chain in chains(journal.entries(run, after=position)).items()
-        if path not in keep
-    }
+    wanted = own_paths(journal.entries(run)) - set(keep)
+    since = chains(sure(journal.entries(run, after=position)))
+    work = {path: chain for path, chain in since.items() if path in wanted}
     if not work:
         return Reverted(run, [], [])
     # What we did before someone else's edit is part of their version now, so only our last link goes.
@@ -146,7 +171,7 @@ def still_there(journal: Journal, run: str) -> dict[str, bool | None]:
     entries = journal.entries(run)
     edited = {move.path for entry in entries if entry.kind == "edit" for move in entry.transitions}
     found: dict[str, bool | None] = {}
-    for path, chain in chains(entries).items():
+    for path, chain in chains(sure(entries)).items():
         if path in edited and (now := disk.version(journal.root, path)) != chain[-1].after:
             if now == chain[-1].before:
                 found[path] = False
@@ -157,28 +182,15 @@ def still_there(journal: Journal, run: str) -> dict[str, bool | None]:
     return found
 
 
-def chains(entries: Iterable[Entry]) -> Chains:
-    """Each file's net change. It has more than one link if someone else edited it between our edits."""
-    found: Chains = {}
-    for entry in entries:
-        for move in entry.transitions:
-            chain = found.setdefault(move.path, [])
-            before = chain.pop().before if chain and chain[-1].after == move.before else move.before
-            if before != move.after:
-                chain.append(Transition(move.path, before, move.after))
-    return {path: found[path] for path in sorted(found) if found[path]}
-
-
 def _work(entries: list[Entry]) -> Chains:
-    """What the run had done when it last worked, whatever was undone and redone afterwards."""
-    worked = [index for index, entry in enumerate(entries) if entry.kind not in ("undo", "redo")]
-    return chains(entries[: worked[-1] + 1] if worked else [])
+    """What undo takes back, and redo applies."""
+    return chains(sure(worked(entries)))
 
 
 def _last_undone(journal: Journal) -> str | None:
     for run in journal.runs():
         entries = journal.entries(run)
-        if entries[-1].kind == "undo" or _file_undos(entries):
+        if (entries[-1].kind == "undo" and has_work(entries)) or _file_undos(entries):
             return run
     return None
 
@@ -186,7 +198,7 @@ def _last_undone(journal: Journal) -> str | None:
 def _last_run(journal: Journal) -> str | None:
     for run in journal.runs():
         entries = journal.entries(run)
-        if entries[-1].kind != "undo" and _work(entries):
+        if entries[-1].kind != "undo" and chains(worked(entries)):
             return run
     return None
 
@@ -234,6 +246,8 @@ def _merged(journal: Journal, link: Transition, theirs: Version | None) -> Conte
         or link.before.is_link
         or link.after.is_link
         or theirs.is_link
+        or journal.is_large(link.before)
+        or journal.is_large(link.after)
     ):
         return None
     try:
@@ -248,8 +262,6 @@ def _merged(journal: Journal, link: Transition, theirs: Version | None) -> Conte
 
 
 def _carry_out(journal: Journal, entry: Entry) -> Reverted:
-    if entry.kind != "redo":
-        set_aside(journal, entry.run, {move.path for move in entry.transitions})
     with file_errors(journal.root):
         commit(journal, entry)
     return _reverted(journal, entry)

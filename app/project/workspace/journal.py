@@ -1,24 +1,29 @@
 """The undo journal: one SQLite file for each workspace, in the user's state folder."""
 
+import io
 import json
 import os
 import sqlite3
+import stat
 import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from ...core.errors import StorageError
 from ...core.paths import workspace_state_dir
+from ...core.scope import notify
 from ...core.storage import require_format
+from . import disk
 from .disk import Content, Transition, Version
+from .large_files import LargeFiles
 
 FORMAT = 1
 KEPT_RUNS = 100
-MAX_BYTES = 1_000_000_000
+MAX_BYTES = 10_000_000_000
 _SEEN_SECONDS = 30 * 24 * 3600
 _SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
@@ -42,7 +47,8 @@ class Entry:
     """One all-or-nothing change to the workspace."""
 
     run: str
-    kind: Literal["edit", "command", "rewind", "undo", "redo"]
+    kind: Literal["edit", "command", "ignored", "check", "rewind", "undo", "redo"]
+    """`ignored` is what a command did to files that git ignores, and `check` is what a check wrote."""
     step: str | None = None
     pending: bool = True
     transitions: list[Transition] = field(default_factory=list)
@@ -100,6 +106,8 @@ class Journal:
 
     def __init__(self, root: Path, file: Path, database: sqlite3.Connection) -> None:
         self.root, self.file, self._database = root, file, database
+        self._large = LargeFiles(file.with_name("large"))
+        database.text_factory = lambda data: data.decode(errors="replace")
         if found := self._sql("PRAGMA user_version")[0][0]:
             require_format(file, found, FORMAT)
         else:
@@ -115,9 +123,18 @@ class Journal:
             self._database.commit()
 
     def _entries(self, condition: str, *values: object) -> list[Entry]:
-        return [
-            _entry(*row) for row in self._sql(f"SELECT * FROM entries WHERE {condition} ORDER BY id", *values)
-        ]
+        found = []
+        for row in self._sql(f"SELECT * FROM entries WHERE {condition} ORDER BY id", *values):
+            with self.skipping_damage():
+                found.append(_entry(*row))
+        return found
+
+    @contextmanager
+    def skipping_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, KeyError):
+            notify(f"A record in {self.file} is damaged. Undo leaves out the change that it held.", once=True)
 
     def entries(self, run: str, after: int = 0) -> list[Entry]:
         return self._entries("run = ? AND id > ?", run, after)
@@ -132,8 +149,7 @@ class Journal:
         return int(self._sql("SELECT max(id) FROM entries WHERE run = ?", run)[0][0] or 0)
 
     def folders(self, run: str) -> set[str]:
-        rows = self._sql("SELECT DISTINCT folders FROM entries WHERE run = ?", run)
-        return {folder for (folders,) in rows for folder in json.loads(folders)}
+        return {folder for entry in self.entries(run) for folder in entry.folders}
 
     def runs(self) -> list[str]:
         """The most recently active first."""
@@ -163,7 +179,31 @@ class Journal:
             self._sql("INSERT INTO blobs VALUES (?, ?)", digest, zlib.compress(content.data, 1))
         return content.version
 
+    def keep(self, folder: Path, path: str) -> Version | None:
+        """Stores a file or a link of any size, if one is there. Raises OSError if it cannot be read."""
+        found = disk.status(folder, path)
+        if not found or not (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
+            return None
+        mode = stat.S_IMODE(found.st_mode)
+        if stat.S_ISLNK(found.st_mode):
+            version = self.store(disk.link_at(folder / path))
+        elif found.st_size > disk.MAX_FILE_BYTES:
+            version = Version(self._large.add(folder / path), mode)
+        else:
+            version = self.store(Content((folder / path).read_bytes(), mode))
+        return replace(version, modified=found.st_mtime_ns)
+
+    def is_large(self, version: Version | None) -> bool:
+        """A large version is only ever streamed."""
+        return version is not None and version.digest in self._large
+
+    def open(self, version: Version) -> BinaryIO:
+        return self._large.open(version.digest) if self.is_large(version) else io.BytesIO(self.load(version))
+
     def load(self, version: Version) -> bytes:
+        if self.is_large(version):
+            with self.open(version) as file:
+                return file.read()
         for (packed,) in self._sql("SELECT data FROM blobs WHERE digest = ?", version.digest):
             with suppress(zlib.error):
                 content = Content(zlib.decompress(packed), is_link=version.is_link)
@@ -190,9 +230,15 @@ class Journal:
             self._sql("DELETE FROM seen WHERE run = ? AND path = ?", *key)
 
     def snapshot(self) -> dict[str, Any]:
-        """The workspace as it stood before the latest command. Its `files` map to `[stamp, digest, mode]`."""
-        rows = self._sql("SELECT data FROM snapshot")
-        return dict(json.loads(rows[0][0])) if rows else {"files": {}}
+        """The workspace before the latest untraced command. Its `files` map to `[stamp, digest, mode]`."""
+        for (data,) in self._sql("SELECT data FROM snapshot"):
+            with suppress(ValueError, TypeError, KeyError):  # A damaged one is taken again.
+                snapshot = dict(json.loads(data))
+                files = dict(snapshot["files"]).items()
+                return snapshot | {
+                    "files": {path: (stamp, digest, mode) for path, (stamp, digest, mode) in files}
+                }
+        return {"files": {}}
 
     def keep_snapshot(self, snapshot: dict[str, Any]) -> None:
         self._sql("INSERT OR REPLACE INTO snapshot VALUES (1, ?)", json.dumps(snapshot))
@@ -206,6 +252,7 @@ class Journal:
             older = [entry for entry in other._entries("1") if entry.run not in known]
             for row in database.execute("SELECT digest, data FROM blobs"):
                 self._sql("INSERT OR IGNORE INTO blobs VALUES (?, ?)", *row)
+            self._large.adopt(other._large)
         newer = self._entries("1")
         self._sql("DELETE FROM entries")
         self.save(*(replace(entry, id=None) for entry in (*older, *newer)))
@@ -213,14 +260,13 @@ class Journal:
     def prune(self) -> None:
         """Forget the older runs. It waits for twice as many as it keeps, so that its cost is spread thin."""
         runs = self.runs()
-        too_large = (
-            self._sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0]
-            > MAX_BYTES
-        )
-        if len(runs) < 2 * KEPT_RUNS and not too_large:
+        size = self._sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0]
+        if len(runs) < 2 * KEPT_RUNS and size + self._large.size() <= MAX_BYTES:
             return
-        old = json.dumps(runs[(len(runs) + 1) // 2 :])
-        self._sql("DELETE FROM entries WHERE run IN (SELECT value FROM json_each(?))", old)
+        kept = (len(runs) + 1) // 2
+        self._sql(
+            "DELETE FROM entries WHERE run IN (SELECT value FROM json_each(?))", json.dumps(runs[kept:])
+        )
         self._sql("DELETE FROM seen WHERE at < ?", time.time() - _SEEN_SECONDS)
         wanted = {digest for _, digest, _ in self.snapshot()["files"].values() if digest}
         wanted.update(_digests(self._entries("1")))
@@ -228,15 +274,27 @@ class Journal:
             "DELETE FROM blobs WHERE digest NOT IN (SELECT value FROM json_each(?))", json.dumps([*wanted])
         )
         self._commit()
+        self._large.keep_only(wanted)
+        if len(runs) > kept:
+            notify(
+                f"The undo history is full. The oldest {len(runs) - kept} runs can no longer be undone, "
+                f"and the latest {kept} still can."
+            )
 
 
-def _plain(version: Version | None) -> tuple[str, int | None] | None:
+def _plain(version: Version | None) -> tuple[str | int | None, ...] | None:
+    if version and version.modified:
+        return version.digest, version.mode, version.modified
     return (version.digest, version.mode) if version else None
 
 
 def _entry(number: int, run: str, kind: Any, step: str | None, pending: int, *packed: str) -> Entry:
+    """Raises ValueError or TypeError for a damaged row."""
     moves, folders, conflicts, result, process = map(json.loads, packed)
     transitions = [Transition(path, old and Version(*old), new and Version(*new)) for path, old, new in moves]
+    paths = [*(move.path for move in transitions), *folders, *conflicts]
+    if any(path.startswith("/") or "\0" in path for path in map(str, paths)):
+        raise ValueError("not a path in the workspace")
     process = process and tuple(process)
     return Entry(run, kind, step, bool(pending), transitions, folders, conflicts, result, process, number)
 

@@ -9,23 +9,24 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ...core.errors import StorageError
 from ...core.scope import check_cancelled, notify
 from . import disk
-from .commands import record_changes
-from .disk import Transition, Version
+from .commands import recover, settle_background
+from .disk import Transition, Version, file_errors
 from .journal import Entry, Journal, opened
 from .writer import Writer, require_writable
 
 
 @contextmanager
-def locked(root: Path) -> Iterator[Journal]:
+def locked(root: Path, *, settle: bool = True) -> Iterator[Journal]:
     """Be the workspace's only writer. Whatever a killed writer left half done is settled first."""
     with opened(root) as journal:
         lock = FileLock(journal.file.with_name("writers.lock"), is_singleton=True)
         _acquire(lock)
         try:
-            if lock.lock_counter == 1:
+            if settle and lock.lock_counter == 1:
                 with file_errors(root):
                     for entry in journal.pending():
                         _recover(journal, entry)
+                    settle_background(journal)
             yield journal
         finally:
             lock.release()
@@ -35,7 +36,7 @@ def locked(root: Path) -> Iterator[Journal]:
 def settled(root: Path, run: str | None = None) -> Iterator[Journal]:
     """The journal, for reading. It waits for the lock only if `run`, or any run, has work in progress."""
     with opened(root, create=False) as journal:
-        if not any(run in (None, entry.run) for entry in journal.pending()):
+        if not any(run in (None, entry.run) and entry.kind != "check" for entry in journal.pending()):
             yield journal
             return
     with locked(root) as journal:
@@ -57,14 +58,6 @@ def _acquire(lock: BaseFileLock) -> None:
             raise StorageError(f"Cannot lock {lock.lock_file}: {error.strerror}.") from error
 
 
-@contextmanager
-def file_errors(root: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StorageError(f"Cannot use {error.filename or root}: {error.strerror or error}.") from error
-
-
 def commit(journal: Journal, entry: Entry) -> None:
     """Record `entry`, then carry it out. Both versions of each file are in the journal already."""
     root = journal.root
@@ -76,8 +69,13 @@ def commit(journal: Journal, entry: Entry) -> None:
     _finish(journal, entry, entry.transitions)
 
 
+def carry_out_unrecorded(journal: Journal, entry: Entry) -> None:
+    """For a restore when the journal's disk is full. Afterwards it looks as if the user had done it."""
+    _writer(journal, entry).carry_out(entry.transitions)
+
+
 def _writer(journal: Journal, entry: Entry) -> Writer:
-    return Writer(journal.root, journal.load, journal.folders(entry.run))
+    return Writer(journal.root, journal, journal.folders(entry.run))
 
 
 def _finish(journal: Journal, entry: Entry, remaining: list[Transition]) -> None:
@@ -114,8 +112,8 @@ def _is_at(journal: Journal, move: Transition, version: Version | None) -> bool:
 
 def _recover(journal: Journal, entry: Entry) -> None:
     """Finish a change that had touched a file, and forget one that had not."""
-    if entry.kind == "command":
-        record_changes(journal, entry, interrupted=True)
+    if entry.kind in ("command", "check"):
+        recover(journal, entry)
         return
     _writer(journal, entry).clean_up(entry.transitions)
     remaining = [move for move in entry.transitions if _is_at(journal, move, move.before)]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,16 +12,19 @@ from ...core.errors import SetupError, StorageError, ToolError
 from ...core.scope import check_cancelled, emit, notify
 from ...core.secrets import hide
 from ...schemas.events import Diff
-from . import commands, disk, history, snapshots
+from ..git_process import run_git
+from ..ignore import is_test_path
+from . import commands, disk, history, snapshots, work
 from .change import Change, FileChange, compare, describe
-from .commands import CommandStep, HeadMove
-from .copies import drop_old_copies, set_aside_originals
-from .disk import Content, Transition
+from .commands import CommandStep, HeadMove, Watch
+from .copies import drop_old_copies, set_aside
+from .disk import Content, Transition, file_errors
 from .history import Reverted
 from .journal import Entry, Journal, Seen, opened
 from .paths import confine
+from .protected import has_protected_name
 from .text import Document, decode
-from .transactions import commit, file_errors, locked, settled
+from .transactions import commit, locked, settled
 
 UNKNOWN = "unknown"
 
@@ -126,7 +129,7 @@ class Workspace:
         """Edits through two hard links to one file are one history, or undo would see a stranger's edit."""
         info = disk.status(self.root, change.path)
         if change.new and info and info.st_nlink > 1:
-            for path in history.chains(journal.entries(self._run)):
+            for path in work.chains(journal.entries(self._run)):
                 if (other := disk.status(self.root, path)) and os.path.samestat(info, other):
                     return path
         return change.path
@@ -141,47 +144,59 @@ class Workspace:
                 journal.remember(self._run, change.path, Seen(change.new.version.digest, seen.unread))
 
     @contextmanager
-    def command_step(self, step: str | int | None = None, about: str = "") -> Iterator[CommandStep]:
+    def command_step(self, step: str | int | None, watch: Watch) -> Iterator[CommandStep]:
         """Run a command inside this, so that it is never repeated by accident and its edits can be undone."""
         with locked(self.root) as journal:
             check_cancelled()
             entry = self._begin(journal, Entry(self._run, "command"), step)
-            with commands.watched(journal, entry, about) as command:
+            with commands.watched(journal, entry, watch) as command:
                 yield command
             for move in entry.transitions:
                 emit(Diff(path=move.path, diff=_file_change(journal, move).diff))
 
-    def tracks_commands(self) -> bool:
-        files = snapshots.listing(self.root)
-        return files is not None and len(snapshots.to_copy(files)) == len(files)
+    @contextmanager
+    def check_step(self, watch: Watch) -> Iterator[list[str]]:
+        """Run a check inside this, with the yielded tracer. What it writes is undone with the run."""
+        with locked(self.root) as journal:
+            entry = self._begin(journal, Entry(self._run, "check"), None)
+            with commands.watched(journal, entry, watch) as command:
+                yield command.tracer
+
+    def background_tracer(self) -> list[str]:
+        with locked(self.root) as journal:
+            return commands.background_tracer(journal)
+
+    def beyond_snapshot(self) -> str:
+        """Why undo would not cover a command that is not traced. Empty if it would."""
+        return "" if snapshots.covers_all(self.root) else "This folder is too large for undo to cover that."
+
+    def refused_files(self, command: str) -> str:
+        """Names the files that this run's last try of the command could not change, for want of a copy."""
+        with opened(self.root, create=False) as journal:
+            entry = journal.step(self._run, commands.REFUSED + command)
+        return entry.result or "" if entry else ""
+
+    def ignored_changes(self) -> list[str]:
+        """Files that git ignores, and that the run's commands overwrote or deleted."""
+        changed = work.chains(work.sure(self._entries("ignored", "undo", "redo", "rewind")))
+        ignored = {move.path for entry in self._entries("ignored") for move in entry.transitions}
+        return [path for path, chain in changed.items() if path in ignored and chain[0].before]
 
     def untracked(self) -> list[str]:
-        """Files that changed while a command ran, and of which the journal has no copy."""
-        return sorted(
-            {
-                path
-                for entry in self._entries("command")
-                for path in set(entry.conflicts) - {move.path for move in entry.transitions}
-            }
-        )
+        """Files that changed during a command and are not in the diff: we cannot tell how, or by whom."""
+        entries = self._entries("command")
+        unseen = {move.path for move in work.unsure_moves(entries) if _is_guarded(move.path)}
+        for entry in entries:
+            unseen |= set(entry.conflicts) - {move.path for move in entry.transitions}
+        return sorted(unseen)
+
+    def edited_paths(self) -> set[str]:
+        return work.own_paths(self._entries("edit"))
 
     def unexplained(self) -> list[str]:
-        """Files that changed only during commands that did not name them. The user may have saved them."""
-        doubted, ours = set[str](), set[str]()
-        for entry in self._entries("edit", "command"):
-            for move in entry.transitions:
-                (doubted if move.path in entry.conflicts else ours).add(move.path)
-        return sorted(doubted - ours)
-
-    def disown(self, paths: Collection[str]) -> None:
-        """These files' changes no longer count as the run's, so no restore, undo or redo touches them."""
-        with locked(self.root) as journal:
-            set_aside_originals(journal, self._run, paths)
-            entries = journal.entries(self._run)
-            for entry in entries:
-                entry.transitions = [move for move in entry.transitions if move.path not in paths]
-                entry.conflicts = [path for path in entry.conflicts if path not in paths]
-            journal.save(*entries)
+        """Files that changed only during commands, in a way that may have been the user's save."""
+        entries = self._entries()
+        return sorted(work.own_paths(entries) - work.own_paths(work.sure(entries)))
 
     def brought_by_git(self) -> list[str] | None:
         """The files that commits, merges and checkouts of this run changed. None if it made none."""
@@ -194,6 +209,8 @@ class Workspace:
         """What git has brought or committed no longer counts as the run's."""
         with locked(self.root) as journal:
             if has_moved := bool(self._head_moves()):
+                moves = [move for command, _ in self._head_moves() for move in command.transitions]
+                set_aside(journal, self._run, _not_in_git(journal, moves))
                 journal.save(*self._entries_beyond_git())
         return has_moved
 
@@ -201,7 +218,8 @@ class Workspace:
         entries = self._entries()
         for command, head_move in self._head_moves():
             ours = set(head_move.uncommitted) - {move.path for move in command.transitions}
-            for entry in (each for each in entries if (each.id or 0) <= (command.id or 0)):
+            earlier = (each for each in entries if (each.id or 0) <= (command.id or 0))
+            for entry in (each for each in earlier if each.kind not in ("ignored", "check")):
                 entry.transitions = [move for move in entry.transitions if move.path in ours]
                 entry.conflicts = [path for path in entry.conflicts if path in ours]
         return entries
@@ -210,11 +228,15 @@ class Workspace:
         entries = self._entries("command")
         results = {entry.step: entry.result for entry in entries}
         noted = ((entry, results.get(f"{commands.MOVED_HEAD}{entry.id}")) for entry in entries)
-        return [(entry, HeadMove(**json.loads(note))) for entry, note in noted if note]
+        moves = []
+        for entry, note in noted:
+            with suppress(ValueError, TypeError):  # Without a damaged note, the command counts as any other.
+                moves += [(entry, HeadMove(**json.loads(note)))] if note else []
+        return moves
 
     def version(self) -> str:
         """A value that is the same whenever the run's net effect is."""
-        return hashlib.sha256(repr(history.chains(self._entries())).encode()).hexdigest()
+        return hashlib.sha256(repr(_own_chains(self._entries())).encode()).hexdigest()
 
     def taken_back(self) -> list[str]:
         """Files that the run edited, and in which someone else has undone that."""
@@ -262,15 +284,16 @@ class Workspace:
         """This run's net effect."""
         with settled(self.root, self._run) as journal:
             entries = journal.entries(self._run)
-            chains = history.chains(entries)
+            chains = _own_chains(entries)
             if entries and entries[-1].kind == "undo":
                 # Where the undo was merged with the user's edit, the chain shows that edit.
+                chains = _own_chains(work.sure(entries))
                 chains = {path: chains[path] for path in entries[-1].conflicts if path in chains}
             return _net_changes(journal, chains)
 
     def changes_beyond_git(self) -> list[FileChange]:
         """The same, without what git has brought or committed."""
-        chains = history.chains(self._entries_beyond_git())
+        chains = _own_chains(self._entries_beyond_git())
         with settled(self.root, self._run) as journal:
             return _net_changes(journal, chains)
 
@@ -280,6 +303,14 @@ class Workspace:
             return Reverted(self._run, [], [])
         with locked(self.root) as journal:
             return history.restore(journal, self._run, partial=partial)
+
+    def take_back_checks(self) -> None:
+        """A run that has changed nothing itself leaves the project as it was, whatever its checks wrote."""
+        if not work.has_work(self._entries()):
+            self.restore()
+
+    def restore_unrecorded(self) -> Reverted:
+        return history.restore_unrecorded(self.root, self._run)
 
     def restore_file(self, path: str) -> Reverted:
         with locked(self.root) as journal:
@@ -291,11 +322,38 @@ class Workspace:
             return history.reapply(journal, self._run, partial=False)
 
 
-def _net_changes(journal: Journal, chains: history.Chains) -> list[FileChange]:
+def _is_guarded(path: str) -> bool:
+    """A change to such a file can fail a run, so the run is blamed only for one that is surely its own."""
+    return is_test_path(path) or has_protected_name(path)
+
+
+def _own_chains(entries: list[Entry]) -> work.Chains:
+    own, all_chains, sure_chains = (
+        work.own_paths(entries),
+        work.chains(entries),
+        work.chains(work.sure(entries)),
+    )
+    chosen = {path: (sure_chains if _is_guarded(path) else all_chains).get(path) for path in sorted(own)}
+    return {path: chain for path, chain in chosen.items() if chain}
+
+
+def _not_in_git(journal: Journal, moves: list[Transition]) -> list[Transition]:
+    """The changes that replaced a text which git does not hold, such as uncommitted work."""
+    earlier = {move: journal.load(move.before) for move in moves if move.before}
+    names = [hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest() for data in earlier.values()]
+    found = run_git(journal.root, "cat-file", "--batch-check=%(objectname)", text="\n".join(names)) or b""
+    known = set(found.decode().splitlines())
+    return [move for move, name in zip(earlier, names, strict=True) if name not in known]
+
+
+def _net_changes(journal: Journal, chains: work.Chains) -> list[FileChange]:
     moves = [Transition(path, chain[0].before, chain[-1].after) for path, chain in chains.items()]
     return [_file_change(journal, move) for move in moves if move.before != move.after]
 
 
 def _file_change(journal: Journal, move: Transition) -> FileChange:
+    if journal.is_large(move.before) or journal.is_large(move.after):
+        old, new = ("" if version else None for version in (move.before, move.after))
+        return FileChange(move.path, old, new, f"Large file {move.path} differs\n")
     before, after = (journal.load(version) if version else None for version in (move.before, move.after))
     return compare(journal.root, move.path, before, after)

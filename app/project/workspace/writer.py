@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from glob import escape
@@ -13,13 +13,14 @@ from pathlib import Path
 from ...core.errors import StorageError, ToolError
 from . import disk
 from .disk import Transition, Version
+from .journal import Journal
 from .paths import folders_of
 
 
 @dataclass(frozen=True)
 class Writer:
     root: Path
-    load: Callable[[Version], bytes]
+    journal: Journal
     own_folders: Collection[str]
     """Folders that the run made. They go when their last file does."""
 
@@ -35,9 +36,12 @@ class Writer:
             if not move.after and self._is_due(move):
                 (self.root / move.path).unlink()
         self._tidy(transitions)
-        for (move, _), temporary in zip(arriving, staged, strict=True):
+        for (move, after), temporary in zip(arriving, staged, strict=True):
             if self._is_due(move):
                 self._install(temporary, self.root / move.path)
+                if after.modified and not after.is_link:
+                    with suppress(PermissionError):  # Only a file's owner may set its time.
+                        os.utime(self.root / move.path, ns=(after.modified, after.modified))
             temporary.unlink(missing_ok=True)
         self._tidy(transitions)
 
@@ -60,13 +64,15 @@ class Writer:
 
     def _stage(self, path: str, version: Version, moved_from: str | None) -> Path:
         temporary = disk.nearest_folder(self.root, path) / _temporary_name(path)
-        data = self.load(version)
         if version.is_link:
-            temporary.symlink_to(os.fsdecode(data))
+            temporary.symlink_to(os.fsdecode(self.journal.load(version)))
         elif not (moved_from and _hard_link(self.root / moved_from, temporary)):
             mode = 0o666 if version.mode is None else 0o600
-            with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                file.write(data)
+            with (
+                self.journal.open(version) as source,
+                open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file,
+            ):
+                shutil.copyfileobj(source, file)
                 file.flush()
                 os.fsync(file.fileno())
             if version.mode is not None:
@@ -87,8 +93,8 @@ class Writer:
         """A file that is written in place can be caught as a mixture of its two versions."""
         found = disk.version(self.root, move.path)
         if move.before and move.after and found and not found.is_link and found != move.after:
-            before, file = self.load(move.before), self.root / move.path
-            if found != move.before and _is_mixture(file.read_bytes(), before, self.load(move.after)):
+            before, file = self.journal.load(move.before), self.root / move.path
+            if found != move.before and _is_mixture(file.read_bytes(), before, self.journal.load(move.after)):
                 _overwrite(file, before)
 
     def _tidy(self, transitions: list[Transition]) -> None:

@@ -116,7 +116,7 @@ def _try_on_old_code(workspace: Workspace, settings: Settings, checked: Checked,
     if not (files and (added or edited)) or files == changed or checked.comparison.broken:
         return
     only = list(dict.fromkeys(test.partition("::")[0] for test in (*added, *edited)))
-    with _on_old_code(workspace, keep=[*files, *workspace.unexplained()]):
+    with _on_old_code(workspace, keep=files):
         old = run_check(checked.result.check, workspace.root, settings, only=only, baseline=checked.result)
     loaded, has_failed = set(map(function_of, old.tests)), old.failing and not old.could_not_run
     unloaded = [test for test in added if has_failed and function_of(test) not in loaded]

@@ -33,6 +33,7 @@ class Job:
     """How long one test may take, where the runner can enforce that."""
     package_seconds: float
     """How long the tests may take together, without the time to compile them."""
+    tracer: Sequence[str] = ()
     narrowed: bool = False
 
     def __post_init__(self) -> None:
@@ -48,6 +49,7 @@ class Job:
             "folder": self.check.folder,
             "sandbox": self.check.sandbox,
             "environment": self.check.environment,
+            "tracer": self.tracer,
         }
         return run_command(command, self.root, self.settings, **options)
 

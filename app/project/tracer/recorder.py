@@ -1,0 +1,152 @@
+"""Copies files before a command changes them, and keeps a log of that beside the copies.
+
+Each line of the log is a JSON array of an event, a path and a value:
+
+    before    The command is about to change someone else's version. The value names its copy, if it existed.
+    again     The command is about to change its own version.
+    left      The command has finished writing. The value is the file's checksum.
+    folder    The command makes this folder.
+    refused   There was no room for a copy, so the change was refused.
+    unkept    There was no room for a copy, and the user has allowed the change.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import stat
+import tempfile
+import time
+
+from . import files
+from .seccomp import Call, may_be_in_call
+
+_LARGE_BYTES = 1_000_000
+_COPIES = 3
+"""Room is needed for our copy, and for both versions in the journal."""
+
+
+class NoRoom(Exception):
+    pass
+
+
+class Recorder:
+    def __init__(self, root: str, folder: str, skipped: list[str], room: int, may_lose: bool) -> None:
+        self._prefix, self._room, self._may_lose = root.rstrip("/") + "/", room, may_lose
+        self._kept = files.KeptFiles(root, skipped)
+        self._folder = tempfile.mkdtemp(prefix=f"{time.time_ns()}-", dir=folder)
+        self._log = open(f"{self._folder}/log", "a", buffering=1)  # noqa: SIM115 - open for as long as we live
+        fcntl.flock(self._log, fcntl.LOCK_EX)
+        self._count = 0
+        self._left: dict[str, str] = {}
+        """The checksum of each file that the command has finished writing."""
+        self._writing: set[str] = set()
+        self._calls: dict[int, tuple[int, list[str]]] = {}
+        """Each thread's last call, which may still be under way: its number and its files."""
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._writing)
+
+    def before(self, call: Call) -> None:
+        """Raises NoRoom if the call must not go ahead."""
+        self._settle(self._calls.pop(call.thread, (0, []))[1])
+        try:
+            paths = call.paths()
+        except (OSError, OverflowError):  # The call itself will fail on such a path.
+            return
+        if call.name.startswith("mkdir"):
+            self._making(paths[0])
+            return
+        if call.name.startswith("rename"):
+            paths += self._moving(call, *paths) + self._moving(call, *reversed(paths))
+        inside = [path for path in map(self._inside, paths) if path]
+        self._calls[call.thread] = (call.number, inside)
+        for path in inside:
+            self._changing(path)
+
+    def settle(self) -> None:
+        """Notes how the command has left each file, so that a later save can be told from its work."""
+        self._calls = {
+            thread: call for thread, call in self._calls.items() if may_be_in_call(thread, call[0])
+        }
+        self._settle(list(self._writing))
+
+    def _settle(self, paths: list[str]) -> None:
+        busy = {path for _, changing in self._calls.values() for path in changing} if paths else set()
+        for path in paths:
+            if path in self._writing and path not in busy and not _has_writer(self._prefix + path):
+                self._writing.remove(path)
+                self._left[path] = files.checksum(self._prefix + path)
+                self._note("left", path, self._left[path])
+
+    def _inside(self, real: str) -> str:
+        """The path from the project's root. Empty for a file that is not kept."""
+        path = real.removeprefix(self._prefix)
+        return path if real.startswith(self._prefix) and path in self._kept else ""
+
+    def _making(self, folder: str) -> None:
+        if (path := self._inside(folder)) and not os.path.lexists(folder):
+            self._note("folder", path)
+
+    def _moving(self, call: Call, source: str, target: str) -> list[str]:
+        """The old and new names of the files in a folder that is renamed."""
+        seen = call.as_seen(source)
+        if (
+            not (self._inside(source) or self._inside(target))
+            or os.path.islink(seen)
+            or not os.path.isdir(seen)
+        ):
+            return []
+        self._making(target)
+        moved = []
+        for path, entry in files.walk(seen):
+            if entry.is_dir(follow_symlinks=False):
+                self._making(f"{target}/{path}")
+            else:
+                moved += [f"{source}/{path}", f"{target}/{path}"]
+        return moved
+
+    def _changing(self, path: str) -> None:
+        if path in self._writing:
+            return
+        file = self._prefix + path
+        try:
+            if path in self._left and self._left[path] == files.checksum(file):
+                self._note("again", path)
+            else:
+                self._note("before", path, self._copy(file))
+        except (OSError, NoRoom):
+            self._note("unkept" if self._may_lose else "refused", path)
+            if not self._may_lose:
+                raise NoRoom from None
+        self._writing.add(path)
+
+    def _copy(self, file: str) -> str | None:
+        found = files.status(file)
+        if found is None:
+            return None
+        if found.st_size > self._room:
+            raise NoRoom
+        if found.st_size > _LARGE_BYTES and found.st_size * _COPIES > shutil.disk_usage(self._folder).free:
+            raise NoRoom
+        self._count += 1
+        shutil.copy2(file, f"{self._folder}/{self._count}", follow_symlinks=False)
+        self._room -= found.st_size
+        return str(self._count)
+
+    def _note(self, event: str, path: str, value: str | None = None) -> None:
+        self._log.write(json.dumps([event, path, value]) + "\n")
+
+
+def _has_writer(file: str) -> bool:
+    """Linux grants a read lease only on a file that nobody has open for writing."""
+    found = files.status(file)
+    if not (found and stat.S_ISREG(found.st_mode)):
+        return False
+    try:
+        with open(file, "rb") as opened:
+            fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError:
+        return True
+    return False
