@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .core.config import load_settings
-from .core.errors import Cancelled, LimitReached, SetupError, Suspended, describe_error
+from .core.errors import Cancelled, LimitReached, SetupError, Suspended
+from .core.exits import describe_error, filtered
 from .core.scope import Scope, entered, notify, spent_before
+from .core.secrets import PLACEHOLDER, hide_typed
 from .history.conversation import Conversation, Record, Recorder
 from .history.inbox import Inbox
 from .history.relocation import relocate, relocation_hint
 from .history.runs import Run
+from .project.known_secrets import hide_output, learn_secrets
 from .schemas.approval import Answer
 from .schemas.events import Approval, Done, Error, Event
 from .schemas.task import Mode, TaskType
@@ -42,12 +45,6 @@ __all__ = ["Conversation", "FileChange", "Outcome", "Process", "Record", "Revert
 def load_agent() -> None:
     """For a server, whose first tasks would otherwise all import it at once, each in its own thread."""
     import_module(".graph.agent", __package__)
-
-
-def _usable(task: str) -> str:
-    from .services.supervisor import require_task
-
-    return require_task(task)
 
 
 def training_examples(conversation: Conversation, *, only_passed: bool) -> Iterator[dict[str, Any]]:
@@ -109,7 +106,7 @@ class Session:
         """Start a task. One that was left unfinished can no longer be resumed, but can still be undone."""
         from .history.transcripts import read_transcript
 
-        task = _usable(task)
+        task = self._task(task)
         for earlier in self.conversation.run_ids()[-1:]:
             with (left := Run(self.root, earlier)).claimed():
                 left.discard()
@@ -119,10 +116,10 @@ class Session:
 
     def steer(self, text: str) -> None:
         """For the model's next step. If it has none, this waits as a task. Safe from another thread."""
-        self._inbox.add(_usable(text), steers=True)
+        self._inbox.add(self._task(text), steers=True)
 
     def queue(self, task: str) -> None:
-        self._inbox.add(_usable(task), steers=False)
+        self._inbox.add(self._task(task), steers=False)
 
     def queued(self) -> list[str]:
         return [each["content"] for each in self._inbox.waiting()]
@@ -142,20 +139,21 @@ class Session:
     def show_output(self, output: str) -> str:
         """The model sees it with the next task. Returns it as it is kept: cut short, and without secrets."""
         from .core.output import essentials
-        from .core.secrets import hide
-        from .project.known_secrets import known_secrets
         from .project.shell.capture import readable
 
-        clean = hide(readable(output.encode(errors="replace")), known=known_secrets(self.root))
+        clean = hide_output(readable(output.encode(errors="replace")), self.root)
         self.conversation.append({"type": "output", "content": (kept := essentials(clean, _OUTPUT_TOKENS))})
         return kept
 
     def run_command(self, command: str) -> str:
         """The user's own, so with no question or sandbox. Its output goes to `show_output`."""
         from .project.shell import run_command
+        from .project.shell.environment import withheld_variables
 
         if not command.strip():
             raise SetupError("Give a command, as in /run git status.")
+        if mark := PLACEHOLDER.search(command):
+            raise SetupError(f"{mark[0]} only stands for a secret. Type the real value in its place.")
         self._cancel.clear()
         with entered(self._scope()) as scope:
             scope.cancel, seconds = self._cancel, scope.settings.check_timeout
@@ -165,6 +163,7 @@ class Session:
                 scope.settings,
                 timeout=seconds,
                 sandbox=False,
+                variables=withheld_variables(),
                 max_output=MAX_OUTPUT_BYTES,
             )
             return self.show_output(f"$ {command}\n{ran.text_for_model(self.root)}")
@@ -192,6 +191,7 @@ class Session:
         run, open_question = self._resumable(), self.open_question()
         if open_question is None or open_question.id != question.id:
             raise SetupError("That question is not open. It may have been answered already.")
+        reply, note = self._typed(reply), self._typed(note)
         self.conversation.append({"type": "answer", "id": question.id, "content": reply})
         resume, note = {"id": question.id, "answer": reply}, note.strip()
         answering = {"answered_question": question.id}
@@ -215,7 +215,7 @@ class Session:
         from .core.llm import require_server
         from .setup import ensure_server
 
-        run = self._resumable()
+        run, correction = self._resumable(), self._typed(correction)
         # Found missing inside the run, the server would fail it and its edits would be taken back.
         with entered(self._scope()) as scope:
             ensure_server(scope.settings)
@@ -305,6 +305,7 @@ class Session:
         """What is still changed by that run of this conversation, or by its last."""
         from .project.workspace import Workspace
 
+        learn_secrets(self.root)
         return Workspace(self.root, run_id or self.conversation.run_ids()[-1]).changes()
 
     def run_to_undo(self) -> str | None:
@@ -329,7 +330,18 @@ class Session:
             if edited := ", ".join(Workspace(self.root, run.id).reapply().conflicts):
                 raise SetupError(f"This task cannot go on, since you have edited {edited}. Send it again.")
 
+    def _task(self, text: str) -> str:
+        from .services.supervisor import require_task
+
+        return self._typed(require_task(text))
+
+    def _typed(self, text: str) -> str:
+        """Secrets are taken out at once, so that no checkpoint holds them either."""
+        learn_secrets(self.root)
+        return hide_typed(text)
+
     def _scope(self) -> Scope:
+        learn_secrets(self.root)
         return Scope(self.root, self.flags, emit=self._listener)
 
     def _resumable(self) -> Run:
@@ -418,6 +430,7 @@ class Session:
         return done
 
     def _emit(self, event: Event) -> None:
+        event = filtered(event)
         with self._emitting:
             if isinstance(event, Done) or (isinstance(event, Approval) and self._attended):
                 self._outcome = event

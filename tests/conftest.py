@@ -8,6 +8,8 @@ from contextlib import suppress
 import pytest
 
 from app.core.config import VARIABLES
+from app.core.secrets import memory
+from app.project import known_secrets
 from tests.support.in_process import answer_in_process
 from tests.support.llama_server import LlamaServer
 from tests.support.model_server import ModelServer
@@ -38,6 +40,13 @@ def home(tmp_path_factory, monkeypatch, silent_url):
     monkeypatch.setenv("OLLAMA_HOST", silent_url)
     monkeypatch.setenv("MINI_CURSOR_LOCAL_SERVERS", silent_url)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_secrets_known():
+    """Each test begins as a new process would."""
+    memory.cache_clear()
+    known_secrets._watch_of.cache_clear()
 
 
 @pytest.fixture(autouse=True)

@@ -13,6 +13,7 @@ from ..schemas.events import Message, Thinking
 from ..schemas.transcript import Call
 from .errors import MalformedCall, PromptTooLong, ServerLost
 from .exchange import reply_chunks
+from .exits import FilteredStream
 from .llm import current_model
 from .models.native_calls import NativeCalls, new_call
 from .models.profile import ModelProfile
@@ -115,10 +116,14 @@ class _Heard:
 
 
 def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProfile) -> Completion:
-    stream = ReplyStream(
-        lambda text: emit(Thinking(content=text)),
-        lambda text: emit(Message(content=text)) if request.show else None,
-    )
+    thinking = FilteredStream(lambda text: emit(Thinking(content=text)))
+    answer = FilteredStream(lambda text: emit(Message(content=text)) if request.show else None)
+
+    def add_to_answer(text: str) -> None:
+        thinking.end()
+        answer.add(text)
+
+    stream = ReplyStream(thinking.add, add_to_answer)
     heard = _listen(messages, request, model, stream)
     # A server holds back the text of a tool call, so a stutter in one shows only as an empty stream.
     is_held_back = bool(request.tools) and not stream.text.strip()
@@ -130,6 +135,8 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProf
     except UnreadableCall as error:
         text, calls, bad_call = error.lead, [], str(error)
     stream.end(text)
+    thinking.end()
+    answer.end()
     thought = stream.has_thought or heard.reasoning_tokens > 0
     if cut_off:
         calls, bad_call = [], ""

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import SecretStr, ValidationError
 
@@ -19,6 +20,7 @@ from . import trust
 from .decoding import decode_bytes
 from .errors import SetupError
 from .paths import config_file, state_dir
+from .secrets import is_distinct, know
 from .settings import Settings, without_login
 from .storage import one_at_a_time, require_format, write_private
 
@@ -280,7 +282,7 @@ def _unknown(name: str, place: str) -> SetupError:
 
 def _validate(layer: Layer) -> Settings:
     try:
-        return Settings(**{name: value for name, (value, _) in layer.items()})
+        settings = Settings(**{name: value for name, (value, _) in layer.items()})
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
@@ -289,3 +291,12 @@ def _validate(layer: Layer) -> Settings:
             raise _unknown(name, place) from None
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         raise SetupError(f"Bad setting {place}: {reason}.") from None
+    know({key: key for key in _keys_of(settings)})
+    return settings
+
+
+def _keys_of(settings: Settings) -> list[str]:
+    """Without the words that local servers take for a key, such as `ollama` or `lm-studio`."""
+    keys = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
+    addresses = [value for name, value in settings if value and name.endswith("base_url")]
+    return list(filter(is_distinct, [*keys, *(urlsplit(each).password or "" for each in addresses)]))

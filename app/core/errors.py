@@ -80,9 +80,3 @@ class ToolsUnsupported(ModelError):
 
 class PromptTooLong(ModelError):
     """The prompt does not fit the model's window."""
-
-
-def describe_error(error: BaseException) -> str:
-    if isinstance(error, MiniCursorError):
-        return str(error)
-    return f"Unexpected {type(error).__name__}: {error}. Run with --debug to see where."

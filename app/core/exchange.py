@@ -11,6 +11,7 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 
 from .errors import RequestRefused, ServerBusy
+from .exits import filtered
 from .llm import chat_model, learn
 from .models.demands import Lesson, lessons_in
 from .models.history import as_demanded
@@ -77,7 +78,8 @@ def _as_sent(
 ) -> tuple[list[BaseMessage], dict[str, Any]]:
     client = chat_model(current_scope().settings, model.backend, model.window)
     prefill = [AIMessage(request.prefill)] if request.prefill else []
-    return [*as_demanded(messages, model), *prefill], client.call_options(request, model)
+    options = client.call_options(replace(request, tools=filtered(list(request.tools))), model)
+    return filtered([*as_demanded(messages, model), *prefill]), options
 
 
 def _metered(

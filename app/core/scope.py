@@ -12,6 +12,7 @@ from typing import Any
 from ..schemas.events import Event, Notice, Progress, Stage, Usage
 from .config import load_settings
 from .errors import Cancelled
+from .exits import filtered
 from .paths import workspace_root
 from .settings import Settings
 
@@ -30,6 +31,10 @@ class Scope:
     """Notices that were already given."""
     progress: Callable[[Progress], None] = lambda event: None
     stage: Stage = "routing"
+
+    def __post_init__(self) -> None:
+        listener = self.emit
+        self.emit = lambda event: listener(filtered(event))
 
     @cached_property
     def settings(self) -> Settings:

@@ -1,4 +1,4 @@
-"""The one filter for secrets. What a model reads, the index holds or an export writes has been through it.
+"""The one filter for secrets. `exits.py` applies it to all that leaves.
 
 A secret is replaced where it stands, so lines keep their numbers. Its placeholder names it without showing
 it, which lets an edit put the real bytes back.
@@ -7,21 +7,27 @@ it, which lets an edit put the real bytes back.
 import hmac
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from .errors import StorageError
+from .known_values import Holders, KnownValues, Span
 from .paths import state_dir
 from .secret_rules import IN_OTHER_TEXT, IN_SOURCE, LONG_WORD, Cue, Rule, is_random
 from .storage import write_private
 
 PLACEHOLDER = re.compile(r"hidden_secret_[0-9a-f]{8}")
 _MOST_REPEATED = 100
+_LONGER_THAN_NAMES = 16
 _SHAPE = re.sub(rb"[\w-]", b"w", bytes(range(256)))
-Span = tuple[int, int]
+ANY_TEXT = "any.py"
+"""The path for text of mixed kinds. It gets the rules for source code, which spoil no other text."""
+_LEARNING = threading.Lock()
 
 _PEM_BEGIN = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(.{0,20000}?)(?:-----END |\Z)", re.DOTALL
@@ -38,23 +44,55 @@ _SOURCE = re.compile(
 )
 
 
-def hide(text: str, path: str = "", known: Mapping[str, str] | None = None) -> str:
-    """`path` says whether the text is source code. `known` maps texts to the secret that each holds."""
-    return replace_secrets(text, placeholder, path, known)
+@dataclass
+class Memory:
+    """The secrets that this process has learnt. None is forgotten, and none is stored."""
+
+    known: KnownValues = field(default_factory=lambda: KnownValues({}))
+    writable: dict[str, str] = field(default_factory=dict)
+    """By placeholder, those that an edit may put in any file."""
+
+    def allow_writing(self, secrets: Iterable[str]) -> None:
+        self.writable.update({placeholder(secret): secret for secret in secrets})
 
 
-def replace_secrets(
-    text: str, stand_in: Callable[[str], str], path: str = "", known: Mapping[str, str] | None = None
-) -> str:
+memory = cache(Memory)
+
+
+def know(holders: Holders) -> None:
+    """From now on these secrets are hidden wherever they stand."""
+    with _LEARNING:
+        if not holders.keys() <= memory().known.holders.keys():
+            memory().known = KnownValues({**memory().known.holders, **holders})
+
+
+def hide(text: str, path: str = "") -> str:
+    """`path` says whether the text is source code."""
+    return replace_secrets(text, placeholder, path)
+
+
+def hide_typed(text: str) -> str:
+    """For the user's own words. An edit that repeats one of their placeholders writes the real value."""
+    secrets = secrets_in(text)
+    memory().allow_writing(secrets)
+    know({secret: secret for secret in secrets if is_unusual(secret) or len(secret) >= _LONGER_THAN_NAMES})
+    return hide(text)
+
+
+def replace_secrets(text: str, stand_in: Callable[[str], str], path: str = "") -> str:
     pieces, done = [], 0
-    for start, end in _spans(text, path, known or {}):
+    for start, end in secret_spans(text, path):
         pieces += [text[done:start], stand_in(text[start:end])]
         done = end
     return "".join([*pieces, text[done:]])
 
 
 def secrets_in(text: str, path: str = "") -> list[str]:
-    return [text[start:end] for start, end in _spans(text, path, {})]
+    return [text[start:end] for start, end in secret_spans(text, path)]
+
+
+def secrets_by_rules(text: str) -> list[str]:
+    return [text[start:end] for start, end in secret_spans(text, "", KnownValues({}))]
 
 
 def is_unusual(value: str) -> bool:
@@ -62,6 +100,12 @@ def is_unusual(value: str) -> bool:
     return is_random(value) or (
         len(value) >= 7 and value.isalnum() and not (value.isalpha() or value.isdigit())
     )
+
+
+def is_distinct(secret: str) -> bool:
+    """Whether a value that is known to be a secret can be hidden everywhere, and spoil no other text."""
+    has_symbol = len(secret) >= 7 and re.search(r"\w[^\w\s./:-]", secret)
+    return (len(secret) >= 12 and not secret.isspace()) or bool(has_symbol) or is_unusual(secret)
 
 
 def is_source(path: str) -> bool:
@@ -85,7 +129,7 @@ def _key(folder: Path) -> bytes:
     return key
 
 
-def _spans(text: str, path: str, known: Mapping[str, str]) -> list[Span]:
+def secret_spans(text: str, path: str, known: KnownValues | None = None) -> list[Span]:
     """In order, with those that overlap joined."""
     found = [*_by_rules(text, IN_SOURCE if is_source(path) else IN_OTHER_TEXT), *_private_keys(text)]
     if not path:
@@ -95,8 +139,10 @@ def _spans(text: str, path: str, known: Mapping[str, str]) -> list[Span]:
     # Where a secret stands again without its name, it is as secret.
     repeats = {value: value for start, end in found[:_MOST_REPEATED] if is_unusual(value := text[start:end])}
     joined: list[Span] = []
-    for start, end in sorted([*found, *_by_value(text, {**known, **repeats})]):
-        if PLACEHOLDER.fullmatch(text, start, end):
+    for start, end in sorted(
+        [*found, *KnownValues(repeats).spans(text), *(known or memory().known).spans(text)]
+    ):
+        if PLACEHOLDER.search(text, start, end):
             continue
         if joined and start < joined[-1][1]:
             joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
@@ -146,11 +192,3 @@ def _private_keys(text: str) -> Iterator[Span]:
             # The body's last line may be short.
             yield from (lines[index] for index in full)
             yield from lines[full[-1] + 1 :][:1] if full else ()
-
-
-def _by_value(text: str, known: Mapping[str, str]) -> Iterator[Span]:
-    for holder, secret in known.items():
-        if holder in text:
-            offset = holder.rindex(secret)
-            for match in re.finditer(rf"(?<![^\W_]){re.escape(holder)}(?![^\W_])", text):
-                yield match.start() + offset, match.start() + offset + len(secret)

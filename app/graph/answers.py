@@ -12,17 +12,18 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, Interrupt, interrupt
 
+from ..core.exits import filtered
 from ..schemas.approval import Answer, Question
 from .state import RunContext
 
 
 class AnsweredOnce(CompiledStateGraph[Any, RunContext, Any, Any]):
-    """`invoke` and the other ways to run a graph all go through these two."""
+    """`invoke` and the other ways to run a graph all go through these two, so they filter its output."""
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
         if _is_answer(input):
             input = _addressed(input, self.get_state(config or {}).interrupts)
-        yield from super().stream(input, config, **options)
+        yield from map(filtered, super().stream(input, config, **options))
 
     async def astream(
         self, input: Any, config: RunnableConfig | None = None, **options: Any
@@ -30,7 +31,7 @@ class AnsweredOnce(CompiledStateGraph[Any, RunContext, Any, Any]):
         if _is_answer(input):
             input = _addressed(input, (await self.aget_state(config or {})).interrupts)
         async for part in super().astream(input, config, **options):
-            yield part
+            yield filtered(part)
 
 
 def wait_for_answer(question: Question) -> Answer:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from langgraph.config import get_config
 
+from ..core.exits import filtered
 from ..core.llm import current_model
 from ..core.models.profile import ModelProfile
 from ..core.scope import Scope
+from ..core.secrets import hide_typed
 from ..core.settings import Settings
 from ..project.workspace import Workspace
 from ..schemas.approval import Answer, Question, QuestionKind
@@ -73,6 +75,10 @@ class Env:
         if effect and self.stance(effect) == "allow" and name != self.context.get("answered_question"):
             return Answer(approved=True, by_person=False)
         question = Question(id=name, kind=kind, summary=summary, plan=plan, diff=diff, options=list(options))
+        answer = self._answer_to(filtered(question))
+        return answer.model_copy(update={"note": hide_typed(answer.note)})
+
+    def _answer_to(self, question: Question) -> Answer:
         approve = self.context.get("approve")
         if not callable(approve) and self.context.get("attended", approve is None):
             return wait_for_answer(question)

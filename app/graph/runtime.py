@@ -13,8 +13,10 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
-from ..core.errors import ServerGone, Suspended, describe_error
+from ..core.errors import ServerGone, Suspended
+from ..core.exits import describe_error
 from ..core.scope import Scope, check_cancelled, entered, spent_before
+from ..project.known_secrets import learn_secrets
 from ..schemas.events import Error, Usage
 from .env import Env
 from .state import AgentState, RunContext, Update, ended, merged, with_note
@@ -51,6 +53,7 @@ def scoped(function: Node) -> Any:
         context = run_context()
         with entered(scope_of(state)) as scope:
             check_cancelled()
+            learn_secrets(scope.root)
             resumed = _on_resuming(state, context)
             try:
                 update = function(merged(state, resumed), Env(scope, context))

@@ -9,8 +9,11 @@ from pydantic import BaseModel
 from ..core.chat import Request, parsed
 from ..core.errors import ToolError
 from ..core.models.profile import ModelProfile
+from ..core.secret_rules import is_random
+from ..core.secrets import memory, secrets_in
 from ..core.settings import Settings
 from ..core.tokens import shorten
+from ..project.ignore import is_secret
 from ..project.shell import CommandResult, run_command, system
 from ..project.workspace import FileChange, Workspace, diff_for_model
 from ..project.workspace.disk import MAX_FILE_BYTES
@@ -44,6 +47,11 @@ def plan_commit(
     ours = {path: changes for path, changes in pending.items() if changes}
     if not ours:
         return None
+    if leaking := [path for path, changes in ours.items() if _adds_secret(path, changes)]:
+        raise ToolError(
+            f"That would put a secret in git's history: {', '.join(leaking)}. Nothing was committed. "
+            "Keep secrets in a file that .gitignore names, or commit by hand."
+        )
     diff = diff_for_model(change for changes in ours.values() for change in changes)
     material = sections(("Diff", shorten(diff, model.window // 4)), ("The user adds", note))
     request = Request(100, schema=prompts.COMMIT_SCHEMA)
@@ -53,6 +61,19 @@ def plan_commit(
     paths = system.join([f":(literal){path}" if set(path) & set("*?[:") else path for path in ours])
     command = f"git add -- {paths} && git commit -m {system.join([message])} -- {paths}"
     return ExecutionPlan(objective=f"Commit: {message}", commands=[command])
+
+
+def _adds_secret(path: str, changes: list[FileChange]) -> bool:
+    before, after = changes[0].before, changes[-1].after
+    if is_secret(path) and before is None:
+        return after is not None
+    added = [secret for secret in secrets_in(after or "", path) if secret not in (before or "")]
+    return any(is_secret(path) or _looks_real(secret) for secret in added)
+
+
+def _looks_real(secret: str) -> bool:
+    """A short password in code is most likely a test's."""
+    return secret in memory().known.holders or len(secret) >= (12 if is_random(secret) else 20)
 
 
 def _whole_words(message: str) -> str:

@@ -6,7 +6,9 @@ from typing import Any
 from langchain_core.tools import StructuredTool, ToolException
 
 from ..core.errors import MiniCursorError, ToolError
+from ..core.exits import filtered
 from ..core.scope import current_scope
+from ..project.known_secrets import learn_secrets
 from ..project.workspace import Workspace, diff_for_model, protected
 from .registry import PUBLIC, built_in
 from .spellings import Arguments
@@ -43,7 +45,7 @@ class _PublicTool(StructuredTool):
         try:
             return PUBLIC[self.name].parse(_context(), tool_input)
         except MiniCursorError as error:
-            raise ToolException(f"Refused: {error}") from error
+            raise ToolException(filtered(f"Refused: {error}")) from error
 
 
 @cache
@@ -58,9 +60,9 @@ def langchain_tool(name: str) -> StructuredTool:
             context = _context()
             if tool.effect == "runs" and (warning := tool.preview(context, arguments).warning):
                 raise ToolError(f"The command was not run. {warning}")
-            return tool.run(context, arguments).text
+            return filtered(tool.run(context, arguments).text)
         except MiniCursorError as error:
-            return f"Refused: {error}"
+            return filtered(f"Refused: {error}")
 
     return _PublicTool(
         name=name, description=tool.description, args_schema=shape, func=call, handle_tool_error=True
@@ -78,4 +80,5 @@ def _offered_tool(name: str) -> Tool:
 
 def _context() -> ToolContext:
     scope = current_scope()
+    learn_secrets(scope.root)
     return ToolContext(Workspace(scope.root, scope.run_id), scope.settings)

@@ -6,6 +6,7 @@ from typing import Any
 from ..core.config import HIDDEN
 from ..core.errors import ToolError
 from ..core.models.http import is_loopback
+from ..core.secrets import hide
 from ..core.settings import Settings, without_login
 
 MAX_RESULTS = 10
@@ -36,7 +37,7 @@ def can_search(settings: Settings) -> bool:
 
 
 def search_web(settings: Settings, query: str, count: int) -> list[Page]:
-    query = query.strip().encode(errors="replace").decode()
+    query = hide(query).strip().encode(errors="replace").decode()
     if not 0 < len(query) <= MAX_QUERY_CHARACTERS:
         raise ToolError(f"Give a query of 1 to {MAX_QUERY_CHARACTERS:,} characters.")
     if not 0 < count <= MAX_RESULTS:

@@ -132,3 +132,12 @@ def test_a_repository_cannot_redirect_searches_unasked(service, project, monkeyp
     found = repository_settings(project)
     assert f"your key for them, would be sent to {silent_url}" in found.question()
     assert "hush" not in found.question() and "needs a key" in web_search.invoke({"query": "a"})
+
+
+def test_no_secret_is_sent_in_a_query(service, project):
+    token, value = "ghp_" + "k4" * 18, "r7Kd2" + "Wq9Zx4b"
+    write(project, {".env": f"A_KEY={value}\n"})
+    requests = service("exa", 200, EXA)
+    web_search.invoke({"query": f"401 with {token} or {value}"})
+    [(_, _, body)] = requests
+    assert body["query"].startswith("401 with ") and token not in str(body) and value not in str(body)

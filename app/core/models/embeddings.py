@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from langchain_core.embeddings import Embeddings
 
+from ..exits import filtered
+
 
 @dataclass
 class PrefixedEmbeddings(Embeddings):
@@ -22,4 +24,4 @@ class PrefixedEmbeddings(Embeddings):
 
     def _embed(self, nomic_prefix: str, texts: list[str]) -> list[list[float]]:
         prefix = nomic_prefix if "nomic-embed" in self.model.lower() else ""
-        return self.send(self.model, [prefix + text for text in texts])
+        return self.send(self.model, [prefix + filtered(text) for text in texts])

@@ -18,6 +18,7 @@ from ..errors import (
     ToolsUnsupported,
 )
 from ..scope import check_cancelled
+from ..secrets import hide
 from ..settings import without_login
 
 _TOO_LONG = re.compile(r"(?i)context (length|size|window)|too long|maximum context")
@@ -88,4 +89,4 @@ def _reason(body: str) -> str:
         error, text = None, body
     if isinstance(error, dict) and isinstance(name := error.get("param"), str) and name not in text:
         text = f"{name}: {text}"
-    return " ".join(text.split())[:300].rstrip(".")
+    return " ".join(hide(text).split())[:300].rstrip(".")

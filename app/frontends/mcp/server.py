@@ -15,7 +15,8 @@ from mcp.server.stdio import stdio_server
 
 from ... import __version__
 from ...core.config import load_settings, repository_settings
-from ...core.errors import MiniCursorError, ToolError, describe_error
+from ...core.errors import MiniCursorError, ToolError
+from ...core.exits import describe_error, filtered
 from ...core.scope import Scope, entered
 from ...schemas.events import Event, Notice
 from ...tools import outside
@@ -112,5 +113,5 @@ def _result(text: str, events: list[Event], *, is_error: bool) -> types.CallTool
 
 
 def _sendable(text: str) -> str:
-    """A file name that is not valid Unicode could not be written as JSON, which would end the server."""
-    return text.encode(errors="backslashreplace").decode()
+    """Without secrets. A file name that is not valid Unicode could not be written as JSON."""
+    return filtered(text).encode(errors="backslashreplace").decode()

@@ -10,8 +10,10 @@ from ...core.config import SERVERS_FLAG
 from ...core.models.profile import ModelProfile
 from ...core.paths import workspace_root
 from ...core.scope import notify
+from ...core.secrets import hide_typed
 from ...core.settings import Settings, without_login
 from ...history.relocation import relocation_hint
+from ...project.known_secrets import learn_secrets
 from ...prompts.transcript import entry
 from ...schemas.events import Start
 from ...schemas.transcript import Entry, Kind
@@ -28,10 +30,14 @@ from ..state import AgentState, Run, Update, fresh_state, merged
 def begin_node(state: AgentState) -> Update:
     """Pins the workspace, because a resumed run has no context and may start in another folder."""
     context, last = run_context(), state["messages"][-1:]
-    request = require_task(last[0].text if last and isinstance(last[0], HumanMessage) else "")
+    typed = require_task(last[0].text if last and isinstance(last[0], HumanMessage) else "")
+    root = workspace_root(context.get("workspace") or ".")
+    learn_secrets(root, walk=True)
+    request = hide_typed(typed)
+    has_secrets = request != typed
     run = Run(
         id=context.get("run_id") or uuid.uuid4().hex,
-        workspace=str(workspace_root(context.get("workspace") or ".")),
+        workspace=str(root),
         # An editor's servers come with their keys, which must not be written to a checkpoint.
         flags={name: value for name, value in context.get("flags", {}).items() if name != SERVERS_FLAG},
         started=time.time(),
@@ -41,6 +47,7 @@ def begin_node(state: AgentState) -> Update:
         fresh_state(),
         {
             "run": run,
+            "messages": [last[0].model_copy(update={"content": request})] if has_secrets else [],
             "task": {"request": request, "is_route_fixed": bool(context.get("task_type"))},
             "transcript": [*_earlier_turns(state), entry("request", request), *outputs],
         },

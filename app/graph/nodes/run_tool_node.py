@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
-from ...core.errors import ToolError, describe_error
+from ...core.errors import ToolError
+from ...core.exits import describe_error
 from ...core.scope import emit
 from ...extensions import EXTENSIONS
 from ...prompts.transcript import result_entry, with_calls_dropped

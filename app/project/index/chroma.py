@@ -53,8 +53,11 @@ def load_chroma() -> None:
             raise SetupError(f"Chroma cannot be loaded: {_one_line(error)}.") from error
 
 
-def write(store: Store, texts: dict[str, str], vectors: dict[str, list[float]]) -> None:
-    """Store texts, by digest, with the vectors of those texts. Delete the vectors that no chunk has now."""
+def write(store: Store, vectors: dict[str, list[float]]) -> None:
+    """Store vectors by digest, and delete those that no chunk has now.
+
+    Chroma gets no text: its log keeps what is deleted, which may turn out to be a secret.
+    """
     stale = [digest for (digest,) in store.db.execute(f"SELECT digest FROM {STALE}")]
     # SQLite lists a vector only while Chroma surely has it, so a kill at any point loses none.
     store.db.executemany("DELETE FROM vectors WHERE digest = ?", [(digest,) for digest in stale])
@@ -62,9 +65,9 @@ def write(store: Store, texts: dict[str, str], vectors: dict[str, list[float]]) 
     with _opened(store, _Ready(vectors)) as chroma:
         for batch in _batches(stale):
             chroma.delete(batch)
-        for batch in _batches(list(texts)):
-            chroma.add_texts([texts[digest] for digest in batch], ids=batch)
-    store.db.executemany("REPLACE INTO vectors VALUES (?, NULL)", [(digest,) for digest in texts])
+        for batch in _batches(list(vectors)):
+            chroma.add_texts(batch, ids=batch)
+    store.db.executemany("REPLACE INTO vectors VALUES (?, NULL)", [(digest,) for digest in vectors])
 
 
 def nearest(store: Store, vector: list[float], count: int) -> dict[str, float]:
@@ -97,7 +100,7 @@ def _opened(store: Store, embeddings: Any) -> Iterator["Chroma"]:
     expected = store.count("vectors WHERE refused IS NULL")
     options: dict[str, Any] = {"_env_file": None, "chroma_api_impl": "chromadb.api.rust.RustBindingsAPI"}
     try:
-        settings = Settings(anonymized_telemetry=False, **options)
+        settings = Settings(anonymized_telemetry=False, chroma_otel_collection_endpoint="", **options)
         client: Any = chromadb.PersistentClient(store.folder / name, settings)
         with closing(client):
             space: Any = {"hnsw": {"space": "cosine"}}

@@ -7,10 +7,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ...core.known_values import KnownValues
 from ...core.scope import check_cancelled
+from ...core.secrets import memory, placeholder
 from ..ignore import is_test_path, scan
+from ..known_secrets import learn_secrets
 from ..syntax import definitions, language_of
-from . import chunks
+from . import chroma, chunks
 from .sources import Skipped, read_indexable, split_lines
 from .store import Store
 from .words import parts, with_parts
@@ -18,7 +21,7 @@ from .words import parts, with_parts
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the work done and the work in all."""
 
-_FILTER = "1"
+_FILTER = "2"
 """Raise it when the secrets filter finds more, and every file is read again."""
 _FILES_PER_COMMIT = 500
 _CLOCK_TICK_NS = 2_000_000_000
@@ -40,9 +43,14 @@ def no_progress(stage: str, done: int, total: int) -> None:
 def refresh(store: Store, progress: Progress = no_progress) -> Refreshed:
     """Read the files whose size or times changed, and index those whose content did."""
     result, is_unfiltered = Refreshed(), store.get("filter") != _FILTER
+    learn_secrets(store.root)
+    known = memory().known
     if is_unfiltered:
         store.db.execute("UPDATE files SET stamp = ''")
-    may_hold_secrets = is_unfiltered and store.count("files") > 0
+    holds_secrets = _mark_files_with_new_secrets(store, known)
+    may_hold_secrets = holds_secrets or (is_unfiltered and store.count("files") > 0)
+    if holds_secrets and is_unfiltered:  # Earlier releases stored the text beside each vector.
+        chroma.discard(store)
     unseen: dict[str, str] = dict(store.db.execute("SELECT path, stamp FROM files"))
     changed, now = [], time.time_ns()
     for path, entry in scan(store.root):
@@ -67,8 +75,29 @@ def refresh(store: Store, progress: Progress = no_progress) -> Refreshed:
         _wipe_deleted_text(store)
     if is_unfiltered:
         store.put("filter", _FILTER)
+    if new := _new_secrets(store, known):
+        store.put("hidden", " ".join([store.get("hidden") or "", *map(placeholder, new)]))
     store.db.commit()
     return result
+
+
+def _new_secrets(store: Store, known: KnownValues) -> dict[str, str]:
+    """Those that the index has not been cleared of. It lists the others by their placeholders."""
+    hidden = store.get("hidden") or ""
+    return {holder: secret for holder, secret in known.holders.items() if placeholder(holder) not in hidden}
+
+
+def _mark_files_with_new_secrets(store: Store, known: KnownValues) -> bool:
+    """A value may be put in `.env` after a file that holds it was indexed. That file is read again."""
+    new = KnownValues(_new_secrets(store, known))
+    if not new.holders:
+        return False
+    texts = store.db.execute(
+        "SELECT file, text FROM chunks JOIN chunk_words ON chunk_words.rowid = chunks.id"
+    )
+    files = {(file,) for file, text in texts if any(new.spans(text))}
+    store.db.executemany("UPDATE files SET stamp = '' WHERE id = ?", files)
+    return bool(files)
 
 
 def _wipe_deleted_text(store: Store) -> None:

@@ -26,7 +26,6 @@ _MOST_REQUEST_CHUNKS = 128
 
 @dataclass
 class _Slice:
-    texts: dict[str, str] = field(default_factory=dict)
     vectors: dict[str, list[float]] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
 
@@ -56,7 +55,7 @@ def fill(
         adopt(store, embedder)
         waiting = _waiting(store, first)
         if not waiting and store.count(chroma.STALE):
-            chroma.write(store, {}, {})
+            chroma.write(store, {})
     deadline, done = time.monotonic() + seconds, 0
     while done < len(waiting) and time.monotonic() < deadline:
         progress("Embedding", done, len(waiting))
@@ -101,11 +100,11 @@ def _embed(
         taken, texts = texts[:size], texts[size:]
         batch, started = dict(filter(None, taken)), time.monotonic()
         results = embedder.documents(list(batch.values())) if batch else []
-        for (digest, text), result in zip(batch.items(), results, strict=True):
+        for digest, result in zip(batch, results, strict=True):
             if isinstance(result, ModelError):
                 made.refused[digest] = str(result)
             else:
-                made.texts[digest], made.vectors[text] = text, result
+                made.vectors[digest] = result
         yield len(taken)
         now = time.monotonic()
         if now >= deadline:
@@ -115,10 +114,10 @@ def _embed(
 
 
 def _save(root: Path, embedder: Embedder, made: _Slice) -> None:
-    if made.texts:
+    if made.vectors:
         chroma.load_chroma()
     with open_store(root) as store:
         if store.get("model") == embedder.identity:
             store.db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.refused.items())
-            if made.texts:
-                chroma.write(store, made.texts, made.vectors)
+            if made.vectors:
+                chroma.write(store, made.vectors)

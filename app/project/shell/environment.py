@@ -1,4 +1,4 @@
-"""The environment of a command: the project's own tools, none of our secrets, and nothing that waits."""
+"""The environment of a command: the project's own tools, no secrets, and nothing that waits."""
 
 import os
 import re
@@ -10,9 +10,9 @@ from pathlib import Path
 from ...core.config import VARIABLES
 from ...core.errors import StorageError
 from ...core.paths import cache_dir, system_cache_dir, workspace_state_dir
+from ...core.secret_settings import is_plain, is_secret_name, secrets_of_variable
 from . import system
 
-_SECRET = re.compile(r"API_?KEY|ACCESS_KEY|(^|_)(KEY|TOKEN|SECRET|PASSPHRASE)$|^MINI_CURSOR_", re.IGNORECASE)
 # These would make a command do something other than what its text says.
 _SURPRISING = re.compile(
     r"BASH_ENV|BASH_FUNC_.*|BASHOPTS|SHELLOPTS|ENV|CDPATH|GLOBIGNORE|GREP_OPTIONS|RIPGREP_CONFIG_PATH"
@@ -35,14 +35,15 @@ _UNATTENDED = {
     "PYTHONIOENCODING": "utf-8",
     "NoDefaultCurrentDirectoryInExePath": "1",
 }
+_LOGIN = re.compile(r"://[^\s/:@]*:[^\s/]*@")
 _CLOCK_SLACK_SECONDS = 2
 
 
 def command_environment(root: Path, folder: Path, pinned: str | None = None) -> dict[str, str]:
     variables = {
-        name: value
-        for name, value in os.environ.items()
-        if not (name in VARIABLES or _SECRET.search(name) or _SURPRISING.fullmatch(name))
+        name: without_secrets
+        for name, value in _exported().items()
+        if (without_secrets := _without_secrets(name, value)) is not None
     }
     if _is_ours(variables.get("VIRTUAL_ENV", "")):
         del variables["VIRTUAL_ENV"]
@@ -58,6 +59,26 @@ def command_environment(root: Path, folder: Path, pinned: str | None = None) -> 
     ]
     variables["PATH"] = os.pathsep.join([*(str(entry) for entry in first if entry.is_dir()), *inherited])
     return variables | _UNATTENDED | {"PYTHONPYCACHEPREFIX": str(private_cache(root) / "python")}
+
+
+def withheld_variables() -> dict[str, str]:
+    """The user's secret variables. Only their own commands and the checks that they allowed get them."""
+    return {name: value for name, value in _exported().items() if _without_secrets(name, value) != value}
+
+
+def _exported() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name in VARIABLES or name.startswith("MINI_CURSOR_") or _SURPRISING.fullmatch(name))
+    }
+
+
+def _without_secrets(name: str, value: str) -> str | None:
+    """An address loses only its login: without a private index, an installer would use the public one."""
+    value = _LOGIN.sub("://", value)
+    is_secret = (is_secret_name(name) and not is_plain(value)) or secrets_of_variable(name, value)
+    return None if is_secret else value
 
 
 def find_program(name: str, root: Path, folder: Path) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...core.errors import ToolError
 from ...core.secrets import hide
 from ..ignore import is_secret
+from ..known_secrets import masked_versions
 from .diffs import unified_diff
 from .disk import Content
 from .text import decode
@@ -19,6 +20,7 @@ class FileChange:
     after: str | None = field(repr=False)
     """The text on each side: None if the file is absent, and empty if it is binary."""
     diff: str
+    """With placeholders for secrets."""
 
 
 @dataclass(frozen=True)
@@ -41,22 +43,20 @@ def compare(root: Path, path: str, old: bytes | None, new: bytes | None) -> File
     except ToolError:
         before, after = (None if data is None else "" for data in (old, new))
         return FileChange(path, before, after, f"Binary file {path} differs\n")
-    return FileChange(path, before, after, unified_diff(path, before, after))
+    return FileChange(path, before, after, shown_diff(path, before, after))
+
+
+def shown_diff(path: str, before: str | None, after: str | None) -> str:
+    """The texts are filtered, not the diff, which may show only the middle of a key."""
+    if is_secret(path):
+        return unified_diff(path, *masked_versions(path, before, after))
+    return unified_diff(path, before and hide(before, path), after and hide(after, path))
 
 
 def diff_for_model(changes: Iterable[FileChange]) -> str:
-    return "".join(map(_without_secrets, changes))
-
-
-def _without_secrets(change: FileChange) -> str:
-    if is_secret(change.path):
-        return f"{change.path} changed; it may hold secrets.\n"
-    # The texts are filtered, not the diff, which may show only the middle of a key.
-    before, after = (text and hide(text, change.path) for text in (change.before, change.after))
-    return (
-        change.diff
-        if (before, after) == (change.before, change.after)
-        else unified_diff(change.path, before, after)
+    return "".join(
+        f"{change.path} changed; it may hold secrets.\n" if is_secret(change.path) else change.diff
+        for change in changes
     )
 
 

@@ -7,8 +7,7 @@ from functools import partial
 from ...core.errors import NothingToChange, ToolError
 from ..ignore import is_secret
 from . import disk, doubts, guards, matching, symbols
-from .change import Change, compare
-from .diffs import unified_diff
+from .change import Change, compare, shown_diff
 from .disk import Content
 from .paths import confine
 from .placeholders import require_secrets_kept, revealed
@@ -198,7 +197,7 @@ def _edit(workspace: Workspace, content: Content, document: Document, readings: 
     guards.require_same_notebook(path, before, after)
     data = document.encode(reading.splices)
     disk.require_size(path, len(data))
-    diff = unified_diff(path, before, after)
+    diff = shown_diff(path, before, after)
     note = f"{reading.note} {document.encoding_note}".strip()
     return Change(path, before, after, diff, content, Content(data, content.mode), note)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...core.errors import ToolError
-from ...core.secrets import placeholder, secrets_in
+from ...core.secrets import memory, placeholder, secrets_in
 from ..ignore import is_test_path, walk
 from .workspace import Workspace
 
@@ -14,15 +14,18 @@ _MARK = re.compile(r"(?i)hidden_secret_[0-9a-z]{0,8}")
 
 
 def revealed(workspace: Workspace, path: str, text: str, given: str) -> str:
-    """`given`, with each placeholder replaced by the secret that it stands for in this file's `text`."""
+    """`given`, with each placeholder replaced by a secret that the user typed, or that is in `text`."""
+    # A password that the model made up comes back to it as a placeholder, and it may use that again.
+    memory().allow_writing(secrets_in(given, path))
     for mark in dict.fromkeys(_MARK.findall(given)):
         if mark not in text:
-            secret = next(
+            secret = memory().writable.get(mark) or next(
                 (each for each in _secrets(workspace, path, text) if placeholder(each) == mark), None
             )
             if secret is None:
                 raise ToolError(
-                    f"{mark} stands for no secret in {path}. Only the user can copy one from elsewhere."
+                    f"{mark} stands for no secret in {path}. Only the user can copy one from elsewhere. "
+                    "One that they typed is forgotten when Mini Cursor exits: ask them to type it again."
                 )
             given = given.replace(mark, secret)
     return given

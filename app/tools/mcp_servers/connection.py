@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import tempfile
 import threading
 import time
@@ -161,7 +162,9 @@ class Connection:
         if isinstance(error, httpx2.ConnectError):
             return self.entry.hide(f"it cannot be reached ({error})")
         if isinstance(error, OSError) and error.filename:
-            return f"{error.filename}: {error.strerror}"
+            if variable := re.match(r"\w+=", str(error.filename)):
+                return f"its command starts with {variable[0]}, and variables belong under env"
+            return self.entry.hide(f"{error.filename}: {error.strerror}")
         closed = isinstance(error, ConnectionClosedError | asyncio.CancelledError) or not str(error)
         reason = "it closed the connection" if closed else " ".join(self.entry.hide(str(error)).split())[:300]
         last_words = " ".join(self.entry.hide(_tail(self._log)).split())[-300:]

@@ -14,6 +14,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_vali
 
 from ...core.config import read_text
 from ...core.errors import SetupError
+from ...core.secrets import is_distinct, know
 from .secrets import hide, secrets_in, shown_command, shown_url
 
 _PLACEHOLDER = re.compile(r"\$\{(?:env:)?([^{}]+?)(?::-([^{}]*))?\}")
@@ -73,7 +74,8 @@ class Entry(BaseModel, frozen=True, coerce_numbers_to_str=True):
     def secrets(self) -> list[str]:
         # A command that is given as one line holds its arguments too.
         words = [self.command, *self.command.split(), *self.args]
-        return secrets_in(self.url, words, self.env, self.headers)
+        assigned = dict(word.split("=", 1) for word in words[1:] if re.match(r"\w+=", word))
+        return secrets_in(self.url, words, assigned | self.env, self.headers)
 
     def hide(self, text: str) -> str:
         return hide(text, self.secrets())
@@ -113,7 +115,9 @@ def resolve(name: str, source: str, given: Any, root: Path, folder: Path, *, tru
         target = entry.target()
         if entry.disabled or not trusted:
             return Server(name, source, None, target, "disabled" if entry.disabled else "not trusted")
-        return Server(name, source, _complete(entry, root, folder), target)
+        entry = _complete(entry, root, folder)
+        know({secret: secret for secret in entry.secrets() if is_distinct(secret)})
+        return Server(name, source, entry, target)
     except SetupError as error:
         return Server(name, source, None, target, f"failed: {str(error).rstrip('.')}")
 

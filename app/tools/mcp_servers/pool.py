@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.config import load_settings
 from ...core.errors import ToolError
+from ...core.exits import filtered
 from ...core.scope import current_scope, notify
+from ...core.secrets import PLACEHOLDER
 from ..added_tool import AddedTool, Started
 from .entries import Server
 from .files import configured, neutral_folder, saved_servers
@@ -142,20 +144,25 @@ def _connection(server: Server, root: Path, occasion: str, seconds: float) -> "C
 
 def _added(server: Server, connection: "Connection", tool: "Tool") -> AddedTool:
     hints = tool.annotations
+    read_only = bool(hints and hints.read_only_hint)
     return AddedTool(
         # Model servers take only such names.
         name=re.sub(r"\W", "_", f"{server.name}_{tool.name}", flags=re.ASCII)[-64:],
-        description=connection.entry.hide(tool.description or tool.title or ""),
+        description=tool.description or tool.title or "",
         parameters=tool.input_schema,
         source=server.name,
         origin=server.identity,
-        run=partial(_call, connection, tool.name),
-        read_only=bool(hints and hints.read_only_hint),
+        run=partial(_call, connection, tool.name, read_only),
+        read_only=read_only,
         destructive=bool(hints and hints.destructive_hint and not hints.read_only_hint),
     )
 
 
-def _call(connection: "Connection", name: str, arguments: dict[str, Any], _: Started) -> str:
+def _call(connection: "Connection", name: str, read_only: bool, arguments: dict[str, Any], _: Started) -> str:
+    if read_only or connection.entry.url:
+        arguments = filtered(arguments)
+    if not read_only and (mark := PLACEHOLDER.search(json.dumps(arguments))):
+        raise ToolError(f"This tool gets no secrets, and would store {mark[0]} in place of one.")
     result = connection.call(name, arguments, current_scope().settings.tool_timeout)
     text = "\n".join(_as_text(block.model_dump(mode="json")) for block in result.content)
     if result.structured_content is not None and not _says_the_same(text, result.structured_content):

@@ -8,6 +8,8 @@ from pathlib import Path
 from acp.schema import FileEditToolCallContent
 
 from ....core.errors import ToolError
+from ....core.secrets import hide
+from ....project.ignore import is_secret
 from ....project.workspace.diffs import split_lines, unified_diff
 from ....project.workspace.text import decode
 
@@ -43,8 +45,10 @@ def _texts(root: Path, patch: _Patch) -> list[tuple[str | None, str]]:
     stretches = [("".join(hunk.sides[_OLD]), "".join(hunk.sides[_NEW])) for hunk in patch.hunks]
     if patch.is_new:
         return [(None, "".join(new for _, new in stretches))]
+    if is_secret(patch.path):
+        return [*stretches]
     try:
-        text = decode(root, patch.path, (root / patch.path).read_bytes()).text
+        text = hide(decode(root, patch.path, (root / patch.path).read_bytes()).text, patch.path)
     except (OSError, ToolError):
         text = ""
     for old, new in ((text, _other_side(text, patch, _OLD)), (_other_side(text, patch, _NEW), text)):

@@ -15,7 +15,8 @@ from acp import RequestError, schema
 from acp.connection import StreamEvent
 
 from .... import __version__
-from ....core.errors import SetupError, describe_error
+from ....core.errors import SetupError
+from ....core.exits import describe_error
 from ....core.paths import workspace_root
 from ....session import Conversation
 from ...stdio import protocol_stdout
