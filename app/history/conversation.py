@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..core.errors import SetupError, StorageError
+from ..core.exits import filtered
 from ..core.paths import state_dir, workspace_state_dir
 from ..core.storage import append_record, read_records, require_format, write_private
 from ..schemas.events import Done, Event, Start
@@ -81,7 +82,7 @@ class Conversation:
         if not self.log.exists():
             header = {"type": "conversation", "format": FORMAT, "id": self.id, "workspace": str(self.root)}
             write_private(self.log, json.dumps(header).encode() + b"\n")
-        append_record(self.log, record, sync=sync)
+        append_record(self.log, filtered(record), sync=sync)
 
     def records(self, *types: str) -> Iterator[Record]:
         return (record for record in read_records(self.log) if record.get("type") in types)
@@ -122,7 +123,7 @@ class Conversation:
 
     def title(self) -> str:
         """The first line of its first task."""
-        return str(next(self.records("start"), {}).get("task", "")).partition("\n")[0][:100]
+        return filtered(str(next(self.records("start"), {}).get("task", "")).partition("\n")[0])[:100]
 
     def mentions(self, words: str) -> bool:
         """Whether its tasks and answers hold each of the words, in any case."""

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ..core.errors import ToolError
-from ..core.secrets import hide
 from ..core.settings import Settings
 from ..core.tokens import shorten
-from ..project.known_secrets import known_secrets
+from ..project.known_secrets import hide_output
 from ..project.workspace import UNKNOWN, protected_in
 from ..schemas.task import Effect
 from ..services.permissions import Preview
@@ -91,7 +90,7 @@ def _outcome(context: ToolContext, added: AddedTool, arguments: dict[str, Any], 
         text = added.run(arguments, started) or "Done. It returned nothing."
     except ToolError as error:
         text, ok, unknown = str(error), False, isinstance(error, OutcomeUnknown)
-    text = hide(text.encode(errors="replace").decode(), known=known_secrets(context.workspace.root))
+    text = hide_output(text.encode(errors="replace").decode(), context.workspace.root)
     return Result(shorten(text, context.window // 4), ok, unknown=unknown)
 
 

@@ -165,7 +165,7 @@ def test_keys_are_removed_wherever_they_stand(send, workspace, model, export, mo
     ],
 )
 def test_what_is_shaped_like_a_key_goes_and_code_stays(text, left):
-    assert Redactor(())(text) == left
+    assert Redactor()(text) == left
 
 
 def test_the_keys_of_the_users_and_the_repositorys_mcp_servers_are_known(workspace):

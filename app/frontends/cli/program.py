@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ...core.errors import Cancelled, SetupError, StorageError, describe_error
+from ...core.errors import Cancelled, SetupError, StorageError
+from ...core.exits import FilteredFormatter, describe_error
 
 if TYPE_CHECKING:
     from ...session import Conversation
@@ -94,7 +95,9 @@ def with_common(function: Callable[..., int | None]) -> Callable[..., None]:
 
 def _guarded(action: Callable[[], int], *, debug: bool) -> int:
     # With no handler, logging would print the libraries' warnings.
-    logging.basicConfig(handlers=[logging.StreamHandler() if debug else logging.NullHandler()])
+    handler = logging.StreamHandler() if debug else logging.NullHandler()
+    handler.setFormatter(FilteredFormatter(logging.BASIC_FORMAT))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("mini_cursor").setLevel(logging.DEBUG)
     try:
         return action()

@@ -18,7 +18,9 @@ from prompt_toolkit.utils import is_dumb_terminal
 
 from ...core.errors import StorageError
 from ...core.paths import workspace_state_dir
+from ...core.secrets import hide_typed
 from ...core.storage import append_record, read_records
+from ...project.known_secrets import learn_secrets
 from .screen import drop_typed_ahead, is_interactive, read_line
 from .suggestions import Suggestions
 
@@ -146,6 +148,7 @@ class _TypedBefore(History):
 
     def __init__(self, root: Path) -> None:
         super().__init__()
+        self._root = root
         self._file = workspace_state_dir(root) / "typed.jsonl"
 
     def load_history_strings(self) -> Iterable[str]:
@@ -155,5 +158,6 @@ class _TypedBefore(History):
 
     def store_string(self, string: str) -> None:
         if not string.startswith(" "):
+            learn_secrets(self._root)
             with suppress(StorageError):
-                append_record(self._file, {"format": HISTORY_FORMAT, "text": string}, sync=False)
+                append_record(self._file, {"format": HISTORY_FORMAT, "text": hide_typed(string)}, sync=False)

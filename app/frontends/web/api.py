@@ -11,7 +11,8 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from ... import __version__
-from ...core.errors import MiniCursorError, StorageError, describe_error
+from ...core.errors import MiniCursorError, StorageError
+from ...core.exits import describe_error
 from . import change_routes, file_routes, setting_routes, task_routes, work_routes
 from .access import Access, Guard, require_token_unless_local
 from .bodies import About, Problem

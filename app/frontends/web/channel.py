@@ -9,7 +9,8 @@ from typing import Any
 
 from fastapi import HTTPException
 
-from ...core.errors import MiniCursorError, describe_error
+from ...core.errors import MiniCursorError
+from ...core.exits import describe_error
 from ...schemas.events import Approval, Done, Error, Event, Notice, Progress, Route, Start
 from ...schemas.task import TaskType
 from ...session import Conversation, Record, Session

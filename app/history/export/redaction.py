@@ -1,51 +1,29 @@
-"""The secrets filter for an export, which also knows the keys in our own settings."""
+"""The secrets filter for an export, in which a placeholder would only teach a model to write one."""
 
-import io
-import os
-import re
-import tomllib
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from dotenv import dotenv_values
-
-from ...core.config import read_text
-from ...core.errors import SetupError
-from ...core.paths import config_file
-from ...core.secrets import PLACEHOLDER, replace_secrets
-from ...project.ignore import is_secret
+from ...core.secret_settings import is_secret_name
+from ...core.secrets import PLACEHOLDER, hide, know
+from ...project.known_secrets import learn_secrets
 from ...tools.mcp_servers import known_keys
 
 REMOVED = "[removed]"
 _MIN_CHARACTERS = 8
 """A shorter value, such as `none` or `test`, is also an ordinary word."""
-_NAME = r"(?:api[_-]?key|[_-]key|token|secret|passw(?:or)?d|passphrase|authorization)"
-_SECRET_NAME = re.compile(rf"{_NAME}$|^key$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Redactor:
-    known: tuple[str, ...]
-
     @classmethod
     def of_workspace(cls, root: Path) -> Self:
-        """Knows the keys in the environment, the config, the MCP servers and the `.env` files."""
-        files = [file for file in root.glob(".env*") if is_secret(file.name)]
-        sources: list[dict[str, Any]] = [dict(os.environ)]
-        sources += [dotenv_values(stream=io.StringIO(_text(file)), interpolate=False) for file in files]
-        with suppress(tomllib.TOMLDecodeError):
-            sources.append(tomllib.loads(_text(config_file())))
-        values = {value for source in sources for value in _keys_in(source)}
-        values |= {value for value in known_keys(root) if len(value) >= _MIN_CHARACTERS}
-        return cls(tuple(values))
+        learn_secrets(root)
+        know({key: key for key in known_keys(root) if len(key) >= _MIN_CHARACTERS})
+        return cls()
 
     def __call__(self, text: str) -> str:
-        text = replace_secrets(text, lambda secret: REMOVED, known={value: value for value in self.known})
-        text = PLACEHOLDER.sub(REMOVED, text)
-        return text.encode(errors="replace").decode()
+        return PLACEHOLDER.sub(REMOVED, hide(text)).encode(errors="replace").decode()
 
     def within(self, data: Any) -> Any:
         """The same, for each string in JSON data."""
@@ -59,17 +37,4 @@ class Redactor:
 
 
 def _is_key(name: str, value: object) -> bool:
-    return (
-        isinstance(value, str) and len(value.strip()) >= _MIN_CHARACTERS and bool(_SECRET_NAME.search(name))
-    )
-
-
-def _keys_in(table: dict[str, Any]) -> Iterator[str]:
-    return (value.strip() for name, value in table.items() if _is_key(name, value))
-
-
-def _text(file: Path) -> str:
-    try:
-        return read_text(file)
-    except SetupError:
-        return ""
+    return isinstance(value, str) and len(value.strip()) >= _MIN_CHARACTERS and is_secret_name(name)

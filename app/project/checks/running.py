@@ -7,16 +7,15 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from ...core.errors import StorageError, ToolError
 from ...core.secrets import hide
 from ...core.settings import Settings
 from ...schemas.checks import Check, CheckResult, Problem
-from ..known_secrets import known_secrets
+from ..known_secrets import learn_secrets
 from ..shell import CommandResult
-from ..shell.environment import bytecode_folder, prepare_cache, private_cache
+from ..shell.environment import bytecode_folder, prepare_cache, private_cache, withheld_variables
 from ..shell.parsing import require_runnable, simple_words
 from .causes import blocked_line, outside_cause
 from .durations import record_duration
@@ -70,10 +69,10 @@ def run_check(
 
 def _hide_secrets(result: CheckResult, root: Path) -> None:
     """A failure shows values, and goes to the model."""
-    hidden = partial(hide, known=known_secrets(root))
-    result.failures = {test: hidden(message) for test, message in result.failures.items()}
-    result.problems = [each.model_copy(update={"message": hidden(each.message)}) for each in result.problems]
-    result.could_not_run = hidden(result.could_not_run)
+    learn_secrets(root)
+    result.failures = {test: hide(message) for test, message in result.failures.items()}
+    result.problems = [each.model_copy(update={"message": hide(each.message)}) for each in result.problems]
+    result.could_not_run = hide(result.could_not_run)
 
 
 @contextmanager
@@ -128,7 +127,7 @@ def _leaving_no_litter(folder: Path, patterns: tuple[str, ...]) -> Iterator[None
 def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
     return job.run(
         command,
-        variables=job.variables,
+        variables=withheld_variables() | job.variables,
         timeout=limits.seconds,
         max_output=MAX_READ_BYTES,
         max_memory=limits.memory,

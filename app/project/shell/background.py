@@ -13,9 +13,8 @@ from pathlib import Path
 
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
-from ...core.secrets import hide
 from ...core.settings import Settings
-from ..known_secrets import known_secrets
+from ..known_secrets import hide_output
 from . import guard, system
 from .capture import readable
 from .network import SharedNetwork
@@ -74,7 +73,7 @@ class Process:
                 self._kept[: max(len(self._kept) - count, 0)],
                 self._kept[-count:] if count else b"",
             )
-        whole = hide(readable(bytes(earlier + new)), known=known_secrets(self._root))
+        whole = hide_output(readable(bytes(earlier + new)), self._root)
         lines = whole.split("\n")[earlier.count(b"\n") :] if new else []
         text = "\n".join(lines)
         is_cut = count > len(new) or len(text) > SHOWN_BYTES

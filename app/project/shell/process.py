@@ -10,9 +10,8 @@ import psutil
 
 from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
-from ...core.secrets import hide
 from ...core.settings import Settings
-from ..known_secrets import known_secrets
+from ..known_secrets import hide_output
 from . import system
 from .capture import Capture
 from .environment import command_environment, prepare_cache
@@ -36,7 +35,7 @@ class CommandResult:
     """Why we stopped it, such as "timed out after 8 s"."""
 
     def text_for_model(self, root: Path) -> str:
-        output = hide(self.output, known=known_secrets(root)) if self.output.strip() else ""
+        output = hide_output(self.output, root) if self.output.strip() else ""
         ending = f"Stopped: {self.stopped}." if self.stopped else f"Exit code {self.exit_code}."
         return f"{output.rstrip()}\n{ending}".lstrip("\n")
 
