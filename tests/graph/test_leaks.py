@@ -94,6 +94,7 @@ def test_each_request_begins_with_the_last_one(untested, model):
     assert len(earlier) == 3 and all(last[: len(each)] == each for each in earlier)
 
 
+@pytest.mark.slow
 def test_a_value_that_is_put_in_dotenv_later_leaves_the_index(workspace, model):
     write(workspace, {"a.py": f'connect("{VALUE}")\n'})
     assert VALUE in stored(index_codebase(workspace).folder)
@@ -157,6 +158,7 @@ def test_a_commit_that_would_add_a_secret_is_refused(untested, model, path, text
     assert not subprocess.run(["git", "ls-files"], check=True, capture_output=True).stdout
 
 
+@pytest.mark.slow
 def test_a_key_in_an_mcp_command_that_cannot_start_is_not_shown(untested, model):
     save_server("notes", {"command": "KEY=plainword no-such-program"})
     model.replies(DONE)
@@ -173,6 +175,7 @@ def test_an_mcp_tool_that_writes_is_not_given_a_placeholder(untested, model, tmp
     assert "gets no secrets" in ran.text("tool_error") and server.calls == []
 
 
+@pytest.mark.slow
 def test_a_key_that_the_model_server_quotes_is_not_shown(untested, model):
     key = "made-up-" + "server-key"
     save_settings({"openai_base_url": f"{model.url}/v1", "openai_model": "qwen3:8b", "openai_api_key": key})

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ...core.errors import Cancelled, SetupError, StorageError
-from ...core.exits import FilteredFormatter, describe_error
 
 if TYPE_CHECKING:
     from ...session import Conversation
@@ -94,6 +93,8 @@ def with_common(function: Callable[..., int | None]) -> Callable[..., None]:
 
 
 def _guarded(action: Callable[[], int], *, debug: bool) -> int:
+    from ...core.exits import FilteredFormatter, describe_error
+
     # With no handler, logging would print the libraries' warnings.
     handler = logging.StreamHandler() if debug else logging.NullHandler()
     handler.setFormatter(FilteredFormatter(logging.BASIC_FORMAT))
