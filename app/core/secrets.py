@@ -25,8 +25,9 @@ PLACEHOLDER = re.compile(r"hidden_secret_[0-9a-f]{8}")
 _MOST_REPEATED = 100
 _LONGER_THAN_NAMES = 16
 _SHAPE = re.sub(rb"[\w-]", b"w", bytes(range(256)))
-ANY_TEXT = "any.py"
+ANY_TEXT = "*.py"
 """The path for text of mixed kinds. It gets the rules for source code, which spoil no other text."""
+_LABEL = re.compile(r"[^\W\d_]{1,19}(?:[ '-]+[^\W\d_]{1,19})*[.:!?]?")
 _LEARNING = threading.Lock()
 
 _PEM_BEGIN = re.compile(
@@ -136,6 +137,9 @@ def secret_spans(text: str, path: str, known: KnownValues | None = None) -> list
         found += [
             (each.start(), each.start() + len(each[0].rstrip())) for each in _LONE_PEM_LINE.finditer(text)
         ]
+    if path == ANY_TEXT:
+        # Only a file's type tells `"password": "Kennwort"` from a password, and its reader has judged that.
+        found = [span for span in found if not _LABEL.fullmatch(text, *span) or text.startswith("@", span[1])]
     # Where a secret stands again without its name, it is as secret.
     repeats = {value: value for start, end in found[:_MOST_REPEATED] if is_unusual(value := text[start:end])}
     joined: list[Span] = []

@@ -101,6 +101,11 @@ def test_a_secret_that_is_split_across_streamed_pieces_is_hidden(learnt, size):
     assert "".join(shown) == filtered(text) and len(PLACEHOLDER.findall(filtered(text))) == 4
 
 
+def test_an_exit_leaves_a_label_that_the_files_reader_has_shown():
+    assert filtered('2| "password": "Iphasiwedi",') == '2| "password": "Iphasiwedi",'
+    assert PLACEHOLDER.search(filtered("postgres://me:plainword@db"))
+
+
 def test_a_command_cannot_hide_from_its_approval_as_a_password(workspace):
     write(workspace, {".env": "A_TOKEN='touch one.txt two.txt'\n"})
     learn_secrets(workspace)
