@@ -19,7 +19,7 @@ import psutil
 from app.core.config import VARIABLES
 from tests.support.model_server import ModelServer
 from tests.support.script import route
-from tests.web.support import PATIENCE, Client, joined
+from tests.web.support import PATIENCE, TOKEN, Client, joined
 
 
 def reply_for(number: int) -> str:
@@ -35,6 +35,7 @@ def serving(model: ModelServer) -> Iterator[tuple[psutil.Process, Client]]:
             "OLLAMA_BASE_URL": model.url,
             "HOST": "127.0.0.1",
             "PORT": "0",
+            "MINI_CURSOR_TOKEN": TOKEN,
         }
         command = [sys.executable, str(Path(__file__).parents[1] / "main.py"), "serve", "-C", project]
         with subprocess.Popen(command, env=variables, text=True, stdout=subprocess.PIPE) as process:

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import stat
 
 import pytest
 
@@ -12,7 +11,7 @@ from app.core.paths import config_file, servers_file
 from app.core.settings import Settings
 from app.tools.mcp_servers import save_server, server_states
 from app.tools.mcp_servers.files import saved_servers
-from tests.support.files import write
+from tests.support.files import is_private, write
 
 pytestmark = pytest.mark.slow
 
@@ -28,10 +27,6 @@ def converse(child, *turns):
     child.close()
     assert child.exitstatus == 0, screen.getvalue()
     return screen.getvalue()
-
-
-def is_private(path):
-    return stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
 def test_init_writes_the_defaults_once_and_prints_an_entry_that_works(project, terminal, invoke, small):

@@ -14,7 +14,7 @@ from tests.cli.conftest import terminal, window  # noqa: F401
 from tests.days_work.test_background import eventually
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, call, plan, replace, shell
-from tests.web.support import AUTHORISED, Held, Served
+from tests.web.support import Held, Served
 
 pytestmark = pytest.mark.slow
 STAY = shlex.join([sys.executable, "-c", "import time; print('up'); time.sleep(600)"]) + " &"
@@ -71,8 +71,6 @@ def test_the_api_has_them(project, model):
     one = f"/conversations/{stream.conversation}"
     server.answer(stream.until("approval"), "yes")
     assert held.reached.wait(60)
-    assert server.post(f"{one}/steer", json={"text": "be brief"}).status_code == 401
-    server.headers.update(AUTHORISED)
     server.post(f"{one}/steer", json={"text": "be brief"})
     assert server.post(f"{one}/queue", json={"text": "Where is y set?"}).json() == [
         "be brief",

@@ -65,8 +65,8 @@ def joined(events):
 
 
 class Client(httpx.Client):
-    def __init__(self, url):
-        super().__init__(base_url=url, trust_env=False, timeout=PATIENCE)
+    def __init__(self, url, headers=AUTHORISED):
+        super().__init__(base_url=url, headers=headers, trust_env=False, timeout=PATIENCE)
         self.url = url
 
     def chat(self, query, **more):
@@ -81,7 +81,7 @@ class Client(httpx.Client):
 
     def answer(self, question, answer):
         path = f"/conversations/{question['conversation_id']}/answer"
-        return self.post(path, json={"id": question["id"], "answer": answer}, headers=AUTHORISED)
+        return self.post(path, json={"id": question["id"], "answer": answer})
 
     def state(self, conversation):
         return self.get(f"/conversations/{conversation}").json()["state"]

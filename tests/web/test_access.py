@@ -1,5 +1,6 @@
 """The server is closed by default, and bad input gets a clear error."""
 
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -8,20 +9,10 @@ from app.core.config import load_settings
 from app.frontends.web.api import MAX_BODY_BYTES
 from app.frontends.web.markup import to_html
 from app.history.conversation import Conversation
-from tests.web.support import AUTHORISED
+from tests.web.support import TOKEN, Client
 
 pytestmark = pytest.mark.slow
-OPEN_CHANGES = {
-    "post /chat",
-    "post /render",
-    "post /highlight",
-    "post /conversations/{conversation_id}/cancel",
-}
-
-
-def operations(server):
-    paths = server.get("/openapi.json", headers=AUTHORISED).json()["paths"]
-    return [(method, path) for path, methods in paths.items() for method in methods]
+WRONG = [{}, *({"Authorization": each} for each in ("Bearer wrong", "Bearer", b"Bearer \xe9", TOKEN))]
 
 
 def test_the_front_describes_the_api_or_serves_the_page(server, project):
@@ -46,24 +37,39 @@ def test_a_foreign_host_or_origin_is_refused(server):
     ]
     foreign += [{"Origin": origin} for origin in ("http://example.com", "null", "http://127.0.0.1:1")]
     for headers in foreign:
-        assert server.post("/chat", json={"query": "hi"}, headers=headers | AUTHORISED).status_code == 403
+        assert server.post("/chat", json={"query": "hi"}, headers=headers).status_code == 403
     for headers in ({"Host": "localhost:9000"}, {"Host": "[::1]"}, {"Origin": server.url}):
         assert server.get("/", headers=headers).status_code == 200
 
 
-def test_approving_undoing_and_changing_settings_always_need_the_token(server):
-    for method, path in operations(server):
-        if method != "get" and f"{method} {path}" not in OPEN_CHANGES:
-            for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": b"Bearer \xe9"}):
-                assert server.request(method, path, json={}, headers=headers).status_code == 401, path
+@pytest.mark.parametrize("host", ["127.0.0.1", "0.0.0.0"])
+def test_every_route_but_the_front_needs_the_token(serve, host, model):
+    server = serve(host=host)
+    routes = [route.split() for route in server.get("/").json()["routes"] if route != "GET /"]
+    assert len(routes) > 30
+    routes += [("GET", "/openapi.json"), ("GET", "/added-later"), ("POST", "/"), ("PUT", "/static/main.js")]
+    with Client(server.url, headers={}) as stranger:
+        for (method, path), headers in product(routes, WRONG):
+            response = stranger.request(method, path, json={"query": "hi"}, headers=headers)
+            assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer"), path
+        assert stranger.post("/chat", content="{").status_code == 401
+    assert model.requests == []
 
 
-def test_on_another_host_every_route_needs_the_token(serve):
+def test_without_the_token_the_front_names_no_folder(server, project):
+    with Client(server.url, headers={}) as stranger:
+        pages = [stranger.get("/", headers={"Accept": kind}) for kind in ("text/html", "application/json")]
+        pages.append(stranger.get("/static/main.js"))
+        assert stranger.get("/static/%2e%2e/access.py").status_code == 404
+    for page in pages:
+        assert page.status_code == 200 and "set-cookie" not in page.headers
+        assert str(project) not in page.text and TOKEN not in page.text
+
+
+def test_on_another_host_its_address_is_answered_and_a_name_is_not(serve):
     server = serve(host="0.0.0.0")
-    for method, path in [*operations(server), ("get", "/openapi.json")]:
-        assert server.request(method, path, json={}).status_code == 401, path
-    assert server.get("/", headers=AUTHORISED | {"Host": "192.0.2.1:8000"}).status_code == 200
-    assert server.get("/", headers=AUTHORISED | {"Host": "example.com"}).status_code == 403
+    assert server.get("/", headers={"Host": "192.0.2.1:8000"}).status_code == 200
+    assert server.get("/", headers={"Host": "example.com"}).status_code == 403
 
 
 def test_only_the_workspaces_it_was_started_with_are_served(serve, model, project):
@@ -103,16 +109,14 @@ def test_bad_bodies_are_refused_with_their_cause(server):
 
 def test_a_key_is_saved_but_never_returned_or_overwritten_by_its_mask(server, project, silent_url):
     address = silent_url.replace("//", "//me:hush-login@")
-    saved = server.patch(
-        "/settings", json={"openai_api_key": "hush-key", "openai_base_url": address}, headers=AUTHORISED
-    )
+    saved = server.patch("/settings", json={"openai_api_key": "hush-key", "openai_base_url": address})
     entry = {"url": silent_url, "headers": {"Authorization": "Bearer hush-header"}, "disabled": True}
-    assert server.put("/mcp-servers/mine", json=entry, headers=AUTHORISED).status_code == 204
+    assert server.put("/mcp-servers/mine", json=entry).status_code == 204
     replies = [
         saved,
-        server.patch("/settings", json=saved.json()["values"], headers=AUTHORISED),
-        server.patch("/settings", json={"openai_api_key": ["hush-bad"]}, headers=AUTHORISED),
-        server.patch("/settings", json=["hush-bad"], headers=AUTHORISED),
+        server.patch("/settings", json=saved.json()["values"]),
+        server.patch("/settings", json={"openai_api_key": ["hush-bad"]}),
+        server.patch("/settings", json=["hush-bad"]),
         server.get("/mcp-servers"),
     ]
     assert [each.status_code for each in replies] == [200, 200, 400, 422, 200]

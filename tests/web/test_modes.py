@@ -4,17 +4,17 @@ import pytest
 
 from tests.support.script import plan
 from tests.support.stages import at
-from tests.web.support import AUTHORISED, EDIT, PATIENCE, Held
+from tests.web.support import EDIT, PATIENCE, Held
 
 pytestmark = pytest.mark.slow
 
 
 def begun(server):
-    return server.post("/conversations", headers=AUTHORISED).json()["conversation_id"]
+    return server.post("/conversations").json()["conversation_id"]
 
 
 def switch(server, conversation, mode):
-    return server.put(f"/conversations/{conversation}/mode", json={"mode": mode}, headers=AUTHORISED)
+    return server.put(f"/conversations/{conversation}/mode", json={"mode": mode})
 
 
 def mode_of(server, conversation):
@@ -43,15 +43,12 @@ def test_a_switch_reaches_the_task_that_runs(server, model, project):
 
 def test_a_switch_needs_the_token_and_a_known_mode(server):
     conversation = begun(server)
-    assert server.put(f"/conversations/{conversation}/mode", json={"mode": "auto"}).status_code == 401
     refused = switch(server, conversation, "fast")
     assert refused.status_code == 400 and "plan, ask or auto" in refused.json()["detail"]
     assert mode_of(server, conversation) == "ask"
 
 
-def test_in_auto_mode_a_task_needs_the_token(serve, model, project):
+def test_in_auto_mode_a_task_asks_nothing(serve, model, project):
     server = serve(flags={"mode": "auto"})
     model.replies(*EDIT)
-    assert server.post("/chat", json={"query": "set x to 2"}).status_code == 401
-    server.headers.update(AUTHORISED)
     assert server.chat("set x to 2").until("done")["changed_files"] == ["a.py"]

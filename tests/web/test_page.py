@@ -140,9 +140,9 @@ def test_the_page_outlasts_a_restart_and_asks_for_a_token_it_lacks(page, server,
     serve(port=server.base_url.port)
     expect(page.locator("#problem")).to_be_hidden()
     page.evaluate("localStorage.setItem('token', 'from-the-last-server')")
-    button(page, "Approve").click()
     page.get_by_label("Token", exact=True).fill(TOKEN)
     page.keyboard.press("Enter")
+    button(page, "Approve").click()
     expect(button(page, "Undo")).to_be_visible()
 
 

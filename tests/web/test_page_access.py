@@ -93,7 +93,6 @@ def screens(page, model, project):
         expect(page.locator(f"#panel {inside}").first).to_be_visible()
         yield tab
     page.evaluate("localStorage.setItem('token', 'stale')")
-    button(page, "Remove time").click()
     expect(page.locator("#unlock")).to_be_visible()
     yield "token"
 

@@ -149,13 +149,35 @@ def test_the_sidebar_follows_a_task_in_the_background(page, model):
 def test_a_wrong_token_is_called_wrong_and_the_whole_link_is_taken(page, server, model):
     model.replies(*EDIT)
     page.evaluate("localStorage.clear()")
-    approve(page, "set x to 2")
+    page.goto(server.url)
     page.get_by_label("Token", exact=True).fill("not-the-token")
     page.keyboard.press("Enter")
     expect(page.locator("#unlock")).to_contain_text("refused that token")
     page.get_by_label("Token", exact=True).fill(f" {server.url}/#token={TOKEN} ")
     page.keyboard.press("Enter")
+    page.wait_for_url("**/?workspace=*")
+    approve(page, "set x to 2")
     expect(button(page, "Undo")).to_be_visible()
+
+
+def test_a_declined_token_is_not_asked_for_again_by_polling(page):
+    page.evaluate("localStorage.clear()")
+    page.locator("#unlock").get_by_role("button", name="Cancel").click()
+    for _ in range(2):
+        page.wait_for_event("response", lambda response: response.url.endswith("/activity"))
+    expect(page.locator("#unlock")).to_be_hidden()
+    send(page, "hi")
+    expect(page.locator("#unlock")).to_be_visible()
+
+
+def test_a_token_from_another_tab_unlocks_this_one(browser, server):
+    with browser.new_context() as context:
+        locked = context.new_page()
+        locked.goto(server.url)
+        expect(locked.locator("#unlock")).to_be_visible()
+        context.new_page().goto(f"{server.url}/#token={TOKEN}")
+        locked.wait_for_url("**/?workspace=*")
+        expect(locked.locator("#unlock")).to_be_hidden()
 
 
 def test_the_keyboard_keeps_its_place(page, model):

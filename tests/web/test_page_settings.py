@@ -10,7 +10,6 @@ from app.tools.mcp_servers import save_server
 from app.tools.mcp_servers.files import saved_servers
 from tests.support.files import write
 from tests.web.browsing import button, expect
-from tests.web.support import AUTHORISED
 
 pytestmark = pytest.mark.slow
 SERVER = "from mcp.server.mcpserver import MCPServer\n\nMCPServer('mine').run()\n"
@@ -33,7 +32,7 @@ def test_a_stored_key_is_replaced_or_removed_and_never_added_to(page, settings, 
     page.get_by_label("Its key").press_sequentially("new-key")
     button(page, "Save").click()
     expect(note).to_have_text("Saved.")
-    added_to = server.patch("/settings", json={"openai_api_key": "(hidden)more"}, headers=AUTHORISED)
+    added_to = server.patch("/settings", json={"openai_api_key": "(hidden)more"})
     assert added_to.status_code == 400
     assert load_settings(project).openai_api_key.get_secret_value() == "new-key"
     page.get_by_label("Remove the stored key").check()
@@ -77,9 +76,7 @@ def test_changes_that_reach_the_server_at_once_are_all_kept(server, project):
     requests = [("PATCH", f"/tools/{name}", {"enabled": False}) for name in names]
     with ThreadPoolExecutor(7) as pool:
         for batch in (requests, [("PUT", f"/mcp-servers/{name}", entry) for name in names]):
-            replies = pool.map(
-                lambda each: server.request(*each[:2], json=each[2], headers=AUTHORISED), batch
-            )
+            replies = pool.map(lambda each: server.request(*each[:2], json=each[2]), batch)
             assert [reply.text for reply in replies] == [""] * 7
     assert sorted(load_settings(project).disabled_tools) == sorted(saved_servers()) == sorted(names)
 

@@ -7,7 +7,7 @@ from app.session import Session
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, plan, replace, route, shell
 from tests.support.stages import at
-from tests.web.support import AUTHORISED, EDIT, PATIENCE, Held, joined
+from tests.web.support import EDIT, PATIENCE, Held, joined
 
 pytestmark = pytest.mark.slow
 
@@ -43,12 +43,12 @@ def test_a_change_waits_for_approval_and_can_be_undone_and_redone(server, model,
     path = f"/conversations/{stream.conversation}/runs/{stream.events[0]['run_id']}/changes"
     changes = server.get(path).json()
     assert changes["can_undo"] and "+x = 2" in changes["files"][0]["diff"]
-    assert server.post("/undo?run_id=another", headers=AUTHORISED).status_code == 409
-    assert server.post("/undo", headers=AUTHORISED).json()["files"] == ["a.py"]
+    assert server.post("/undo?run_id=another").status_code == 409
+    assert server.post("/undo").json()["files"] == ["a.py"]
     assert (project / "a.py").read_text() == "x = 1\n"
     assert server.get(path).json() == {"files": [], "can_undo": False, "can_redo": True}
-    assert server.post("/undo", headers=AUTHORISED).json() == {"detail": "There is nothing to undo."}
-    server.post("/redo", headers=AUTHORISED)
+    assert server.post("/undo").json() == {"detail": "There is nothing to undo."}
+    server.post("/redo")
     assert (project / "a.py").read_text() == "x = 2\n"
 
 
@@ -85,7 +85,7 @@ def test_cancel_stops_a_task_at_work_or_at_a_question_and_it_resumes(server, mod
     assert (stream.rest()[-1]["status"], server.state(stream.conversation)) == ("cancelled", "stopped")
 
     def resumed():
-        after = server.post(f"{path}/resume", headers=AUTHORISED).json()["last_event_id"]
+        after = server.post(f"{path}/resume").json()["last_event_id"]
         return server.follow(stream.conversation, after)
 
     (stream := resumed()).until("approval")
@@ -105,7 +105,7 @@ def test_writers_take_turns_while_questions_go_ahead(server, model, project):
     half_way = first.until("approval")
     server.answer(its_plan, "yes")
     assert second.until("notice")["content"].endswith("to end: set x to 2")
-    assert server.post("/undo", headers=AUTHORISED).status_code == 409
+    assert server.post("/undo").status_code == 409
     model.replies(route("editing"))
     third = server.chat("set y to 3")
     third.until("notice")

@@ -1,6 +1,6 @@
 """`web` and `serve`."""
 
-import threading
+from contextlib import ExitStack
 from typing import Annotated, Any
 
 import typer
@@ -50,31 +50,33 @@ def serve(
 def _serve(
     common: Common, flags: dict[str, Any], host: str, port: int | None, folders: list[str], *, browser: bool
 ) -> None:
-    import webbrowser
-    from urllib.parse import quote
-
     from ...core.paths import workspace_root
     from ...session import load_agent
-    from ..web import server
+    from ..tokens import choose_token
+    from ..web import handover, server
     from ..web.access import Access
     from ..web.hub import Hub
     from .screen import plain
 
     hub = Hub([common.root, *map(workspace_root, folders)], flags)
     # An empty address would mean every interface.
-    access = Access(host.strip().strip("[]") or _LOOPBACK, server.choose_token())
+    access = Access(host.strip().strip("[]") or _LOOPBACK, choose_token())
     wanted = server.DEFAULT_PORT if port is None else port
-    with server.listen(access.host, wanted, or_any_port=browser and port is None) as listener:
+    or_any_port = browser and port is None
+    with server.listen(access.host, wanted, or_any_port=or_any_port) as listener, ExitStack() as files:
         load_agent()
-        address = server.address_of(listener)
-        # Browsers send no fragment to a server, and the page takes it out of the address bar.
-        page = f"{address}/#token={quote(access.token, safe='')}"
+        address, port = server.address_of(listener), listener.getsockname()[1]
+        header = files.enter_context(handover.header_file(port, access.token))
+        link = handover.page_link(address, access.token)
         lines = [f"Serving {', '.join(map(str, hub.roots))} at {address}"]
         if not access.is_local:
-            lines.append(f"It listens on {access.host} in plain HTTP, and every request needs the token.")
-        lines += [f"Token: {access.token}", f"Page: {page}", "Ctrl-C stops it."]
+            lines.append(f"It listens on {access.host} in plain HTTP.")
+        if handover.prints_to_shared_log():
+            lines.append(f"The token is in {header}.")
+        else:
+            lines += [f"Token: {access.token}", f"Page: {link}"]
+        lines += [handover.curl_line(address, header), "Ctrl-C stops it."]
         print(plain("\n".join(lines)), flush=True)
         if browser:
-            # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
-        server.Server(hub, access).run([listener])
+            files.enter_context(handover.opened_in_browser(port, link))
+        server.Server(hub, access, on_stop=files.close).run([listener])

@@ -2,16 +2,14 @@
 
 import ipaddress
 import re
-import secrets
 import socket
 from dataclasses import dataclass, field
-from typing import Annotated, cast
 
-from fastapi import Depends, HTTPException, Request
 from fastapi.responses import JSONResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ..tokens import holds_token
 
 _HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]{1,5})?")
 _HEADERS = {
@@ -25,6 +23,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_NO_TOKEN = "This needs the token that the server printed when it started, as `Authorization: Bearer TOKEN`."
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,19 @@ class Access:
     def is_local(self) -> bool:
         return _is_loopback(self.host.lower())
 
-    def refusal(self, headers: Headers) -> str | None:
+    def is_authorised(self, headers: Headers) -> bool:
+        """Never by a cookie: a browser would send that to every port of this host, other users' too."""
+        return holds_token(headers.get("authorization", ""), self.token)
+
+    def refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        if reason := self._why_foreign(headers):
+            return JSONResponse({"detail": reason}, 403)
+        if not (_is_public(scope) or self.is_authorised(headers)):
+            return JSONResponse({"detail": _NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+        return None
+
+    def _why_foreign(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         found = _HOST_HEADER.fullmatch(host)
         if not found or not self._is_ours(found[1] or found[2]):
@@ -54,6 +65,12 @@ class Access:
         return not self.is_local and (name in own or _address(name) is not None)
 
 
+def _is_public(scope: Scope) -> bool:
+    """The page and its files, which are the same for everyone."""
+    is_page = scope["path"] == "/" or scope["path"].startswith("/static/")
+    return is_page and scope.get("method") in ("GET", "HEAD")
+
+
 def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(name)
@@ -67,7 +84,7 @@ def _is_loopback(name: str) -> bool:
 
 
 class Guard:
-    """Refuses a foreign `Host` or `Origin`, and tells browsers what the page may do."""
+    """Refuses a request before it is routed or its body is read, and tells browsers what the page may do."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -78,34 +95,5 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = self._access.refusal(Headers(scope=scope)) if scope["type"] == "http" else None
-        app = JSONResponse({"detail": refusal}, 403) if refusal else self._app
+        app = self._access.refusal(scope) or self._app
         await app(scope, receive, send_with_headers)
-
-
-_bearer = HTTPBearer(auto_error=False, scheme_name="token", description="The token that the server printed.")
-
-
-async def require_token(
-    request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-) -> None:
-    token = cast("Access", request.app.state.access).token
-    if given is None or not secrets.compare_digest(given.credentials.encode(), token.encode()):
-        raise HTTPException(
-            401,
-            "This needs the token that the server printed when it started, as `Authorization: Bearer TOKEN`.",
-            {"WWW-Authenticate": "Bearer"},
-        )
-
-
-async def check_token(request: Request) -> None:
-    """For a route that needs the token only at times."""
-    await require_token(request, await _bearer(request))
-
-
-async def require_token_unless_local(request: Request) -> None:
-    if not cast("Access", request.app.state.access).is_local:
-        await check_token(request)
-
-
-TOKEN = [Depends(require_token)]

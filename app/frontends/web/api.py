@@ -8,21 +8,24 @@ from typing import Any
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from ... import __version__
 from ...core.errors import MiniCursorError, StorageError, describe_error
 from . import change_routes, file_routes, setting_routes, task_routes, work_routes
-from .access import Access, Guard, require_token_unless_local
+from .access import Access, Guard
 from .bodies import About, Problem
 from .hub import Hub, TheHub
 
 MAX_BODY_BYTES = 1024 * 1024
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = f"""\
-A coding agent for a local model. Routes that are marked as secured always need the token.
-Unless the server listens on loopback, all do. A body over {MAX_BODY_BYTES:,} bytes gets 413.
+A coding agent for a local model. Every route but `GET /` needs the token.
+A body over {MAX_BODY_BYTES:,} bytes gets 413.
 """
+_BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="The token that the server printed.")
+"""Only describes the token in the schema. `Guard` checks it."""
 
 front = APIRouter()
 rest = APIRouter()
@@ -40,7 +43,7 @@ def create_app(hub: Hub, access: Access) -> FastAPI:
         title="Mini Cursor",
         version=__version__,
         description=_DESCRIPTION,
-        # The built-in pages load scripts from the internet, and the built-in schema route has no guard.
+        # The built-in pages load scripts from the internet.
         openapi_url=None,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         max_body_size=MAX_BODY_BYTES,
@@ -58,7 +61,7 @@ def create_app(hub: Hub, access: Access) -> FastAPI:
     app.include_router(front)
     modules = (task_routes, change_routes, work_routes, file_routes, setting_routes)
     for router in (*(module.router for module in modules), rest):
-        app.include_router(router, dependencies=[Depends(require_token_unless_local)])
+        app.include_router(router, dependencies=[Depends(_BEARER)])
     # On Windows the registry may give these as plain text, which a browser will not run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -71,12 +74,12 @@ async def describe(request: Request, hub: TheHub) -> About | Response:
     """Describes the API. A client that asks for HTML gets the page."""
     if "text/html" in request.headers.get("accept", ""):
         return FileResponse(_STATIC / "index.html")
-    await require_token_unless_local(request)
+    is_authorised = request.app.state.access.is_authorised(request.headers)
     paths = request.app.openapi()["paths"]
     return About(
         name="Mini Cursor",
         version=__version__,
-        workspaces=[str(root) for root in hub.roots],
+        workspaces=[str(root) for root in hub.roots] if is_authorised else [],
         openapi="/openapi.json",
         routes=[f"{method.upper()} {path}" for path, methods in paths.items() for method in methods],
     )

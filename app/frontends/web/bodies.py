@@ -36,6 +36,7 @@ class About(Body):
     name: str
     version: str
     workspaces: list[str]
+    """Empty without the token."""
     openapi: str
     routes: list[str]
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 from fastapi import APIRouter, HTTPException, Query
 
 from ...session import Conversation, Session
-from .access import TOKEN
 from .bodies import Changes, FileDiff, Restored
 from .hub import Hub, Root, TheChannel, TheHub
 
@@ -36,7 +35,7 @@ def read_changes(channel: TheChannel, run_id: str) -> Changes:
     )
 
 
-@router.post("/undo", dependencies=TOKEN)
+@router.post("/undo")
 def undo(
     hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False, path: OneFile = None
 ) -> Restored:
@@ -49,7 +48,7 @@ def undo(
         return _restored(session.undo_file(path) if path else session.undo(partial=partial), "undo")
 
 
-@router.post("/conversations/{conversation_id}/runs/{run_id}/rewind", dependencies=TOKEN)
+@router.post("/conversations/{conversation_id}/runs/{run_id}/rewind")
 def rewind(hub: TheHub, channel: TheChannel, run_id: str) -> Restored:
     """Go back to before that turn, files and conversation together. `forward` brings both back."""
     if run_id not in channel.conversation.turns():
@@ -60,14 +59,14 @@ def rewind(hub: TheHub, channel: TheChannel, run_id: str) -> Restored:
         return _restored(Session(channel.conversation, lambda event: None).rewind(run_id), "undo")
 
 
-@router.post("/conversations/{conversation_id}/forward", dependencies=TOKEN)
+@router.post("/conversations/{conversation_id}/forward")
 def forward(hub: TheHub, channel: TheChannel) -> Restored:
     """Take the last rewind back."""
     with _alone(hub, channel.conversation.root):
         return _restored(Session(channel.conversation, lambda event: None).forward(), "bring back")
 
 
-@router.post("/redo", dependencies=TOKEN)
+@router.post("/redo")
 def redo(hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False) -> Restored:
     """Apply what was last undone, or a failed run's best attempt."""
     with _alone(hub, root) as session:

@@ -7,7 +7,6 @@ from fastapi import APIRouter, HTTPException, Query
 from ...project.ignore import is_secret
 from ...project.workspace import Workspace
 from ..paths import matching, mention_of, project_files
-from .access import TOKEN
 from .bodies import Code, FilePage, FoundFile, Markdown, Rendered
 from .highlighting import Line, highlighted_pieces
 from .hub import Root
@@ -35,7 +34,7 @@ def find_files(root: Root, search: Annotated[str, Query(max_length=500)] = "") -
     return [FoundFile(path=path, mention=mention_of(path)) for path in matching(project_files(root), search)]
 
 
-@router.get("/file", dependencies=TOKEN)
+@router.get("/file")
 def read_file(
     root: Root,
     path: str,

@@ -1,10 +1,8 @@
 """Listens on an address and runs the application until it is told to stop."""
 
 import errno
-import os
-import re
-import secrets
 import socket
+from collections.abc import Callable
 
 import uvicorn
 
@@ -14,11 +12,11 @@ from .api import create_app
 from .hub import Hub
 
 DEFAULT_PORT = 8000
-_TOKEN_VARIABLE = "MINI_CURSOR_TOKEN"
 
 
 class Server(uvicorn.Server):
-    def __init__(self, hub: Hub, access: Access) -> None:
+    def __init__(self, hub: Hub, access: Access, on_stop: Callable[[], None] = lambda: None) -> None:
+        """`on_stop` also runs on SIGTERM, after which uvicorn ends the process without returning."""
         config = uvicorn.Config(
             create_app(hub, access),
             ws="none",
@@ -30,19 +28,13 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)
-        self._hub = hub
+        self._hub, self._on_stop = hub, on_stop
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """uvicorn waits for connections to end, and a stream at a question never would."""
+        self._on_stop()
         await self._hub.close()
         await super().shutdown(sockets)
-
-
-def choose_token() -> str:
-    token = os.environ.get(_TOKEN_VARIABLE, "").strip() or secrets.token_urlsafe(24)
-    if not re.fullmatch(r"[!-~]{16,}", token):
-        raise SetupError(f"{_TOKEN_VARIABLE} needs at least 16 characters, all ASCII and none a space.")
-    return token
 
 
 def listen(host: str, port: int, *, or_any_port: bool = False) -> socket.socket:

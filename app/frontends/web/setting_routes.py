@@ -15,7 +15,6 @@ from ...core.settings import Settings
 from ...setup import ensure_server
 from ...setup.probe import ask
 from ...tools import catalog, mcp_servers
-from .access import TOKEN
 from .bodies import Connection, Models, ServerForm, ShownSettings, Switch, Values
 from .hub import Hub, Root, TheHub
 
@@ -31,14 +30,14 @@ def read_settings(hub: TheHub, root: Root) -> ShownSettings:
     )
 
 
-@router.patch("/settings", dependencies=TOKEN)
+@router.patch("/settings")
 def change_settings(hub: TheHub, root: Root, values: Unsaved) -> ShownSettings:
     """Save the settings that are named. `null` returns one to its default."""
     config.save_settings(_changed(hub, root, values))
     return read_settings(hub, root)
 
 
-@router.post("/settings/models", dependencies=TOKEN)
+@router.post("/settings/models")
 def list_models(hub: TheHub, root: Root, values: Unsaved) -> Models:
     """The models that the servers would offer with these settings. Nothing is saved."""
     settings, models = _tried(hub, root, values), Models(ollama=[], openai=[])
@@ -51,7 +50,7 @@ def list_models(hub: TheHub, root: Root, values: Unsaved) -> Models:
     return models
 
 
-@router.post("/settings/test", dependencies=TOKEN)
+@router.post("/settings/test")
 def test_connection(hub: TheHub, root: Root, values: Unsaved) -> Connection:
     """Has the model write one token with these settings, or says why it cannot. Nothing is saved."""
     settings = _tried(hub, root, values)
@@ -91,13 +90,13 @@ def list_tools(hub: TheHub, root: Root) -> list[catalog.ToolInfo]:
     return catalog.list_tools(root, hub.flags)
 
 
-@router.patch("/tools", status_code=204, dependencies=TOKEN)
+@router.patch("/tools", status_code=204)
 def switch_all_tools(hub: TheHub, root: Root, body: Switch) -> None:
     """Switch all tools on or off, and those that are added later too."""
     catalog.set_all(root, hub.flags, body.enabled)
 
 
-@router.patch("/tools/{name}", status_code=204, dependencies=TOKEN)
+@router.patch("/tools/{name}", status_code=204)
 def switch_tool(hub: TheHub, root: Root, name: str, body: Switch) -> None:
     """Switch one tool on or off."""
     catalog.set_enabled(root, hub.flags, name, body.enabled)
@@ -109,7 +108,7 @@ def list_servers(hub: TheHub, root: Root) -> list[mcp_servers.ServerState]:
     return mcp_servers.server_states(root, hub.flags)
 
 
-@router.put("/mcp-servers/{name:path}", status_code=204, dependencies=TOKEN)
+@router.put("/mcp-servers/{name:path}", status_code=204)
 def save_server(
     root: Root,
     name: str,
@@ -125,13 +124,13 @@ def read_server(name: str) -> ServerForm:
     return ServerForm(**vars(mcp_servers.typed_server(name)))
 
 
-@router.patch("/mcp-servers/{name:path}", status_code=204, dependencies=TOKEN)
+@router.patch("/mcp-servers/{name:path}", status_code=204)
 def change_server(root: Root, name: str, body: ServerForm) -> None:
     """Edit or rename it."""
     mcp_servers.change_server(name, mcp_servers.TypedServer(**dict(body)), root)
 
 
-@router.delete("/mcp-servers/{name:path}", status_code=204, dependencies=TOKEN)
+@router.delete("/mcp-servers/{name:path}", status_code=204)
 def remove_server(name: str) -> None:
     """Remove a server of the user's."""
     mcp_servers.remove_server(name)

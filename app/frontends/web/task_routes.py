@@ -1,16 +1,13 @@
 """Sending a task, seeing it through, and reading conversations."""
 
 import asyncio
-from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, Header, HTTPException, Query, Request
+from fastapi import APIRouter, Header, HTTPException, Query
 
-from ...core.errors import SetupError
 from ...session import Conversation
-from .access import TOKEN, check_token
 from .bodies import Accepted, Activity, Chat, History, Reply, Summary
 from .hub import Root, TheChannel, TheHub
 from .positions import PATTERN, Position, end_of, stored_items
@@ -22,16 +19,13 @@ _ONE = "/conversations/{conversation_id}"
 
 
 @router.post("/chat", **STREAM)
-async def chat(hub: TheHub, body: Chat, request: Request) -> EventStream:
+async def chat(hub: TheHub, body: Chat) -> EventStream:
     """Start a task and stream its events, up to `done`. At an `approval` the stream waits for the answer."""
     root = await asyncio.to_thread(hub.workspace, body.workspace)
     named = body.conversation_id
     channel = await hub.channel(named) if named else hub.open(Conversation.new(root))
     if body.workspace and channel.conversation.root != root:
         raise HTTPException(409, f"That conversation belongs to {channel.conversation.root}.")
-    with suppress(SetupError):  # The task reports a bad setting.
-        if await asyncio.to_thread(lambda: channel.session.mode) == "auto":
-            await check_token(request)  # Sending the task approves it.
     position = await channel.send(body.query, body.task_type, body.system_prompt)
     return event_stream(channel, position, one_task=True)
 
@@ -55,7 +49,7 @@ async def list_conversations(
     return await asyncio.to_thread(summaries)
 
 
-@router.post("/conversations", status_code=201, dependencies=TOKEN)
+@router.post("/conversations", status_code=201)
 async def begin_conversation(hub: TheHub, root: Root) -> Accepted:
     """One with no task yet, for `run`. It is stored once something has happened in it."""
     return Accepted(conversation_id=hub.open(Conversation.new(root)).conversation.id, last_event_id="0.0")
@@ -96,7 +90,7 @@ async def follow_conversation(
     return event_stream(channel, Position.parse(last_event_id))
 
 
-@router.post(f"{_ONE}/answer", status_code=202, dependencies=TOKEN)
+@router.post(f"{_ONE}/answer", status_code=202)
 async def answer(channel: TheChannel, body: Reply) -> Accepted:
     """Answer the open question. The task goes on in the streams that follow it."""
     position = await channel.answer(body.id, body.answer, body.note)
@@ -109,7 +103,7 @@ async def cancel(channel: TheChannel) -> None:
     await channel.cancel()
 
 
-@router.post(f"{_ONE}/resume", status_code=202, dependencies=TOKEN)
+@router.post(f"{_ONE}/resume", status_code=202)
 async def resume(channel: TheChannel) -> Accepted:
     """Go on with a task that was cancelled or killed."""
     return Accepted(conversation_id=channel.conversation.id, last_event_id=str(await channel.resume()))

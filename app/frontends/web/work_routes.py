@@ -6,7 +6,6 @@ from fastapi import APIRouter, HTTPException
 
 from ...core.errors import ToolError
 from ...session import MODES, Session, own_commands
-from .access import TOKEN
 from .bodies import Command, ModeInfo, NewMode, Output, OwnCommand, ProcessInfo, Typed
 from .hub import Root, TheChannel, TheHub
 
@@ -24,20 +23,20 @@ def read_mode(channel: TheChannel) -> ModeInfo:
     return ModeInfo(mode=mode, description=MODES[mode])
 
 
-@router.put(f"{_ONE}/mode", dependencies=TOKEN)
+@router.put(f"{_ONE}/mode")
 def switch_mode(hub: TheHub, channel: TheChannel, body: NewMode) -> ModeInfo:
     """From the next question on, until the server stops. A question that is open still needs its answer."""
     hub.switch_mode(channel, body.mode)
     return read_mode(channel)
 
 
-@router.post(f"{_ONE}/steer", status_code=202, dependencies=TOKEN)
+@router.post(f"{_ONE}/steer", status_code=202)
 async def steer(channel: TheChannel, body: Typed) -> list[str]:
     """Words for the model's next step. If the task ends first, they are the next task. Returns what waits."""
     return await channel.add(body.text, steers=True)
 
 
-@router.post(f"{_ONE}/queue", status_code=202, dependencies=TOKEN)
+@router.post(f"{_ONE}/queue", status_code=202)
 async def queue(channel: TheChannel, body: Typed) -> list[str]:
     """A task to start once this one has ended, or now if none is running. Returns what waits."""
     return await channel.add(body.text, steers=False)
@@ -49,13 +48,13 @@ def read_queue(channel: TheChannel) -> list[str]:
     return channel.session.queued()
 
 
-@router.delete(f"{_ONE}/queue", dependencies=TOKEN)
+@router.delete(f"{_ONE}/queue")
 def clear_queue(channel: TheChannel) -> list[str]:
     """Drops them, and returns them."""
     return channel.session.clear_queue()
 
 
-@router.post(f"{_ONE}/run", dependencies=TOKEN)
+@router.post(f"{_ONE}/run")
 def run_command(channel: TheChannel, body: Command) -> Output:
     """Runs your own command, with no sandbox. The model sees its output with the next task."""
     return Output(output=channel.session.run_command(body.command))
@@ -76,7 +75,7 @@ def read_process(channel: TheChannel, number: int) -> Output:
     return Output(output=_process(channel.session, number).output(only_new=False))
 
 
-@router.delete(f"{_ONE}/processes/{{number}}", status_code=204, dependencies=TOKEN)
+@router.delete(f"{_ONE}/processes/{{number}}", status_code=204)
 def stop_process(channel: TheChannel, number: int) -> None:
     """Stops it."""
     _process(channel.session, number).stop()

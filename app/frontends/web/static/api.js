@@ -19,7 +19,7 @@ export async function request(method, path, { body, headers, signal } = {}) {
       },
     });
     if (response.ok) return response;
-    if (response.status === 401 && (await askForToken(hasAsked))) continue;
+    if (response.status === 401 && (await askForToken({ wasRefused: hasAsked, isAction: method !== "GET" }))) continue;
     const problem = await response.json().catch(() => ({}));
     throw new Refused(problem.detail ?? `The server said: ${response.status} ${response.statusText}.`);
   }

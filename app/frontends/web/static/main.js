@@ -118,6 +118,8 @@ ignoreDoubleClicks();
 setUpSidebar();
 setUpScrolling();
 try {
+  // `GET /` names the folders only to a client with the token. This request asks for it if need be.
+  await call("GET", "/activity");
   ({ workspaces } = await call("GET", "/"));
 } catch (error) {
   setText(byId("problem"), `${explain(error)} Reload the page to try again.`);
