@@ -16,6 +16,7 @@ import pytest
 from app.graph.agent import graph
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, plan, replace
+from tests.web.support import AUTHORISED, TOKEN
 
 pytestmark = pytest.mark.slow
 
@@ -43,8 +44,10 @@ def server(workspace, model, tmp_path):
     command = ["langgraph", "dev", "--no-browser", "--no-reload", "--port", str(port)]
     own = {name: value for name, value in os.environ.items() if not name.startswith("LANG")}
     with (
-        subprocess.Popen(command, cwd=tmp_path, env=own | OFFLINE) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as client,
+        subprocess.Popen(command, cwd=tmp_path, env=own | OFFLINE | {"MINI_CURSOR_TOKEN": TOKEN}) as process,
+        httpx.Client(
+            base_url=f"http://127.0.0.1:{port}", headers=AUTHORISED, timeout=300, trust_env=False
+        ) as client,
     ):
         try:
             while process.poll() is None and not is_up(client):
@@ -60,7 +63,11 @@ def is_up(client):
     return False
 
 
-def test_a_run_on_the_server_pauses_at_approval_and_is_resumed(server, workspace, model):
+def test_a_run_needs_the_token_pauses_at_approval_and_is_resumed(server, workspace, model, tmp_path):
+    for headers in ({"Authorization": "none"}, {"Authorization": "none", "x-auth-scheme": "langsmith"}):
+        for path in ("/threads/search", "/runs/wait"):
+            assert server.post(path, json={}, headers=headers).status_code == 401
+    assert (tmp_path / ".langgraph_api").stat().st_mode & 0o077 == 0
     write(workspace, {"a.py": "x = 1\n"})
     model.replies(plan("a.py"), replace("a.py", "1", "2"), DONE, ACCEPT)
     runs = f"/threads/{server.post('/threads', json={}).json()['thread_id']}/runs/wait"
