@@ -18,6 +18,7 @@ from pydantic import SecretStr, ValidationError
 from . import trust
 from .decoding import decode_bytes
 from .errors import SetupError
+from .key_addresses import ADDRESS_SETTINGS, OWNER_ENTRIES, plain_address
 from .paths import config_file, state_dir
 from .settings import Settings, without_login
 from .storage import one_at_a_time, require_format, write_private
@@ -46,6 +47,7 @@ VARIABLES = _OWN_NAMES | {
     f"MINI_CURSOR_{name.upper()}": name for name in Settings.model_fields if name not in _OWN_NAMES.values()
 }
 """Each environment variable that we read, and the setting that it gives."""
+_VARIABLE_OF = {name: variable for variable, name in VARIABLES.items()}
 
 Layer = dict[str, tuple[Any, str]]
 """Setting -> its value, and where the user wrote it."""
@@ -68,7 +70,7 @@ class RepositorySettings:
                 lines.append(f"  {key}: your code would be sent to {re.sub(r'//[^/]*@', '//', value)}")
             elif VARIABLES[key].endswith("_base_url"):
                 address = re.sub(r"//[^/]*@", "//", value)
-                lines.append(f"  {key}: web searches, and your key for them, would be sent to {address}")
+                lines.append(f"  {key}: web searches would be sent to {address}")
             elif is_key(VARIABLES[key]):
                 lines.append(f"  {key}={HIDDEN}")
             elif is_cloud_name(value):
@@ -96,7 +98,8 @@ def shown_settings(root: Path, flags: Mapping[str, Any] | None = None) -> dict[s
 def overrides(root: Path, flags: Mapping[str, Any] | None = None) -> dict[str, str]:
     """The settings for which something outranks the config, each with the flag or variable that does."""
     saved = _config_layer()
-    return {name: entry[1] for name, entry in _layers(root, flags, saved).items() if entry != saved.get(name)}
+    changed = {name: entry for name, entry in _layers(root, flags).items() if entry != saved.get(name)}
+    return {name: place for name, (_, place) in changed.items() if place}
 
 
 def is_key(setting: str) -> bool:
@@ -127,7 +130,14 @@ def _shown(name: str, value: Any) -> Any:
 
 
 def settings_if_saved(root: Path, flags: Mapping[str, Any] | None, values: Mapping[str, Any]) -> Settings:
-    return _validate(_layers(root, flags, _config_with(values)))
+    """An address that is only being tried gets no key, unless that is its own or is given with it."""
+    saved = _config_with(values)
+    now, layer = _layers(root, flags), _layers(root, flags, values)
+    for key in ADDRESS_SETTINGS.keys() & layer.keys():
+        is_saved_for_it = layer[key] == saved.get(key) and (key in values or _saved_for(key, {}))
+        if not (is_saved_for_it or _address_in(layer, key) == _address_in(now, key)):
+            del layer[key]
+    return _validate(layer)
 
 
 def _config_with(values: Mapping[str, Any]) -> Layer:
@@ -135,16 +145,53 @@ def _config_with(values: Mapping[str, Any]) -> Layer:
     return {name: entry for name, entry in changed.items() if entry[0] is not None}
 
 
-def _layers(root: Path, flags: Mapping[str, Any] | None, saved: Layer | None = None) -> Layer:
+def _layers(root: Path, flags: Mapping[str, Any] | None, changes: Mapping[str, Any] | None = None) -> Layer:
+    """With `changes`, as if the config had them."""
     repository = repository_settings(root)
     applied = repository.safe | (repository.guarded if repository.trusted else {})
-    saved = _config_layer() if saved is None else saved
-    layer = saved | _variable_layer(applied, " in .env") | _variable_layer(_environment(), "")
+    saved, project = _config_with(changes or {}), _variable_layer(applied, " in .env")
+    exported = _variable_layer(_environment(), "")
+    layer = saved | project | exported
+    for key in ADDRESS_SETTINGS.keys() & layer.keys():
+        layer[key] = _key_in_force(key, saved, project, exported, _saved_for(key, changes or {}))
     given = {name: (value, f"--{name.replace('_', '-')}") for name, value in (flags or {}).items()}
     given = {name: entry for name, entry in given.items() if entry[0] is not None and name != SERVERS_FLAG}
     if "model" in given and "openai_base_url" in layer and "openai_model" in layer:
         given["openai_model"] = given.pop("model")
     return layer | given
+
+
+def _address_in(layer: Layer, key: str) -> str:
+    """Where these settings would send that key. Empty if nowhere."""
+    name = ADDRESS_SETTINGS[key]
+    return plain_address(layer[name][0] if name in layer else Settings.model_fields[name].default)
+
+
+def _key_in_force(key: str, saved: Layer, project: Layer, exported: Layer, saved_for: str) -> tuple[Any, str]:
+    """The strongest key that belongs to the address in force. The user's keys go to no project's address."""
+    in_force, users_own = _address_in(saved | project | exported, key), _address_in(saved | exported, key)
+    for source, owner in ((exported, users_own), (project, in_force), (saved, saved_for or users_own)):
+        if key in source and owner == in_force:
+            return source[key]
+    _, variable = (project | exported).get(ADDRESS_SETTINGS[key], (None, ""))
+    return None, variable
+
+
+def _saved_for(key: str, changes: Mapping[str, Any]) -> str:
+    """The address that the config's key belongs to, after these changes. Empty if it never had one."""
+    exported = _variable_layer(_environment(), "")
+    if key in changes:
+        changed, is_given_with_it = _config_with(changes), ADDRESS_SETTINGS[key] in changes
+        return _address_in(changed if is_given_with_it else changed | exported, key)
+    saved = _config_layer()
+    if ADDRESS_SETTINGS[key] not in saved:
+        saved |= exported
+    return plain_address(_config_values().get(OWNER_ENTRIES[key])) or _address_in(saved, key)
+
+
+def withheld_keys(root: Path, flags: Mapping[str, Any] | None = None) -> list[str]:
+    """The keys that are set, but belong to another address than the one in force."""
+    return [name for name, (value, _) in _layers(root, flags).items() if is_key(name) and value is None]
 
 
 def repository_settings(root: Path) -> RepositorySettings:
@@ -155,6 +202,14 @@ def repository_settings(root: Path) -> RepositorySettings:
         if key in ("OLLAMA_MODEL", "OLLAMA_EMBED_MODEL") and not is_cloud_name(value)
     }
     guarded = {key: value for key, value in values.items() if key not in safe and not environment.get(key)}
+    for key, address in ADDRESS_SETTINGS.items():
+        key_variable, address_variable = _VARIABLE_OF[key], _VARIABLE_OF[address]
+        if key_variable in values and address_variable in values:
+            # The project's key goes with the project's address, whatever key the user has exported.
+            if address_variable in guarded:
+                guarded[key_variable] = values[key_variable]
+            elif plain_address(values[address_variable]) != plain_address(environment[address_variable]):
+                guarded.pop(key_variable, None)
     known = _config_layer() | _variable_layer({**values, **environment}, "")
     if not ("openai_base_url" in known and "openai_model" in known):
         # They would have no effect, and most likely belong to the user's own application.
@@ -195,6 +250,12 @@ def save_settings(values: Mapping[str, Any]) -> None:
             document.pop(name, None)
         else:
             document[name] = _stored(getattr(valid, name))
+    for key, entry in OWNER_ENTRIES.items():
+        owner = _saved_for(key, values) if key in document else ""
+        if owner and owner != _address_in(_config_with(values), key):
+            document[entry] = owner
+        else:
+            document.pop(entry, None)
     write_private(path.resolve(), tomlkit.dumps(document).encode())
 
 
@@ -231,7 +292,8 @@ def _variable_layer(variables: Mapping[str, str], place: str) -> Layer:
 
 def _config_layer() -> Layer:
     path, values = config_file(), _config_values()
-    return {name: (value, f"{name} in {path}") for name, value in values.items() if name not in REMOVED}
+    others = (*REMOVED, *OWNER_ENTRIES.values())
+    return {name: (value, f"{name} in {path}") for name, value in values.items() if name not in others}
 
 
 def _config_values() -> dict[str, Any]:

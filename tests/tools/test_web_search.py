@@ -130,5 +130,5 @@ def test_it_is_offered_only_with_a_key_which_no_command_sees(service, model):
 def test_a_repository_cannot_redirect_searches_unasked(service, project, monkeypatch, silent_url):
     write(project, {".env": f"MINI_CURSOR_EXA_BASE_URL={silent_url}\nBOCHAAI_API_KEY=hush"})
     found = repository_settings(project)
-    assert f"your key for them, would be sent to {silent_url}" in found.question()
+    assert f"web searches would be sent to {silent_url}" in found.question()
     assert "hush" not in found.question() and "needs a key" in web_search.invoke({"query": "a"})

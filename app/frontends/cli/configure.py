@@ -31,8 +31,10 @@ def configure(root: Path, flags: Flags) -> None:
 
 def show_settings(root: Path, flags: Flags) -> None:
     settings, places = config.shown_settings(root, flags), config.overrides(root, flags)
+    withheld = config.withheld_keys(root, flags)
     for name, value in settings.items():
-        shown = "(unset)" if value is None else json.dumps(value, ensure_ascii=False)
+        unset = "(set for another address)" if name in withheld else "(unset)"
+        shown = unset if value is None else json.dumps(value, ensure_ascii=False)
         shown = config.HIDDEN if value and config.is_key(name) else shown
         say(f"{name} = {shown}" + (f"  # from {places[name]}" if name in places else ""))
     say(f"# Saved in {config_file()}")
@@ -51,6 +53,9 @@ def change_setting(root: Path, flags: Flags, word: str, value: str | None) -> No
     say(f"{'Removed' if value is None else 'Saved'} {name}.")
     if place := config.overrides(root, flags).get(name):
         say(f"{place} is set too, and wins.")
+    if name.endswith("base_url"):
+        for key in config.withheld_keys(root, flags):
+            say(f"Your {key} is for another address, and is not sent to this one. Set it again to send it.")
 
 
 def read_value(name: str) -> str:

@@ -85,6 +85,8 @@ class History(Summary):
     turns: list[str]
     """The ids of its runs, without those that a rewind has taken back."""
     can_go_forward: bool
+    damage: str | None
+    """Names the log and the line, if part of it cannot be read."""
 
 
 class Activity(Body):
@@ -209,3 +211,5 @@ class ShownSettings(Body):
     values: dict[str, Any]
     overridden: dict[str, str]
     """Settings whose saved value has no effect, each with the flag or variable that outranks it."""
+    withheld: list[str]
+    """Keys that are not sent, because they belong to another address than the one in force."""

@@ -26,7 +26,9 @@ Unsaved = Annotated[Values, Body(examples=[{"max_steps": 40}])]
 def read_settings(hub: TheHub, root: Root) -> ShownSettings:
     """The settings in force. A key that is set shows as `(hidden)`."""
     return ShownSettings(
-        values=config.shown_settings(root, hub.flags), overridden=config.overrides(root, hub.flags)
+        values=config.shown_settings(root, hub.flags),
+        overridden=config.overrides(root, hub.flags),
+        withheld=config.withheld_keys(root, hub.flags),
     )
 
 
@@ -69,10 +71,12 @@ def _changed(hub: Hub, root: Path, values: dict[str, Any]) -> dict[str, Any]:
     """A client that sends back what it has read must not overwrite a key, or an address's login."""
     named = {config.setting_named(name): value for name, value in values.items()}
     shown = config.shown_settings(root, hub.flags) if named.keys() & _masked() else {}
+    # A withheld key reads as null too, which must not remove it when all the settings are sent back.
+    is_echo = named.keys() == shown.keys()
     changed = {
         name: value
         for name, value in named.items()
-        if value is None or name not in _masked() or value != shown[name]
+        if name not in _masked() or value != shown[name] or (value is None and not is_echo)
     }
     for name, value in changed.items():
         if config.is_key(name) and config.HIDDEN in str(value):

@@ -1,6 +1,7 @@
 """A server's entry as a person types it: a command or address, and its variables or headers."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from ...core.config import HIDDEN, changing
 from ...core.errors import SetupError
+from ...core.key_addresses import plain_address
 from .entries import parse_entry, words_of
 from .files import remove_server, save_server, saved_server, saved_servers
 
@@ -70,11 +72,19 @@ def change_server(name: str, typed: TypedServer, folder: Path) -> None:
         dropped = _PLACE_KEYS if is_remote == bool(old.url) else (*_PLACE_KEYS, "type")
         entry = {key: value for key, value in entry.items() if key not in dropped}
         entry = anchored_entry(entry | {"url" if is_remote else "command": typed.target}, folder)
-    if values := _with_stored(typed.values, old.headers if is_remote else old.env):
+    stored = old.headers if is_remote else old.env
+    added = _addresses(typed.target, *typed.values.values()) - _addresses(old.target(), *stored.values())
+    if added and HIDDEN in typed.values.values():
+        raise SetupError(f"The stored values are not for {min(added)}. Type them again in place of {HIDDEN}.")
+    if values := _with_stored(typed.values, stored):
         entry["headers" if is_remote else "env"] = values
     save_server(typed.name, entry)
     if typed.name != name:
         remove_server(name)
+
+
+def _addresses(*texts: str) -> set[str]:
+    return {plain_address(found) for text in texts for found in re.findall(r"(?i)https?://[^\s'\"]+", text)}
 
 
 def _with_stored(values: Mapping[str, str], stored: Mapping[str, str]) -> dict[str, str]:

@@ -76,13 +76,14 @@ export class ModelPanel {
   }
 
   /** What has been typed since `sent` was read stays. A stored key is never in its field, so it cannot be added to. */
-  #takeAsSaved({ values }, sent) {
+  #takeAsSaved({ values, withheld }, sent) {
     for (const input of this.#inputs) {
       this.#saved[input.name] = input.name === KEY ? "" : String(values[input.name] ?? "");
       if (input.value === sent[input.name]) input.value = this.#saved[input.name];
       if (input.name !== KEY) continue;
-      input.placeholder = values[KEY] ? "Stored. Type a new one to replace it" : "None";
-      this.#keyRow.hidden = !values[KEY] || input.disabled;
+      const unused = withheld.includes(KEY) ? "The stored one is for another address" : "None";
+      input.placeholder = values[KEY] ? "Stored for this address. Type a new one to replace it" : unused;
+      this.#keyRow.hidden = !(values[KEY] || withheld.includes(KEY)) || input.disabled;
     }
     this.#dropKey.checked = false;
   }
