@@ -4,17 +4,22 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from .errors import StorageError
+from .paths import state_dir
 
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        # `mode` does not reach the parents that are made, and SQLite's files in them are readable by all.
+        if path.is_relative_to(state := state_dir()) and state.stat().st_mode & 0o077:
+            with suppress(PermissionError):  # Some file systems have no modes.
+                state.chmod(0o700)
         yield
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
@@ -61,15 +66,19 @@ def append_record(path: Path, record: dict[str, Any], *, sync: bool = True) -> N
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
     """The records of a JSON Lines file, without torn ones. A missing file has none."""
+    return (record for _, record in numbered_records(path) if record is not None)
+
+
+def numbered_records(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """Each line's number, with its record, or None if it is torn or damaged."""
     try:
         with path.open("rb") as file:
-            for line in file:
+            for number, line in enumerate(file, 1):
                 try:
                     record = json.loads(line)
                 except ValueError:
-                    continue
-                if isinstance(record, dict):
-                    yield record
+                    record = None
+                yield number, record if isinstance(record, dict) else None
     except (FileNotFoundError, NotADirectoryError):
         return
     except OSError as error:

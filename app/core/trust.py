@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from .paths import workspace_state_dir
-from .storage import append_record, read_records, require_format
+from .storage import append_record, numbered_records, require_format
 
 FORMAT = 1
 
@@ -21,8 +21,11 @@ def _key(topic: str, value: str) -> str:
 def decision(root: Path, topic: str, value: str) -> bool | None:
     """Whether exactly this value was trusted or refused; None if the user was never asked."""
     key, found = _key(topic, value), None
-    for record in read_records(_file(root)):
-        require_format(_file(root), record.get("format"), FORMAT)
+    for _, record in numbered_records(_file(root)):
+        if record is None or not record.keys() >= {"format", "key", "trusted"}:
+            found = None  # The damaged record may have taken this trust back.
+            continue
+        require_format(_file(root), record["format"], FORMAT)
         if record["key"] == key:
             found = bool(record["trusted"])
     return found

@@ -87,7 +87,7 @@ def index_status(root: Path) -> IndexStatus | None:
         with closing(sqlite3.connect(f"{(folder / DATABASE).as_uri()}?mode=ro", uri=True)) as db:
             is_current = db.execute("PRAGMA user_version").fetchone()[0] == FORMAT
             return _status(Store(root, folder, db)) if is_current else None
-    except sqlite3.DatabaseError:
+    except (sqlite3.DatabaseError, UnicodeDecodeError):
         return None
 
 

@@ -168,11 +168,13 @@ def test_waiting_for_the_lock_is_said_and_can_be_cancelled(workspace, monkeypatc
     assert told == ["Waiting for another process that is updating the index."]
 
 
-@pytest.mark.parametrize("damage", ["garbage", "truncated", "table", "format"])
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "table", "format", "one byte"])
 def test_a_damaged_or_foreign_format_database_is_rebuilt(workspace, notices, damage):
     write(workspace, SHOP)
     file = index_codebase(".").folder / DATABASE
-    if damage in ("garbage", "truncated"):
+    if damage == "one byte":
+        file.write_bytes(file.read_bytes().replace(b"CREATE TABLE meta", b"CREATE \xd4ABLE meta"))
+    elif damage in ("garbage", "truncated"):
         file.write_bytes(b"junk" * 5000 if damage == "garbage" else file.read_bytes()[:9000])
     else:
         with closing(sqlite3.connect(file)) as db:

@@ -85,6 +85,10 @@ def open_store(root: Path) -> Iterator[Store]:
                     yield Store(root, folder, db)
             except sqlite3.DatabaseError as error:
                 raise _discard(folder, error) from error
+            except (UnicodeDecodeError, TypeError, KeyError) as error:
+                # SQLite has no checksums, so a wrong byte may show only as a wrong row, or as none.
+                damage = sqlite3.DatabaseError(f"{folder / DATABASE} seems damaged ({error!r:.80})")
+                raise _discard(folder, damage) from error
     except OSError as error:
         raise StorageError(f"Cannot keep the index: {error}.") from error
 
