@@ -16,7 +16,7 @@ from .history.inbox import Inbox
 from .history.relocation import relocate, relocation_hint
 from .history.runs import Run
 from .schemas.approval import Answer
-from .schemas.events import Approval, Done, Error, Event
+from .schemas.events import Approval, Done, Error, Event, Notice, Start
 from .schemas.task import Mode, TaskType
 
 if TYPE_CHECKING:
@@ -423,3 +423,6 @@ class Session:
                 self._outcome = event
             self._recorder.add(event)
             self._listener(event)
+        if isinstance(event, Start) and (damage := self.conversation.damage()) and damage not in self._said:
+            self._said.add(damage)
+            self._emit(Notice(content=damage))

@@ -8,17 +8,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from ..core.errors import SetupError, StorageError
 from ..core.paths import state_dir, workspace_state_dir
-from ..core.storage import append_record, read_records, require_format, write_private
+from ..core.storage import append_record, numbered_records, read_records, require_format, write_private
 from ..schemas.events import Done, Event, Start
+from .records import Record, is_sound
 from .relocation import relocation_hint
 
 FORMAT = 1
 _JOINED_CHARACTERS = 2000
-Record = dict[str, Any]
+
+__all__ = ["Conversation", "Record", "Recorder"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Conversation:
             raise SetupError(
                 f"There is no conversation to continue in {root}. {relocation_hint(root)}".strip()
             )
-        return cls._of(max(logs, key=lambda log: log.stat().st_mtime_ns))
+        return cls._of(max(logs, key=lambda log: log.stat().st_mtime_ns), root)
 
     @classmethod
     def all(cls, root: Path) -> list[Self]:
@@ -45,7 +47,7 @@ class Conversation:
 
     @classmethod
     def recent(cls, root: Path) -> Iterator[Self]:
-        """This workspace's, the latest first, each opened when it is reached. A damaged one is left out."""
+        """This workspace's, the latest first, each opened when reached. A later release's is left out."""
         try:
             with os.scandir(workspace_state_dir(root) / "conversations") as entries:
                 logs = [
@@ -55,23 +57,22 @@ class Conversation:
             return
         for _, log in sorted(logs, reverse=True):
             with suppress(SetupError, StorageError):
-                yield cls._of(Path(log))
+                yield cls._of(Path(log), root)
 
     @classmethod
     def find(cls, name: str) -> Self:
         """By id, from any folder: it goes on in its own workspace."""
         for log in state_dir().glob("workspaces/*/conversations/*.jsonl"):
             if log.stem == name:
-                return cls._of(log)
+                return cls._of(log, _workspace_of(log))
         raise SetupError(f"There is no conversation {name}. --continue takes this folder's latest.")
 
     @classmethod
-    def _of(cls, log: Path) -> Self:
+    def _of(cls, log: Path, root: Path) -> Self:
         header = next(read_records(log), {})
-        if header.get("type") != "conversation":
-            raise SetupError(f"{log} is damaged. Start a new conversation; `mini-cursor undo` still works.")
-        require_format(log, header["format"], FORMAT)
-        return cls(log.stem, Path(header["workspace"]))
+        if header.get("type") == "conversation" and is_sound(header):
+            require_format(log, header["format"], FORMAT)
+        return cls(log.stem, root)
 
     @property
     def log(self) -> Path:
@@ -84,16 +85,30 @@ class Conversation:
         append_record(self.log, record, sync=sync)
 
     def records(self, *types: str) -> Iterator[Record]:
-        return (record for record in read_records(self.log) if record.get("type") in types)
+        """Without damaged ones, which `damage` reports."""
+        return (each for each in read_records(self.log) if each.get("type") in types and is_sound(each))
+
+    def damage(self) -> str | None:
+        """What to tell the user, if any of the log cannot be read."""
+        lines = [number for number, each in numbered_records(self.log) if each is None or not is_sound(each)]
+        if not lines:
+            return None
+        more = f" and {len(lines) - 1} more" if lines[1:] else ""
+        return f"{self.log} is damaged at line {lines[0]}{more}. The rest of it is used."
 
     def runs(self, *types: str) -> dict[str, list[Record]]:
         """By run id: the run's `start`, and its records of these types."""
         runs: dict[str, list[Record]] = {}
         records: list[Record] = []
-        for record in self.records("start", *types):
-            if record["type"] == "start":
-                records = runs.setdefault(record["run_id"], [])
-            records.append(record)
+        has_ended = False
+        for record in self.records("start", "done", *types):
+            kind = record["type"]
+            if kind == "start":
+                records, has_ended = runs.setdefault(record["run_id"], []), False
+            # Any other record after a run's end is of a later run, whose `start` is damaged.
+            if kind in ("start", *types) and (not has_ended or kind in ("rewind", "forward")):
+                records.append(record)
+            has_ended = has_ended or (kind == "done" and _has_ended(record))
         return runs
 
     def run_ids(self) -> list[str]:
@@ -108,8 +123,9 @@ class Conversation:
                 turns[record["run_id"]] = record["task"]
             elif record["type"] == "rewind":
                 before_rewinds.append(turns)
-                turns = dict(list(turns.items())[: list(turns).index(record["to"])])
-            else:
+                if record["to"] in turns:
+                    turns = dict(list(turns.items())[: list(turns).index(record["to"])])
+            elif before_rewinds:
                 turns = before_rewinds.pop()
         return turns
 
@@ -170,7 +186,7 @@ class Conversation:
         """Each task, with its answer or how it ended."""
         found: list[tuple[str, str]] = []
         task, answer, runs = "", "", self.runs("route", "message", "done")
-        for record in (record for run in self.turns() for record in runs[run]):
+        for record in (record for run in self.turns() for record in runs.get(run, ())):
             if record["type"] == "start":
                 task, answer = record["task"], ""
             elif record["type"] == "route":
@@ -181,6 +197,16 @@ class Conversation:
                 done = Done.model_validate(record)
                 found.append((task, answer if done.status == "answered" and answer else done.as_text()))
         return found
+
+
+def _workspace_of(log: Path) -> Path:
+    """The log's folder is named for it, so a damaged path is passed over for one from a later line or log."""
+    for file in (log, *log.parent.glob("*.jsonl")):
+        for record in read_records(file):
+            name = record.get("workspace")
+            if isinstance(name, str) and workspace_state_dir(Path(name)).name == log.parents[1].name:
+                return Path(name)
+    raise SetupError(f"{log} is damaged. Open it with --continue in its folder.")
 
 
 def _has_ended(done: Record) -> bool:

@@ -67,8 +67,12 @@ def relocate(root: Path, old: Path | None) -> Path:
 
 def _move_logs(source: Path, target: Path, root: Path) -> None:
     for log in source.glob("conversations/*.jsonl"):
-        header = next(read_records(log), {}) | {"workspace": str(root)}
-        events, moved = log.read_bytes().partition(b"\n")[2], target / "conversations" / log.name
+        header, events = next(read_records(log), {}), log.read_bytes()
+        if header.get("type") == "conversation":
+            events = events.partition(b"\n")[2]
+        else:
+            header = {"type": "conversation", "format": 1, "id": log.stem}
+        header, moved = header | {"workspace": str(root)}, target / "conversations" / log.name
         write_private(moved, json.dumps(header).encode() + b"\n" + events)
         shutil.copystat(log, moved)
     for name in ("typed.jsonl", "trust.jsonl"):

@@ -43,7 +43,8 @@ def transcripts(conversation: Conversation) -> Iterator[tuple[str, list[Entry]]]
 def _walk(conversation: Conversation) -> Iterator[tuple[str, list[Entry], list[Entry]]]:
     """The same, and the transcript that the next run finds, which differs if the user has gone back."""
     transcript: list[Entry] = []
-    before_run, before_rewinds = {}, []
+    before_run: dict[str, list[Entry]] = {}
+    before_rewinds: list[list[Entry]] = []
     for run, records in conversation.runs("transcript", *_MOVES, *_TOLD).items():
         before_run[run] = transcript
         if saved := [record for record in records if record["type"] == "transcript"]:
@@ -57,8 +58,8 @@ def _walk(conversation: Conversation) -> Iterator[tuple[str, list[Entry], list[E
         for record in records:
             if record["type"] == "rewind":
                 before_rewinds.append(transcript)
-                transcript = before_run[record["to"]]
-            elif record["type"] == "forward":
+                transcript = before_run.get(record["to"], transcript)
+            elif record["type"] == "forward" and before_rewinds:
                 transcript = before_rewinds.pop()
         yield run, left, transcript
 

@@ -7,7 +7,7 @@ from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, SMALL, TEST, call, code, plan, replace, route
 from tests.support.stages import at
-from tests.web.browsing import button, expect, send
+from tests.web.browsing import ask, button, expect, send
 from tests.web.support import EDIT, PATIENCE, TOKEN, Held
 
 pytestmark = pytest.mark.slow
@@ -213,3 +213,13 @@ def test_the_models_question_takes_any_text_and_offers_no_approval(page, model, 
     page.keyboard.press("Enter")
     expect(button(page, "Approve")).to_be_visible()
     assert model.at("plan")[-1]["messages"][-1]["content"] == "to 2"
+
+
+def test_a_damaged_log_is_named_and_the_rest_is_shown(page, model, home):
+    model.replies("Hello there.")
+    ask(page, "hi")
+    [log] = home.glob("state/workspaces/*/conversations/*.jsonl")
+    log.write_text(log.read_text().replace('"reasoning"', '"reasonimg"', 1))
+    page.reload()
+    expect(page.locator("#problem")).to_contain_text(f"{log} is damaged")
+    expect(page.get_by_text("Hello there.")).to_be_visible()

@@ -77,6 +77,7 @@ async def read_conversation(channel: TheChannel) -> History:
             last_event_id=str(end_of(items)),
             turns=list(conversation.turns()),
             can_go_forward=bool(conversation.open_rewinds()),
+            damage=conversation.damage(),
         )
 
     return await asyncio.to_thread(history)

@@ -181,6 +181,7 @@ export class Conversation {
     this.#takenBack = new Set(this.#runs.map((run) => run.id).filter((id) => !turns.includes(id)));
     const isStopping = this.isStopping && isActive(state);
     this.#set({ title, state: this.#starting ? this.state : state, isStopping, canGoForward: stored.can_go_forward });
+    if (stored.damage && !this.problem) this.#set({ problem: stored.damage });
     return isActive(state);
   }
 
