@@ -11,7 +11,7 @@ from app.history.conversation import Conversation
 from app.history.export.redaction import Redactor
 from app.session import Session
 from app.tools.mcp_servers import save_server
-from tests.support.files import write
+from tests.support.files import is_private, write
 from tests.support.script import ACCEPT, BUGGY, DONE, TEST, call, code, plan, replace, shell
 
 
@@ -188,3 +188,33 @@ def test_it_writes_a_file_and_names_what_it_cannot_do(send, workspace, model, in
     for arguments, cause in ((["other"], "no conversation other"), (["-o", str(tmp_path)], "Cannot write")):
         result = invoke("export", *arguments)
         assert result.exit_code == 2 and cause in result.stderr
+
+
+def test_a_file_is_overwritten_only_with_consent_and_is_private(send, model, invoke, tmp_path, monkeypatch):
+    model.replies("In a.py:1.")
+    send("Where is x set?")
+    write(tmp_path, {"notes.txt": "mine"})
+    file = tmp_path / "notes.txt"
+    refused = invoke("export", "-o", str(file), typed="y\n")
+    assert (refused.exit_code, "--force" in refused.stderr, file.read_text()) == (2, True, "mine")
+    monkeypatch.setattr("app.frontends.cli.export.is_interactive", lambda: True)
+    assert (invoke("export", "-o", str(file), typed="\n").exit_code, file.read_text()) == (1, "mine")
+    for arguments, typed in ((["--force"], None), ([], "y\n")):
+        file.write_text("mine")
+        file.chmod(0o644)
+        assert invoke("export", "-o", str(file), *arguments, typed=typed).exit_code == 0
+        assert valid(json.loads(file.read_text())) and is_private(file)
+
+
+@pytest.mark.slow
+def test_passed_leaves_out_a_run_that_was_undone_in_any_way(workspace, model, export):
+    write(workspace, {"calc.py": BUGGY, "test_calc.py": TEST})
+    session = Session(Conversation.new(workspace), lambda event: None, yes=True, attended=False)
+    model.replies(plan("calc.py"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT)
+    assert session.send("Fix the failing test").status == "passed"
+    [run] = session.conversation.run_ids()
+    for undo in (session.undo, lambda: session.undo_file("calc.py"), lambda: session.rewind(run)):
+        undo()
+        assert (len(export("--passed")), len(export())) == (0, 1)
+        session.redo()
+        assert len(export("--passed")) == 1

@@ -32,12 +32,15 @@ def export(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[ID]...", help="Conversations. Without one, this folder's.")
     ] = None,
-    passed: Annotated[bool, typer.Option("--passed", help="Keep only the runs that passed.")] = False,
+    passed: Annotated[
+        bool, typer.Option("--passed", help="Keep only the runs that passed and were not undone.")
+    ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write this file, not stdout.")
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite FILE without asking.")] = False,
 ) -> int:
     """Write conversations as JSON Lines in OpenAI's chat format."""
     from .export import export
 
-    return export(common.root, names or [], passed=passed, output=output)
+    return export(common.root, names or [], passed=passed, output=output, force=force)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...project.ignore import is_secret
+from ...project.workspace import Workspace, is_applied
 from ...prompts import stages
 from ...prompts.transcript import entry, to_messages
 from ...tools.registry import IN_A_RUN, PUBLIC
@@ -20,11 +21,22 @@ def examples(conversation: Conversation, *, only_passed: bool) -> Iterator[Json]
     redact = Redactor.of_workspace(conversation.root)
     offered = [each.schema for each in (*PUBLIC.values(), *IN_A_RUN.values()) if each.effect != "reaches_out"]
     for run in finished_runs(conversation):
-        if _shows_its_changes(run) and (run.done.status == "passed" or not only_passed):
+        if _shows_its_changes(run) and (not only_passed or _passed_and_stands(conversation, run)):
             yield {
                 "messages": _messages(run, redact),
                 "tools": [*offered, *_other_tools(run, offered)],
             }
+
+
+def _passed_and_stands(conversation: Conversation, run: LoggedRun) -> bool:
+    """False for a run of which the user has undone any file, or that the user has gone back past."""
+    if run.done.status != "passed" or run.id not in conversation.turns():
+        return False
+    workspace = Workspace(conversation.root, run.id)
+    if not workspace.position():  # The journal has forgotten it.
+        return True
+    standing = {change.path for change in workspace.changes()}
+    return is_applied(conversation.root, run.id) is not False and standing.issuperset(run.done.changed_files)
 
 
 def _shows_its_changes(run: LoggedRun) -> bool:

@@ -39,6 +39,7 @@ class Objection:
 
 @dataclass(frozen=True)
 class LoggedRun:
+    id: str
     opening: list[Entry]
     """What the model was given: project texts, an outline of earlier turns, the request and its code."""
     plan: ExecutionPlan | None
@@ -68,7 +69,14 @@ def _read(records: list[Record], opening: list[Entry]) -> LoggedRun:
     for record in records:
         reader.add(record)
     plan = ExecutionPlan.model_validate(last["plan"]["plan"]) if "plan" in last else None
-    return LoggedRun(opening, plan, _kept_work(reader.work, done.kept_calls), reader.said.strip(), done)
+    return LoggedRun(
+        records[0]["run_id"],
+        opening,
+        plan,
+        _kept_work(reader.work, done.kept_calls),
+        reader.said.strip(),
+        done,
+    )
 
 
 @dataclass
