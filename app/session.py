@@ -19,7 +19,7 @@ from .history.relocation import relocate, relocation_hint
 from .history.runs import Run
 from .project.known_secrets import hide_output, learn_secrets
 from .schemas.approval import Answer
-from .schemas.events import Approval, Done, Error, Event
+from .schemas.events import Approval, Done, Error, Event, Notice, Start
 from .schemas.task import Mode, TaskType
 
 if TYPE_CHECKING:
@@ -436,3 +436,6 @@ class Session:
                 self._outcome = event
             self._recorder.add(event)
             self._listener(event)
+        if isinstance(event, Start) and (damage := self.conversation.damage()) and damage not in self._said:
+            self._said.add(damage)
+            self._emit(Notice(content=damage))
