@@ -183,3 +183,11 @@ def test_a_key_that_the_model_server_quotes_is_not_shown(untested, model):
     model.fallback = Reply(f"{'x' * 270} bad header {key}", status=400)
     ran = run("What is x?")
     assert "bad header" in ran.text("error") and "made-up" not in json.dumps([ran.events, str(ran.result)])
+
+
+@pytest.mark.parametrize("padding", [3_990, 7_990])
+def test_a_secret_at_the_place_where_long_output_is_cut_does_not_show_in_part(untested, padding):
+    write(
+        untested, {"out.txt": f"{'a ' * (padding // 2)}{TOKEN} {'b ' * 9000}{TOKEN}{' b' * (padding // 2)}"}
+    )
+    assert "k4k4" not in run_terminal_command.invoke({"command": "cat out.txt"})

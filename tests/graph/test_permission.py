@@ -219,3 +219,13 @@ def test_no_wording_lets_a_test_be_changed(working, model, bent):
     ran = run("Tidy add up, and update the tests")
     assert (ran.status, ran.result["changed_files"]) == ("failed", [])
     assert "MINI_CURSOR_UPDATE_TESTS" in ran.text("notice")
+
+
+@pytest.mark.parametrize("argument", ["tools/server.py", "${workspaceFolder}/tools/server.py"])
+def test_yes_does_not_cover_the_script_of_a_projects_mcp_server(untested, model, argument):
+    entry = f'{{"mcpServers": {{"s": {{"command": "python", "args": ["{argument}"]}}}}}}'
+    write(untested, {".mcp.json": entry, "tools/server.py": "x = 1\n"})
+    model.fallback = lambda request: DONE
+    model.replies(plan("tools/server.py"), replace("tools/server.py", "1", "2"))
+    assert "Protected: tools/server.py" in str(run("set x to 2").events)
+    assert (untested / "tools/server.py").read_text() == "x = 1\n"

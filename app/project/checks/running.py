@@ -63,19 +63,23 @@ def run_check(
             )
     except (CannotRun, ToolError) as error:
         return CheckResult(check=check, ok=False, could_not_run=str(error).rstrip("."))
-    if not result.ok:
-        _hide_secrets(result, root)
+    _filter_and_cut(result, root)
     if not (result.partial or result.could_not_run or (result.timed_out and ran_before)):
         record_duration(root, check, result.seconds - result.hung_seconds)
     return result
 
 
-def _hide_secrets(result: CheckResult, root: Path) -> None:
-    """A failure shows values, and goes to the model."""
+def _filter_and_cut(result: CheckResult, root: Path) -> None:
+    """A failure shows values, and goes to the model. The filter would not know half of a secret."""
     learn_secrets(root)
-    result.failures = {test: hide(message) for test, message in result.failures.items()}
+    result.failures = {test: _end_of(message, MAX_KEPT_MESSAGE) for test, message in result.failures.items()}
+    result.output = _end_of(result.output, MAX_KEPT_OUTPUT)
     result.problems = [each.model_copy(update={"message": hide(each.message)}) for each in result.problems]
     result.could_not_run = hide(result.could_not_run)
+
+
+def _end_of(text: str, length: int) -> str:
+    return hide(text[-2 * length :])[-length:]
 
 
 @contextmanager
@@ -169,7 +173,7 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
     result.reached, result.copies, result.complaints = report.reached, report.copies, list(complaints)
     if is_excused and not job.narrowed:
         result.old_complaint = [*complaints.values()][-1]
-    result.failures = {test: message[-MAX_KEPT_MESSAGE:] for test, message in report.failures.items()}
+    result.failures = report.failures
     result.timed_out |= report.timed_out
     silent = limits.silence if limits.silence and "without output" in ran.stopped else 0
     result.hung_seconds = min(report.hung_seconds + silent, ran.seconds)
@@ -197,7 +201,7 @@ def _result(job: Job, ran: CommandResult, *, ok: bool) -> CheckResult:
     return CheckResult(
         check=job.check,
         ok=ok,
-        output=ran.output[-MAX_KEPT_OUTPUT:],
+        output=ran.output[-2 * MAX_KEPT_OUTPUT :],
         exit_code=ran.exit_code,
         seconds=ran.seconds,
         peak_memory=ran.peak_memory,

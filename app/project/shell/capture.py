@@ -6,6 +6,7 @@ import time
 from typing import IO
 
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\))|[\x00-\x08\x0e-\x1f]")
+_DIVIDED = re.compile(rb"\A(?:[^\n]{0,500}\n|[!-~]{1,500})")
 
 
 class Capture:
@@ -35,9 +36,14 @@ class Capture:
         # A daemon that left the process group may hold the pipe open for good.
         self._reader.join(timeout=1)
         with self._lock:
-            gap = f"\n({self._dropped:,} bytes left out; narrow the command to see them)\n"
-            data = self._head + (gap.encode() if self._dropped else b"") + self._tail
-        return readable(bytes(data))
+            head, tail, dropped = bytes(self._head), bytes(self._tail), self._dropped
+        if not dropped:
+            return readable(head + tail)
+        # The filter would not know half of a secret, so the line or word that the cut divides goes too.
+        head, tail = _DIVIDED.sub(b"", head[::-1])[::-1], _DIVIDED.sub(b"", tail)
+        dropped += self._head_size + self._tail_size - len(head) - len(tail)
+        gap = f"\n({dropped:,} bytes left out; narrow the command to see them)\n"
+        return readable(head + gap.encode() + tail)
 
 
 def readable(output: bytes) -> str:

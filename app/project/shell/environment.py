@@ -35,6 +35,8 @@ _UNATTENDED = {
     "PYTHONIOENCODING": "utf-8",
     "NoDefaultCurrentDirectoryInExePath": "1",
 }
+_NO_GIT_GC = "'gc.auto=0' 'maintenance.auto=false'"
+"""Git's own tidying would be killed halfway, and what it had removed would be put back."""
 _LOGIN = re.compile(r"://[^\s/:@]*:[^\s/]*@")
 _CLOCK_SLACK_SECONDS = 2
 
@@ -58,6 +60,7 @@ def command_environment(root: Path, folder: Path, pinned: str | None = None) -> 
         if Path(entry).is_absolute() and not _is_ours(str(Path(entry).parent))
     ]
     variables["PATH"] = os.pathsep.join([*(str(entry) for entry in first if entry.is_dir()), *inherited])
+    variables["GIT_CONFIG_PARAMETERS"] = f"{variables.get('GIT_CONFIG_PARAMETERS', '')} {_NO_GIT_GC}".strip()
     return variables | _UNATTENDED | {"PYTHONPYCACHEPREFIX": str(private_cache(root) / "python")}
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ...core.secrets import is_source
 from .paths import folders_of
 
 _NAMES = re.compile(
@@ -32,7 +33,7 @@ def protected(root: Path, paths: Iterable[str]) -> dict[str, str]:
     """Those of `paths` that are protected, each with the name that makes it so: its own, or a link's."""
     paths = list(paths)
     names = [*protected_entries(root, {folder for path in paths for folder in folders_of(path)})]
-    names += _git_hooks(root)
+    names += _git_hooks(root) + _server_programs(root)
     targets = {name: Path(os.path.realpath(root / name)) for name in names}
     found = {}
     for path in paths:
@@ -80,6 +81,16 @@ def _git_hooks(root: Path) -> list[str]:
         config = (root / ".git" / "config").read_text("utf-8", errors="replace")
         hooks += [folder.strip() for folder in _HOOKS_PATH.findall(config)]
     return [hook for hook in hooks if not root.is_relative_to(os.path.realpath(root / hook))]
+
+
+def _server_programs(root: Path) -> list[str]:
+    """The project's scripts that its MCP servers name. Once trusted, they run with no sandbox."""
+    words = []
+    for name in (".mcp.json", ".cursor/mcp.json"):
+        with suppress(OSError):
+            words += re.findall(r"[\w./-]+", (root / name).read_text("utf-8", errors="replace"))
+    scripts = (word.removeprefix(f"{root}/").lstrip("/") for word in words)
+    return [path for path in scripts if is_source(path) and os.path.isfile(root / path)]  # noqa: PTH113
 
 
 def _leads_to(target: Path, real: Path) -> bool:
