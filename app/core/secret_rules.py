@@ -1,7 +1,7 @@
 """What a secret looks like: a token of a known shape, or a value under a name such as `password`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 Test = Callable[[re.Match[str]], bool]
@@ -82,6 +82,7 @@ class Rule(NamedTuple):
     """Its group `secret` is what goes."""
     holds: Test = _always
     lines: int = 1
+    spans: Callable[[re.Match[str]], Iterable[tuple[int, int]]] = lambda match: [match.span("secret")]
 
 
 _TOKENS = (
@@ -120,3 +121,4 @@ IN_OTHER_TEXT = (
     Rule(_NAME_CUE, rf"{_NAME}>{_WORD}</", _fits_its_name),
     Rule(_NAME_CUE, rf"""{_NAME}["']?,?\s+["']?value["']?\s?[:=]\s?["']?{_WORD}""", _fits_its_name, lines=2),
 )
+IN_TRANSLATIONS = IN_OTHER_TEXT

@@ -15,8 +15,9 @@ from typing import Any
 
 from .errors import StorageError
 from .paths import state_dir
-from .secret_rules import IN_OTHER_TEXT, IN_SOURCE, LONG_WORD, Cue, Rule, is_random
+from .secret_rules import IN_OTHER_TEXT, IN_SOURCE, IN_TRANSLATIONS, LONG_WORD, Cue, Rule, is_random
 from .storage import write_private
+from .translations import is_translation
 
 PLACEHOLDER = re.compile(r"hidden_secret_[0-9a-f]{8}")
 _MOST_REPEATED = 100
@@ -24,12 +25,12 @@ _SHAPE = re.sub(rb"[\w-]", b"w", bytes(range(256)))
 Span = tuple[int, int]
 
 _PEM_BEGIN = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(.{0,20000}?)(?:-----END |\Z)", re.DOTALL
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(.{0,20000}?)(?=-----(?:END|BEGIN) |\Z)", re.DOTALL
 )
-_LONE_PEM_LINE = re.compile(
-    r"(?m)(?:^|(?<=[:| ]))(?=\w*[A-Z])(?=\S*[a-z])(?:[A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{70})\r?$"
+_HEADING_OR_PEM_LINE = re.compile(
+    r"(?m)[\n:| \t-](?:(?P<line>[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)\r?$"
+    r"|----(?:END|BEGIN(?P<public> CERTIFICATE| [A-Z ]{0,8}PUBLIC KEY)?))"
 )
-"""What `tail` or `grep` shows of a key."""
 _PEM_LINE = re.compile(r"(?:(?<=\\n)|(?<![\\A-Za-z0-9+/]))[A-Za-z0-9+/]{2,}={0,2}")
 _FULL_PEM_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
 _SOURCE = re.compile(
@@ -87,11 +88,9 @@ def _key(folder: Path) -> bytes:
 
 def _spans(text: str, path: str, known: Mapping[str, str]) -> list[Span]:
     """In order, with those that overlap joined."""
-    found = [*_by_rules(text, IN_SOURCE if is_source(path) else IN_OTHER_TEXT), *_private_keys(text)]
+    found = [*_by_rules(text, _rules_for(path)), *_private_keys(text)]
     if not path:
-        found += [
-            (each.start(), each.start() + len(each[0].rstrip())) for each in _LONE_PEM_LINE.finditer(text)
-        ]
+        found += _lone_key_lines(text)
     # Where a secret stands again without its name, it is as secret.
     repeats = {value: value for start, end in found[:_MOST_REPEATED] if is_unusual(value := text[start:end])}
     joined: list[Span] = []
@@ -103,6 +102,12 @@ def _spans(text: str, path: str, known: Mapping[str, str]) -> list[Span]:
         else:
             joined.append((start, end))
     return joined
+
+
+def _rules_for(path: str) -> Iterable[Rule]:
+    if is_translation(path):
+        return IN_TRANSLATIONS
+    return IN_SOURCE if is_source(path) else IN_OTHER_TEXT
 
 
 def _by_rules(text: str, rules: Iterable[Rule]) -> Iterator[Span]:
@@ -120,7 +125,7 @@ def _by_rules(text: str, rules: Iterable[Rule]) -> Iterator[Span]:
                 end = lowered.find(b"\n", end) + 1 or len(lowered)
             for match in search(text, start, end):
                 if rule.holds(match):
-                    yield match.span("secret")
+                    yield from rule.spans(match)
 
 
 _compiled: Callable[[Any], re.Pattern[Any]] = cache(re.compile)
@@ -146,6 +151,17 @@ def _private_keys(text: str) -> Iterator[Span]:
             # The body's last line may be short.
             yield from (lines[index] for index in full)
             yield from lines[full[-1] + 1 :][:1] if full else ()
+
+
+def _lone_key_lines(text: str) -> Iterator[Span]:
+    """What `tail` or `grep` shows of a key. A certificate or a public key under its heading is no secret."""
+    is_public = False
+    for match in _HEADING_OR_PEM_LINE.finditer(f"\n{text}"):
+        line = match["line"]
+        if not line:
+            is_public = bool(match["public"])
+        elif not is_public and line not in (line.lower(), line.upper()):
+            yield match.start("line") - 1, match.end("line") - 1
 
 
 def _by_value(text: str, known: Mapping[str, str]) -> Iterator[Span]:
