@@ -13,6 +13,8 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from ..core.paths import own_folders
 from ..core.secrets import is_source
+from ..core.translations import LANGUAGE, is_translation
+from .global_ignore import global_ignore_file
 
 _NEVER = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", "chroma_db", ".DS_Store"}
@@ -32,6 +34,14 @@ _SECRET_NAME = re.compile(
     | .*\.(?:env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars)""",
     re.VERBOSE | re.DOTALL,
 )
+_DESIGN_OR_SCREEN = re.compile(
+    r"""(?:^|/)(?:themes?|styles?|design(?:[_-]?(?:system|tokens))?)/(?:[^/]+/)?(?:[^/]*[._-])?token\.json$
+    | (?:^|[/._-])(?:design|theme|style|colou?rs?|spacing|size|sizing|fonts?|typography|border|radius|shadow
+        |motion|animation|breakpoint|opacity|elevation|layout|semantic|dark|light)[._-]token\.json$
+    | (?:^|[/._-])(?:change|forgot|forgotten|reset|recover|confirm|update|set)[._-]password\.json$
+    | (?:^|/)(?:templates|e?mails?)/(?:[^/]+/)?(?:change|forgot|reset)[._-]password\.txt$""",
+    re.VERBOSE,
+)
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
 _TEST_PATH = re.compile(
     r"(?:^|/)(?:(?:tests?|__tests__|specs?|testdata)/|(?:test_[^/]*|tests?\.\w+|conftest\.py)$)"
@@ -50,7 +60,19 @@ def is_secret(path: str) -> bool:
     in_secrets = (
         not _VAULTS.isdisjoint(folders) and not is_source(name) and not name.endswith((".md", ".rst"))
     )
-    return (in_secrets or bool(_SECRET_NAME.fullmatch(name))) and not name.endswith(_TEMPLATES)
+    is_named = bool(_SECRET_NAME.fullmatch(name)) and not _is_interface_file(folders, name)
+    return (in_secrets or is_named) and not name.endswith(_TEMPLATES)
+
+
+def _is_interface_file(folders: list[str], name: str) -> bool:
+    """Design tokens, or the texts of a screen. Their content is filtered like any other file's."""
+    path = "/".join([*folders, name])
+    if _DESIGN_OR_SCREEN.search(path):
+        return True
+    if name.startswith(".") or not name.endswith((".json", ".yml", ".yaml")) or not is_translation(path):
+        return False
+    # `i18n/credentials.json` may be the login for a translation service. `i18n/de/credentials.json` is not.
+    return name.endswith("password.json") or any(re.fullmatch(LANGUAGE, folder) for folder in folders[-1:])
 
 
 def is_test_path(path: str) -> bool:
@@ -110,16 +132,18 @@ def _ruled_out(rules: list[_Rules], path: str) -> bool:
 
 
 def _outer_rules(root: Path) -> list[_Rules]:
-    """The rules of the repository that holds the workspace, unless they hide the workspace itself."""
-    top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), None)
-    if top is None:
-        return []
-    below = root.relative_to(top).parts
-    rules = _read_rules(_git_folder(top) / "info" / "exclude", "".join(f"{part}/" for part in below))
+    """The rules of the user and of the enclosing repository, unless they hide the workspace itself."""
+    top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
+    below, git_folder = root.relative_to(top).parts, _git_folder(top)
+    from_top = "".join(f"{part}/" for part in below)
+    users = global_ignore_file(top, git_folder)
+    rules = _read_rules(git_folder / "info" / "exclude", from_top) + _read_rules(users, from_top)
     for depth in range(len(below)):
         prefix = "".join(f"{part}/" for part in below[depth:])
         rules = _read_rules(top.joinpath(*below[:depth], ".gitignore"), prefix) + rules
-    return [] if below and _ruled_out(rules, "") else rules
+    if below and _ruled_out(rules, ""):
+        return _read_rules(users)  # The workspace is a project of its own.
+    return rules
 
 
 def _git_folder(top: Path) -> Path:
