@@ -1,10 +1,17 @@
-"""What a secret looks like: a token of a known shape, or a value under a name such as `password`."""
+"""What a secret looks like: a token of a known shape, or a value under a name such as `password`.
 
-import re
+Each repetition in a pattern is bounded or cannot be entered twice, so that time is linear on any text.
+"""
+
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-Test = Callable[[re.Match[str]], bool]
+from . import secret_commands as commands
+from . import secret_values as values
+from .secret_values import GUTTER, Match, Span, is_random
+from .translations import is_words
+
+__all__ = ["IN_OTHER_TEXT", "IN_SOURCE", "IN_TRANSLATIONS", "LONG_WORD", "Cue", "Rule", "is_random"]
 
 
 class Cue(NamedTuple):
@@ -19,74 +26,19 @@ class Cue(NamedTuple):
 LONG_WORD = Cue((b"w" * 19,))
 """Looked for in the text's shape, where each letter, digit, dash and underscore is a `w`."""
 
-_KEY = r"secret|token|credentials?|(?:api|access|private|secret|signing|encryption|auth|app|master)[_-]?key"
-_STAGE = r"(?:[_-](?:prod(?:uction)?|live|dev|staging|test|base|value|\d))?"
-_PASSWORD = r"(?P<password>pass(?:word|wd|phrase))|(?P<short>(?<![a-z])(?:pass|pwd))"
-_NAME = rf"(?:(?i:{_PASSWORD}|{_KEY})|_KEY)(?i:{_STAGE})"
-_NAME_CUE = Cue(
-    (b"pass", b"pwd", b"secret", b"token", b"credential", b"key"), rb"""[\w-]{0,18}\s*[:=>"'\n]"""
-)
-_LITERAL_CUE = _NAME_CUE._replace(then=rb"""[\w-]{0,18}(?:=\S{0,60}\d|[^\n]{0,50}?["'`][^\s"'`]{6})""")
-_TYPE = r"(?::\s{0,2}&?\w{1,20}\s{0,2}(?==))?"
-_QUOTED = r"""[bru]?(?P<quote>\\?["'`])(?P<secret>[^\s"'`\\]{6,2000}+)(?P=quote)"""
-_WORD = r"""(?P<secret>[^\s"'`&;,(){}<>\[\]\\]{6,2000}+)"""
-_NO_SECRET = re.compile(
-    r"""(?x) ^\$[A-Z_]\w*$ | ^\$[a-z_]+$ | ^[<%{\[].*[>%}\]s]$ | [$%#]\{ | \{[\w.]*\} | :// | ^\W+$
-    | ^[+.].*[+.]$ | ^[~.]?(?:/[a-z_.-]+)+$
-    | (?i:^(?:your|example|dummy|fake|placeholder|change_?me|x{4}|redacted|hidden))
-    | (?i:^(?:optional|required|string!?$))
-    | ^(?:[A-Za-z]+[_.:/-])*_?(?i:pass(?:word|wd|phrase)?|pwd|secret|token|key)s?(?:[_.:/-][A-Za-z]+)*:?$
-    | ^[a-z]+(?:[A-Z][a-z]+)*(?:Password|Secret|Token|Key)$ | ^[a-z_]+(?:\.[a-z_]+)+$"""
-)
-"""A reference to a secret, a template, a path, a type, a name, or code between two strings."""
-_WORDS = re.compile(r"[A-Za-z]+(?:[_.:/-](?:[A-Za-z]+|v?\d{1,2}))*\d?")
-
-
-def is_random(value: str) -> bool:
-    """Letters and digits, and not words such as `user_profile_v2`."""
-    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
-    return len(value) >= 8 and bool(is_mixed) and not _WORDS.fullmatch(value) and not _NO_SECRET.search(value)
-
-
-def _always(match: re.Match[str]) -> bool:
-    return True
-
-
-def _looks_random(match: re.Match[str]) -> bool:
-    return is_random(match["secret"])
-
-
-def _is_literal(match: re.Match[str]) -> bool:
-    return not _NO_SECRET.search(match["secret"])
-
-
-def _fits_its_name(match: re.Match[str]) -> bool:
-    """Anything may be a password. Code has many other tokens and keys, so those must look random."""
-    if match["password"] or (match["short"] and not match["secret"].isalpha()):
-        return _is_literal(match)
-    return _looks_random(match)
-
-
-def _is_no_variable(match: re.Match[str]) -> bool:
-    return _fits_its_name(match) and not re.fullmatch(r"[A-Za-z_.]+", match["secret"])
-
-
-def _is_default(match: re.Match[str]) -> bool:
-    """After a comma, a string is as likely to be the next name in a list."""
-    return _is_no_variable(match) and not re.search(rf"{_NAME}|^[a-z_]+\d$|^--", match["secret"])
-
 
 class Rule(NamedTuple):
     cue: Cue
     pattern: str
-    """Its group `secret` is what goes."""
-    holds: Test = _always
+    holds: Callable[[Match], bool] = bool
     lines: int = 1
-    spans: Callable[[re.Match[str]], Iterable[tuple[int, int]]] = lambda match: [match.span("secret")]
+    """How many lines are searched, from the cue's line on."""
+    spans: Callable[[Match], Iterable[Span]] = values.value_of
+    """What is hidden. By default, the pattern's group `secret`."""
 
 
 _TOKENS = (
-    r"(?:sk-|[sr]k_(?:live|test)_)(?=[\w-]*\d)[\w-]{16,}",
+    r"(?:sk-|[sr]k_(?:live|test)_)(?=[\w-]{0,200}\d)[\w-]{16,}",
     r"(?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,}",
     r"(?:xox[a-z]-|pypi-AgE|AIza)[\w-]{16,}",
     r"(?:hf|npm|gsk|whsec)_[A-Za-z\d]{30,}",
@@ -95,30 +47,184 @@ _TOKENS = (
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
     r"T[A-Z\d]{8,}/B[A-Z\d]{8,}/\w{20,}",  # The end of a Slack webhook.
 )
-_SIGN = rf"""\\?["']?[\])]?\s{{0,20}}{_TYPE}(?:=>|:=|[:=]|\|\||\?\?|or )\s{{0,20}}"""
-IN_SOURCE = (
+
+_KEY = (
+    r"token|credentials?|key-data"
+    r"|(?:api|access|account|private|signing|encryption|auth|app|master|shared|subscription|license)[_-]?key"
+)
+_PASSWORD = r"pass(?:word|wd|[_ -]?phrase)|(?:db|store|key|require|ssh)pass|(?:bind|root)pw"
+_STAGE = r"(?:[_-](?:prod(?:uction)?|live|dev|staging|test|base|value|\d))?"
+_NAME = (
+    r"(?=[abcdeklmprstABCDEKLMPRST_])(?P<name>"
+    rf"(?:(?i:(?P<password>{_PASSWORD})|(?P<short>(?<![a-z])(?:pass|pwd|psk)|_pw)"
+    rf"|(?P<signing>secret(?:[_-]?key)?)|{_KEY})|_KEY)(?i:{_STAGE}))"
+)
+_NAMES = (b"pass", b"pw", b"psk", b"secret", b"token", b"credential", b"key")
+
+
+def _name_then(pattern: bytes) -> Cue:
+    return Cue(_NAMES, rb"[\w-]{0,18}+" + pattern)
+
+
+_BEFORE_SIGN = _name_then(rb"""(?: phrase)?["']?[ \t]{0,40}+[:=]""")
+_BEFORE_STRING = _name_then(rb"""(?:[^\n]{0,50}?["'`][^\s,)][^\n]{5}|["']?[ ]?[:=][ (\\]{0,3}\r?\n)""")
+_BEFORE_SPACE = _name_then(rb"[ \t]")
+
+_BREAK = rf"\r?\n{GUTTER}[ \t]{{0,80}}+"
+_GAP = rf"[ \t]{{0,40}}+(?:{_BREAK})?"
+_TYPE = r"(?::\s{0,2}&?\w{1,20}\s{0,2}(?==))?"
+_SIGN = rf"""\\?["']?[\])]?[ \t]{{0,40}}+{_TYPE}(?:=>|:=|[:=]|\|\||\?\?|or )(?: ?[(\\](?=\r?\n))?{_GAP}"""
+_QUOTED = (
+    r"""[bruN@]?(?P<quote>\\?["'`])(?![\s,;)\]}"'`])"""
+    r"(?P<secret>(?:(?!(?P=quote))(?:[^\r\n\\]|\\.)){6,2000}+)(?<![\s(])(?P=quote)"
+)
+_WORD = r"""(?P<secret>[^\s"'`&;,(){}<>\[\]\\]{6,2000}+)"""
+_LINE_END = r"(?=[ \t]{0,40}(?:\r?\n|\Z)|[ \t]{1,40}#)"
+_REST_OF_LINE = rf"""(?P<secret>[^\s"'`]{{1,2000}}+(?: [^\s#"`]{{1,40}}+){{0,24}}+){_LINE_END}"""
+_SIX_MORE = r"(?=[^\r\n]{6})(?!\S{1,5}\s+#)"
+_IN_QUOTES = r"""[^\s"'\\][^\r\n"'\\]{3,200}+"""
+_SHELL_WORD = r"""(?!-)[^\s"'`\\;|<>()]{4,200}+"""
+_ARGUMENT = rf"""(?P<quote>\\?["'])?(?P<secret>(?(quote){_IN_QUOTES}|{_SHELL_WORD}))(?(quote)(?P=quote))"""
+_OPTION = r"""-(?<![^\s"'`\[]-)"""
+_SETS_VARIABLE = r"\b(?:ENV|setenv|setx|set -g?x) {1,9}\w{0,60}?"
+_ELEMENT_TEXT = rf"{_GAP}(?:<!\[CDATA\[)?(?P<secret>[^\s<][^<\r\n]{{4,500}}?[^\s<\]])(?:\]\]>)?{_GAP}</"
+
+_BY_SHAPE = (
     Rule(LONG_WORD, rf"(?=[sregxpAhnwST])(?<![\w-])(?P<secret>{'|'.join(_TOKENS)})"),
-    Rule(Cue((b"bearer ",)), r"(?i)\bBearer (?P<secret>[\w+/.~-]{12,}=*)", _looks_random),
+    Rule(
+        Cue((b"://",), rb"\S{1,400}@"),
+        r"""://[^\s/:@]{0,200}:(?P<secret>[^\s/'"]{1,200})(?=@)""",
+        values.is_literal,
+    ),
+    Rule(Cue((b"sig=",)), r"[?&;]sig=(?P<secret>[\w%+/=]{30,})", values.looks_random),
+)
+_IN_HEADERS = (
+    Rule(Cue((b"bearer ",)), r"(?i)\bBearer (?P<secret>[\w+/.~-]{12,}=*)", values.looks_random),
     Rule(
         Cue((b"authorization",)), r"""(?i)authorization['"]?\s?[:=]\s?['"]?Basic (?P<secret>[\w+/]{8,}=*)"""
     ),
     Rule(
-        Cue((b"://",), rb"\S{1,400}@"),
-        r"""://[^\s/:@]{0,200}:(?P<secret>[^\s/'"]{1,200})(?=@)""",
-        _is_literal,
+        Cue((b"auth",), rb"""(?:orization)?['"]? ?[:=]"""),
+        r"""(?i)auth(?:orization)?['"]? ?[:=] ?['"]?(?:[a-z]{3,8} )?"""
+        r"""(?P<secret>[\w+/-]{16,2000}+=*)(?![.(])""",
+        values.looks_random,
     ),
-    Rule(_LITERAL_CUE, rf"{_NAME}{_SIGN}{_QUOTED}", _fits_its_name),
-    Rule(_LITERAL_CUE, rf"""{_NAME}["'],\s?(?:default=)?{_QUOTED}""", _is_default),
-    # In a connection string or an address.
-    Rule(_LITERAL_CUE, rf"{_NAME}={_WORD}(?![(\[,)])", _looks_random),
+    Rule(
+        Cue((b"cookie: ",)),
+        r"(?i)(?:session|sess|sid)(?:_?id)?=(?P<secret>[\w%+/.-]{16,})",
+        values.looks_random,
+    ),
 )
-IN_OTHER_TEXT = (
-    *IN_SOURCE,
-    # In source code, a bare word after these signs is a variable or a type.
-    Rule(_NAME_CUE, rf"{_NAME}={_WORD}(?![(\[,)])", _fits_its_name),
-    Rule(_NAME_CUE, rf"{_NAME}:[ \t]{{1,20}}{_WORD}(?=\s*$|\s+#)", _fits_its_name),
-    Rule(_NAME_CUE, rf"{_NAME}[ \t]{{1,20}}=[ \t]{{1,20}}{_WORD}(?=\s*$|\s+#)", _is_no_variable),
-    Rule(_NAME_CUE, rf"{_NAME}>{_WORD}</", _fits_its_name),
-    Rule(_NAME_CUE, rf"""{_NAME}["']?,?\s+["']?value["']?\s?[:=]\s?["']?{_WORD}""", _fits_its_name, lines=2),
+_IN_SQL = (
+    Rule(
+        Cue((b"password",), rb"[ (]{1,2}[en]?'"),
+        r"(?:PASSWORD|(?i:(?:with|login|encrypted|(?:user|role) \w{1,60}) password))"
+        rf"[ (]{{1,2}}[EN]?(?='){_ARGUMENT}",
+        values.is_literal,
+    ),
+    Rule(
+        Cue((b"identified ",)),
+        r"(?:IDENTIFIED (?:WITH \w{1,40} )?BY (?!PASSWORD|RANDOM)"
+        rf"|(?:user \w{{1,60}}|['`]) identified (?:with \w{{1,40}} )?by ){_ARGUMENT}",
+        values.is_literal,
+    ),
 )
-IN_TRANSLATIONS = IN_OTHER_TEXT
+_IN_COMMANDS = (
+    Rule(Cue((b" -p", b'"-p', b"'-p"), rb"\S{4}"), rf"{_OPTION}p{_ARGUMENT}", commands.is_joined_password),
+    Rule(
+        Cue((b" -p ", b" -a ", b" -w ")),
+        rf"{_OPTION}(?P<letter>[pPaw]) {_ARGUMENT}",
+        commands.is_separate_password,
+    ),
+    Rule(
+        Cue((b"-u", b"-proxy-u", b"-auth"), rb"[^\n:]{1,110}:"),
+        rf"""{_OPTION}(?:[uU] ?|-(?:proxy-)?user[ =]|-auth[ =]|u["'], )"""
+        r"""(?P<quote>["'])?[\w.@$+{}-]{0,100}+:"""
+        r"""(?P<secret>(?(quote)[^\r\n"']|[^\s"'`\\;|]){3,200}+)""",
+        commands.is_users_password,
+    ),
+    Rule(
+        _name_then(rb"""(?:[ \t]|["'],|\r?\n)"""),
+        rf"""{_OPTION}-?(?:[a-z]{{1,20}}[.-]){{0,4}}{_NAME}"""
+        rf"""(?: (?:\\{_BREAK})?|["'],{_GAP}(?=["'][^\s"'-][^\s"']{{1,200}}+["'])|{_BREAK}- )"""
+        rf"{_ARGUMENT}",
+        commands.is_options_value,
+        lines=2,
+    ),
+)
+_IN_STRINGS = (
+    Rule(_BEFORE_STRING, rf"{_NAME}{_SIGN}{_QUOTED}(?![ ]?:[ \r\n])", values.is_quoted_value, lines=2),
+    Rule(_BEFORE_STRING, rf"""{_NAME}["'],\s?(?:default=)?{_QUOTED}""", values.is_default),
+    # In an address, or in a connection string.
+    Rule(_BEFORE_SIGN, rf"{_NAME}={_WORD}(?![(\[,)])", values.looks_random),
+    Rule(
+        _BEFORE_SIGN,
+        rf"""(?:=[^\s;=]{{1,100}}; ?){_NAME}=(?P<secret>[^\s;"'][^;"'\r\n]{{3,200}}+)(?=[;"']|\r?$)""",
+        values.fits_its_name,
+    ),
+)
+_IN_PAIRS = (
+    # As in Kubernetes and in XML's attributes.
+    Rule(
+        _name_then(rb"""(?:["']?,?[ \t]{0,40}\r?\n|["']?,? {1,40}["']?value)"""),
+        rf"""{_NAME}["']?,?{_GAP}["']?[Vv]alue["']? ?[:=] ?{value}""",
+        holds,
+        lines=2,
+    )
+    for value, holds in (
+        (_QUOTED, values.fits_its_name),
+        (rf"{_SIX_MORE}{_REST_OF_LINE}", values.is_bare_value),
+    )
+)
+_IN_SETTINGS = (
+    Rule(_BEFORE_SIGN, rf"{_NAME}={_WORD}(?![(\[,)\\])", values.is_first_word),
+    Rule(_BEFORE_SIGN, rf"{_NAME}: {_WORD}(?![(\[<\\])", values.is_no_word),
+    Rule(
+        _BEFORE_SIGN,
+        rf"""{_NAME}(?P<sign>(?::(?=\s)|[ \t]{{0,40}}+=)(?: ?\\(?=\r?\n))?{_GAP})"""
+        rf"{_SIX_MORE}{_REST_OF_LINE}",
+        values.is_setting,
+        lines=2,
+    ),
+    Rule(
+        _name_then(rb"""["']?: {1,9}[|>]"""),
+        rf"""{_NAME}["']?: {{1,9}}[|>][+\d-]{{0,2}}[ \t]{{0,40}}(?:#[^\n]{{0,200}})?\r?\n""",
+        spans=values.block_under,
+    ),
+    # With only a space between name and value: a Dockerfile, .netrc, redis.conf.
+    Rule(
+        _BEFORE_SPACE,
+        rf"{_SETS_VARIABLE}{_NAME}[ \t]{{1,40}}(?!=){_REST_OF_LINE}",
+        values.fits_its_name,
+    ),
+    Rule(
+        _BEFORE_SPACE,
+        rf"(?:{_SETS_VARIABLE}|\blogin \S{{1,100}} (?=password \S{{1,200}}\s*$)"
+        rf"|(?=(?:requirepass|bindpw|rootpw)\s)){_NAME}[ \t]{{1,40}}{_ARGUMENT}",
+        values.fits_its_name,
+    ),
+    Rule(
+        _BEFORE_SPACE,
+        rf"""{_NAME}(?: is:? ["'`]?|[ \t]{{1,40}}(?=\S{{1,200}}\s*$)){_WORD}(?<![.:])(?![(\[])""",
+        values.is_no_word,
+    ),
+    Rule(
+        _name_then(rb"""["']?[<>]"""),
+        rf"""{_NAME}(?:["']?>|</(?:name|key)>{_GAP}<(?:value|string)>){_ELEMENT_TEXT}""",
+        values.fits_its_name,
+        lines=3,
+    ),
+)
+
+
+def _unless_words(rule: Rule) -> Rule:
+    def spans(match: Match) -> list[Span]:
+        return [(start, end) for start, end in rule.spans(match) if not is_words(match.string[start:end])]
+
+    return rule._replace(spans=spans)
+
+
+IN_SOURCE = (*_BY_SHAPE, *_IN_HEADERS, *_IN_SQL, *_IN_COMMANDS, *_IN_STRINGS)
+"""In source code, a bare word after a name is a variable or a type."""
+IN_OTHER_TEXT = (*IN_SOURCE, *_IN_PAIRS, *_IN_SETTINGS)
+IN_TRANSLATIONS = (*_BY_SHAPE, *map(_unless_words, IN_OTHER_TEXT[len(_BY_SHAPE) :]))
