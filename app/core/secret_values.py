@@ -17,6 +17,7 @@ _NO_SECRET = re.compile(
     | (?i:your|example|dummy|fake|placeholder|change_?me|x{4}|redacted|hidden)
     | (?i:optional|required|(?:string|boolean|undefined)[!?]?$)
     | (?:[A-Za-z]+[_.:/-])*_?(?i:pass(?:word|wd|phrase)?|pwd|secret|token|key)[s12]?(?:[_.:/-][A-Za-z]+)*:?$
+    | (?:[A-Z][A-Z\d]*_)+(?:PASSWORD|SECRET|TOKEN|KEY)(?:_[A-Z]+)*$
     | [a-z]+(?:[A-Z][a-z]+)*(?:Password|Secret|Token|Key)[12]?$ | [a-z_]+(?:\.[a-z_]+)+$"""
 )
 """A reference to a secret, a path, a type, a name, or code between two strings."""
@@ -139,7 +140,7 @@ def is_setting(match: Match) -> bool:
         return bool(key) and not is_command and not _DESCRIPTION.search(value) and is_bare_value(match)
     is_identifier = re.fullmatch(r"[A-Za-z_]+", value)
     if "\n" in sign:
-        is_next_setting = re.match(r"[\w.-]+(?::$|=(?!=*$))|[#`~]", value)
+        is_next_setting = re.match(r"[\w.-]+(?::$|=(?!=*$))|(?:[A-Z\d_]+|[a-z_.-]+)=|[#`~]", value)
         if is_next_setting or not (key or _is_mixed(value)):
             return False
     elif is_identifier and " =" in sign:  # An assignment in code looks the same, but is indented.

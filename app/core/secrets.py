@@ -29,7 +29,7 @@ _PEM_BEGIN = re.compile(
 )
 _HEADING_OR_PEM_LINE = re.compile(
     r"(?m)[\n:| \t-](?:(?P<line>[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)\r?$"
-    r"|----(?:END|BEGIN(?P<public> CERTIFICATE| [A-Z ]{0,8}PUBLIC KEY)?))"
+    r"|----(?:END|BEGIN(?P<public> CERTIFICATE| PGP SIGNATURE| [A-Z ]{0,8}PUBLIC KEY)?))"
 )
 _PEM_LINE = re.compile(r"(?:(?<=\\n)|(?<![\\A-Za-z0-9+/]))[A-Za-z0-9+/]{2,}={0,2}")
 _FULL_PEM_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
@@ -154,7 +154,7 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 
 def _lone_key_lines(text: str) -> Iterator[Span]:
-    """What `tail` or `grep` shows of a key. A certificate or a public key under its heading is no secret."""
+    """What `tail` or `grep` shows of a key. Under a heading that names it, a public block stays."""
     is_public = False
     for match in _HEADING_OR_PEM_LINE.finditer(f"\n{text}"):
         line = match["line"]
