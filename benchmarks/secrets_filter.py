@@ -1,78 +1,69 @@
-"""What the secrets filter costs on real packages: the source lines that it changes, and indexing time.
+"""What the secrets filter costs on real projects: the lines that it changes, and its speed.
 
-python -m benchmarks.secrets_filter [--show]
+python -m benchmarks.secrets_filter [--show] FOLDER...
 """
 
 import argparse
 import os
-import shutil
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
+from app.core.decoding import decode_bytes
 from app.core.secrets import hide
 from app.project.ignore import walk
-from app.project.index.refresh import refresh
-from app.project.index.store import open_store
-from app.project.syntax import language_of
-from app.project.workspace import Workspace
-from benchmarks.retrieval import fetch
 
-RELEASES = [
-    *("requests==2.32.3", "httpx==0.28.1", "flask==3.1.0", "click==8.1.8", "rich==13.9.4"),
-    *("paramiko==3.5.0", "pyjwt==2.10.1", "redis==5.2.1", "sqlalchemy==2.0.36", "django==5.1.4"),
-]
-"""Several deal in passwords, keys and tokens, where a filter is most likely to be wrong."""
+MOST_BYTES = 1_000_000
 
 
-def changed_lines(root: Path) -> tuple[list[str], int]:
-    """The source lines that the filter changes, and how many source lines there are."""
-    changed, total = [], 0
-    for path in filter(language_of, walk(root)):
-        text = Workspace(root).read_text(path)
-        pairs = zip(text.split("\n"), hide(text, path).split("\n"), strict=True)
-        changed += [f"{path}: {old.strip()[:120]}" for old, new in pairs if old != new]
-        total += text.count("\n")
-    return changed, total
+def texts(root: Path) -> Iterator[tuple[str, str]]:
+    """Each text file that the tools show: code, tests, settings, documents and translations."""
+    for path in walk(root):
+        file = root / path
+        if file.stat().st_size <= MOST_BYTES and (decoded := decode_bytes(file.read_bytes())):
+            yield path, decoded.text
 
 
-def indexing_seconds(root: Path) -> tuple[float, float]:
-    """CPU time of a first build of the lexical index, and of filtering the same files alone."""
-    started = time.process_time()
-    with open_store(root) as store:
-        refresh(store)
-        paths = [path for (path,) in store.db.execute("SELECT path FROM files WHERE skipped IS NULL")]
-    whole = time.process_time() - started
-    texts = {path: Workspace(root).read_text(path) for path in paths}
-    started = time.process_time()
-    for path, text in texts.items():
-        hide(text, path)
-    return whole, time.process_time() - started
+def measure(root: Path, show: bool) -> Counter[str]:
+    """Each file is filtered twice: with its name, and without, as a command's output is."""
+    counts: Counter[str] = Counter()
+    for path, text in texts(root):
+        counts.update(lines=text.count("\n"), bytes=len(text.encode(errors="replace")))
+        for kind, name in (("named", path), ("unnamed", "")):
+            started = time.process_time_ns()
+            hidden = hide(text, name)
+            counts[f"{kind} ns"] += time.process_time_ns() - started
+            pairs = zip(text.split("\n"), hidden.split("\n"), strict=True)
+            changed = [old for old, new in pairs if old != new]
+            counts[kind] += len(changed)
+            for line in changed if show else ():
+                print(f"{kind} {root.name}/{path}: {line.strip()[:120]}")
+    return counts
+
+
+def report(name: str, counts: Counter[str]) -> None:
+    cells = []
+    for kind in ("named", "unnamed"):
+        speed = 1000 * counts["bytes"] / counts[f"{kind} ns"]
+        cells += [f"{counts[kind]} ({counts[kind] / counts['lines']:.3%})", f"{speed:.0f}"]
+    print(f"| {name} | {counts['lines']:,} | {' | '.join(cells)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, help="checkouts of projects")
     parser.add_argument("--show", action="store_true", help="print each changed line")
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "mini-cursor-releases")
     options = parser.parse_args()
-    rows = []
-    print("| Release | Source lines | Changed | Added to indexing |\n|---|---|---|---|")
-    for release in RELEASES:
-        with tempfile.TemporaryDirectory() as folder:
-            os.environ["MINI_CURSOR_HOME"] = str(Path(folder, "home"))
-            root = Path(shutil.copytree(fetch(release, options.cache), Path(folder, "code"))).resolve()
-            changed, total = changed_lines(root)
-            rows.append((total, len(changed), *indexing_seconds(root)))
-        report(release, *rows[-1])
-        if options.show:
-            print("\n".join(changed))
-    report("All", *map(sum, zip(*rows, strict=True)))
-
-
-def report(name: str, total: int, changed: int, whole: float, filtering: float) -> None:
-    print(
-        f"| {name} | {total:,} | {changed} ({changed / total:.3%}) | {filtering / (whole - filtering):.1%} |"
-    )
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["MINI_CURSOR_HOME"] = home
+        results = [(folder.name, measure(folder.resolve(), options.show)) for folder in options.folders]
+    print("| Project | Lines | Changed, with names | MB/s | Changed, without | MB/s |")
+    print("|---|---|---|---|---|---|")
+    for name, counts in results:
+        report(name, counts)
+    report("All", sum((counts for _, counts in results), Counter()))
 
 
 if __name__ == "__main__":
