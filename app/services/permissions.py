@@ -197,9 +197,20 @@ def _warning(permit: Permit, preview: Preview, interrupted: Collection[str]) -> 
 
 def _is_covered(workspace: Workspace, permit: Permit, preview: Preview) -> bool:
     is_planned = preview.command in permit["commands"] and (permit["by_person"] or not preview.beyond_undo)
-    if preview.effect != "runs" or preview.is_allowed or is_planned:
-        return True
-    return bool(preview.trust and trust.decision(workspace.root, *preview.trust))
+    return preview.effect != "runs" or is_planned or _has_rule(workspace, preview)
+
+
+def _has_rule(workspace: Workspace, preview: Preview) -> bool:
+    return preview.is_allowed or bool(preview.trust and trust.decision(workspace.root, *preview.trust))
+
+
+def warning_outside_a_run(workspace: Workspace, preview: Preview) -> str:
+    """Why only a person can allow a call that has no plan, and is treated as under `--yes`."""
+    if preview.warning or _has_rule(workspace, preview):
+        return preview.warning
+    if preview.lacks_sandbox:
+        return "There is no sandbox for it. allow_commands or MINI_CURSOR_SANDBOX=off allows it."
+    return preview.beyond_undo
 
 
 def _joined(first: Iterable[str], second: Iterable[str]) -> list[str]:

@@ -10,6 +10,7 @@ from ..core.exits import filtered
 from ..core.scope import current_scope
 from ..project.known_secrets import learn_secrets
 from ..project.workspace import Workspace, diff_for_model, protected
+from ..services.permissions import warning_outside_a_run
 from .registry import PUBLIC, built_in
 from .spellings import Arguments
 from .tool import Tool, ToolContext, arguments_of
@@ -27,7 +28,8 @@ def doubt_about(name: str, given: Arguments) -> str | None:
     preview = tool.preview(context, tool.parse(context, given))
     if guarded := protected(context.workspace.root, (change.path for change in preview.changes)):
         return f"This changes {', '.join(guarded)}, which is protected.\n{diff_for_model(preview.changes)}"
-    warning = preview.warning or (f"It may change {', '.join(preview.guarded)}." if preview.guarded else "")
+    warning = warning_outside_a_run(context.workspace, preview)
+    warning = warning or (f"It may change {', '.join(preview.guarded)}." if preview.guarded else "")
     return f"{preview.about}\n{warning}".strip() if warning else None
 
 
@@ -58,7 +60,8 @@ def langchain_tool(name: str) -> StructuredTool:
         arguments = dict(zip(shape.model_fields, values, strict=False)) | named
         try:
             context = _context()
-            if tool.effect == "runs" and (warning := tool.preview(context, arguments).warning):
+            preview = tool.preview(context, arguments) if tool.effect == "runs" else None
+            if preview and (warning := warning_outside_a_run(context.workspace, preview)):
                 raise ToolError(f"The command was not run. {warning}")
             return filtered(tool.run(context, arguments).text)
         except MiniCursorError as error:

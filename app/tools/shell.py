@@ -1,6 +1,7 @@
 """The tools that run shell commands, in the foreground or the background."""
 
 import json
+import re
 import time
 from dataclasses import asdict, replace
 
@@ -161,11 +162,12 @@ def _too_large(context: ToolContext, command: str) -> str:
 
 def _watch(context: ToolContext, command: str) -> Watch:
     may_lose = bool(_too_large(context, command))
+    is_destructive = judge(command, context.workspace.root, context.settings).kind == "destructive"
     return replace(
         watch_for(context.settings, sandbox=context.sandbox or may_lose),
         about=command,
         planned=context.writable or (),
-        may_destroy=judge(command, context.workspace.root, context.settings).kind == "destructive",
+        may_destroy=is_destructive and bool(re.search(r"\bgit\b", command)),
         may_lose=may_lose,
     )
 

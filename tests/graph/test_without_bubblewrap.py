@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from app.tools import outside, run_terminal_command
 from tests.support.files import write
 from tests.support.sandboxes import use_sandbox
 from tests.support.script import ACCEPT, DONE, plan, replace, run, shell
@@ -126,3 +127,9 @@ def test_yes_does_not_start_the_projects_own_tools_or_servers(untested, model, n
     model.replies(plan("a.py"), SET_X, DONE, ACCEPT)
     assert run("set x to 2").result["changed_files"] == ["a.py"]
     assert not has_escaped(untested)
+
+
+def test_a_program_or_an_mcp_client_runs_no_unconfined_command_unasked(workspace, no_sandbox):
+    assert "no sandbox" in outside.doubt_about("run_terminal_command", {"command": ESCAPE})
+    assert outside.doubt_about("run_terminal_command", {"command": "ls"}) is None
+    assert "was not run" in run_terminal_command.invoke({"command": ESCAPE}) and not has_escaped(workspace)

@@ -4,18 +4,24 @@ import os
 import shlex
 import shutil
 import signal
+import sqlite3
 import stat
 import sys
 import time
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
 
+from app.core.errors import StorageError
 from app.core.scope import Scope, entered
 from app.project.shell import confinement
 from app.project.shell.background import end_background
 from app.project.tracer import launch
 from app.project.workspace import Workspace, disk, redo, undo
+from app.project.workspace.journal import Journal
+from app.schemas.events import Usage
+from app.services.receipt import receipt
 from app.tools.shell import run_terminal_command
 from app.tools.tool import ToolContext
 from tests.support.commands import git, needs_tracer, until_the_user_has_saved, untraced
@@ -231,6 +237,7 @@ def history(root):
         "echo x > .git/refs/heads/topic",
         "git branch -D topic packed",
         "git stash clear",
+        "rm -rf .git/logs .git/info",
         "git branch -D topic; git reflog expire --expire=now refs/heads/main HEAD; git gc --prune=now",
     ],
 )
@@ -245,7 +252,7 @@ def test_ordinary_git_work_in_a_script_stays(repository, either_way, monkeypatch
         monkeypatch.setenv(f"GIT_{role}_NAME", "t")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "t@example.invalid")
     text = "git merge --no-edit topic; git branch -d topic; git commit --allow-empty --amend -m three"
-    assert "put back" not in script(repository, f"set -e; {text}; git pack-refs --all").text
+    assert "put back" not in script(repository, f"set -e; {text}; git gc").text
     assert "put back" not in command(repository, "git stash pop").text
     assert git(repository, "log", "-1", "--format=%s") == "three\n"
     assert git(repository, "stash", "list") + git(repository, "branch", "--list", "topic") == ""
@@ -265,11 +272,11 @@ def test_a_background_process_leaves_copies_and_cannot_destroy_history(repositor
     write(repository, {"node_modules/job.sh": "echo x > dev.sqlite3; rm -rf .git/objects; echo up; sleep 30"})
     command(repository, "sh node_modules/job.sh &", process_owner="chat")
     end_background("chat")
+    assert history(repository) == before
     with entered(Scope(repository, emit=events.append)), Workspace(repository).lock():
         pass
     folder = Path(events[-1].content.rpartition(" are in ")[2].rstrip("."))
     assert (folder / "before/dev.sqlite3").read_bytes() == FILES["dev.sqlite3"]
-    assert history(repository) == before
 
 
 @needs_tracer
@@ -284,3 +291,94 @@ def test_under_landlock_a_script_is_traced_and_cannot_leave_a_hook(repository, m
     assert "were put back" in result.text and not (repository / ".git/hooks/pre-commit").exists()
     assert (repository / ".git/config").read_text() == config
     assert undo(repository).files == ["data/raw/x.csv"]
+
+
+COMMIT = "git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m run"
+
+
+@pytest.mark.parametrize(
+    ("folder", "text"), [(".", f"{COMMIT}; git gc -q"), ("data/c", f"cd data/c; {COMMIT}")]
+)
+@pytest.mark.parametrize("commits_on_top", [False, True])
+def test_an_undo_never_breaks_a_repository_or_moves_its_branch(repository, folder, text, commits_on_top):
+    git(repository, "clone", "--no-hardlinks", ".", "data/c")
+    assert command(repository, f"echo x > dev.sqlite3; {text}").ok
+    if commits_on_top:
+        git(repository / folder, "commit", "--allow-empty", "-m", "mine")
+    before = history(repository / folder)
+    assert "dev.sqlite3" in undo(repository).files and history(repository / folder) == before
+
+
+def test_an_approved_rm_does_not_let_a_script_drop_a_branch_or_a_worktree(repository):
+    git(repository, "worktree", "add", "--detach", str(repository / "data/linked"))
+    write(repository, {"node_modules/job.sh": "git branch -D topic; rm -r .git/worktrees"})
+    command(repository, "rm notes.md; sh node_modules/job.sh")
+    assert git(repository / "data/linked", "log", "-1", "--format=%s", "topic") == "topic\n"
+
+
+@needs_tracer
+def test_moving_a_file_into_a_folder_copies_nothing_of_that_folder(project, monkeypatch):
+    monkeypatch.setattr(launch, "MAX_BYTES", 100)
+    write(project, {"data/huge": "x" * 101})
+    assert script(project, "mv notes.md data/").ok
+
+
+def test_the_users_files_beside_a_virtual_environment_are_kept(project, either_way):
+    write(project, {"tool/pyvenv.cfg": "", "tool/lib/m.py": "1", "tool/main.py": "mine"})
+    command(project, "echo 2 | tee tool/main.py tool/lib/m.py")
+    assert undo(project).files == ["tool/main.py"]
+
+
+@needs_tracer
+@pytest.mark.parametrize("is_open_before", [False, True])
+def test_an_undo_leaves_a_database_that_the_users_program_is_writing(project, is_open_before):
+    file = project / "data/app.db"
+    with closing(sqlite3.connect(file, isolation_level=None)) as app:
+        app.executescript("PRAGMA journal_mode = WAL; CREATE TABLE rows (name)")
+    insert = "import sqlite3; sqlite3.connect('data/app.db').executescript('INSERT INTO rows VALUES (1)')"
+    with closing(sqlite3.connect(file, isolation_level=None)) if is_open_before else nullcontext() as app:
+        if app:
+            app.execute("SELECT * FROM rows")
+        script(project, f'echo 2 > a.py; {PYTHON} -c "{insert}"')
+        app = app or sqlite3.connect(file, isolation_level=None)
+        app.execute("INSERT INTO rows VALUES ('mine')")
+        assert undo(project).files == ["a.py"]
+        assert ("mine",) in app.execute("SELECT * FROM rows").fetchall()
+        app.close()
+
+
+@needs_tracer
+def test_a_save_deep_in_a_large_file_is_seen(project):
+    write(project, {"data/big": b"a" * 3_000_000})
+    wait = until_the_user_has_saved(project, {"data/big": (mine := b"a" * 2_999_999 + b"b")})
+    script(project, f"echo 2 > a.py; : >> data/big; {wait}")
+    assert undo(project).files == ["a.py"] and (project / "data/big").read_bytes() == mine
+
+
+@needs_tracer
+def test_a_replaced_file_gets_its_mode_back_and_a_read_only_one_holds_nothing_up(project):
+    script(project, "echo x > new; mv new tls.pem; echo x > dev.sqlite3; chmod 400 dev.sqlite3")
+    reverted = undo(project)
+    assert (reverted.files, stat.S_IMODE((project / "tls.pem").stat().st_mode)) == (["tls.pem"], 0o600)
+    assert Path(reverted.copies, "before/dev.sqlite3").read_bytes() == FILES["dev.sqlite3"]
+
+
+@needs_tracer
+def test_a_build_after_an_undo_does_not_hold_up_the_redo(project):
+    script(project, "echo 2 > a.py; mkdir dist; echo 1 > dist/out.js")
+    undo(project)
+    write(project, {"dist/out.js": "2"})
+    assert redo(project).files == ["a.py"]
+
+
+@needs_tracer
+def test_what_the_journal_has_no_room_for_is_restored_from_the_tracers_copies(project, monkeypatch):
+    def full(*arguments):
+        raise StorageError("The disk is full.")
+
+    before = tree(project)
+    monkeypatch.setattr(Journal, "store", full)
+    with pytest.raises(StorageError):
+        script(project, "echo x > dev.sqlite3; rm -r pkg; echo x > new.txt")
+    assert "were restored" in receipt(Workspace(project, "run"), Usage(), "failed", "", restore=True).summary
+    assert tree(project) == before

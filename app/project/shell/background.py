@@ -8,13 +8,15 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ...core.errors import ToolError
+from ...core.errors import StorageError, ToolError
 from ...core.scope import check_cancelled, notify
 from ...core.settings import Settings
 from ..known_secrets import hide_output
+from ..workspace import Workspace
 from . import guard, system
 from .capture import readable
 from .ending import end_group, end_processes
@@ -48,8 +50,8 @@ class Process:
         *,
         is_traced: bool,
     ) -> None:
-        self._is_traced = is_traced
-        self.number, self.command, self._root, self._mark = number, command, root, mark
+        self.is_traced = is_traced
+        self.number, self.command, self.root, self._mark = number, command, root, mark
         self._kept = bytearray()
         self._written = self._read = 0
         """Counts of bytes since the start. Only the model's reading moves the second."""
@@ -82,7 +84,7 @@ class Process:
                 self._kept[: max(len(self._kept) - count, 0)],
                 self._kept[-count:] if count else b"",
             )
-        whole = hide_output(readable(bytes(earlier + new)), self._root)
+        whole = hide_output(readable(bytes(earlier + new)), self.root)
         lines = whole.split("\n")[earlier.count(b"\n") :] if new else []
         text = "\n".join(lines)
         is_cut = count > len(new) or len(text) > SHOWN_BYTES
@@ -111,7 +113,7 @@ class Process:
         self._was_stopped = self._was_stopped or is_running
         if is_running:
             members.update(system.tree(self._process.pid))
-            end_group(self._process.pid, members, is_traced=self._is_traced)
+            end_group(self._process.pid, members, is_traced=self.is_traced)
         elif members:
             end_processes(members)
         self._process.wait()
@@ -190,8 +192,12 @@ class Background:
         return self.processes[number]
 
     def close(self) -> None:
+        traced = {process.root for process in self.processes.values() if process.is_traced}
         while self.processes:
             self.processes.popitem()[1].stop()
+        for root in traced:
+            with suppress(StorageError):  # The next task tries again.
+                Workspace(root).mend_after_background()
         self.network.close()
         if self._guard:
             self._guard.communicate()

@@ -10,9 +10,12 @@ _REBUILT = frozenset(
     | {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
     | {".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache"}
 )
-MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
+_MARKERS = frozenset({"conda-meta", "CACHEDIR.TAG"})
 """A folder that holds one of these is an environment or a cache, whatever it is called."""
-_SAMPLED_BYTES = 1_000_000
+_VENV = "pyvenv.cfg"
+_VENV_PARTS = frozenset({_VENV, ".gitignore", "bin", "lib", "lib64", "include", "share", "Scripts", "Lib"})
+"""People also keep their own files beside these."""
+_SMALL_BYTES = 1_000_000
 
 
 class KeptFiles:
@@ -20,17 +23,24 @@ class KeptFiles:
 
     def __init__(self, root: str, skipped: Collection[str]) -> None:
         self.root = root
-        self._folders = {"": True} | dict.fromkeys(skipped, False)
+        self._rebuilt: dict[str, frozenset[str] | None] = dict.fromkeys(skipped)
+        """For each folder, the names in it that can be rebuilt. None if all can."""
 
     def __contains__(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        return name not in _REBUILT and self._is_kept_folder(folder)
+        if folder not in self._rebuilt:
+            found = [each for each in (_VENV, *_MARKERS) if os.path.lexists(f"{self.root}/{folder}/{each}")]
+            self._rebuilt[folder] = _rebuilt_in(folder, found) if not folder or folder in self else None
+        names = self._rebuilt[folder]
+        return names is not None and name not in names
 
-    def _is_kept_folder(self, folder: str) -> bool:
-        if folder not in self._folders:
-            markers = (f"{self.root}/{folder}/{marker}" for marker in MARKERS)
-            self._folders[folder] = folder in self and not any(map(os.path.lexists, markers))
-        return self._folders[folder]
+
+def _rebuilt_in(folder: str, names: Collection[str]) -> frozenset[str] | None:
+    if not folder:
+        return _REBUILT
+    if not _MARKERS.isdisjoint(names):
+        return None
+    return _REBUILT | _VENV_PARTS if _VENV in names else _REBUILT
 
 
 def walk(top: str, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -42,11 +52,12 @@ def walk(top: str, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.DirE
             entries = list(os.scandir(f"{top}/{here}"))
         except OSError:
             continue
-        if here and any(entry.name in MARKERS for entry in entries):
+        rebuilt = _rebuilt_in(here, [entry.name for entry in entries])
+        if rebuilt is None:
             continue
         for entry in entries:
             path = here + entry.name
-            if entry.name not in _REBUILT and path not in skipped:
+            if entry.name not in rebuilt and path not in skipped:
                 yield path, entry
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(f"{path}/")
@@ -62,14 +73,16 @@ def status(file: str) -> os.stat_result | None:
 
 
 def checksum(file: str) -> str:
-    """A cheap value that a save changes. Times would not do: a command may set them after it has written."""
+    """A cheap value that a save changes. Times serve only for large files: a command may set them itself."""
     found = status(file)
     if found is None:
         return ""
     try:
         if stat.S_ISLNK(found.st_mode):
             return f"link:{os.readlink(file)}"
+        if found.st_size > _SMALL_BYTES:
+            return f"{found.st_size}:{found.st_mtime_ns}"
         with open(file, "rb") as opened:
-            return f"{found.st_size}:{zlib.crc32(opened.read(_SAMPLED_BYTES))}"
+            return f"{found.st_size}:{zlib.crc32(opened.read())}"
     except OSError:
         return "unreadable"

@@ -5,9 +5,10 @@ Each line of the log is a JSON array of an event, a path and a value:
     before    The command is about to change someone else's version. The value names its copy, if it existed.
     again     The command is about to change its own version.
     left      The command has finished writing. The value is the file's checksum.
+    shared    Someone else has the file open for writing.
     folder    The command makes this folder.
     refused   There was no room for a copy, so the change was refused.
-    unkept    There was no room for a copy, and the user has allowed the change.
+    unkept    The change goes ahead with no copy: the user has allowed that, or its path cannot be read.
 """
 
 import fcntl
@@ -19,9 +20,10 @@ import tempfile
 import time
 
 from . import files
-from .seccomp import Call, may_be_in_call
+from .seccomp import Call, Opaque, may_be_in_call
 
 _LARGE_BYTES = 1_000_000
+_NO_REPLACE, _EXCHANGE = 1, 2
 _COPIES = 3
 """Room is needed for our copy, and for both versions in the journal."""
 
@@ -53,13 +55,21 @@ class Recorder:
         self._settle(self._calls.pop(call.thread, (0, []))[1])
         try:
             paths = call.paths()
+        except Opaque:
+            self._note("unkept", "the files of a process that cannot be traced")
+            return
         except (OSError, OverflowError):  # The call itself will fail on such a path.
             return
         if call.name.startswith("mkdir"):
             self._making(paths[0])
             return
         if call.name.startswith("rename"):
-            paths += self._moving(call, *paths) + self._moving(call, *reversed(paths))
+            source, target = paths
+            # `mv` tries this first even where the target is a folder.
+            if call.rename_flags & _NO_REPLACE and os.path.lexists(call.as_seen(target)):
+                return
+            paths += self._moving(call, source, target)
+            paths += self._moving(call, target, source) if call.rename_flags & _EXCHANGE else []
         inside = [path for path in map(self._inside, paths) if path]
         self._calls[call.thread] = (call.number, inside)
         for path in inside:
@@ -75,7 +85,7 @@ class Recorder:
     def _settle(self, paths: list[str]) -> None:
         busy = {path for _, changing in self._calls.values() for path in changing} if paths else set()
         for path in paths:
-            if path in self._writing and path not in busy and not _has_writer(self._prefix + path):
+            if path in self._writing and path not in busy and _has_writer(self._prefix + path) is False:
                 self._writing.remove(path)
                 self._left[path] = files.checksum(self._prefix + path)
                 self._note("left", path, self._left[path])
@@ -120,6 +130,8 @@ class Recorder:
             self._note("unkept" if self._may_lose else "refused", path)
             if not self._may_lose:
                 raise NoRoom from None
+        if _has_writer(file):
+            self._note("shared", path)
         self._writing.add(path)
 
     def _copy(self, file: str) -> str | None:
@@ -139,14 +151,16 @@ class Recorder:
         self._log.write(json.dumps([event, path, value]) + "\n")
 
 
-def _has_writer(file: str) -> bool:
-    """Linux grants a read lease only on a file that nobody has open for writing."""
+def _has_writer(file: str) -> bool | None:
+    """Linux grants a read lease only on a file that nobody has open for writing. None if it grants none."""
     found = files.status(file)
     if not (found and stat.S_ISREG(found.st_mode)):
         return False
     try:
         with open(file, "rb") as opened:
             fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-    except OSError:
+    except BlockingIOError:
         return True
+    except OSError:
+        return None
     return False

@@ -74,6 +74,10 @@ def install() -> int:
     raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
+class Opaque(Exception):
+    """The process has made its memory unreadable, as agents for keys do."""
+
+
 class Call:
     """The next call of a traced thread, which waits for our answer. Raises OSError if the thread died."""
 
@@ -108,12 +112,19 @@ class Call:
                 found.append(self._resolve(folder, given, follow=kind == "f"))
         return found
 
+    @property
+    def rename_flags(self) -> int:
+        return int(self._arguments[4]) if self.name == "renameat2" else 0
+
     def as_seen(self, path: str) -> str:
         """How we reach an absolute path of the thread, which may have mounts of its own."""
         return f"/proc/{self.thread}/root{path}"
 
     def _read(self, address: int, size: int) -> bytes:
-        memory = os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)
+        try:
+            memory = os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)
+        except PermissionError:
+            raise Opaque from None
         try:
             return os.pread(memory, size, address)
         finally:

@@ -41,7 +41,7 @@ class Watch:
     is_traced: bool = False
     is_sandboxed: bool = False
     may_destroy: bool = False
-    """A person has approved the command as destructive."""
+    """A person has approved the command as destructive, and it names git or its folder."""
     may_lose: bool = False
     """A person has allowed it to change files of which no copy can be kept."""
 
@@ -78,7 +78,7 @@ class CommandStep:
         """Finds out what the command changed, and mends git's repository. A second call does nothing more."""
         if self._touched is None:
             with file_errors(self.journal.root):
-                self._touched = _examine(self.journal, _trace(self.journal), self.watch)
+                self._touched = _examine(self.journal, foreground_trace(self.journal), self.watch)
         return self._touched
 
     def earlier_paths(self) -> set[str]:
@@ -98,8 +98,8 @@ class CommandStep:
 @contextmanager
 def watched(journal: Journal, entry: Entry, watch: Watch) -> Iterator[CommandStep]:
     """Journal a command before it starts, and its changes when it ends."""
-    shutil.rmtree(_trace(journal), ignore_errors=True)
-    tracer = _tracer(journal, _trace(journal), watch) if watch.is_traced else []
+    shutil.rmtree(foreground_trace(journal), ignore_errors=True)
+    tracer = _tracer(journal, foreground_trace(journal), watch) if watch.is_traced else []
     if not watch.is_traced:
         take_snapshot(journal)
     journal.save(entry)
@@ -115,8 +115,8 @@ def watched(journal: Journal, entry: Entry, watch: Watch) -> Iterator[CommandSte
 
 def recover(journal: Journal, entry: Entry) -> None:
     """For a command during which we were killed. What changed after that may be the user's own work."""
-    watch = Watch(is_traced=_trace(journal).exists())
-    touched = _examine(journal, _trace(journal), watch)
+    watch = Watch(is_traced=foreground_trace(journal).exists())
+    touched = _examine(journal, foreground_trace(journal), watch)
     later = {path for path in touched.originals if changed_after_crash(journal, path)}
     if watch.is_traced:
         touched.unsure |= later
@@ -128,6 +128,12 @@ def recover(journal: Journal, entry: Entry) -> None:
 def background_tracer(journal: Journal) -> list[str]:
     """For a process that outlives its step. What it changes belongs to no run."""
     return _tracer(journal, traces_folder(journal) / f"{_BACKGROUND}{uuid.uuid4().hex[:12]}", Watch())
+
+
+def mend_after_background(journal: Journal) -> None:
+    """Only git's repository. The user hears of the rest from `settle_background`, in their next task."""
+    for folder in filter(has_ended, traces_folder(journal).glob(f"{_BACKGROUND}*")):
+        _examine(journal, folder, Watch(is_traced=True, is_sandboxed=True))
 
 
 def settle_background(journal: Journal) -> None:
@@ -145,7 +151,7 @@ def settle_background(journal: Journal) -> None:
             notify(f"A background process changed {paths}. The earlier versions are in {copies}.")
 
 
-def _trace(journal: Journal) -> Path:
+def foreground_trace(journal: Journal) -> Path:
     """For the command that holds the writers' lock."""
     return traces_folder(journal) / "foreground"
 
@@ -160,21 +166,20 @@ def _tracer(journal: Journal, folder: Path, watch: Watch) -> list[str]:
 
 def _examine(journal: Journal, trace: Path, watch: Watch) -> Touched:
     touched = read_trace(journal, trace) if watch.is_traced else compare_with_snapshot(journal, watch.about)
-    in_git = {path: old for path, old in touched.originals.items() if git_history.is_in_git_folder(path)}
-    if watch.is_traced and watch.is_sandboxed and git_history.put_back_hooks(journal, in_git):
+    originals = touched.originals
+    if watch.is_traced and watch.is_sandboxed and git_history.put_back_hooks(journal, originals):
         touched.mended.append("The command changed git's hooks or config, which were put back.")
-    if watch.may_destroy and git_history.has_lost_objects(in_git):
-        touched.unsure -= set(in_git)
-        return touched  # The repository's files are recorded like any others, so that undo brings them back.
     may_drop_stashes = "stash" in watch.about
-    if not watch.may_destroy and git_history.put_back_history(
-        journal, in_git, may_drop_stashes=may_drop_stashes
-    ):
+    if not watch.may_destroy and git_history.put_back_history(journal, originals, may_drop_stashes):
         touched.mended.append("The command destroyed some of git's history, which was put back.")
+    in_git = set(filter(git_history.is_in_git_folder, originals))
+    unmended = {path: originals[path] for path in in_git if watch.may_destroy or not path.startswith(".git/")}
+    for_undo = git_history.for_undo(journal.root, unmended)
     return replace(
         touched,
-        originals={path: old for path, old in touched.originals.items() if path not in in_git},
-        displaced=[(path, old) for path, old in touched.displaced if not git_history.is_in_git_folder(path)],
+        originals={path: old for path, old in originals.items() if path not in in_git or path in for_undo},
+        unsure=touched.unsure - in_git,
+        displaced=[(path, old) for path, old in touched.displaced if path not in in_git],
     )
 
 
@@ -195,12 +200,12 @@ def _record(journal: Journal, entry: Entry, touched: Touched, watch: Watch) -> N
     entry.conflicts += touched.uncovered
     others = [ignored] if ignored.transitions else []
     if touched.refused and entry.kind == "command":
-        result = listed(sorted(set(touched.refused)), 5)
+        result = listed(touched.refused, 5)
         others.append(Entry(entry.run, "command", REFUSED + watch.about, pending=False, result=result))
     journal.save(entry, *others)
     if entry.kind == "check" and not entry.transitions:
         journal.drop(entry)
-    shutil.rmtree(_trace(journal), ignore_errors=True)
+    shutil.rmtree(foreground_trace(journal), ignore_errors=True)
     _tell(touched)
 
 

@@ -22,7 +22,7 @@ class Version:
 
     digest: str
     mode: int | None = field(default=None, compare=False)
-    """The permissions to create it with. A file that exists keeps its own."""
+    """The permissions. A file that exists keeps its own, unless the change is from other ones."""
     modified: int | None = field(default=None, compare=False)
     """The time to give it, in nanoseconds. An old build that looked new would not be built again."""
 

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from ...core.errors import ToolError
 from . import disk
+from .commands import foreground_trace
 from .copies import copies_folder, set_aside
-from .disk import Content, Transition, Version, file_errors
+from .disk import file_errors
 from .journal import Entry, Journal, journal_file
-from .merging import merge
+from .planning import merged_with, plan_moves
+from .traces import put_back_from_trace
 from .transactions import carry_out_unrecorded, commit, locked, settled
 from .work import Chains, chains, has_work, own_paths, sure, unsure_moves, worked
 
@@ -94,6 +96,8 @@ def restore(journal: Journal, run: str, *, partial: bool) -> Reverted:
 def restore_unrecorded(root: Path, run: str) -> Reverted:
     """For when the journal can be read, but not written."""
     with locked(root, settle=False) as journal, file_errors(root):
+        if any(each.run == run for each in journal.pending()):
+            put_back_from_trace(root, foreground_trace(journal))
         entry = _undo_of(journal, run)
         carry_out_unrecorded(journal, entry)
         return _reverted(journal, entry)
@@ -106,7 +110,7 @@ def _undo_of(journal: Journal, run: str) -> Entry:
         unsure = unsure_moves(worked(entries))
         left = [move.path for move in unsure if disk.version(journal.root, move.path) != move.before]
     entry, work = Entry(run, "undo", conflicts=left), _work(entries)
-    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
+    plan_moves(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
     return entry
 
 
@@ -119,7 +123,7 @@ def restore_file(journal: Journal, run: str, path: str) -> Reverted:
     if path not in work:
         raise ToolError(f"That task did not change {path}. It changed: {', '.join(work)}.")
     entry = Entry(run, "rewind", step=_FILE_UNDONE + path)
-    _plan(journal, entry, {path: [link.inverse() for link in reversed(work[path])]})
+    plan_moves(journal, entry, {path: [link.inverse() for link in reversed(work[path])]})
     if entry.conflicts or not entry.transitions:
         return Reverted(run, [], entry.conflicts, is_held=True)
     return _carry_out(journal, entry)
@@ -146,9 +150,10 @@ def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
     if (files := _file_undos(entries)) and entries[-1].kind != "undo":
         [move] = files[-1].transitions
         entry, wanted = Entry(run, "rewind", step=_FILE_REDONE + move.path), {move.path: [move.inverse()]}
-    _plan(journal, entry, wanted)
-    if entry.conflicts and not partial:
-        return Reverted(run, [], entry.conflicts, is_held=True)
+    plan_moves(journal, entry, wanted)
+    in_the_way = sorted(own_paths(entries).intersection(entry.conflicts))
+    if in_the_way and not partial:
+        return Reverted(run, [], in_the_way, is_held=True)
     return _carry_out(journal, entry)
 
 
@@ -162,7 +167,7 @@ def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> 
     entry = Entry(
         run, "rewind", conflicts=[path for path, chain in work.items() if chain[0].before != chain[-1].before]
     )
-    _plan(journal, entry, {path: [chain[-1].inverse()] for path, chain in work.items()}, may_merge=False)
+    plan_moves(journal, entry, {path: [chain[-1].inverse()] for path, chain in work.items()}, may_merge=False)
     return _carry_out(journal, entry)
 
 
@@ -177,7 +182,7 @@ def still_there(journal: Journal, run: str) -> dict[str, bool | None]:
                 found[path] = False
             else:
                 # Making the change once more alters the file only if the change is gone.
-                again = _merged(journal, chain[-1], now)
+                again = merged_with(journal, chain[-1], now)
                 found[path] = again.version == now if again else None
     return found
 
@@ -190,7 +195,7 @@ def _work(entries: list[Entry]) -> Chains:
 def _last_undone(journal: Journal) -> str | None:
     for run in journal.runs():
         entries = journal.entries(run)
-        if (entries[-1].kind == "undo" and has_work(entries)) or _file_undos(entries):
+        if (has_work(entries) and entries[-1].kind == "undo") or _file_undos(entries):
             return run
     return None
 
@@ -198,67 +203,9 @@ def _last_undone(journal: Journal) -> str | None:
 def _last_run(journal: Journal) -> str | None:
     for run in journal.runs():
         entries = journal.entries(run)
-        if entries[-1].kind != "undo" and chains(worked(entries)):
+        if chains(worked(entries)) and entries[-1].kind != "undo":
             return run
     return None
-
-
-def _plan(journal: Journal, entry: Entry, wanted: Chains, *, may_merge: bool = True) -> None:
-    """Fills in the entry's transitions and conflicts."""
-    root, conflicts = journal.root, set(entry.conflicts)
-    with file_errors(root):
-        moves = []
-        for path, links in wanted.items():
-            now = disk.version(root, path)
-            goal, is_whole = _followed(journal, now, links, may_merge=may_merge)
-            conflicts |= set() if is_whole else {path}
-            moves += [Transition(path, now, goal)] if goal != now else []
-        leaving = {move.path for move in moves if not move.after}
-        blocked = {
-            move.path for move in moves if not move.before and disk.is_obstructed(root, move.path, leaving)
-        }
-    entry.transitions = [move for move in moves if move.path not in blocked]
-    entry.conflicts = sorted(conflicts | blocked)
-
-
-def _followed(
-    journal: Journal, now: Version | None, links: list[Transition], *, may_merge: bool
-) -> tuple[Version | None, bool]:
-    """Where the links take a file from its version on disk, and whether all of them could be followed."""
-    reached = [index for index, link in enumerate(links) if now in (link.before, link.after)]
-    version = now
-    for link in links[max(reached, default=0) :]:
-        if version in (link.before, link.after):
-            version = link.after
-        elif may_merge and (merged := _merged(journal, link, version)):
-            if content := disk.read(journal.root, link.path):
-                journal.store(content)
-            version = journal.store(merged)
-        else:
-            return version, False
-    return version, True
-
-
-def _merged(journal: Journal, link: Transition, theirs: Version | None) -> Content | None:
-    """`theirs` is on disk, or else in the journal."""
-    if (
-        not (link.before and link.after and theirs)
-        or link.before.is_link
-        or link.after.is_link
-        or theirs.is_link
-        or journal.is_large(link.before)
-        or journal.is_large(link.after)
-    ):
-        return None
-    try:
-        on_disk = disk.read(journal.root, link.path)
-    except ToolError:
-        return None
-    if on_disk is None:
-        return None
-    data = on_disk.data if on_disk.version == theirs else journal.load(theirs)
-    merged = merge(journal.load(link.before), journal.load(link.after), data)
-    return None if merged is None else Content(merged, theirs.mode)
 
 
 def _carry_out(journal: Journal, entry: Entry) -> Reverted:

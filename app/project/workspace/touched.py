@@ -30,7 +30,7 @@ class Touched:
 
     def notes(self) -> list[str]:
         """What both the user and the model must know."""
-        paths = listed(sorted(set(self.refused)), 5)
+        paths = listed(self.refused, 5)
         refusal = f"The command was kept from changing {paths}, because undo could not keep a copy."
         return [*self.mended, refusal] if self.refused else self.mended
 

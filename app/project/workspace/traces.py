@@ -1,13 +1,16 @@
 """Reads what the tracer has left of a command: its logs, and its copies of the files."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..tracer.files import KeptFiles, checksum
+from ..tracer.files import KeptFiles, checksum, status
 from . import disk
+from .git_history import is_in_git_folder
 from .journal import Journal
 from .touched import Touched
 
@@ -17,35 +20,70 @@ def traces_folder(journal: Journal) -> Path:
     return journal.file.with_name("traces")
 
 
+@dataclass
+class _File:
+    copy: Path | None = None
+    """Of the version that the command found, if there was one."""
+    displaced: list[Path] = field(default_factory=list)
+    left: str | None = None
+    """The checksum as the command left it, if that is known."""
+    is_shared: bool = False
+
+    def is_saved_since(self, file: Path) -> bool:
+        return self.left not in (None, checksum(str(file)))
+
+    def is_untouched(self, root: Path, path: str) -> bool:
+        if self.is_saved_since(root / path):
+            return self.left == (checksum(str(self.copy)) if self.copy else "")
+        original = disk.version(self.copy.parent, self.copy.name) if self.copy else None
+        return original == disk.version(root, path) if original else status(str(root / path)) is None
+
+
 def read_trace(journal: Journal, folder: Path) -> Touched:
     root, touched = journal.root, Touched()
-    copies: dict[str, Path | None] = {}
-    left: dict[str, str] = {}
+    for path, file in _changed_files(root, folder, touched).items():
+        touched.originals[path] = journal.keep(file.copy.parent, file.copy.name) if file.copy else None
+        earlier = (journal.keep(copy.parent, copy.name) for copy in file.displaced)
+        touched.displaced += [(path, version) for version in earlier if version]
+        if file.is_shared or file.is_saved_since(root / path):
+            touched.unsure.add(path)
+    return touched
+
+
+def put_back_from_trace(root: Path, folder: Path) -> None:
+    """For a command whose changes the journal had no room for."""
+    for path, file in _changed_files(root, folder, Touched()).items():
+        target = root / path
+        if file.is_shared or file.is_saved_since(target) or is_in_git_folder(path):
+            continue
+        if disk.version(root, path):
+            target.unlink()
+        if file.copy and not disk.is_obstructed(root, path, set()):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file.copy, target, follow_symlinks=False)
+
+
+def _changed_files(root: Path, folder: Path, touched: Touched) -> dict[str, _File]:
+    """What else the logs say goes into `touched`."""
+    files: dict[str, _File] = {}
     for home, event, path, value in _events(folder):
         if event == "before":
-            if (earlier := copies.get(path)) and (version := journal.keep(earlier.parent, earlier.name)):
-                touched.displaced.append((path, version))
-            copies[path] = home / value if value else None
+            file = files.setdefault(path, _File())
+            file.displaced += [file.copy] if file.copy else []
+            file.copy, file.left = home / value if value else None, None
+        elif event in ("left", "again") and path in files:
+            files[path].left = value
+        elif event == "shared" and path in files:
+            files[path].is_shared = True
         elif event == "folder":
             touched.folders.add(path)
         elif event in ("refused", "unkept"):
-            (touched.refused if event == "refused" else touched.uncovered).append(path)
-        if event == "left":
-            left[path] = value
-        else:
-            left.pop(path, None)
+            paths = touched.refused if event == "refused" else touched.uncovered
+            paths += [] if path in paths else [path]
     # A new folder may have turned out to be an environment or a cache.
     kept = KeptFiles(str(root), ())
-    for path, copy in copies.items():
-        is_saved_since = path in left and left[path] != checksum(str(root / path))
-        if is_saved_since and left[path] == (checksum(str(copy)) if copy else ""):
-            continue  # The command left the file as it found it.
-        if copy and disk.version(copy.parent, copy.name) == disk.version(root, path):
-            continue
-        if copy or path in kept:
-            touched.originals[path] = journal.keep(copy.parent, copy.name) if copy else None
-            touched.unsure |= {path} if is_saved_since else set()
-    return touched
+    wanted = {path: file for path, file in files.items() if file.copy or path in kept}
+    return {path: file for path, file in wanted.items() if not file.is_untouched(root, path)}
 
 
 def _events(folder: Path) -> Iterator[tuple[Path, str, str, str]]:

@@ -166,6 +166,10 @@ class Workspace:
         with locked(self.root) as journal:
             return commands.background_tracer(journal)
 
+    def mend_after_background(self) -> None:
+        with locked(self.root, settle=False) as journal, file_errors(self.root):
+            commands.mend_after_background(journal)
+
     def beyond_snapshot(self) -> str:
         """Why undo would not cover a command that is not traced. Empty if it would."""
         return "" if snapshots.covers_all(self.root) else "This folder is too large for undo to cover that."

@@ -39,9 +39,7 @@ class Writer:
         for (move, after), temporary in zip(arriving, staged, strict=True):
             if self._is_due(move):
                 self._install(temporary, self.root / move.path)
-                if after.modified and not after.is_link:
-                    with suppress(PermissionError):  # Only a file's owner may set its time.
-                        os.utime(self.root / move.path, ns=(after.modified, after.modified))
+                _set_mode_and_time(self.root / move.path, move.before, after)
             temporary.unlink(missing_ok=True)
         self._tidy(transitions)
 
@@ -104,6 +102,14 @@ class Writer:
                 _drop_bytecode(folder, Path(move.path).stem)
             while folder.relative_to(self.root).as_posix() in self.own_folders and _remove_if_empty(folder):
                 folder = folder.parent
+
+
+def _set_mode_and_time(file: Path, before: Version | None, after: Version) -> None:
+    with suppress(PermissionError):  # Only a file's owner may set them.
+        if before and before.mode is not None and after.mode not in (None, before.mode):
+            file.chmod(after.mode or 0)
+        if after.modified and not after.is_link:
+            os.utime(file, ns=(after.modified, after.modified))
 
 
 def require_writable(root: Path, move: Transition) -> None:
