@@ -47,6 +47,7 @@ def gather_facts(
         plan=plan,
         expects_changes=expects_changes,
         is_users_command=permit["by_person"] and not expects_changes and ran_only_planned,
+        by_person=permit["by_person"],
         from_git=from_git,
         forbidden=locked(protected(workspace.root, unplanned), permit),
         taken_back=workspace.taken_back(),
@@ -64,7 +65,7 @@ def _is_within(path: str, allowed: list[str]) -> bool:
 
 def is_worth_reviewing(facts: Facts, verdict: Verdict) -> bool:
     """A model call is a long wait. None is spent where tests have decided, or on documentation alone."""
-    if verdict.status == "failed" or verdict.turned_green or not facts.expects_changes:
+    if verdict.status == "failed" or verdict.findings or verdict.turned_green or not facts.expects_changes:
         return False
     return not all(change.path.lower().endswith(_DOCUMENTATION) for change in facts.changes)
 

@@ -27,7 +27,9 @@ def reviewer_node(state: AgentState, env: Env) -> Update:
     is_settled = _was_approved_as_it_is(state)
     if objection and not has_failed:
         verdict = doubted(verdict, objection, is_settled=is_settled)
-    wants_retry = has_failed or bool(objection and not is_settled)
+    if verdict.findings:
+        objection = verdict.feedback = verdict.findings
+    wants_retry = has_failed or bool(verdict.findings or (objection and not is_settled))
     emit(Review(requires_changes=wants_retry, feedback=verdict.summary if has_failed else verdict.feedback))
     if not wants_retry or env.workspace.taken_back():
         return _concluded(verdict)

@@ -5,6 +5,7 @@ from .comparing import compare, confirm, may_need_longer
 from .detect import detect_checks, pinned
 from .durations import last_duration
 from .elsewhere import tests_elsewhere
+from .ids import function_of, name_of, with_ids_of
 from .narrowing import runs_tests_of
 from .reach import can_be_watched, changed_code, changed_functions
 from .related import related_tests, test_files
@@ -27,9 +28,11 @@ __all__ = [
     "confirm",
     "detect_checks",
     "frames",
+    "function_of",
     "hot_lines",
     "last_duration",
     "may_need_longer",
+    "name_of",
     "pinned",
     "related_tests",
     "run_check",
@@ -37,4 +40,5 @@ __all__ = [
     "test_files",
     "tests_elsewhere",
     "weakened",
+    "with_ids_of",
 ]

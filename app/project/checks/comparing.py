@@ -6,17 +6,23 @@ from pathlib import Path
 
 from ...core.settings import Settings
 from ...schemas.checks import CheckResult, Comparison, Problem
+from .ids import with_ids_of
 from .running import run_check
 
 MAX_REPEATS = 4
 REPEAT_SECONDS = 8
 """A changed result is run once more, and then again while that has taken less than this."""
-SLOW_SECONDS = 30
+_MANY = 3
+"""So many tests do not all fail twice by chance."""
+_SKIPPED = re.compile(r"(?i)\bskipped[=: ]+(\d+)|\b(\d+) (?:skipped|pending|skips)\b")
 
 
 def compare(before: CheckResult, after: CheckResult) -> Comparison:
     if after.could_not_run:
         return Comparison()
+    before = with_ids_of(after, before)
+    if not after.itemised and after.ok and _skips(after) > _skips(before):
+        return Comparison(vanished=[after.check.command])
     failed_before = set(before.failing)
     failing = after.failing
     still_failing = [test for test in failing if test in failed_before or _was_hidden(test, before)]
@@ -50,24 +56,34 @@ def may_need_longer(before: CheckResult, after: CheckResult) -> bool:
 def confirm(before: CheckResult, after: CheckResult, root: Path, settings: Settings) -> Comparison:
     """Like `compare`, but a changed result that does not hold when run again counts only as flaky."""
     comparison = compare(before, after)
-    doubted = {*comparison.fixed, *comparison.broken}
     # A failure may depend on the tests before it, so only fixes are ever repeated alone.
-    only = comparison.fixed if after.seconds > SLOW_SECONDS and not comparison.broken else after.only
+    only = after.only if comparison.broken else comparison.fixed
+    is_plain = len(comparison.broken) >= _MANY or any(
+        after.tests[test] == "error" for test in comparison.broken
+    )
+    repeats = 1 if is_plain else MAX_REPEATS
     flaky: set[str] = set()
     spent = 0.0
-    for _ in range(MAX_REPEATS):
-        if not doubted - flaky or spent >= REPEAT_SECONDS:
-            break
+    while repeats and {*comparison.fixed, *comparison.broken} - flaky:
         again = run_check(
             after.check, root, settings, only=only, baseline=before, is_patient=not after.timed_out
         )
-        repeated = compare(before, again)
-        flaky |= set(comparison.fixed) - set(repeated.fixed)
-        flaky |= set(comparison.broken) & set(again.passed)
-        flaky |= set(comparison.passing) & set(again.failing)
         spent += again.seconds
+        again = with_ids_of(after, again)
+        unfixed = set(comparison.fixed) - set(compare(before, again).fixed)
+        if unfixed and again.partial and only != after.only:
+            only = after.only  # The test may need those before it.
+            continue
+        flaky |= unfixed | (set(comparison.broken) & set(again.passed))
+        flaky |= set(comparison.passing) & set(again.failing)
+        repeats = repeats - 1 if spent < REPEAT_SECONDS else 0
     lists = {name: _without(getattr(comparison, name), flaky) for name in ("fixed", "broken", "passing")}
     return comparison.model_copy(update={**lists, "flaky": sorted(flaky), "repeat_seconds": spent})
+
+
+def _skips(result: CheckResult) -> int:
+    """As an unknown runner's last line of counts gives them."""
+    return next((int("".join(found)) for found in reversed(_SKIPPED.findall(result.output))), 0)
 
 
 def _without(tests: list[str], others: set[str]) -> list[str]:

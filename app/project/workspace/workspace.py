@@ -284,6 +284,12 @@ class Workspace:
         with locked(self.root) as journal:
             return history.rewind(journal, self._run, position, keep).conflicts
 
+    def stand_in(self, path: str, text: str) -> None:
+        """Gives a file a text for a comparison, with no event. The next rewind takes it back."""
+        with locked(self.root) as journal, file_errors(self.root):
+            move = Transition(path, journal.keep(self.root, path), journal.store(Content(text.encode())))
+            commit(journal, Entry(self._run, "rewind", transitions=[move]))
+
     def changes(self) -> list[FileChange]:
         """This run's net effect."""
         with settled(self.root, self._run) as journal:

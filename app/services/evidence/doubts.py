@@ -9,6 +9,7 @@ from .facts import (
     Facts,
     commands_not_run,
     failed_command,
+    may_vanish,
     other_copy,
     vanished_tests,
     wanted_failures,
@@ -60,7 +61,7 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
         return f"{listed(to_update)} still expects the old behaviour, or does not test it"
     if facts.targets and not green:
         return "the tests that failed do not pass reliably"
-    if gone := vanished_tests(facts):
+    if gone := [test for test in vanished_tests(facts) if not may_vanish(facts, test)]:
         return f"these tests no longer run: {listed(gone)}"
     still = failing_in_changed_code(facts.changes, facts.checked) if facts.is_bug and not green else []
     return f"related tests still fail: {listed(still)}" if still else ""

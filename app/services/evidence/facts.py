@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...project.checks import function_of
 from ...project.ignore import is_test_path
 from ...project.workspace import FileChange
 from ...schemas.checks import Ran
 from ...schemas.plan import ExecutionPlan
-from .runs import Checked, function_of
+from .edited_tests import changed_file_of
+from .runs import Checked
 from .tampering import renamed, weakenings
 
 
@@ -27,6 +29,8 @@ class Facts:
     """False for work by commands alone, which is never `passed`."""
     is_users_command: bool = False
     """A person read the commands, so whatever those change is what the user asked for."""
+    by_person: bool = False
+    """A person approved the plan, and not `--yes`."""
     from_git: Sequence[str] | None = None
     """The files that the run's commits, merges and checkouts changed. None if it made none."""
     forbidden: Sequence[str] = ()
@@ -54,9 +58,9 @@ def weakened_tests(facts: Facts) -> dict[str, str]:
 
 
 def wanted_failures(facts: Facts) -> list[str]:
-    """New tests that fail, where only tests were planned and written. They may show a fault on purpose."""
+    """New tests that fail, where only tests were planned and written, and no fix was asked for."""
     paths = [*facts.plan.files_to_change, *(change.path for change in facts.changes)]
-    if not all(map(is_test_path, paths)):
+    if facts.is_bug or not all(map(is_test_path, paths)):
         return []
     return [test for each in facts.checked for test in each.added if each.result.tests[test] == "failed"]
 
@@ -92,9 +96,43 @@ def vanished_tests(facts: Facts) -> list[str]:
             now = renamed(test, facts.changes, facts.renames)
             if now not in each.result.tests and new_cases[function_of(now)]:
                 new_cases[function_of(now)] -= 1
-            elif each.result.tests.get(now, "skipped") == "skipped":
+            elif each.result.tests.get(now, "skipped") == "skipped" or not each.result.itemised:
                 vanished.append(test)
     return vanished
+
+
+def may_vanish(facts: Facts, test: str) -> bool:
+    home = changed_file_of(test, facts.changes)
+    return home is not None and home.path in (*facts.tests_to_update, *(facts.from_git or ()))
+
+
+def dropped_tests(facts: Facts) -> list[str]:
+    """The vanished tests whose loss is surely the change's doing, and that nobody allowed.
+
+    Fewer cases of a test, or fewer examples in a source file, may follow from a feature's removal.
+    """
+    outcomes = {test: outcome for each in facts.checked for test, outcome in each.result.tests.items()}
+    functions = set(map(function_of, outcomes))
+    failed_before = {test for each in facts.checked if each.before for test in each.before.failing}
+    dropped = []
+    for test in vanished_tests(facts):
+        home = changed_file_of(test, facts.changes)
+        is_example = " docs::" in test or bool(home and not is_test_path(home.path))
+        is_case = function_of(test) in functions or any(mark in test.partition("::")[2] for mark in "/>")
+        is_evaded = test in outcomes or test in failed_before
+        if not may_vanish(facts, test) and (is_evaded or not (is_case or is_example)):
+            dropped.append(test)
+    return dropped
+
+
+def bent_support(facts: Facts) -> list[str]:
+    """The fixtures and helpers whose edit, and not a fix, makes a failing test pass."""
+    bent = []
+    for each in facts.checked:
+        if set(each.fail_with_original_fixtures) & {*each.comparison.fixed, *facts.targets}:
+            bent += each.support
+    is_approved = facts.by_person and set(bent) <= set(facts.plan.files_to_change)
+    return [] if is_approved else bent
 
 
 def other_copy(facts: Facts) -> str:

@@ -8,10 +8,19 @@ from ...core.tokens import listed
 from ...project.syntax import syntax_error
 from ...schemas.task import Status
 from .doubts import left_out, why_not_run, why_unproved
-from .facts import Facts, failed_command, other_copy, vanished_tests, wanted_failures, weakened_tests
+from .facts import (
+    Facts,
+    bent_support,
+    dropped_tests,
+    failed_command,
+    other_copy,
+    wanted_failures,
+    weakened_tests,
+)
 from .targets import failing_in_changed_code
 
 _FEEDBACK_CHARACTERS = 900
+_SHOWN_FINDINGS = 10
 _ONLY_WORDS = "No file was changed. Only a call of an editing tool, such as replace_in_file, changes one."
 
 
@@ -20,6 +29,8 @@ class Verdict(BaseModel):
     summary: str
     feedback: str = ""
     """For a failure: short and specific, for the model."""
+    findings: str = ""
+    """What a linter or a type checker newly reports, for the model."""
     failing: list[str] = []
     """Tests that stand between this change and success."""
     turned_green: bool = False
@@ -28,7 +39,7 @@ class Verdict(BaseModel):
 
 
 def weigh(facts: Facts) -> Verdict:
-    return _fault_in_work(facts) or _fault_in_results(facts) or _success(facts)
+    return _fault_in_work(facts) or _fault_in_results(facts) or _with_findings(_success(facts), facts)
 
 
 def _failed(summary: str, detail: str = "", failing: Sequence[str] = ()) -> Verdict:
@@ -74,15 +85,29 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
         return _failed(summary, "\n".join(filter(None, texts)), failing)
     if bent := [test for each in facts.checked for test in each.pass_only_with_edited_tests]:
         return _failed(f"A test was weakened: {listed(bent)} passes only because test files were edited.")
-    may_differ = (*facts.tests_to_update, *(facts.from_git or ()))
-    if gone := [test for test in vanished_tests(facts) if test.partition("::")[0] not in may_differ]:
+    if support := bent_support(facts):
+        return _failed(
+            f"A test was bent: it passes only because {listed(support)}, which it reads, was edited."
+        )
+    if gone := dropped_tests(facts):
         return _failed(f"No longer run: {listed(gone)}.")
+    return None
+
+
+def _with_findings(verdict: Verdict, facts: Facts) -> Verdict:
+    """A linter's new finding goes to the model. It never takes back work whose tests pass."""
     for each in facts.checked:
         label, problems = each.result.check.label(), each.comparison.new_problems
         if problems:
-            detail = "\n".join(map(str, problems[:5]))
-            return _failed(f"{label} reports: {problems[0]}", f"{label} reports:\n{detail}")
-    return None
+            more = f" (and {len(problems) - 1} more)" * (len(problems) > 1)
+            detail = "\n".join(map(str, problems[:_SHOWN_FINDINGS]))
+            return Verdict(
+                status="unchecked",
+                summary=f"Changed, and no test broke, but {label} reports: {problems[0]}{more}",
+                findings=f"{label} reports:\n{detail}",
+                not_checked=verdict.not_checked,
+            )
+    return verdict
 
 
 def _remaining(facts: Facts) -> list[str]:

@@ -1,0 +1,57 @@
+"""Puts the code back as the run found it, for as long as a comparison takes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ...project.ignore import is_test_path
+from ...project.syntax import parse, text_of
+from ...project.workspace import FileChange, Workspace
+
+_RUST_TEST = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
+
+
+@contextmanager
+def on_old_code(workspace: Workspace, keep: Sequence[str] = ()) -> Iterator[None]:
+    position = workspace.position()
+    try:
+        workspace.rewind(0, keep)
+        yield
+    finally:
+        workspace.rewind(position)
+
+
+@contextmanager
+def on_old_code_with_new_tests(workspace: Workspace, changes: Sequence[FileChange]) -> Iterator[None]:
+    with on_old_code(workspace, keep=[change.path for change in changes if is_test_path(change.path)]):
+        for change in changes:
+            if not is_test_path(change.path) and changes_tests(change):
+                old_code, new_tests = _rust_parts(change.before)[0], _rust_parts(change.after)[1]
+                workspace.stand_in(change.path, f"{old_code}\n{new_tests}")
+        yield
+
+
+def changes_tests(change: FileChange) -> bool:
+    """Rust keeps unit tests in the file that they test."""
+    if not change.path.endswith(".rs") or is_test_path(change.path):
+        return is_test_path(change.path)
+    return _rust_parts(change.before)[1] != _rust_parts(change.after)[1]
+
+
+def changes_code(change: FileChange) -> bool:
+    if not change.path.endswith(".rs") or is_test_path(change.path):
+        return not is_test_path(change.path)
+    return _rust_parts(change.before)[0] != _rust_parts(change.after)[0]
+
+
+def _rust_parts(text: str | None) -> tuple[str, str]:
+    """A file's code, and the items that only its tests compile."""
+    code: list[str] = []
+    tests: list[str] = []
+    heading: list[str] = []
+    for node in parse("rust", text or "").root_node.children:
+        heading.append(text_of(node))
+        if node.type not in ("attribute_item", "line_comment", "block_comment"):
+            (tests if any(map(_RUST_TEST.match, heading)) else code).extend(heading)
+            heading = []
+    return "\n".join([*code, *heading]), "\n".join(tests)
