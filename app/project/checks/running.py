@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...core.errors import StorageError, ToolError
@@ -27,6 +28,7 @@ from .limits import Limits, first_run_limits, limits_after
 from .linters import lint_command, read_problems
 from .runners import runner_for
 from .runners.job import CannotRun, Job
+from .runners.scripts import run_steps, stage_of
 
 MAX_READ_BYTES = 64_000_000
 MAX_KEPT_OUTPUT = 4_000
@@ -148,8 +150,11 @@ def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
 
 
 def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckResult:
-    runner = runner_for(job)
     generous = replace(first_run_limits(job.settings), silence=None)
+    stage, run_step = stage_of(job), partial(_execute, job, limits=generous)
+    # The build comes first, since the runner's patterns may name the files that it writes.
+    ran = run_steps(job, stage.before, run_step) if stage else None
+    runner = runner_for(job)
     limits = replace(
         limits,
         seconds=limits.seconds + runner.build_seconds,
@@ -158,10 +163,13 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
     )
     with _leaving_no_litter(job.folder, runner.litter):
         command = runner.prepare(job)
-        ran = _execute(job, runner.build(job), generous) if runner.build else None
+        if ran is None and runner.build:
+            ran = run_step(runner.build(job))
         if ran is None or ran.exit_code == 0:
             ran = _execute(job, command, limits)
         report = runner.read(job, ran)
+        if stage and ran.exit_code == 0:
+            ran = run_steps(job, stage.after, run_step) or ran
     complaints = complaints_in(ran)
     is_excused = fails_as_before(job, report, complaints, baseline) and not ran.stopped
     if not is_excused:
