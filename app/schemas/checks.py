@@ -25,7 +25,7 @@ class Ran(TypedDict):
 class Check(BaseModel, frozen=True):
     kind: CheckKind
     command: str
-    """As shown to the user. Options that ask the runner for a report are added when it runs."""
+    """As shown to the user. When it runs, the runner is asked for a report, and lint steps are left out."""
     folder: str = "."
     trusted: bool = False
     """Given by the `test_command` setting, so nobody is asked about it."""

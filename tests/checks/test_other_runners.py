@@ -66,9 +66,11 @@ describe("add", () => {
     [
         pytest.param("jest", ["Expected: 5", "Received: -1"], marks=needs("jest")),
         pytest.param("vitest --globals", ["expected -1 to be 5"], marks=needs("vitest")),
+        pytest.param("cross-env NODE_ENV=test jest --watch", ["Received: -1"], marks=needs("jest")),
+        pytest.param("bun test", ["Expected: 5", "Received: -1"], marks=needs("bun")),
     ],
 )
-def test_jest_and_vitest(project, script, words):
+def test_jest_vitest_and_bun(project, script, words):
     tests = """const { add } = require("./sum.js");
 test("adds", () => expect(add(2, 3)).toBe(5));
 test("keeps zero", () => expect(add(0, 0)).toBe(0));
@@ -76,6 +78,19 @@ test("keeps zero", () => expect(add(0, 0)).toBe(0));
     files = {"package.json": json.dumps({"scripts": {"test": script}}), "sum.test.js": tests}
     words = [*words, "sum.test.js:2"]
     walk_through(project, files, "sum.js", "exports.add = %s;", JS_BODIES, words=words, only=["sum.test.js"])
+
+
+@needs("mocha")
+def test_mocha(project):
+    tests = """const assert = require("assert"), { add } = require("../sum.js");
+describe("add", () => {
+  it("adds", () => assert.strictEqual(add(2, 3), 5));
+  it("keeps zero", () => assert.strictEqual(add(0, 0), 0));
+});
+"""
+    files = {"package.json": '{"scripts": {"test": "mocha -R dot --bail"}}', "test/sum.js": tests}
+    words = ["test/sum.js::add > adds", "test/sum.js:3", "-1 !== 5"]
+    walk_through(project, files, "sum.js", "exports.add = %s;", JS_BODIES, words=words)
 
 
 @needs("tsc", "eslint")
@@ -129,6 +144,31 @@ fn keeps_zero() { assert_eq!(add(0, 0), 0); }
     )
 
 
+@needs("cargo")
+def test_a_rust_tests_id_names_its_file_and_tests_that_do_not_compile_are_an_error(project):
+    inline = "#[cfg(test)]\nmod tests { #[test] fn works() {} }\n"
+    root = project(
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["sum"]\nresolver = "2"\n',
+            "sum/Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n',
+            "sum/src/lib.rs": f"pub mod deep;\n{inline}",
+            "sum/src/deep/mod.rs": "pub mod add;",
+            "sum/src/deep/add.rs": f"/// ```\n/// assert!(true);\n/// ```\npub fn one() {{}}\n{inline}",
+            "sum/tests/outer.rs": "#[test] fn works() {}",
+        }
+    )
+    [check] = detect_checks(root)
+    assert sorted(run_check(check, root).passed) == [
+        "sum/src/deep/add.rs::deep::add::one (doctest)",
+        "sum/src/deep/add.rs::deep::add::tests::works",
+        "sum/src/lib.rs::tests::works",
+        "sum/tests/outer.rs::works",
+    ]
+    broken = run_check(check, project({"sum/tests/outer.rs": "use sum::two;\n#[test] fn works() { two() }"}))
+    assert (broken.tests, broken.could_not_run) == ({check.command: "error"}, "")
+    assert "sum/tests/outer.rs:1" in broken.failure_text()
+
+
 JAVA_TEST = """package p;
 import org.junit.jupiter.api.*;
 public class SumTest {
@@ -175,6 +215,11 @@ def test_java(project, build):
     # Offline, Maven says at once that a library is missing, with or without the sandbox.
     files = {**build, test: JAVA_TEST, ".mvn/maven.config": "--offline\n"}
     walk_through(project, files, "src/main/java/p/Sum.java", template, bodies, words=words, only=[test])
+    root = project({"src/main/java/p/Sum.java": template % bodies[1]})
+    [check] = detect_checks(root)
+    assert sorted(run_check(check, root).passed) == [f"{test}::adds", f"{test}::keepsZero"]
+    broken = run_check(check, project({test: JAVA_TEST.replace("Sum.add", "Sum.plus")}))
+    assert (broken.tests, broken.could_not_run) == ({check.command: "error"}, "")
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")

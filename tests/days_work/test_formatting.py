@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from app.core.config import load_settings
+from app.project.formatters import formatted, formatter_for
 from tests.support.files import write
 from tests.support.script import ACCEPT, DONE, plan, replace, shell
 
@@ -72,3 +74,36 @@ def test_what_the_run_has_committed_is_not_formatted_afterwards(project, model, 
     )
     done = session.send("change x and commit")
     assert (done.status, (project / "a.py").read_text()) == ("unchecked", "x=2\n")
+
+
+@pytest.mark.slow
+def test_a_project_that_lints_one_folder_and_formats_nothing_gets_just_that(project, model, session):
+    files = {"pyproject.toml": "[tool.ruff]\n", "Makefile": "lint:\n\truff check lib\n", "lib/b.py": ""}
+    write(project, files | {"test_a.py": "import a\ndef test_x(): assert a.x\n"})
+    assert edited(project, model, session, "x = 1\n", "x = 1", "import os\nx='a'") == "import os\nx='a'\n"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("rustfmt"), reason="needs rustfmt")
+def test_rustfmt_is_told_the_edition_that_the_crate_inherits(workspace):
+    crates = {
+        "Cargo.toml": '[workspace.package]\nedition = "2024"\n',
+        "a/Cargo.toml": "[package]\nedition.workspace = true\n",
+        "a/src/lib.rs": "",
+    }
+    write(workspace, crates)
+    text = "fn f(a: Option<bool>) { if let Some(b) = a && b {} }\n"
+    formatter = formatter_for(workspace, "a/src/lib.rs")
+    assert "        && b\n" in formatted(formatter, workspace, load_settings(workspace), "a/src/lib.rs", text)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("prettier"), reason="needs prettier")
+def test_prettier_has_the_projects_options_and_leaves_ignored_files_alone(workspace):
+    package = '{"scripts": {"format": "prettier --single-quote --write ."}}'
+    write(workspace, {"package.json": package, ".prettierignore": "src/b.js", "src/a.js": ""})
+    texts = [
+        formatted(formatter_for(workspace, path), workspace, load_settings(workspace), path, 'f( "a" )\n')
+        for path in ("src/a.js", "src/b.js")
+    ]
+    assert texts == ["f('a');\n", 'f( "a" )\n']

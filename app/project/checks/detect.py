@@ -1,206 +1,152 @@
 """Finding a project's checks from its files. Nothing is run."""
 
-import re
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from ...core.settings import Settings
-from ...schemas.checks import Check, CheckKind
-from ..ignore import is_test_path, walk
-from ..shell import system
-from ..shell.environment import find_program, project_environment, up_to
-from .projects import package_scripts, python_settings, read_text
+from ...schemas.checks import Check
+from ..ignore import is_test_path
+from ..shell.environment import project_environment, up_to
+from . import suites
+from .folders import Folder, Found
+from .lint_checks import chained_linter, lint_script, lint_task, linters, uses_in
+from .recipes.chains import read_chain
+from .recipes.makefiles import JUSTFILES, MAKEFILES, make_rules
+from .recipes.steps import Step
+from .recipes.tasks import steps_of
+from .recipes.tools import Use
 
-MAX_FILES = 50_000
 MAX_PROJECTS = 12
 """Folders of a monorepo that are checked when no path says which one matters."""
-_PYTHON_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
-_NODE_TEST = re.compile(r"(^|/)(test/.*|test-[^/]*|([^/]*[._-])?test)\.[cm]?js$")
 
-Found = Iterator[tuple[CheckKind, str]]
-
-
-@dataclass
-class _Folder:
-    root: Path
-    path: Path
-
-    @cached_property
-    def name(self) -> str:
-        return self.path.relative_to(self.root).as_posix()
-
-    @cached_property
-    def files(self) -> list[str]:
-        prefix = "" if self.name == "." else f"{self.name}/"
-        return [path.removeprefix(prefix) for path in islice(walk(self.root, self.name), MAX_FILES)]
-
-    def has(self, *patterns: str) -> bool:
-        return any(any(self.path.glob(pattern)) for pattern in patterns)
-
-    def can_run(self, program: str) -> bool:
-        return find_program(program, self.root, self.path) is not None
-
-
-def _python(folder: _Folder) -> Found:
-    settings = python_settings(folder.path)
-    tests = [path for path in folder.files if _PYTHON_TEST.search(path)]
-    if tests or folder.has("pytest.ini") or re.search(r"\[(tool[.:])?pytest", settings):
-        yield "test", _python_tests(folder, tests, settings)
-    if (folder.has("ruff.toml", ".ruff.toml") or "[tool.ruff" in settings) and folder.can_run("ruff"):
-        yield "lint", "ruff check ."
-    typing = settings + read_text(folder.path / "mypy.ini") + read_text(folder.path / ".mypy.ini")
-    if re.search(r"\[(tool\.)?mypy\]", typing) and folder.can_run("mypy"):
-        names_files = re.search(r"mypy\]\n((?!\[).*\n)*?(files|packages|modules) *=", typing)
-        yield "type", "mypy" if names_files else "mypy ."
-
-
-def _python_tests(folder: _Folder, tests: list[str], settings: str) -> str:
-    environment = project_environment(folder.root, folder.path)
-    prefix = ""
-    for lock, manager in (("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")):
-        if environment is None and folder.has(lock) and folder.can_run(manager):
-            prefix = f"{manager} run "
-    sources = [read_text(folder.path / path) for path in tests[:50]]
-    needs_pytest = "pytest" in settings or folder.has("pytest.ini", "conftest.py", "*/conftest.py")
-    needs_pytest |= any(re.search(r"(?m)^(async )?def test|^(import|from) pytest", text) for text in sources)
-    if not needs_pytest and folder.has("manage.py"):
-        return f"{prefix}python manage.py test"
-    if needs_pytest or not any("unittest" in text for text in sources):
-        return f"{prefix}python -m pytest"
-    top = PurePosixPath(min(tests, key=lambda path: path.count("/"))).parts[:-1]
-    # Discovery enters only packages.
-    start = f" discover -s {system.join(top[:1])}" if top and not folder.has(f"{top[0]}/__init__.py") else ""
-    return f"{prefix}python -m unittest{start}"
-
-
-def _node(folder: _Folder) -> Found:
-    script = package_scripts(folder.path).get("test", "")
-    if script.strip() and "no test specified" not in script:
-        yield "test", f"{_package_manager(folder)} test"
-    elif folder.has("vitest.config.*", "jest.config.*"):
-        yield "test", "vitest run" if folder.has("vitest.config.*") else "jest"
-    elif any(
-        "node:test" in read_text(folder.path / path) for path in filter(_NODE_TEST.search, folder.files)
-    ):
-        yield "test", "node --test"
-    if folder.has("eslint.config.*", ".eslintrc*") and folder.can_run("eslint"):
-        yield "lint", "eslint ."
-    if folder.has("tsconfig.json") and folder.can_run("tsc"):
-        # A configuration that only refers to others checks nothing by itself.
-        is_solution = re.search(r'"files"\s*:\s*\[\s*\]', read_text(folder.path / "tsconfig.json"))
-        parts = sorted(folder.path.glob("tsconfig.*.json")) if is_solution else []
-        for options in [["-p", part.name] for part in parts] or [[]]:
-            yield "type", system.join(["tsc", "--noEmit", *options])
-
-
-def _package_manager(folder: _Folder) -> str:
-    for lock, manager in (("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn")):
-        locked = any((place / lock).exists() for place in up_to(folder.root, folder.path))
-        if locked and folder.can_run(manager):
-            return manager
-    return "npm"
-
-
-def _go(folder: _Folder) -> Found:
-    if folder.has("go.mod"):
-        yield "test", "go test ./..."
-        yield "lint", "go vet ./..."
-
-
-def _rust(folder: _Folder) -> Found:
-    if folder.has("Cargo.toml"):
-        is_workspace = "[workspace]" in read_text(folder.path / "Cargo.toml")
-        yield "test", "cargo test --workspace" if is_workspace else "cargo test"
-
-
-def _java(folder: _Folder) -> Found:
-    if folder.has("pom.xml"):
-        yield "test", f"{system.project_script('mvnw') if folder.has('mvnw') else 'mvn'} test"
-    elif folder.has("build.gradle*", "settings.gradle*"):
-        yield "test", f"{system.project_script('gradlew') if folder.has('gradlew') else 'gradle'} test"
-
-
-def _make(folder: _Folder) -> Found:
-    text = "\n".join(read_text(folder.path / name) for name in ("GNUmakefile", "Makefile", "makefile"))
-    targets = {name for line in re.findall(r"(?m)^([\w -]+):(?!:?=)", text) for name in line.split()}
-    if target := next((name for name in ("test", "tests", "check") if name in targets), None):
-        yield "test", f"make {target}"
-    if "lint" in targets:
-        yield "lint", "make lint"
+FolderAt = Callable[[Path], Folder]
+"""Gives the same `Folder` for the same path, so that its files are read once."""
 
 
 @dataclass(frozen=True)
 class _Language:
-    find: Callable[[_Folder], Found]
+    name: str
+    tests: Callable[[Folder], str | None]
     markers: str
     """The names of the files that make a folder a project."""
     suffixes: str
 
-    def project(self, root: Path, folder: Path) -> list[Check]:
+    def project(self, start: Folder, folder_at: FolderAt) -> list[Check]:
         """The nearest project's checks. The kinds that it lacks come from the projects around it."""
         checks: list[Check] = []
-        for place in up_to(root, folder):
-            if place == root or self.is_project(place):
-                if self.find is _java and place != root and self.is_project(place.parent):
+        for place in up_to(start.root, start.path):
+            if place == start.root or self.is_project(place):
+                if self.name == "java" and place != start.root and self.is_project(place.parent):
                     continue  # A module builds only together with its siblings.
-                here, known = _Folder(root, place), {check.kind for check in checks}
+                here, known = folder_at(place), {check.kind for check in checks}
                 checks += [
                     Check(kind=kind, command=command, folder=here.name)
-                    for kind, command in self.find(here)
+                    for kind, command in self._find(here)
                     if kind not in known
                 ]
         return checks
+
+    def _find(self, folder: Folder) -> Found:
+        if command := self.tests(folder):
+            yield "test", command
+        yield from linters(folder, self.name)
+        if self.name == "node":
+            yield from lint_script(folder, suites.package_manager(folder))
+        if self.name == "make" and "lint" in make_rules(folder.path).by_name:
+            yield from lint_task(folder, "make lint")
 
     def is_project(self, folder: Path) -> bool:
         return any((folder / name).is_file() for name in self.markers.split())
 
 
+_PYTHON_MARKERS = "pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py requirements.txt"
+_JAVA_MARKERS = "pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts"
 _LANGUAGES = (
+    _Language("python", suites.python_tests, _PYTHON_MARKERS, ".py .pyi"),
     _Language(
-        _python, "pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py requirements.txt", ".py .pyi"
+        "node", suites.node_tests, "package.json", ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte"
     ),
-    _Language(_node, "package.json", ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte"),
-    _Language(_go, "go.mod", ".go"),
-    _Language(_rust, "Cargo.toml", ".rs"),
-    _Language(
-        _java, "pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts", ".java .kt"
-    ),
+    _Language("go", suites.go_tests, "go.mod", ".go"),
+    _Language("rust", suites.rust_tests, "Cargo.toml", ".rs"),
+    _Language("java", suites.java_tests, _JAVA_MARKERS, ".java .kt"),
 )
-_MAKE = _Language(_make, "GNUmakefile Makefile makefile", "")
+_MAKE = _Language("make", suites.task_command, " ".join(MAKEFILES + JUSTFILES), "")
 
 
 def detect_checks(root: Path, settings: Settings, paths: Iterable[str] = ()) -> list[Check]:
     """The checks of the projects that hold `paths`, or of the whole workspace. Tests come first."""
-    places = {((root / path).parent, PurePosixPath(path).suffix) for path in paths}
-    found = [check for folder, suffix in sorted(places) for check in _checks_for(root, folder, suffix)]
+    folder_at = cache(partial(Folder, root))
+    places = sorted({((root / path).parent, PurePosixPath(path).suffix) for path in paths})
+    found = [
+        check for folder, suffix in places for check in _checks_for(folder_at(folder), suffix, folder_at)
+    ]
     if not places:
-        found = _checks_for(root, root, "")
+        found = _checks_for(folder_at(root), "", folder_at)
         if not any(check.kind == "test" and not _covers_projects(root, check) for check in found):
-            found = subproject_checks(root) or found
+            found = _subproject_checks(root, folder_at) or found
     if command := settings.test_command:
         others = [check for check in found if check.kind != "test"]
         found = [Check(kind="test", command=command, trusted=True), *others]
-    return sorted(dict.fromkeys(found), key=lambda check: check.kind != "test")
+    return _each_once(root, found)
 
 
-def _checks_for(root: Path, folder: Path, suffix: str) -> list[Check]:
+def _checks_for(folder: Folder, suffix: str, folder_at: FolderAt) -> list[Check]:
     own = [language for language in _LANGUAGES if suffix in language.suffixes.split()]
-    checks = [check for language in own for check in language.project(root, folder)]
+    checks = [check for language in own for check in language.project(folder, folder_at)]
     if not any(check.kind == "test" for check in checks):
         # Such as a template, a data file, or C code that is tested from another language.
         others = [
             check
             for language in _LANGUAGES
             if language not in own
-            for check in language.project(root, folder)
+            for check in language.project(folder, folder_at)
         ]
         depth = max((len(Path(check.folder).parts) for check in others), default=0)
         checks += [check for check in others if len(Path(check.folder).parts) == depth]
     kinds = {check.kind for check in checks}
-    return checks + [check for check in _MAKE.project(root, folder) if check.kind not in kinds]
+    return checks + [check for check in _MAKE.project(folder, folder_at) if check.kind not in kinds]
+
+
+def _each_once(root: Path, found: list[Check]) -> list[Check]:
+    """Test commands are taken apart, and a tool that they run is not run again."""
+    tests = [check for check in dict.fromkeys(found) if check.kind == "test"]
+    checks = [part for check in tests for part in _parts(root, check)]
+    in_tests = [step for check in tests for step in _steps(root, check)]
+    in_use: list[Use] = list(uses_in(each for step in in_tests for each in (step, *step.inside)))
+    for check in found:
+        steps = _steps(root, check) if check.kind != "test" else []
+        uses = list(uses_in(steps))
+        is_chained = {step.command() for step in steps} <= {step.command() for step in in_tests}
+        if (uses or not is_chained) and not any(use.overlaps(other) for use in uses for other in in_use):
+            checks.append(check)
+            in_use += uses
+    return sorted(dict.fromkeys(checks), key=lambda check: check.kind != "test")
+
+
+def _steps(root: Path, check: Check) -> list[Step]:
+    return steps_of(check.command, Step(root / check.folder))
+
+
+def _parts(root: Path, check: Check) -> Iterator[Check]:
+    """A check for each test runner and each linter in a test command."""
+
+    def part(step: Step, **changes: str) -> Check:
+        return check.model_copy(update={"folder": step.folder.relative_to(root).as_posix(), **changes})
+
+    chain = read_chain(check.command, root / check.folder)
+    if not chain.is_divisible(root):
+        yield check
+        return
+    if len(chain.stages) == 1 and chain.stages[0].tests.folder == root / check.folder:
+        yield check
+    else:
+        yield from (part(stage.tests, command=stage.line()) for stage in chain.stages)
+    for step in chain.linters:
+        if linter := chained_linter(step, root):
+            yield part(step, kind=linter[0], command=linter[1])
 
 
 def _covers_projects(root: Path, check: Check) -> bool:
@@ -215,9 +161,8 @@ def _covers_projects(root: Path, check: Check) -> bool:
 def pinned(root: Path, check: Check) -> Check:
     """With its present virtual environment, so that one which a command makes does not take its place."""
     environment = project_environment(root, root / check.folder)
-    return check.model_copy(
-        update={"environment": environment.relative_to(root).as_posix() if environment else ""}
-    )
+    place = Path(os.path.relpath(environment, root)).as_posix() if environment else ""
+    return check.model_copy(update={"environment": place})
 
 
 def is_project(folder: Path) -> bool:
@@ -225,12 +170,16 @@ def is_project(folder: Path) -> bool:
 
 
 def subproject_checks(root: Path) -> list[Check]:
+    return _each_once(root, _subproject_checks(root, cache(partial(Folder, root))))
+
+
+def _subproject_checks(root: Path, folder_at: FolderAt) -> list[Check]:
     checks: dict[Check, None] = {}
-    for path in _Folder(root, root).files:
+    for path in folder_at(root).files:
         folder, _, name = path.rpartition("/")
         for language in _LANGUAGES:
             if folder and name in language.markers.split() and not is_test_path(path):
-                checks |= dict.fromkeys(language.project(root, root / folder))
+                checks |= dict.fromkeys(language.project(folder_at(root / folder), folder_at))
         if len({check.folder for check in checks}) >= MAX_PROJECTS:
             break
     return list(checks)

@@ -25,10 +25,14 @@ def tests_elsewhere(root: Path, ran: Sequence[Check]) -> list[str]:
 
 def _is_apart(check: Check, ran: Sequence[Check]) -> bool:
     """A runner reaches the projects below its folder, but for Go's, which stops at each module."""
-    reaching = [each.folder for each in ran if each.command.split()[0] == check.command.split()[0]]
+    reaching = [each.folder for each in ran if _program(each) == _program(check)]
     if check.command.startswith("go "):
         return check.kind == "test" and check.folder not in reaching
     return check.kind == "test" and not any(Path(check.folder).is_relative_to(each) for each in reaching)
+
+
+def _program(check: Check) -> str:
+    return next((word for word in check.command.split() if "=" not in word), "")
 
 
 def _outer_folders(root: Path) -> list[Path]:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ...schemas.checks import Check
 from ..ignore import is_test_path
+from .recipes.chains import read_chain
+from .recipes.tools import runner_name
 
 _PLAIN_OPTION = re.compile(r"--|-[qvxs]+|--(verbose|quiet|exitfirst|no-header|tb=\w+|maxfail=\d+)")
 """Options that only change how much is run or printed."""
@@ -24,10 +26,15 @@ def runs_tests_of(check: Check, words: Sequence[str], root: Path) -> bool:
     if check.kind != "test" or check.folder != ".":
         return False
     try:
-        own = _without_python(shlex.split(check.command))
+        commands = [shlex.split(check.command)]
     except ValueError:
         return False
-    given = _without_python(words)
+    runners = [stage.tests for stage in read_chain(check.command, root).stages if stage.tests.folder == root]
+    commands += [[*step.launcher, *step.words] for step in runners if runner_name(step)]
+    return any(_narrows(_without_python(own), _without_python(words), root) for own in commands)
+
+
+def _narrows(own: list[str], given: list[str], root: Path) -> bool:
     runner = [word for word in own if not (_PLAIN_OPTION.fullmatch(word) or _place(word, root))]
     name = next((name for name in _NAME_FILTERS if f" {' '.join(runner)}".endswith(f" {name}")), None)
     if name is None or given[: len(runner)] != runner:

@@ -2,11 +2,10 @@
 
 import fnmatch
 import re
-import tomllib
 from collections.abc import Callable
-from typing import Any
 
 from .projects import json_object
+from .recipes.documents import table, toml
 
 
 def _whole(text: str) -> object:
@@ -17,24 +16,13 @@ def _matches(pattern: str) -> Callable[[str], object]:
     return lambda text: ["".join(match[0].split()) for match in re.finditer(pattern, text)]
 
 
-def _toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return {}
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def _pyproject(text: str) -> object:
-    return _table(_toml(text).get("tool")).get("pytest")
+    return table(toml(text), "tool").get("pytest")
 
 
 def _package(text: str) -> object:
     package = json_object(text)
-    scripts = _table(package.get("scripts"))
+    scripts = table(package, "scripts")
     tests = {
         name: line
         for name, line in scripts.items()
@@ -65,6 +53,8 @@ _READERS: dict[str, Callable[[str], object]] = {
     "pytest.ini .pytest.ini pytest.toml .pytest.toml": _whole,
     "sitecustomize.py usercustomize.py pytest.py unittest.py": _whole,
     "jest.config.* jest.setup.* vitest.config.* vitest.setup.* setupTests.* .mocharc.* .rspec": _whole,
+    "bunfig.toml": _matches(r"(?m)^\[test\].*(\n(?!\[).*)*"),
+    "justfile Justfile .justfile": _matches(r"(?m)^@?(tests?|check)\b.*:.*(\n[ \t].*)*"),
     "junit-platform.properties maven.config phpunit.xml*": _whole,
     "pyproject.toml": _pyproject,
     "setup.cfg tox.ini": _matches(r"(?m)^\[(tool:pytest|pytest|testenv.*)\].*(\n(?!\[).*)*"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.config import VARIABLES
 from ...core.errors import StorageError
-from ...core.paths import cache_dir, system_cache_dir, workspace_state_dir
+from ...core.paths import cache_dir, holds_home, system_cache_dir, workspace_state_dir
 from ...core.secret_settings import is_plain, is_secret_name, secrets_of_variable
 from . import system
 
@@ -39,6 +39,14 @@ _NO_GIT_GC = "'gc.auto=0' 'maintenance.auto=false'"
 """Git's own tidying would be killed halfway, and what it had removed would be put back."""
 _LOGIN = re.compile(r"://[^\s/:@]*:[^\s/]*@")
 _CLOCK_SLACK_SECONDS = 2
+_WORKSPACE_MARKS = {
+    "pnpm-workspace.yaml": b"",
+    "go.work": b"",
+    "package.json": b'"workspaces"',
+    "pyproject.toml": b"[tool.uv.workspace]",
+    "Cargo.toml": b"[workspace]",
+}
+"""A file that holds this text makes its folder the top of several packages."""
 
 
 def command_environment(root: Path, folder: Path, pinned: str | None = None) -> dict[str, str]:
@@ -49,7 +57,7 @@ def command_environment(root: Path, folder: Path, pinned: str | None = None) -> 
     }
     if _is_ours(variables.get("VIRTUAL_ENV", "")):
         del variables["VIRTUAL_ENV"]
-    first = [place / "node_modules" / ".bin" for place in up_to(root, folder)]
+    first = [place / "node_modules" / ".bin" for place in places_around(root, folder)]
     if environment := project_environment(root, folder, pinned):
         variables["VIRTUAL_ENV"] = str(environment)
         variables.pop("PYTHONHOME", None)
@@ -88,6 +96,45 @@ def find_program(name: str, root: Path, folder: Path) -> str | None:
     return shutil.which(name, path=command_environment(root, folder)["PATH"])
 
 
+def has_program(name: str, root: Path, folder: Path) -> bool:
+    """Also as a path from `folder`, or as a package that only Yarn can start."""
+    if yarn_launcher(root, folder):
+        package = {"tsc": "typescript", "biome": "@biomejs/biome"}.get(name, name)
+        places = places_around(root, folder)
+        if any(_holds(place / "package.json", f'"{package}"'.encode()) for place in places):
+            return True
+    return find_program(str(folder / name) if "/" in name else name, root, folder) is not None
+
+
+def yarn_launcher(root: Path, folder: Path) -> tuple[str, ...]:
+    """With Plug'n'Play there is no `node_modules`, and only Yarn finds the packages."""
+    is_pnp = any((place / ".pnp.cjs").exists() for place in places_around(root, folder))
+    return ("yarn", "exec") if is_pnp else ()
+
+
+def places_around(root: Path, folder: Path) -> list[Path]:
+    """`folder` and its parents, up to the top of the repository or else of the package workspace."""
+    return up_to(outer_top(root), folder)
+
+
+def outer_top(root: Path) -> Path:
+    places = [place for place in (root, *root.parents) if not holds_home(place)]
+    for place in places:
+        if os.path.lexists(place / ".git"):
+            return place
+    for place in places:
+        if any(_holds(place / name, text) for name, text in _WORKSPACE_MARKS.items()):
+            return place
+    return root
+
+
+def _holds(file: Path, text: bytes) -> bool:
+    try:
+        return file.is_file() and text in file.read_bytes()
+    except OSError:
+        return False
+
+
 def up_to(root: Path, folder: Path) -> list[Path]:
     """`folder` and its parents inside the workspace, nearest first."""
     return [place for place in (folder, *folder.parents) if place.is_relative_to(root)]
@@ -96,12 +143,14 @@ def up_to(root: Path, folder: Path) -> list[Path]:
 def project_environment(root: Path, folder: Path, pinned: str | None = None) -> Path | None:
     """The nearest virtual environment of any name; one of the usual names wins. `pinned` is a check's own."""
     if pinned is not None:
-        return root / pinned if pinned else None
-    for place in up_to(root, folder):
+        return Path(os.path.normpath(root / pinned)) if pinned else None
+    for place in places_around(root, folder):
         with suppress(OSError):
             for child in (place / ".venv", place / "venv", *sorted(place.iterdir())):
                 if os.path.isfile(child / "pyvenv.cfg") and system.interpreter(child).exists():  # noqa: PTH113
                     return child
+        if os.path.lexists(place / "uv.lock"):
+            break  # An environment further up is another project's.
     return None
 
 

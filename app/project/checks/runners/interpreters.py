@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ....core.scope import notify
 from ...shell import system
-from ...shell.environment import command_environment, project_environment
+from ...shell.environment import command_environment, places_around, project_environment
 from .job import CannotRun, Job
+from .uv import locked_environment
 
 # The current folder leaves the path first, so that none of the project's code is run.
 _QUESTION = (
@@ -23,10 +24,10 @@ _found: dict[tuple[str, Path, str], str] = {}
 def choose_python(job: Job, module: str) -> tuple[str, bool]:
     """An interpreter that has `module`, and whether it is that of the project's own environment."""
     root, folder = job.root, job.folder
-    if environment := project_environment(root, folder, job.check.environment):
+    if environment := project_environment(root, folder, job.check.environment) or _from_lock(job):
         python = str(system.interpreter(environment))
         if _ask(python, job, module) is None:
-            place = environment.relative_to(root).as_posix()
+            place = Path(os.path.relpath(environment, root)).as_posix()
             raise CannotRun(f"{module} is not installed in the project's environment, {place}")
         return python, True
     for candidate in _on_path(job):
@@ -36,6 +37,15 @@ def choose_python(job: Job, module: str) -> tuple[str, bool]:
         raise CannotRun(f"no Python on PATH has {module}; install it, or give the project an environment")
     notify(f"No Python on PATH has {module}, so the tests run with Mini Cursor's own.", once=True)
     return sys.executable, False
+
+
+def _from_lock(job: Job) -> Path | None:
+    """A uv project's tests never run in the system's Python. An activated environment will do."""
+    top = next((each for each in places_around(job.root, job.folder) if (each / "uv.lock").is_file()), None)
+    variables = command_environment(job.root, job.folder, job.check.environment)
+    if top is None or "VIRTUAL_ENV" in variables:
+        return None
+    return locked_environment(job, top)
 
 
 def _on_path(job: Job) -> Iterator[str]:

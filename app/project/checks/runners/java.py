@@ -63,8 +63,16 @@ def _read(job: Job, result: CommandResult) -> Report:
     return report
 
 
+def _id(job: Job, owner: str, name: str) -> str:
+    """The test's file where it can be found, or else its class. A nested class goes before the name."""
+    outer, *nested = owner.split("$")
+    files = (job.locator.find(outer.replace(".", "/") + suffix) for suffix in (".java", ".kt"))
+    file = next(filter(None, files), None)
+    return f"{file}::{'.'.join([*nested, name])}" if file else f"{owner}::{name}"
+
+
 def _add_case(job: Job, report: Report, case: ElementTree.Element) -> None:
-    test = report.unique(f"{case.get('classname')}::{case.get('name')}")
+    test = report.unique(_id(job, case.get("classname", ""), case.get("name", "")))
     failure = next((child for child in case if child.tag in ("failure", "error")), None)
     if failure is None:
         report.add(test, "passed" if case.find("skipped") is None else "skipped")

@@ -1,17 +1,18 @@
 """`cargo test`. Stable Rust has no machine-readable report, so its line for each test is read."""
 
-import os
 import re
+from pathlib import Path
 
+from ....core.storage import read_records
 from ....schemas.checks import Outcome
 from ...shell import CommandResult, system
 from ...shell.environment import private_cache, up_to
+from ..projects import read_text
 from .job import Job, Report, Runner, ending
 
+_BUILT = "built.jsonl"
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-_TARGET = re.compile(
-    r"(?m)^ +(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+(?:\.exe)?\)|Doc-tests (\S+))$"
-)
+_TARGET = re.compile(r"(?m)^ +(?:Running (?:unittests )?(\S+) \((.*)\)|Doc-tests (\S+))$")
 _RESULT = re.compile(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored|)")
 _PRINTED = re.compile(r"(?ms)^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:)")
 
@@ -28,13 +29,23 @@ def _cargo_words(job: Job) -> tuple[list[str], list[str]]:
 
 def _build(job: Job) -> str:
     ours, _ = _cargo_words(job)
-    return system.join([*(word for word in ours if word != "--doc"), "--no-run"])
+    words = [
+        *(word for word in ours if word != "--doc"),
+        "--no-run",
+        "--message-format=json-render-diagnostics",
+    ]
+    return f"{system.join(words)} > {system.join([str(job.scratch / _BUILT)])}"
 
 
-def _prepare(job: Job) -> str:
+def choose_target_folder(job: Job) -> None:
+    """A project that has never been built is not given a `target` folder."""
     built_before = any((place / "target").is_dir() for place in up_to(job.root, job.folder))
     if not built_before and "CARGO_TARGET_DIR" not in job.variables:
         job.variables["CARGO_TARGET_DIR"] = str(private_cache(job.root) / "cargo")
+
+
+def _prepare(job: Job) -> str:
+    choose_target_folder(job)
     job.variables["RUST_BACKTRACE"] = "1"
     ours, theirs = _cargo_words(job)
     return system.join([*ours, "--no-fail-fast", "--", *theirs])
@@ -43,8 +54,10 @@ def _prepare(job: Job) -> str:
 def _read(job: Job, result: CommandResult) -> Report:
     report = Report()
     targets = list(_TARGET.finditer(result.output))
+    sources = _sources(job)
     for target, following in zip(targets, [*targets[1:], None], strict=False):
-        name = f"{target[2]} {target[1]}".replace(os.sep, "/") if target[1] else f"{target[3]} docs"
+        source = sources.get(Path(target[2]).name, target[1]) if target[1] else ""
+        name = job.locator.relative(source) if source else f"{target[3]} docs"
         _read_target(job, report, name, result.output[target.end() : following and following.start()], result)
     if not targets and (
         errors := re.findall(r"(?ms)^error(?!: could not compile)[\[:].*?(?:\n\n|\Z)", result.output)
@@ -53,11 +66,32 @@ def _read(job: Job, result: CommandResult) -> Report:
     return report
 
 
+def _sources(job: Job) -> dict[str, str]:
+    """The top source file of each test program. Cargo prints it without the folder of its package."""
+    built = [record for record in read_records(job.scratch / _BUILT) if record.get("executable")]
+    return {Path(record["executable"]).name: record["target"]["src_path"] for record in built}
+
+
+def _id(job: Job, target: str, name: str) -> str:
+    """The file that holds the test, then the test's name."""
+    # The name of a documentation test holds its line, which any edit above it moves.
+    if doctest := re.fullmatch(r"(.+?) - (.*?) ?\(line \d+\).*", name):
+        return f"{job.locator.find(doctest[1]) or doctest[1]}::{doctest[2] or 'crate'} (doctest)"
+    file = job.root / target
+    folder = file.parent
+    for module in name.split("::")[:-1]:
+        candidates = (folder / f"{module}.rs", folder / module / "mod.rs")
+        is_inline = re.search(rf"\bmod {re.escape(module)}\s*\{{", read_text(file))
+        if not is_inline:
+            file = next(filter(Path.is_file, candidates), file)
+        folder /= module
+    return f"{job.locator.relative(str(file))}::{name}"
+
+
 def _read_target(job: Job, report: Report, target: str, text: str, result: CommandResult) -> None:
     printed = dict(_PRINTED.findall(text))
     for name, word in _RESULT.findall(text):
-        # The name of a documentation test holds its line, which any edit above it moves.
-        test = report.unique(f"{target}::{re.sub(r' [(]line [0-9]+[)]', '', name)}")
+        test = report.unique(_id(job, target, name))
         if word:
             message, _, stack = printed.get(name, "").partition("stack backtrace:")
             message = re.sub(r"thread '.*' (\(\d+\) )?panicked at .*", "", message)
@@ -66,7 +100,7 @@ def _read_target(job: Job, report: Report, target: str, text: str, result: Comma
             report.add(test, "failed", ending(result))
     if "test result:" not in text and re.search(r"(?m)^running \d+ test", text):
         slow = re.findall(r"(?m)^test (\S+) has been running for", text)
-        for test in [f"{target}::{name}" for name in slow] or [target]:
+        for test in [_id(job, target, name) for name in slow] or [target]:
             report.add(test, "failed", ending(result))
 
 

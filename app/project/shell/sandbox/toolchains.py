@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ..environment import outer_top
+
 _TOOL_VARIABLE = re.compile(r"(?!XDG_)(.*(HOME|ROOT|PREFIX|PATH|MODCACHE)|VIRTUAL_ENV)")
 _MAX_LINKS = 10
 
@@ -40,7 +42,7 @@ def _named_paths(command: str, root: Path, variables: Mapping[str, str]) -> Iter
             yield from map(Path, value.split(os.pathsep))
     for quoted, word in re.findall(r"""["'](/[^"']+)["']|([^\s"';|&=()<>]+)""", command)[:200]:
         yield Path(quoted or (word if "/" in word else shutil.which(word, path=variables["PATH"]) or ""))
-    yield root / "node_modules"
+    yield from (root / "node_modules", outer_top(root))
     if environment := variables.get("VIRTUAL_ENV"):
         yield from _linked_packages(Path(environment))
     yield from _repository(root)
