@@ -143,6 +143,21 @@ def test_a_start_inside_one_package_of_a_node_workspace(workspace, version, file
     assert result.passed == ["a.test.js::works"], result.output
 
 
+@needs("vitest")
+def test_vitest_loads_its_settings_when_the_packages_lie_above_the_start(workspace):
+    files = {
+        "package.json": package(workspaces=["app"]),
+        "node_modules/.keep": "",
+        "app/package.json": package({"test": "vitest"}),
+        "app/vitest.config.mjs": "export default { test: { globals: true } };",
+        "app/a.test.js": 'test("works", () => {});',
+    }
+    write(workspace, files)
+    [result] = results(workspace / "app")
+    assert result.passed == ["a.test.js::works"], result.output
+    assert not (workspace / "app/node_modules").exists()
+
+
 @pytest.fixture
 def uv_workspace(workspace, tmp_path, monkeypatch):
     """Its member `app` needs a wheel that only uv's cache and the workspace's environment hold."""

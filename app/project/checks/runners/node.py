@@ -7,7 +7,7 @@ from ....core.storage import read_records
 from ....schemas.checks import Outcome
 from ...shell import CommandResult
 from ...shell.capture import without_escapes
-from ...shell.environment import private_cache
+from ...shell.environment import outer_top, private_cache
 from ..projects import read_json
 from .job import Job, Report, Runner, ending
 
@@ -105,6 +105,11 @@ def _prepare_vitest(job: Job) -> str:
     chosen = [] if job.names_paths(2) else job.select()
     # Under CI, Vitest neither watches nor writes new snapshots.
     job.variables["CI"] = "true"
+    # Vite writes to the nearest such folder, and one above the workspace is read-only.
+    (job.folder / "node_modules").mkdir(exist_ok=True)
+    if outer_top(job.root) != job.root:
+        # Vitest must store a token, there or at the top of the package workspace.
+        job.variables["XDG_DATA_HOME"] = str(job.scratch)
     report = f"--outputFile.json={job.scratch / 'report.json'}"
     return job.command(*chosen, "--run", "--no-cache", "--reporter=default", "--reporter=json", report)
 
@@ -133,4 +138,4 @@ def _jest_message(job: Job, text: str) -> str:
 
 NODE_TEST = Runner(_prepare_node, _read_node)
 JEST = Runner(_prepare_jest, _read_jest, litter=_LITTER)
-VITEST = Runner(_prepare_vitest, _read_jest, litter=_LITTER)
+VITEST = Runner(_prepare_vitest, _read_jest, litter=(*_LITTER, "node_modules"))
