@@ -30,6 +30,8 @@ class Checked(BaseModel):
 
     result: CheckResult
     comparison: Comparison
+    before: CheckResult | None = None
+    """The run on the old code, if it had to be made after the work."""
     added: list[str] = []
     """Tests that were not there before."""
     proving: list[str] = []
@@ -83,7 +85,10 @@ def check_after(
 ) -> Checked:
     """`whole` runs every test of a slow suite."""
     root, changes = workspace.root, workspace.changes()
-    only = []
+    only, late = [], None
+    if before is None and check.kind == "test":
+        with _on_old_code(workspace):
+            before = late = first_run(root, settings, check, [each.path for each in changes])
     if before and before.partial and not whole:
         only = list(dict.fromkeys([*before.only, *related_tests(root, [each.path for each in changes])]))
     baseline = before if before and before.only == only else None
@@ -96,12 +101,13 @@ def check_after(
         with _on_old_code(workspace):
             old = run()
         before = None if old.could_not_run else old
+        late = late if check.kind == "test" else before
         if before and after.failing == [check.command]:
             after = run(baseline=before, changed=changed, is_patient=True)
     if after.reached is False and not can_be_watched(changes):
         after.reached = None
     before = before or CheckResult(check=check, ok=True)
-    checked = Checked(result=after, comparison=confirm(before, after, root, settings))
+    checked = Checked(result=after, comparison=confirm(before, after, root, settings), before=late)
     checked.added = [test for test in after.tests if test not in before.tests] if baseline else []
     _try_on_old_code(workspace, settings, checked, before)
     return checked
