@@ -87,11 +87,14 @@ class CheckRun(BaseModel):
     type: Literal["check"] = "check"
     command: str
     stage: str
-    """When it ran: `before` the change, `traced` to locate a fault, on a `candidate`, or `after`."""
+    """When it ran: `before` the change, `traced` to locate a fault, on a `candidate`, or `after`.
+
+    A baseline that gave way to an edit or a command is `stopped`, and has no result.
+    """
     ok: bool
     summary: str
     seconds: float = 0
-    """With the repeats that show whether a changed result holds."""
+    """With every repeat. 0 for a result that an earlier turn had left."""
 
 
 class Review(BaseModel):
@@ -110,6 +113,13 @@ class Error(BaseModel):
     content: str
 
 
+class RunningCheck(BaseModel):
+    command: str
+    last_line: str = ""
+    is_over: bool = False
+    """There is nothing more to show of it for now."""
+
+
 class Progress(BaseModel):
     """What a run is busy with. Only a front end that asks gets it, and it is never stored."""
 
@@ -124,6 +134,8 @@ class Progress(BaseModel):
     """How much of the prompt the server had read before, if it says."""
     read_share: float | None = None
     """How far the server is through the prompt, from 0 to 1, if it says."""
+    check: RunningCheck | None = None
+    """A check may run beside a model call, so an event with this says nothing about that call."""
 
 
 class Done(BaseModel):

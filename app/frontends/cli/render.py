@@ -36,6 +36,9 @@ class Renderer:
 
     def __call__(self, event: events.Event) -> None:
         with self._canvas.lock:
+            if isinstance(event, events.Progress) and event.check:
+                self._status.update(event)
+                return
             if self._trial and self._trial.take(event):
                 return
             if not isinstance(event, events.Notice):
@@ -83,6 +86,7 @@ class Renderer:
     def _foot(self) -> list[Text]:
         rows = self._prose.preview() if self._prose else []
         rows += [self._trial.row(self._canvas.width, is_over=False)] if self._trial else []
+        rows += self._status.check_rows(self._canvas.width)
         rows += self._typeahead.rows() if self._typeahead else []
         return [*rows, self._status.row(self._canvas.width)]
 

@@ -17,10 +17,14 @@ class Status:
     def __init__(self) -> None:
         self.stage = "working"
         self._call = self._context = ""
+        self._check: events.RunningCheck | None = None
         self._earlier = 0.0
         self._since: float | None = None
 
     def update(self, progress: events.Progress) -> None:
+        if progress.check:
+            self._check = None if progress.check.is_over else progress.check
+            return
         self.stage, self._call = progress.stage, ""
         if progress.context_window:
             self._call = _call(progress)
@@ -39,6 +43,14 @@ class Status:
         parts = [self.stage, duration(int(elapsed)), self._call, self._context, "Ctrl-C stops"]
         frame = frames[int(elapsed * _TURNS_A_SECOND) % len(frames)]
         return Text(f"{frame} {dot.join(filter(None, parts))}"[:width], "dim")
+
+    def check_rows(self, width: int) -> list[Text]:
+        """The running check's command, and its last line."""
+        lines = [f"  $ {self._check.command}", f"    {self._check.last_line}"] if self._check else []
+        rows = [Text(" ".join(printable(line).splitlines()), "dim") for line in lines if line.strip()]
+        for row in rows:
+            row.truncate(width)
+        return rows
 
     def _elapsed(self) -> float:
         return self._earlier + (0 if self._since is None else time.monotonic() - self._since)

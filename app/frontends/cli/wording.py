@@ -34,7 +34,7 @@ def lines_for(event: events.Event) -> Lines:
             yield indent(_last_lines(event.content.rstrip()), "  "), "magenta"
         case events.ToolFailure():
             yield indent(_last_lines(event.content), "  "), "red"
-        case events.CheckRun():
+        case events.CheckRun() if event.stage != "stopped":
             style = "dim" if event.stage == "traced" else "green" if event.ok else "red"
             yield f"{event.command} ({_WHEN.get(event.stage, event.stage)}): {event.summary}", style
         case events.Review() if event.requires_changes:

@@ -7,6 +7,7 @@ from typing import IO
 
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\))|[\x00-\x08\x0e-\x1f]")
 _DIVIDED = re.compile(rb"\A(?:[^\n]{0,500}\n|[!-~]{1,500})")
+_LATEST_BYTES = 8192
 
 
 class Capture:
@@ -31,6 +32,14 @@ class Capture:
                     excess = max(len(self._tail) - self._tail_size, 0)
                     del self._tail[:excess]
                     self._dropped += excess
+
+    def latest(self) -> str:
+        """The end of the output so far, from the start of a line."""
+        with self._lock:
+            end = (b"" if self._dropped else self._head[-_LATEST_BYTES:]) + self._tail[-_LATEST_BYTES:]
+        if len(end) >= _LATEST_BYTES:
+            end = b"".join(end[-_LATEST_BYTES:].splitlines(keepends=True)[1:])
+        return readable(bytes(end))
 
     def text(self) -> str:
         # A daemon that left the process group may hold the pipe open for good.

@@ -4,6 +4,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ...core.settings import Settings
 from ..known_secrets import hide_output
 from . import guard, system
 from .capture import Capture
+from .check_progress import showing_check
 from .ending import end_group
 from .environment import command_environment, prepare_cache
 from .parsing import require_runnable
@@ -59,8 +61,12 @@ def run_command(
     network: Sequence[str] = (),
     overlay: bool = False,
     tracer: Sequence[str] = (),
+    check: str = "",
 ) -> CommandResult:
-    """Run a command that was already permitted. Whatever it started ends with it."""
+    """Run a command that was already permitted. Whatever it started ends with it.
+
+    `check` is the label of the check that the command belongs to, which the user sees while it runs.
+    """
     require_runnable(command)
     if not timeout > 0:
         raise ToolError("The timeout should be a number of seconds above 0.")
@@ -76,7 +82,8 @@ def run_command(
     try:
         if on_start:
             on_start(process.pid)
-        stopped = watch.wait()
+        with showing_check(check, watch.capture) if check else nullcontext(lambda: None) as update:
+            stopped = watch.wait(update)
         seconds = time.monotonic() - watch.began
     finally:
         watch.end(mark, is_traced=bool(tracer))
@@ -146,7 +153,7 @@ class _Watch:
         self.peak_memory = 0
         self._members: set[psutil.Process] = set()
 
-    def wait(self) -> str:
+    def wait(self, on_poll: Callable[[], None]) -> str:
         """Wait for the exit, not for the output to close. Returns the limit that was passed, if one was."""
         while True:
             try:
@@ -154,6 +161,7 @@ class _Watch:
                 return ""
             except subprocess.TimeoutExpired:
                 check_cancelled()
+            on_poll()
             if passed := self._passed_limit():
                 return passed
 

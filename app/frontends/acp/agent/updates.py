@@ -50,6 +50,8 @@ class Updates:
         self._last_text = ""
         """The type of the event that the message so far ends with."""
         self._context_tokens = 0
+        self._checks: dict[str, str] = {}
+        """The id of the call that shows each running check, by its command."""
 
     def of(self, event: events.Event) -> Iterator[Update]:
         match event:
@@ -77,8 +79,9 @@ class Updates:
             case events.ToolResult() | events.ToolFailure():
                 yield self._ended(event.id, event.content, ok=event.type == "tool_result" and event.ok)
             case events.CheckRun():
-                title = f"{event.command} ({event.stage})"
-                yield _whole_call(title, "execute", [verbatim(event.summary)], ok=event.ok)
+                yield from self._check_ended(event)
+            case events.Progress() if event.check:
+                yield self._check_runs(event.check)
             case events.Progress() if abs(event.context_tokens - self._context_tokens) >= 50:
                 if event.context_window:
                     self._context_tokens = event.context_tokens
@@ -152,6 +155,25 @@ class Updates:
             raw_input=call.arguments,
         )
 
+    def _check_runs(self, check: events.RunningCheck) -> Update:
+        content: list[Any] = [verbatim(check.last_line)] if check.last_line else []
+        status: schema.ToolCallStatus = "pending" if check.is_over else "in_progress"
+        if call := self._checks.get(check.command):
+            return schema.ToolCallProgress(tool_call_id=call, status=status, content=content)
+        call = self._checks[check.command] = uuid.uuid4().hex
+        return schema.ToolCallStart(
+            tool_call_id=call, title=check.command, kind="execute", status=status, content=content
+        )
+
+    def _check_ended(self, check: events.CheckRun) -> Iterator[Update]:
+        title = f"{check.command} ({check.stage})"
+        content: list[Any] = [verbatim(check.summary)]
+        if call := self._checks.pop(check.command, None):
+            status: schema.ToolCallStatus = "completed" if check.ok else "failed"
+            yield schema.ToolCallProgress(tool_call_id=call, title=title, status=status, content=content)
+        elif check.stage != "stopped":
+            yield _whole_call(title, "execute", content, ok=check.ok)
+
     def _changed(self, diff: events.Diff) -> Iterator[Update]:
         changes = edits(self._root, diff.diff)
         if self._diffs:
@@ -169,7 +191,8 @@ class Updates:
     def _unfinished(self) -> Iterator[Update]:
         """What a stopped or killed run left open would spin in the editor for ever."""
         yield from self.answered("no")
-        for call in list(self._diffs):
+        calls, self._checks = [*self._diffs, *self._checks.values()], {}
+        for call in calls:
             yield self._ended(call, "The task was stopped.", ok=False)
 
 

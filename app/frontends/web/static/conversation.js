@@ -12,6 +12,8 @@ export class Conversation {
   title = "";
   state = "idle";
   progress = null;
+  /** The check that is running, which may be beside a model call. */
+  check = null;
   problem = "";
   /** What the last action did, or is doing. */
   news = "";
@@ -190,8 +192,9 @@ export class Conversation {
       if (this.#closed.signal.aborted) return;
       this.#lastEventId = id;
       this.#show(event);
-      if (event.type === "start") Object.assign(this, { progress: null, canGoForward: false, title: this.title || event.task });
-      if (event.type === "progress") this.progress = event;
+      if (event.type === "start") Object.assign(this, { progress: null, check: null, canGoForward: false, title: this.title || event.task });
+      if (event.type === "progress" && event.check) this.check = event.check.is_over ? null : event.check;
+      else if (event.type === "progress") this.progress = event;
       if (event.type === "done") this.#refreshChanges();
       this.#set({ state: event.type === "approval" ? "waiting" : "running" });
     }

@@ -8,7 +8,7 @@ import { refreshHistory, setUpHistory, showHistory } from "./history.js";
 import { followTheEnd, setUpScrolling } from "./scrolling.js";
 import { openSettings } from "./settings.js";
 import { listFolders, setUpSidebar, showDrawer } from "./sidebar.js";
-import { meterOf, statusOf } from "./status.js";
+import { checkOf, meterOf, statusOf } from "./status.js";
 import { takeTokenFromAddress } from "./token.js";
 import { hasLiveEntries, refreshTray, setUpTray } from "./tray.js";
 import { setUpViewer } from "./viewer.js";
@@ -55,6 +55,7 @@ function draw() {
   setText(byId("folder"), workspace);
   setText(byId("problem"), current.problem);
   setText(byId("status"), statusOf(current));
+  setText(byId("running-check"), checkOf(current));
   setText(byId("meter"), meterOf(current));
   picker.value = byId("here").title = workspace;
   byId("welcome").hidden = Boolean(id) || isBusy;

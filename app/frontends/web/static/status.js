@@ -12,6 +12,11 @@ export function statusOf({ state, isStopping, news, progress }) {
   return `${stage[0].toUpperCase()}${stage.slice(1)}…`;
 }
 
+/** The running check's command, and its last line. */
+export function checkOf({ state, check }) {
+  return state === "running" && check ? `$ ${check.command}\n${check.last_line}` : "";
+}
+
 export function meterOf({ state, progress }) {
   if (state !== "running" || !progress) return "";
   const { tokens_per_second: speed, context_tokens: used, context_window: size, read_share: read } = progress;

@@ -54,7 +54,7 @@ export class Stepper {
       case "tool_call":
         return isApproved && "Edit";
       case "check":
-        return testing;
+        return !["before", "stopped"].includes(event.stage) && testing;
       case "review":
         return "Review";
       case "message":

@@ -49,7 +49,7 @@ export class RunView {
   }
 
   add(event) {
-    if (event.type === "progress") return;
+    if (event.type === "progress" || event.stage === "stopped") return;
     if (this.#stream?.type !== event.type) this.#stream = null;
     if (this.#receipt) this.#goOn();
     if (Object.hasOwn(this.#show, event.type)) this.#show[event.type](event);
