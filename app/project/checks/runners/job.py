@@ -46,6 +46,7 @@ class Job:
     def run(self, command: str, **options: Any) -> CommandResult:
         """Where and how the check itself runs. `options` are those of `run_command`."""
         options |= {
+            "check": self.check.label(),
             "folder": self.check.folder,
             "sandbox": self.check.sandbox,
             "environment": self.check.environment,
