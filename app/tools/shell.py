@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 
 from ..core.errors import ToolError
@@ -174,7 +175,8 @@ def _run_before_approval(context: ToolContext, command: str, seconds: float) -> 
     root, settings = context.workspace.root, context.settings
     only_reads = judge(command, root, settings).kind == "read_only"
     run = run_command if only_reads else run_discarding_writes
-    with context.workspace.lock():
+    # Taking the lock would stop a baseline that is running.
+    with nullcontext() if only_reads else context.workspace.lock():
         ran = run(command, root, settings, timeout=seconds, network=_network(context))
     text = ran.text_for_model(root)
     return Result(text if only_reads else f"{text} {_THROWN_AWAY}", ok=ran.exit_code == 0)
