@@ -4,12 +4,13 @@ import functools
 import threading
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .core.config import load_settings
-from .core.errors import Cancelled, LimitReached, SetupError, Suspended
+from .core.errors import Cancelled, LimitReached, SetupError, StorageError, Suspended
 from .core.exits import describe_error, filtered
 from .core.scope import Scope, entered, notify, spent_before
 from .core.secrets import PLACEHOLDER, hide_typed
@@ -89,6 +90,8 @@ class Session:
         self._said: set[str] = set()
         self._rules = [record["rule"] for record in conversation.records("rule")]
         self._outcome: Outcome | None = None
+        self._driven: str | None = None
+        """The id of the run that this session drove last."""
 
     @property
     def mode(self) -> Mode:
@@ -109,6 +112,7 @@ class Session:
         task = self._task(task)
         for earlier in self.conversation.run_ids()[-1:]:
             with (left := Run(self.root, earlier)).claimed():
+                self._end_baseline(earlier)
                 left.discard()
         turn = {"task_type": task_type, "transcript": read_transcript(self.conversation)}
         run = Run(self.root, uuid.uuid4().hex)
@@ -179,9 +183,11 @@ class Session:
         return background_of(self.conversation.id).process(number)
 
     def close(self) -> None:
-        """Ends the conversation's background processes."""
+        """Ends the conversation's background processes, and the checks of a task that waits at a question."""
         from .project.shell.background import end_background
 
+        if self._driven:
+            self._end_baseline(self._driven)
         end_background(self.conversation.id)
 
     def answer(self, question: Approval, reply: str, note: str = "") -> Outcome:
@@ -357,7 +363,7 @@ class Session:
 
     def _drive(self, run: Run, graph_input: Any, more: dict[str, Any] | None = None) -> Outcome:
         self._cancel.clear()
-        self._outcome, known_rules = None, len(self._rules)
+        self._outcome, self._driven, known_rules = None, run.id, len(self._rules)
         with run.claimed():
             try:
                 self._invoke(run, graph_input, more or {})
@@ -416,6 +422,7 @@ class Session:
 
         if isinstance(self._outcome, Done):
             return self._outcome
+        self._end_baseline(run.id)
         workspace, usage = Workspace(self.root, run.id), spent_before(cause)
         if isinstance(cause, Exception):
             done = receipt(workspace, usage, "failed", describe_error(cause), restore=True)
@@ -428,6 +435,15 @@ class Session:
         done.resumable = not isinstance(cause, Exception)
         self._emit(done)
         return done
+
+    def _end_baseline(self, run_id: str) -> None:
+        """For a run that does not reach its last step."""
+        from .project.workspace import Workspace
+        from .services.baseline import end_baseline
+
+        if end_baseline(run_id):
+            with suppress(StorageError):  # A receipt reports a journal that cannot be used.
+                Workspace(self.root, run_id).take_back_checks()
 
     def _emit(self, event: Event) -> None:
         event = filtered(event)

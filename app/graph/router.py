@@ -19,9 +19,9 @@ def after_analysis(state: AgentState) -> Literal["admit", "finish"]:
     return "finish" if state["status"] else "admit"
 
 
-def to_change(state: AgentState) -> Literal["approval", "commit", "retrieve"]:
+def to_change(state: AgentState) -> Literal["planned", "commit", "retrieve"]:
     if state["current_plan"]:
-        return "approval"
+        return "planned"
     return "retrieve" if slash_command(state["task"]["request"], "commit") is None else "commit"
 
 

@@ -1,7 +1,8 @@
 """Joins plain node functions to LangGraph: each runs in its run's scope, and an error fails the run."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from threading import Event as Flag
@@ -18,6 +19,7 @@ from ..core.exits import describe_error
 from ..core.scope import Scope, check_cancelled, entered, spent_before
 from ..project.known_secrets import learn_secrets
 from ..schemas.events import Error, Usage
+from ..services.baseline import end_baseline
 from .env import Env
 from .state import AgentState, RunContext, Update, ended, merged, with_note
 
@@ -51,7 +53,7 @@ def scoped(function: Node) -> Any:
     # LangGraph gives a node only the keys of its annotation, and `AgentState` has no private ones.
     def node(state: Any) -> Update:
         context = run_context()
-        with entered(scope_of(state)) as scope:
+        with entered(scope_of(state)) as scope, _ending_baseline_on_stop(scope):
             check_cancelled()
             learn_secrets(scope.root)
             resumed = _on_resuming(state, context)
@@ -65,6 +67,17 @@ def scoped(function: Node) -> Any:
             return merged(resumed, update, spent)
 
     return node
+
+
+@contextmanager
+def _ending_baseline_on_stop(scope: Scope) -> Iterator[None]:
+    """A stop leaves the graph without reaching `finish`. A question or an error does not."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, Exception):
+            end_baseline(scope.run_id)
+        raise
 
 
 def _on_resuming(state: AgentState, context: RunContext) -> Update:

@@ -14,6 +14,7 @@ from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, call, plan, replace, route, shell
 from tests.support.stages import at
+from tests.support.talking_check import COMMAND, LINE, add_talking_check
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 EDIT = [plan("a.py"), replace("a.py", "x = 1", "x = 2"), DONE, ACCEPT]
@@ -254,3 +255,17 @@ async def test_the_next_message_answers_the_models_question(project, model):
         assert "To what?" in zed.text() and not zed.questions
         assert await zed.say("to 2") == ("end_turn", "unchecked")
     assert model.at("plan")[-1]["messages"][-1]["content"] == "to 2"
+
+
+async def test_a_running_check_is_a_call_that_shows_its_last_line(project, model, monkeypatch):
+    seen = add_talking_check(project, monkeypatch)
+    model.replies(*EDIT)
+    async with editor("yes", folder=project) as zed:
+        turn = asyncio.create_task(zed.say("set x to 2"))
+        while not (running := [each for each in zed.calls() if LINE in str(each.get("content"))]):
+            assert not turn.done()
+            await asyncio.sleep(0.05)
+        seen.touch()
+        await turn
+    assert running[0]["title"] == COMMAND
+    assert {each["status"] for each in zed.calls()} == {"completed"}

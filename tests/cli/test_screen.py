@@ -15,6 +15,7 @@ from tests.cli.conftest import MAIN
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, code, plan, replace, shell
+from tests.support.talking_check import COMMAND, LINE, add_talking_check
 
 pytestmark = pytest.mark.slow
 COLOUR = re.compile(r"\x1b\[(?!0m)[\d;]+m")
@@ -168,3 +169,15 @@ def test_a_diff_is_numbered_and_a_line_that_looks_like_a_header_is_still_a_line(
         "  n.txt (new)",
         "    1 +hi",
     ]
+
+
+def test_a_running_check_shows_its_last_line_and_leaves_none_behind(project, model, window, monkeypatch):
+    seen = add_talking_check(project, monkeypatch)
+    model.replies(plan("a.py"), replace("a.py", "x = 1", "x = 2"), DONE, ACCEPT)
+    chat = window("--yes")
+    chat.child.send("set x to 2\r")
+    chat.see(LINE)
+    assert f"  $ {COMMAND}" in chat.rows()
+    seen.touch()
+    chat.prompt()
+    assert not [row for row in chat.rows() if LINE in row or "stopped" in row]

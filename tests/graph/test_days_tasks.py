@@ -200,7 +200,7 @@ def test_of_a_slow_suite_the_related_tests_run_first_and_the_rest_is_offered_onc
     record_duration(working, detect_checks(working)[0], 600)
     model.replies(plan("calc.py"), replace("calc.py", "a + b", "b + a"), DONE, ACCEPT)
     ran = run("Change the order in add()", "yes", whole)
-    assert [check["summary"] for check in ran.of("check")][:2] == ["1 passed (related tests only)"] * 2
+    assert [check["summary"] for check in ran.checks][:2] == ["1 passed (related tests only)"] * 2
     assert ran.done["checks"][0].endswith("2 passed, 1 failed" if whole == "yes" else "(related tests only)")
     assert (ran.status, ran.kinds) == ("passed", ["plan", "command"])
     assert "b + a" in (working / "calc.py").read_text()

@@ -23,7 +23,7 @@ def test_a_change_to_seven_files_takes_five_calls_and_is_checked_once(working, m
     model.replies(plan(*names), batch(*(replace(name, "1", "2") for name in names)), DONE)
     ran = run("Set every size to 2")
     assert model.stages == ["route", "plan", "edit", "edit", "review"]
-    assert [check["stage"] for check in ran.of("check")] == ["before", "after"]
+    assert [check["stage"] for check in ran.checks] == ["before", "after"]
     assert ran.result["changed_files"] == names
 
 
@@ -240,7 +240,7 @@ def test_the_reviewers_objection_alone_never_takes_back_a_change(working, model)
     ran = run("Change the order in add")
     assert (ran.status, ran.result["changed_files"]) == ("unchecked", ["calc.py"])
     assert OBJECTION["feedback"] in ran.done["summary"]
-    assert [check["stage"] for check in ran.of("check")] == ["before", "after"]
+    assert [check["stage"] for check in ran.checks] == ["before", "after"]
 
 
 @pytest.mark.slow

@@ -52,7 +52,7 @@ def test_debugging_reproduces_before_it_plans(broken, model):
     model.replies(plan("calc.py"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT)
     ran = run("Fix the failing test", "yes", "yes")
     assert (ran.status, ran.kinds, ran.result["changed_files"]) == ("passed", ["trust", "plan"], ["calc.py"])
-    assert [(check["stage"], check["ok"]) for check in ran.of("check")] == [
+    assert [(check["stage"], check["ok"]) for check in ran.checks] == [
         ("before", False),
         ("after", True),
     ]
@@ -66,14 +66,16 @@ def test_debugging_reproduces_before_it_plans(broken, model):
 
 
 def test_the_last_checks_time_counts_its_repeats(broken, model, monkeypatch):
-    run_check = comparing.run_check
-    monkeypatch.setattr(
-        comparing,
-        "run_check",
-        lambda *given, **named: run_check(*given, **named).model_copy(update={"seconds": 900}),
-    )
+    repeats, run_check = [], comparing.run_check
+
+    def repeat(*given, **named):
+        repeats.append(run_check(*given, **named))
+        return repeats[-1]
+
+    write(broken, {"conftest.py": "import time\n\ntime.sleep(0.3)\n"})
+    monkeypatch.setattr(comparing, "run_check", repeat)
     model.replies(plan("calc.py"), replace("calc.py", "a - b", "a + b"), DONE, ACCEPT)
-    assert run("Fix the failing test", "yes", "yes").of("check")[-1]["seconds"] >= 900
+    assert run("Fix the failing test", "yes", "yes").of("check")[-1]["seconds"] >= repeats[0].seconds + 0.3
 
 
 def test_debugging_with_passing_tests_has_nothing_to_fix(working, model):
@@ -96,7 +98,7 @@ def test_refactoring_takes_a_baseline_and_is_shown_every_reference(working, mode
         route("refactoring"), plan("calc.py"), replace("calc.py", "a + b", "sum((a, b))"), DONE, ACCEPT
     )
     ran = run("Refactor add() to use sum")
-    assert [check["stage"] for check in ran.of("check")] == ["before", "after"]
+    assert [check["stage"] for check in ran.checks] == ["before", "after"]
     assert "shop.py:3: TOTAL = add(1, 2)" in model.prompt("plan")
     assert ran.status == "passed"
 

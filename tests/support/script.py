@@ -71,6 +71,11 @@ class Ran:
     def of(self, kind):
         return [event for event in self.events if event["type"] == kind]
 
+    @property
+    def checks(self):
+        """Those with a result. Whether a baseline is stopped depends on how fast the machine is."""
+        return [check for check in self.of("check") if check["stage"] != "stopped"]
+
     def text(self, kind):
         joiner = "" if kind in ("message", "thinking") else "\n"
         return joiner.join(event["content"] for event in self.of(kind))

@@ -12,6 +12,7 @@ from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, plan, replace, shell
 from tests.support.stages import at, text_of
+from tests.support.talking_check import COMMAND, LINE, add_talking_check
 from tests.web.browsing import TWO_EDITS, approve, ask, button, expect, send, task_box
 from tests.web.support import EDIT, PATIENCE, Held
 
@@ -164,3 +165,14 @@ def test_every_conversation_is_reached_by_paging_or_search(many, page):
     expect(titles).to_have_text(["Task 3."])
     page.get_by_role("searchbox").fill("absent")
     expect(page.get_by_text("Nothing matches.")).to_be_visible()
+
+
+def test_a_running_check_shows_its_command_and_last_line(page, model, project, monkeypatch):
+    seen = add_talking_check(project, monkeypatch)
+    model.replies(*EDIT)
+    send(page, "set x to 2")
+    button(page, "Approve").click()
+    expect(page.locator("#running-check")).to_have_text(f"$ {COMMAND} {LINE}")
+    seen.touch()
+    expect(page.locator(".outcome")).to_be_visible()
+    expect(page.locator("#running-check")).to_be_hidden()

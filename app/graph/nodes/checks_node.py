@@ -1,40 +1,15 @@
-"""Runs the checks, and offers to run them again with no sandbox or with the whole suite."""
+"""Runs the checks after the work, and offers to run them again with no sandbox or with the whole suite."""
 
 from ...core.scope import notify
+from ...project.shell.check_progress import timing_checks
 from ...project.workspace import fingerprint
-from ...schemas.checks import Check
-from ...services.evidence import Checked, check_after, first_run, renames_in, report, try_with_old_tests
-from ...services.retrieval import gather
+from ...schemas.checks import Check, CheckResult
+from ...services.baseline import keep_for_next_turn, read_inputs, report_run
+from ...services.evidence import Checked, check_after, renames_in, try_with_old_tests
 from ..env import Env
-from ..state import Update, baseline_of, checks_of, results_of
-from .consent_node import ChecksState, places_to_check
-
-
-def baseline_node(state: ChecksState, env: Env) -> Update:
-    baseline, receipt = dict(state["checks"]["baseline"]), list(state["checks"]["receipt"])
-    waiting = [check for check in checks_of(state) if check.label() not in baseline]
-    # After a further plan the files have changed already. `verify` then tries a failure on the old code.
-    if not waiting or env.workspace.changes():
-        return {}
-    env.show_stage("testing")
-    places = _narrowed_to(state, env)
-    for check in waiting:
-        with env.workspace.lock():
-            result = first_run(env.root, env.settings, check, places)
-        is_review = state["task_type"] == "analysis"
-        receipt.append(
-            report(result, "review") if is_review else f"{report(result, 'before')}, before any change"
-        )
-        baseline[check.label()] = result.model_dump()
-    return {"checks": {"baseline": baseline, "receipt": receipt}}
-
-
-def _narrowed_to(state: ChecksState, env: Env) -> list[str]:
-    """The files whose tests run first, if the whole suite is slow."""
-    places, task = places_to_check(state, env), state["task"]
-    if places or task["is_about_failing_tests"] or state["current_plan"]:
-        return places
-    return gather(task["request"], env.root, tokens=0, by_meaning=False).paths[:1]
+from ..state import Update, baseline_of, checks_of, merged, results_of
+from .baseline_node import finished_baseline
+from .consent_node import ChecksState, seeing
 
 
 def verify_node(state: ChecksState, env: Env) -> Update:
@@ -47,27 +22,47 @@ def verify_node(state: ChecksState, env: Env) -> Update:
         is_unchanged = (tested, workspace.position()) == (earlier["tested"], earlier["tested_at"])
         if is_unchanged and not state.get("is_widened"):
             return {}
-        checks = checks_of(state) if workspace.changes() and state["permit"]["writable"] else []
-        results = [_checked(state, env, check) for check in checks]
+        state = merged(state, finished_baseline(state, env))
+        changed = [change.path for change in workspace.changes()] if state["permit"]["writable"] else []
+        checks, before = seeing(state, env, checks_of(state), changed) if changed else [], baseline_of(state)
+        results, lines = _round(state, env, checks, before)
         # The user may save a file while the tests run, or the tests may generate one.
         if results and (now := fingerprint(workspace)) != tested:
-            tested, results = now, [_checked(state, env, check) for check in checks]
+            tested, (results, lines) = now, _round(state, env, checks, before)
         position = workspace.position()
-    lines = [report(each.result, "after", each.comparison.repeat_seconds) for each in results]
-    dumped = [each.model_dump() for each in results]
     return {
         "checks": {
-            "results": dumped,
-            "receipt": lines or earlier["receipt"],
+            "baseline": {label: result.model_dump() for label, result in before.items()},
+            "results": [each.model_dump(exclude={"before"}) for each in results],
+            "receipt": lines or state["checks"]["receipt"],
             "tested": tested,
             "tested_at": position,
         }
     }
 
 
-def _checked(state: ChecksState, env: Env, check: Check) -> Checked:
-    workspace, permit = env.workspace, state["permit"]
-    before, whole = baseline_of(state).get(check.label()), bool(state["checks"]["whole_suite"])
+def _round(
+    state: ChecksState, env: Env, checks: list[Check], before: dict[str, CheckResult]
+) -> tuple[list[Checked], list[str]]:
+    """The results and their lines for the receipt. A baseline that had to be made up is added to `before`."""
+    if not checks:
+        return [], []
+    inputs, results, lines = read_inputs(env.root), [], []
+    for check in checks:
+        with timing_checks() as stopwatch:
+            checked = _checked(state, env, check, before.get(check.label()))
+        if late := checked.before:
+            before[check.label()] = late
+            stopwatch.seconds -= late.seconds
+            report_run(late, "before", late.seconds)
+        results.append(checked)
+        lines.append(report_run(checked.result, "after", max(stopwatch.seconds, 0)))
+    keep_for_next_turn(env.workspace, env.settings, inputs, results)
+    return results, lines
+
+
+def _checked(state: ChecksState, env: Env, check: Check, before: CheckResult | None) -> Checked:
+    workspace, permit, whole = env.workspace, state["permit"], bool(state["checks"]["whole_suite"])
     checked = check_after(workspace, env.settings, check, before, whole=whole)
     # The old tests cannot know a new name.
     is_rename = state["task_type"] != "debugging" and (permit["renames"] or renames_in(workspace.changes()))

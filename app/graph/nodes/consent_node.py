@@ -6,6 +6,7 @@ from ...core.scope import notify
 from ...project.checks import detect_checks, frames, pinned
 from ...project.shell import lacks_sandbox
 from ...schemas.checks import Check
+from ...services.baseline import able_to_see
 from ...services.consent import checks_question, is_trusted, needs_person, trust_checks
 from ...services.mentions import paths_in
 from ...services.permissions import NEEDS_SANDBOX
@@ -47,7 +48,13 @@ def places_to_check(state: AgentState, env: Env) -> list[str]:
 
 def new_checks(state: AgentState, env: Env, paths: Sequence[str]) -> list[Check]:
     known = {check.label() for check in checks_of(state)} | set(state["checks"]["declined"])
-    return [check for check in detect_checks(env.root, env.settings, paths) if check.label() not in known]
+    found = [check for check in detect_checks(env.root, env.settings, paths) if check.label() not in known]
+    return seeing(state, env, found, paths)
+
+
+def seeing(state: AgentState, env: Env, checks: list[Check], paths: Sequence[str]) -> list[Check]:
+    """The checks that can see a change to `paths`. Debugging needs all of them."""
+    return checks if state["task_type"] == "debugging" else able_to_see(env.root, checks, paths)
 
 
 def trusted_checks(state: AgentState, env: Env) -> list[Check]:

@@ -9,6 +9,7 @@ from ...core.errors import StorageError
 from ...core.scope import emit
 from ...project.shell.background import end_background
 from ...schemas.finding import Finding
+from ...services.baseline import end_baseline
 from ...services.receipt import receipt
 from ...services.turns import receipt_entry
 from ..env import Env
@@ -17,6 +18,8 @@ from .reviewer_node import sound_attempt
 
 
 def finish_node(state: AgentState, env: Env) -> Update:
+    if baseline := end_baseline(state["run"]["id"]):
+        baseline.take(())
     rescued: Update = {}
     with suppress(StorageError):  # The receipt reports a journal that cannot be used.
         rescued = sound_attempt(state, env)

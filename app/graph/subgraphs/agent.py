@@ -8,12 +8,14 @@ from langgraph.graph import START
 
 from ...prompts.transcript import pending_calls
 from ...schemas.events import Stage
+from ...services.baseline import baseline_for
 from ..env import Env
 from ..nodes.authorize_node import authorize_node
+from ..nodes.baseline_node import finished_baseline
 from ..nodes.model_node import LoopState, model_node
 from ..nodes.run_tool_node import run_tool_node
 from ..runtime import Compiled, Node, subgraph
-from ..state import AgentState
+from ..state import AgentState, merged
 from ..steering import steered
 
 
@@ -47,7 +49,9 @@ def after_authorize(state: LoopState) -> Literal["run_tool", "settle", "__end__"
 def build_agent(policy: Policy) -> Compiled:
     def model(state: LoopState, env: Env) -> LoopState:
         env.show_stage(policy.stage)
-        return model_node(state, env, policy.instruction(state, env), policy.reminder(state))
+        with baseline_for(env.workspace).shown():
+            update = model_node(state, env, policy.instruction(state, env), policy.reminder(state))
+        return merged(update, finished_baseline(state, env)) if state["approved"] else update
 
     builder = subgraph(
         LoopState,

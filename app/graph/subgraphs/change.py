@@ -11,6 +11,7 @@ from .. import router
 from ..env import Env
 from ..nodes import executor_node, planner_node
 from ..nodes.approval_node import approval_node
+from ..nodes.baseline_node import head_start_node
 from ..nodes.commit_node import commit_node
 from ..nodes.retrieve_node import retrieve_node
 from ..nodes.reviewer_node import reviewer_node, stuck_node
@@ -48,7 +49,9 @@ def build_change(without_tools: WithoutTools) -> Compiled:
     builder = subgraph(
         retrieve=retrieve_node,
         commit=commit_node,
+        head_start=head_start_node,
         planner=_either(planner, without_tools.planner),
+        planned=head_start_node,
         approval=approval_node,
         baseline=build_baseline(),
         executor=_either(executor, without_tools.executor),
@@ -57,7 +60,7 @@ def build_change(without_tools: WithoutTools) -> Compiled:
         stuck=stuck_node,
     )
     builder.add_conditional_edges(START, router.to_change)
-    chain(builder, "retrieve", "planner", "approval")
+    chain(builder, "retrieve", "head_start", "planner", "planned", "approval")
     chain(builder, "commit", "approval")
     builder.add_conditional_edges("approval", router.after_approval)
     chain(builder, "baseline", "executor")

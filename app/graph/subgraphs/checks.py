@@ -4,7 +4,8 @@ from typing import Literal
 
 from langgraph.graph import START
 
-from ..nodes.checks_node import baseline_node, verify_node, widen_node
+from ..nodes.baseline_node import baseline_node
+from ..nodes.checks_node import verify_node, widen_node
 from ..nodes.consent_node import ChecksState, consent_after_node, consent_before_node
 from ..runtime import Compiled, Node, chain, subgraph
 

@@ -12,7 +12,7 @@ from ..ignore import walk
 from . import disk
 from .workspace import Workspace
 
-_MOST_FILES = 20_000
+MOST_FILES = 20_000
 _COARSEST_CLOCK_SECONDS = 2
 
 
@@ -20,11 +20,11 @@ def fingerprint(workspace: Workspace) -> str:
     """Of the source files and those that the run edited. Others are left out, since tests write many."""
     root = workspace.root
     changed = workspace.edited_paths()
-    paths = sorted({*islice(filter(is_source, walk(root)), _MOST_FILES), *changed})
-    return hashlib.sha256(repr([(path, _digest(root, path)) for path in paths]).encode()).hexdigest()
+    paths = sorted({*islice(filter(is_source, walk(root)), MOST_FILES), *changed})
+    return hashlib.sha256(repr([(path, file_digest(root, path)) for path in paths]).encode()).hexdigest()
 
 
-def _digest(root: Path, path: str) -> str:
+def file_digest(root: Path, path: str) -> str:
     with suppress(OSError):
         info = (root / path).lstat()
         # A file that changed a moment ago can change again and keep its times.
@@ -34,7 +34,7 @@ def _digest(root: Path, path: str) -> str:
     return ""
 
 
-@lru_cache(maxsize=2 * _MOST_FILES)
+@lru_cache(maxsize=2 * MOST_FILES)
 def _read(root: Path, path: str, stamp: tuple[int, int, int]) -> str:
     version = disk.version(root, path)
     return version.digest if version else ""

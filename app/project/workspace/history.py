@@ -153,7 +153,10 @@ def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
 
 
 def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> Reverted:
-    wanted = own_paths(journal.entries(run)) - set(keep)
+    return rewind_paths(journal, run, position, own_paths(journal.entries(run)) - set(keep))
+
+
+def rewind_paths(journal: Journal, run: str, position: int, wanted: Collection[str]) -> Reverted:
     since = chains(sure(journal.entries(run, after=position)))
     work = {path: chain for path, chain in since.items() if path in wanted}
     if not work:

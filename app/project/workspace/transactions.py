@@ -11,6 +11,7 @@ from ...core.scope import check_cancelled, notify
 from . import disk
 from .commands import recover, settle_background
 from .disk import Transition, Version, file_errors
+from .giving_way import make_way
 from .journal import Entry, Journal, opened
 from .writer import Writer, require_writable
 
@@ -18,6 +19,7 @@ from .writer import Writer, require_writable
 @contextmanager
 def locked(root: Path, *, settle: bool = True) -> Iterator[Journal]:
     """Be the workspace's only writer. Whatever a killed writer left half done is settled first."""
+    make_way(root)
     with opened(root) as journal:
         lock = FileLock(journal.file.with_name("writers.lock"), is_singleton=True)
         _acquire(lock)

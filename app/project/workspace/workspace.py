@@ -309,6 +309,14 @@ class Workspace:
         if not work.has_work(self._entries()):
             self.restore()
 
+    def take_back_checks_since(self, position: int) -> None:
+        with locked(self.root) as journal:
+            history.rewind_paths(journal, self._run, position, self.written_by_checks())
+
+    def written_by_checks(self) -> set[str]:
+        """Without the files that the user may have saved while a check ran."""
+        return {move.path for entry in work.sure(self._entries("check")) for move in entry.transitions}
+
     def restore_unrecorded(self) -> Reverted:
         return history.restore_unrecorded(self.root, self._run)
 
