@@ -173,8 +173,8 @@ def test_a_baseline_that_ends_leaves_the_question_open_and_silent(held, model):
 
 def test_a_small_model_waits_for_the_baseline(working, model):
     model.capabilities, model.show = ["completion"], SMALL
-    model.replies(plan("calc.py"), code(FIXED.replace("a + b", "b + a")))
-    ran = run("swap the operands of add in calc.py")
+    model.fallback = code(FIXED.replace("a + b", "sum((a, b))"))
+    ran = run("use sum in add, in calc.py")
     kinds = [event["type"] for event in ran.events]
     assert stages(ran)[0] == "before" and kinds.index("check") < kinds.index("diff")
 

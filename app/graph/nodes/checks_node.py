@@ -1,10 +1,11 @@
 """Runs the checks after the work, and offers to run them again with no sandbox or with the whole suite."""
 
+from functools import partial
+
 from ...core.scope import notify
-from ...project.shell.check_progress import timing_checks
 from ...project.workspace import fingerprint
 from ...schemas.checks import Check, CheckResult
-from ...services.baseline import keep_for_next_turn, read_inputs, report_run
+from ...services.baseline import run_round
 from ...services.evidence import Checked, check_after, renames_in, try_with_old_tests
 from ..env import Env
 from ..state import Update, baseline_of, checks_of, merged, results_of
@@ -24,11 +25,13 @@ def verify_node(state: ChecksState, env: Env) -> Update:
             return {}
         state = merged(state, finished_baseline(state, env))
         changed = [change.path for change in workspace.changes()] if state["permit"]["writable"] else []
-        checks, before = seeing(state, env, checks_of(state), changed) if changed else [], baseline_of(state)
-        results, lines = _round(state, env, checks, before)
+        checks = seeing(state, env, checks_of(state), changed) if changed else []
+        before = baseline_of(state)
+        run = partial(run_round, workspace, env.settings, checks, before, partial(_checked, state, env))
+        results, lines = run()
         # The user may save a file while the tests run, or the tests may generate one.
         if results and (now := fingerprint(workspace)) != tested:
-            tested, (results, lines) = now, _round(state, env, checks, before)
+            tested, (results, lines) = now, run()
         position = workspace.position()
     return {
         "checks": {
@@ -39,26 +42,6 @@ def verify_node(state: ChecksState, env: Env) -> Update:
             "tested_at": position,
         }
     }
-
-
-def _round(
-    state: ChecksState, env: Env, checks: list[Check], before: dict[str, CheckResult]
-) -> tuple[list[Checked], list[str]]:
-    """The results and their lines for the receipt. A baseline that had to be made up is added to `before`."""
-    if not checks:
-        return [], []
-    inputs, results, lines = read_inputs(env.root), [], []
-    for check in checks:
-        with timing_checks() as stopwatch:
-            checked = _checked(state, env, check, before.get(check.label()))
-        if late := checked.before:
-            before[check.label()] = late
-            stopwatch.seconds -= late.seconds
-            report_run(late, "before", late.seconds)
-        results.append(checked)
-        lines.append(report_run(checked.result, "after", max(stopwatch.seconds, 0)))
-    keep_for_next_turn(env.workspace, env.settings, inputs, results)
-    return results, lines
 
 
 def _checked(state: ChecksState, env: Env, check: Check, before: CheckResult | None) -> Checked:

@@ -1,17 +1,8 @@
-"""The checks' results on the code as it was, at the cost of as little waiting as can be."""
+"""The checks' results on the code as it was, with as little waiting as possible."""
 
-from .background import baseline_for, end_baseline, keep_for_next_turn
-from .inputs import read_inputs
-from .reports import receipt_line, report_run
+from .background import baseline_for, end_baseline
+from .reports import receipt_line
+from .rounds import run_round
 from .unseen import able_to_see, documents_named
 
-__all__ = [
-    "able_to_see",
-    "baseline_for",
-    "documents_named",
-    "end_baseline",
-    "keep_for_next_turn",
-    "read_inputs",
-    "receipt_line",
-    "report_run",
-]
+__all__ = ["able_to_see", "baseline_for", "documents_named", "end_baseline", "receipt_line", "run_round"]

@@ -12,14 +12,13 @@ from dataclasses import replace
 
 from ...core.errors import Cancelled
 from ...core.scope import Scope, check_cancelled, current_scope, emit, entered, notify
-from ...core.settings import Settings
 from ...project.checks import related_tests
 from ...project.shell.check_progress import timing_checks
 from ...project.workspace import Workspace
 from ...project.workspace.giving_way import YieldingThread
 from ...schemas.checks import Check, CheckResult
 from ...schemas.events import Event, Notice, Progress, RunningCheck
-from ..evidence import Checked, first_run
+from ..evidence import first_run
 from .inputs import Inputs, read_inputs
 from .reports import report_run, report_stop
 from .store import keep_result, stored_result
@@ -201,19 +200,3 @@ def end_baseline(run_id: str | None) -> Baseline | None:
     if baseline := _of_runs.pop(run_id, None):
         baseline.stop()
     return baseline
-
-
-def keep_for_next_turn(
-    workspace: Workspace, settings: Settings, began_with: Inputs, results: list[Checked]
-) -> None:
-    """Stores the results after the work. A late baseline is stored too, for a turn after an undo."""
-    now, written = read_inputs(workspace.root), workspace.written_by_checks()
-    if not began_with.differ_only_in(now, written):
-        return
-    old, changed = baseline_for(workspace).inputs, {change.path for change in workspace.changes()}
-    for checked in results:
-        if checked.comparison.flaky:
-            continue
-        keep_result(now, settings, checked.result)
-        if checked.before and old and old.differ_only_in(now, changed | written):
-            keep_result(old, settings, checked.before)
