@@ -14,7 +14,8 @@ from ..graph.state import Update, merged, plan_of
 from ..project.checks import CheckResult, compare, may_need_longer, run_check
 from ..prompts.transcript import scripted
 from ..schemas.transcript import Call
-from ..services.evidence import Checked, Facts, report, weigh
+from ..services.baseline.reports import report_run
+from ..services.evidence import Checked, Facts, weigh
 from .candidates import aimed_at
 from .moves import Move
 from .state import RewriteState
@@ -125,7 +126,7 @@ def _is_slow(result: CheckResult) -> bool:
 def _run_with_example(env: Env, before: CheckResult, path: str) -> CheckResult:
     only = [path] if before.partial or _is_slow(before) else []
     result = run_check(before.check, env.root, env.settings, only=only, baseline=before)
-    report(result, "before")
+    report_run(result, "before", result.seconds)
     return result
 
 
@@ -139,7 +140,7 @@ def _run_judges(state: RewriteState, env: Env, before: CheckResult) -> Checked:
     only = judges if judges and _is_slow(before) else before.only
     is_patient = "slow" in (state["move"] or {})
     after = run_check(before.check, env.root, env.settings, only=only, baseline=before, is_patient=is_patient)
-    report(after, "candidate")
+    report_run(after, "candidate", after.seconds)
     return Checked(result=after, comparison=compare(before, after))
 
 

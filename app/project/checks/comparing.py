@@ -78,7 +78,7 @@ def confirm(before: CheckResult, after: CheckResult, root: Path, settings: Setti
         flaky |= set(comparison.passing) & set(again.failing)
         repeats = repeats - 1 if spent < REPEAT_SECONDS else 0
     lists = {name: _without(getattr(comparison, name), flaky) for name in ("fixed", "broken", "passing")}
-    return comparison.model_copy(update={**lists, "flaky": sorted(flaky), "repeat_seconds": spent})
+    return comparison.model_copy(update={**lists, "flaky": sorted(flaky)})
 
 
 def _skips(result: CheckResult) -> int:

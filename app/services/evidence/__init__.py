@@ -2,7 +2,7 @@
 
 from .copies import copies_in
 from .facts import Facts
-from .runs import Checked, check_after, first_run, report, try_with_old_tests
+from .runs import Checked, check_after, first_run, try_with_old_tests
 from .tampering import renames_in, weakenings
 from .targets import failures_in, failures_to_show, targets_of
 from .verdict import Verdict, weigh
@@ -17,7 +17,6 @@ __all__ = [
     "failures_to_show",
     "first_run",
     "renames_in",
-    "report",
     "targets_of",
     "try_with_old_tests",
     "weakenings",

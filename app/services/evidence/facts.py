@@ -113,11 +113,11 @@ def dropped_tests(facts: Facts) -> list[str]:
     """
     outcomes = {test: outcome for each in facts.checked for test, outcome in each.result.tests.items()}
     functions = set(map(function_of, outcomes))
-    failed_before = {test for each in facts.checked if each.before for test in each.before.failing}
+    failed_before = {test for each in facts.checked for test in each.lost_failures}
     dropped = []
     for test in vanished_tests(facts):
         home = changed_file_of(test, facts.changes)
-        is_example = " docs::" in test or bool(home and not is_test_path(home.path))
+        is_example = test.endswith("(doctest)") or bool(home and not is_test_path(home.path))
         is_case = function_of(test) in functions or any(mark in test.partition("::")[2] for mark in "/>")
         is_evaded = test in outcomes or test in failed_before
         if not may_vanish(facts, test) and (is_evaded or not (is_case or is_example)):
