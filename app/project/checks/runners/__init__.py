@@ -5,6 +5,7 @@ import re
 from ...shell import system
 from . import go, java, node, python, rust
 from .job import Job, Runner
+from .scripts import package_script
 from .unknown import DJANGO, UNKNOWN
 
 _RUNNERS = (
@@ -23,7 +24,7 @@ _RUNNERS = (
 
 def runner_for(job: Job) -> Runner:
     """A package script that only calls a known runner is replaced, in `job`, by that call."""
-    script = node.package_script(job)
+    script = package_script(job)
     for words in (job.words, script):
         line = " ".join([system.program_name(words[0]), *words[1:]]) if words else ""
         for pattern, runner in _RUNNERS:

@@ -8,8 +8,7 @@ from ....schemas.checks import Outcome
 from ...shell import CommandResult
 from ...shell.capture import without_escapes
 from ...shell.environment import private_cache
-from ...shell.parsing import simple_words
-from ..projects import package_scripts, read_json
+from ..projects import read_json
 from .job import Job, Report, Runner, ending
 
 _REPORTER = """\
@@ -33,18 +32,6 @@ export default async function* (events) {
 """
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _LITTER = ("coverage", "node_modules/.vite-temp")
-
-
-def package_script(job: Job) -> list[str]:
-    """The words of the script that `npm test` and its like would run, if nothing runs before it."""
-    match = re.fullmatch(
-        r"(?:npm|pnpm|yarn|bun(?= run)) (?:run )?([\w:.-]+)(?: --silent)?", " ".join(job.words)
-    )
-    scripts = package_scripts(job.folder) if match else {}
-    if not match or f"pre{match[1]}" in scripts or not (script := scripts.get(match[1], "").strip()):
-        return []
-    words = simple_words(script, job.folder) or []
-    return words if words and "=" not in words[0] else []
 
 
 def _prepare_node(job: Job) -> str:
