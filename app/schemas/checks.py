@@ -48,6 +48,15 @@ class Problem(BaseModel, frozen=True):
         return f"{self.path}:{self.line}: {self.message}" if self.path else self.message
 
 
+class FileCoverage(BaseModel):
+    """What a test run did with the change to one file."""
+
+    ran: bool
+    """Whether passing tests ran the changed code, or read the file if it is not code."""
+    missed: list[int] = []
+    """The changed lines that no passing test ran."""
+
+
 class CheckResult(BaseModel):
     check: Check
     ok: bool
@@ -76,8 +85,8 @@ class CheckResult(BaseModel):
     """What a failed run said of itself beside its tests, such as an unmet coverage floor."""
     old_complaint: str = ""
     """Why the run failed although every test passed, if nothing shows that the change is the cause."""
-    reached: bool | None = None
-    """Whether the tests ran the changed code. None if that is not known."""
+    coverage: dict[str, FileCoverage] = {}
+    """For each changed file of which the run can tell."""
     copies: dict[str, str] = {}
     """Changed files that the tests did not load, each with the other copy that Python finds."""
 

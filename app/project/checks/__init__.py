@@ -2,11 +2,12 @@
 
 from ...schemas.checks import Check, CheckResult, Comparison, Problem
 from .comparing import compare, confirm, may_need_longer
+from .coverage import changed_spots
 from .detect import detect_checks, pinned
 from .durations import last_duration
 from .elsewhere import tests_elsewhere
 from .narrowing import runs_tests_of
-from .reach import can_be_watched, changed_code, changed_functions
+from .reach import changed_functions
 from .related import related_tests, test_files
 from .running import run_check
 from .spectrum import HotLine, hot_lines
@@ -20,9 +21,8 @@ __all__ = [
     "Frame",
     "HotLine",
     "Problem",
-    "can_be_watched",
-    "changed_code",
     "changed_functions",
+    "changed_spots",
     "compare",
     "confirm",
     "detect_checks",

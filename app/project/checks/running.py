@@ -1,10 +1,9 @@
 """Running one check, and making a result of what it left."""
 
-import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -19,8 +18,9 @@ from ..shell import CommandResult
 from ..shell.environment import bytecode_folder, prepare_cache, private_cache, withheld_variables
 from ..shell.parsing import require_runnable, simple_words
 from ..shell.tracing import watch_for
-from ..workspace import Workspace
+from ..workspace import FileChange, Workspace
 from .causes import blocked_line, outside_cause
+from .coverage import measure
 from .durations import record_duration
 from .exits import account_for_exit, complaints_in, fails_as_before, ran_nothing
 from .limits import Limits, first_run_limits, limits_after
@@ -31,7 +31,6 @@ from .runners.job import CannotRun, Job
 MAX_READ_BYTES = 64_000_000
 MAX_KEPT_OUTPUT = 4_000
 MAX_KEPT_MESSAGE = 2_000
-_MOST_WATCHED = 100
 
 
 def run_check(
@@ -42,22 +41,19 @@ def run_check(
     only: Iterable[str] = (),
     baseline: CheckResult | None = None,
     is_patient: bool = False,
-    changed: Mapping[str, list[str]] | None = None,
+    changed: Sequence[FileChange] = (),
 ) -> CheckResult:
     """`only` names test files or ids; a runner that cannot pick them runs all.
 
-    `baseline` sets the caps, unless `is_patient`. With `changed`, the result says whether that code ran.
+    `baseline` sets the caps, unless `is_patient`. With `changed`, the result says what ran of those changes.
     """
     chosen = list(only)
     limits = limits_after(baseline if check.kind == "test" and not is_patient else None, chosen, settings)
     ran_before = baseline is not None and not baseline.could_not_run
     try:
         with job_for(check, root, settings, chosen, limits) as job:
-            if changed and len(changed) <= _MOST_WATCHED:
-                files = {str(root / path): names for path, names in changed.items()}
-                job.variables["IN_MINI_CURSOR_CHANGED"] = json.dumps(files)
             result = (
-                run_tests(job, limits, baseline if ran_before else None)
+                run_tests(job, limits, baseline if ran_before else None, changed)
                 if check.kind == "test"
                 else _run_linter(job, limits, ran_before)
             )
@@ -147,7 +143,9 @@ def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
     )
 
 
-def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckResult:
+def run_tests(
+    job: Job, limits: Limits, baseline: CheckResult | None, changed: Sequence[FileChange] = ()
+) -> CheckResult:
     runner = runner_for(job)
     generous = replace(first_run_limits(job.settings), silence=None)
     limits = replace(
@@ -157,6 +155,7 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
         memory=generous.memory if runner.build_seconds else limits.memory,
     )
     with _leaving_no_litter(job.folder, runner.litter):
+        read_coverage = measure(job, runner, changed)
         command = runner.prepare(job)
         ran = _execute(job, runner.build(job), generous) if runner.build else None
         if ran is None or ran.exit_code == 0:
@@ -170,7 +169,8 @@ def run_tests(job: Job, limits: Limits, baseline: CheckResult | None) -> CheckRe
         report.add(job.check.command, "error", "No test ran to its end, although tests ran before.")
     result = _result(job, ran, ok=not report.failures)
     result.tests, result.itemised = report.tests, report.itemised
-    result.reached, result.copies, result.complaints = report.reached, report.copies, list(complaints)
+    result.copies, result.complaints = report.copies, list(complaints)
+    result.coverage = read_coverage(report) if report.finished else {}
     if is_excused and not job.narrowed:
         result.old_complaint = [*complaints.values()][-1]
     result.failures = report.failures

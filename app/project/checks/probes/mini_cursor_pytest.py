@@ -17,6 +17,17 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
     report = _shared.Report.claim()
     if report is not None:
         early_config.pluginmanager.register(_Reporter(report, early_config))
+    if _shared.meter:
+        _shared.meter.counts_reads = True
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol() -> Generator[None, Any, None]:
+    if _shared.meter:
+        _shared.meter.begin_test()
+    yield
+    if _shared.meter:
+        _shared.meter.end_test()
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -25,6 +36,8 @@ def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if call.excinfo is not None and report.failed:
         report.mini_cursor = _shared.describe(call.excinfo.value, call.excinfo.tb)
+    if _shared.meter:
+        _shared.meter.note_outcome(report.outcome)
 
 
 class _Reporter:
@@ -96,7 +109,7 @@ class _Reporter:
 
     def pytest_sessionfinish(self) -> None:
         self.report.stop()
-        self.report.close(in_workers=self.config.pluginmanager.hasplugin("dsession"))
+        self.report.close()
 
     def _result(self, report: Any, outcome: str, error: dict[str, Any] | None) -> None:
         if report.failed and error is None:

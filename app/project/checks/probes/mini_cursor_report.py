@@ -15,6 +15,8 @@ from pathlib import Path
 from types import CodeType, FrameType, TracebackType
 from typing import Any
 
+meter = importlib.import_module("mini_cursor_coverage").meter
+"""None unless the run is to say which changed lines it ran."""
 REPEAT_SECONDS = 2.0
 """How long a test may stay in a function in which an earlier test hung."""
 TRACED_EVENTS = 200_000
@@ -97,11 +99,11 @@ class Report:
         self._hung_in: set[CodeType] = set()
         self._traced_folder = os.environ.pop("IN_MINI_CURSOR_TRACE", None)
         self._tracer: Tracer | None = None
-        changed = json.loads(os.environ.pop("IN_MINI_CURSOR_CHANGED", "{}"))
-        self._reach = importlib.import_module("mini_cursor_reach").Reach(changed) if changed else None
         if hasattr(faulthandler, "register"):
             faulthandler.register(signal.SIGTERM, self._stack, all_threads=False, chain=True)
         self.write("open")
+        if meter:
+            meter.counts_reads = True
 
     @classmethod
     def claim(cls) -> Report | None:
@@ -114,8 +116,6 @@ class Report:
 
     def result(self, test: str, outcome: str, details: dict[str, Any]) -> None:
         self.write("result", id=test, outcome=outcome, **details)
-        if self._reach:
-            self._reach.test_ended(outcome)
 
     def write(self, event: str, **fields: Any) -> None:
         self._events.write(json.dumps({"event": event, **fields}) + "\n")
@@ -123,7 +123,6 @@ class Report:
 
     def start(self, test: str, interrupt: bool = True) -> None:
         self.write("start", id=test)
-        self.watch()
         self._began = time.monotonic()
         can_signal = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
         if interrupt and can_signal and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL:
@@ -131,12 +130,9 @@ class Report:
             first = min(REPEAT_SECONDS, self._test_seconds) if self._hung_in else self._test_seconds
             signal.setitimer(signal.ITIMER_REAL, first)
 
-    def watch(self) -> None:
-        if self._reach:
-            self._reach.watch()
-
-    def close(self, in_workers: bool = False) -> None:
-        self.write("close", **(self._reach.result(in_workers) if self._reach else {}))
+    def close(self) -> None:
+        copies = importlib.import_module("mini_cursor_copies").other_copies(meter.changed) if meter else {}
+        self.write("close", copies=copies)
 
     def trace(self) -> None:
         """Called just before a test's own code."""

@@ -31,20 +31,22 @@ class Result(unittest.TextTestResult):
         if type(test).__name__ == "_FailedTest" and error:
             details = {"output": str(error[1])}
         self.report.result(_id(test), outcome, details)
+        if _shared.meter:
+            _shared.meter.note_outcome(outcome)
 
     def startTest(self, test: Any) -> None:
         super().startTest(test)
         self.report.start(_id(test))
         self.report.trace()
+        if _shared.meter:
+            _shared.meter.begin_test()
 
     def stopTest(self, test: Any) -> None:
         self.report.end_trace(_id(test))
         self.report.stop()
+        if _shared.meter:
+            _shared.meter.end_test()
         super().stopTest(test)
-
-    def startTestRun(self) -> None:
-        super().startTestRun()
-        self.report.watch()
 
     def stopTestRun(self) -> None:
         super().stopTestRun()

@@ -69,4 +69,4 @@ def _message(job: Job, text: str) -> str:
     return job.locator.explain(re.sub(r"(?m)^ +", "", message), job.locator.frames(stacks))
 
 
-GO = Runner(_prepare, _read, build_seconds=120)
+GO = Runner(_prepare, _read, build_seconds=120, coverage="go")

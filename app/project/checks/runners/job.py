@@ -80,7 +80,6 @@ class Report:
     itemised: bool = True
     hung_seconds: float = 0
     timed_out: bool = False
-    reached: bool | None = None
     copies: dict[str, str] = field(default_factory=dict)
 
     def add(self, test: str, outcome: Outcome, message: str = "") -> None:
@@ -109,6 +108,8 @@ class Runner:
     """It prints as tests finish, so a long silence means a hang."""
     litter: tuple[str, ...] = ()
     """What it creates in the project's folder. Removed afterwards, unless it was there before."""
+    coverage: str = ""
+    """The name of its own coverage tool, if options on its command line turn that on."""
 
 
 def ending(result: CommandResult) -> str:

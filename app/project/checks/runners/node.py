@@ -132,5 +132,5 @@ def _jest_message(job: Job, text: str) -> str:
 
 
 NODE_TEST = Runner(_prepare_node, _read_node)
-JEST = Runner(_prepare_jest, _read_jest, litter=_LITTER)
-VITEST = Runner(_prepare_vitest, _read_jest, litter=_LITTER)
+JEST = Runner(_prepare_jest, _read_jest, litter=_LITTER, coverage="jest")
+VITEST = Runner(_prepare_vitest, _read_jest, litter=_LITTER, coverage="vitest")

@@ -92,7 +92,6 @@ def has_events(job: Job) -> bool:
 
 def read_events(job: Job, result: CommandResult) -> Report:
     report, running, open_runs, expected = Report(), "", 0, 0
-    reached: set[bool | None] = set()
     for event in read_records(job.scratch / "events.jsonl"):
         kind = event.get("event")
         open_runs += {"open": 1, "close": -1}.get(str(kind), 0)
@@ -101,7 +100,6 @@ def read_events(job: Job, result: CommandResult) -> Report:
         elif kind == "collected":
             running, expected = "", expected + event["count"]
         elif kind == "close":
-            reached.add(event.get("reached"))
             report.copies |= {
                 job.locator.relative(file): copy for file, copy in event.get("copies", {}).items()
             }
@@ -111,7 +109,6 @@ def read_events(job: Job, result: CommandResult) -> Report:
             report.add(running or job.check.command, "error", _message(job, event))
         elif kind == "result":
             report.add(_id(job, event["id"]), event["outcome"], _message(job, event))
-    report.reached = True if True in reached else False if reached == {False} else None
     report.finished = has_events(job) and not open_runs and len(report.tests) >= expected
     if not report.finished and running and running not in report.tests:
         report.add(running, "failed", job.locator.explain(ending(result), _last_stack(job)))
