@@ -96,7 +96,7 @@ def test_a_test_that_still_fails_vouches_for_nothing_that_it_ran(broken, model):
     assert "no passing test ran" in run("Make it multiply").done["summary"]
 
 
-def test_code_that_the_tests_run_in_another_process_gets_the_benefit_of_the_doubt(workspace, model):
+def test_code_that_the_tests_run_in_another_process_is_vouched_for(workspace, model):
     test = "import subprocess, sys\n\n\ndef test_it():\n"
     test += "    subprocess.run([sys.executable, 'tool.py'], check=True)\n"
     write(workspace, {"tool.py": "print(1)\n", "test_tool.py": test})

@@ -15,15 +15,13 @@ from .facts import (
     weakened_tests,
 )
 from .targets import failing_in_changed_code
+from .vouching import missed_lines
 
 
 def why_not_run(facts: Facts) -> str:
     if facts.overwritten:
         return f"someone has since edited the same lines of {listed(facts.overwritten)}"
-    if copy := other_copy(facts):
-        return copy
-    reached = {each.result.reached for each in facts.checked if each.comparison.passing}
-    return "no passing test ran the changed code" if reached == {False} else ""
+    return other_copy(facts)
 
 
 def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -> str:
@@ -91,4 +89,4 @@ def left_out(facts: Facts) -> list[str]:
             gaps.append(f"failing before too: {listed(old)}")
         if flaky := each.comparison.flaky:
             gaps.append(f"flaky, so not counted: {listed(flaky)}")
-    return gaps
+    return gaps + missed_lines(facts)

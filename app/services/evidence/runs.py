@@ -10,8 +10,6 @@ from pydantic import BaseModel
 from ...core.scope import emit, notify
 from ...core.settings import Settings
 from ...project.checks import (
-    can_be_watched,
-    changed_code,
     confirm,
     last_duration,
     may_need_longer,
@@ -87,19 +85,17 @@ def check_after(
     if before and before.partial and not whole:
         only = list(dict.fromkeys([*before.only, *related_tests(root, [each.path for each in changes])]))
     baseline = before if before and before.only == only else None
-    run, changed = partial(run_check, check, root, settings, only=only), changed_code(changes)
-    after = run(baseline=baseline, changed=changed)
+    run = partial(run_check, check, root, settings, only=only)
+    after = run(baseline=baseline, changed=changes)
     if baseline and may_need_longer(baseline, after):
-        after = run(baseline=baseline, changed=changed, is_patient=True)
+        after = run(baseline=baseline, changed=changes, is_patient=True)
     if not baseline and not after.ok and not after.could_not_run:
         # Nobody knows yet whether these failed before, and old failures are not the change's fault.
         with _on_old_code(workspace):
             old = run()
         before = None if old.could_not_run else old
         if before and after.failing == [check.command]:
-            after = run(baseline=before, changed=changed, is_patient=True)
-    if after.reached is False and not can_be_watched(changes):
-        after.reached = None
+            after = run(baseline=before, changed=changes, is_patient=True)
     before = before or CheckResult(check=check, ok=True)
     checked = Checked(result=after, comparison=confirm(before, after, root, settings))
     checked.added = [test for test in after.tests if test not in before.tests] if baseline else []

@@ -10,6 +10,7 @@ from ...schemas.task import Status
 from .doubts import left_out, why_not_run, why_unproved
 from .facts import Facts, failed_command, other_copy, vanished_tests, wanted_failures, weakened_tests
 from .targets import failing_in_changed_code
+from .vouching import unvouched
 
 _FEEDBACK_CHARACTERS = 900
 _ONLY_WORDS = "No file was changed. Only a call of an editing tool, such as replace_in_file, changes one."
@@ -111,7 +112,7 @@ def _success(facts: Facts) -> Verdict:
     proved_by = sorted(test for test in fixed if test.partition("::")[0] not in updated)
     proved_by += [test for each in facts.checked for test in each.proving if test not in proved_by]
     doubt = why_unproved(facts, passing, green=green, shown=_is_shown(facts))
-    if doubt := doubt or ("" if proved_by else why_not_run(facts)):
+    if doubt := doubt or ("" if proved_by else why_not_run(facts)) or unvouched(facts, proved_by):
         return Verdict(status="unchecked", summary=f"Changed, but {doubt}.", not_checked=gaps)
     if facts.is_bug and proved_by:
         summary = "The failure is gone, and no test broke."
