@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from ...core.scope import notify
 from ...core.settings import Settings
 from ...project.checks import (
-    changed_code,
     compare,
     confirm,
     function_of,
@@ -103,7 +102,7 @@ class _Runs:
     def first_on_new_code(self, before: CheckResult | None, *, whole: bool) -> CheckResult:
         root, paths = self.workspace.root, [] if whole else [change.path for change in self.changes]
         if before is None:
-            return first_run(root, self.settings, self.check, paths, changed=changed_code(self.changes))
+            return first_run(root, self.settings, self.check, paths, changed=self.changes)
         only = []
         if paths and (
             before.partial or before.seconds - before.hung_seconds > self.settings.slow_suite_seconds
@@ -116,7 +115,7 @@ class _Runs:
         return after
 
     def on_new_code(self, only: list[str], **options: Any) -> CheckResult:
-        return self.run(only, changed=changed_code(self.changes), **options)
+        return self.run(only, changed=self.changes, **options)
 
     def on_old_code(self, only: list[str]) -> CheckResult:
         with on_old_code(self.workspace):
