@@ -1,25 +1,27 @@
-"""Replays a project's own commits through our agent and pi, with a scripted model that makes no mistake.
+"""Replays a project's own commits through our agent, with a scripted model that is right or wrong on purpose.
 
 python -m benchmarks.replay CLONE [CLONE ...]
 
-The task is the commit's message, and the user approves everything. So a commit that does not land is the
-agent's fault, and so is each extra model call. The figures say nothing of what a real model solves.
+The task is the commit's message, and the user approves everything. So a right commit that does not land is
+the agent's fault, and so is a wrong one that does. The figures say nothing of what a real model solves.
+The wrong models need the projects' own commands, in replay.toml beside the clones: see docs/benchmarks.md.
 """
 
 import argparse
-import json
 import shutil
 import signal
 import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 from .agents import Agent, Ours, Pi
 from .clone import Clone, UnusableClone
 from .commits import choose_commits
-from .measuring import replay
-from .report import Row, heading, row_line, summary
+from .measuring import Replayer, Result
+from .project import DEFAULT_COUNT, Project, project_of
+from .report import result_line, summary
+from .schedule import MODELS, Schedule
 
 THIS_CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -27,60 +29,64 @@ THIS_CHECKOUT = Path(__file__).resolve().parents[2]
 def main() -> None:
     options = parse_arguments()
     agents = _agents(options)
-    try:
-        clones = [Clone.open(folder) for folder in options.clones]
-    except UnusableClone as error:
-        raise SystemExit(str(error)) from error
-    _prepare_outputs(options)
+    clones = [_open(folder) for folder in options.clones]
+    for folder in filter(None, [options.log, options.out and options.out.parent]):
+        folder.mkdir(parents=True, exist_ok=True)
     # Treated as Ctrl-C, a kill still puts the clone back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print(heading([agent.name for agent in agents]), flush=True)
-    rows = []
-    for clone in clones:
-        with clone.restored_afterwards():
-            for row in _replay_clone(clone, agents, options):
-                rows.append(row)
-                print(row_line(row), flush=True)
+    results = _read(options.out)
+    for clone, project in clones:
+        with clone.restored_afterwards(), tempfile.TemporaryDirectory() as home:
+            replayer = Replayer(clone, Path(home), options.log)
+            schedule = Schedule(replayer, project, agents, options.models, results)
+            for result in _replay_clone(schedule, options):
+                results.append(result)
+                print(result_line(result), flush=True)
                 if options.out:
-                    _append(options.out, row)
-    if not rows:
-        raise SystemExit("No commit can be replayed. Give a clone with more history.")
-    print(f"\n{summary(rows)}")
+                    _append(options.out, result)
+    if not results and options.models:
+        raise SystemExit("Nothing was replayed. Give a clone with more history, or other commits or models.")
+    print(f"\n{summary(results)}")
 
 
-def _replay_clone(clone: Clone, agents: list[Agent], options: argparse.Namespace) -> Iterator[Row]:
-    commits = choose_commits(clone.folder, options.count)
-    if len(commits) < options.count:
-        print(f"{clone.folder.name} has {len(commits)} commits that can be replayed.")
-    with tempfile.TemporaryDirectory() as home:
-        for commit in commits:
-            yield {agent.name: replay(clone, commit, agent, Path(home), options.log) for agent in agents}
+def _open(folder: Path) -> tuple[Clone, Project | None]:
+    project = project_of(folder)
+    return Clone.open(folder, project.built if project else ()), project
+
+
+def _replay_clone(schedule: Schedule, options: argparse.Namespace) -> Iterator[Result]:
+    folder = schedule.replayer.clone.folder
+    count = options.count or (schedule.project.count if schedule.project else DEFAULT_COUNT)
+    commits = choose_commits(folder, count)
+    if len(commits) < count:
+        print(f"{folder.name} has {len(commits)} commits that can be replayed.")
+    wanted = [each for each in commits if not options.commits or each.id.startswith(tuple(options.commits))]
+    for commit in wanted:
+        yield from schedule.results(commit)
+    for first, second in islice(schedule.follow_ups(commits, wanted), options.pairs):
+        yield from schedule.timed(first, second)
 
 
 def _agents(options: argparse.Namespace) -> list[Agent]:
-    if not (options.checkout / "app" / "graph" / "agent.py").is_file():
-        raise SystemExit(f"{options.checkout} has no app/graph/agent.py. Give a checkout of Mini Cursor.")
+    if not (options.checkout / "app" / "session.py").is_file():
+        raise SystemExit(f"{options.checkout} has no app/session.py. Give a checkout of Mini Cursor.")
     ours = Ours(options.checkout.resolve())
-    if pi := shutil.which(options.pi or "pi"):
+    if not options.pi:
+        return [ours]
+    if pi := shutil.which(options.pi):
         return [ours, Pi(Path(pi).absolute())]
-    if options.pi:
-        raise SystemExit(f"{options.pi} is not a program. Give the path of the `pi` command.")
-    print("pi is not on PATH, so our agent runs alone. Give --pi to compare.")
-    return [ours]
+    raise SystemExit(f"{options.pi} is not a program. Give the path of the `pi` command.")
 
 
-def _prepare_outputs(options: argparse.Namespace) -> None:
-    if options.log:
-        options.log.mkdir(parents=True, exist_ok=True)
-    if options.out:
-        options.out.parent.mkdir(parents=True, exist_ok=True)
-        options.out.write_text("")
+def _read(file: Path | None) -> list[Result]:
+    lines = file.read_bytes().splitlines() if file and file.exists() else []
+    return [Result.model_validate_json(line) for line in lines]
 
 
-def _append(file: Path, row: Row) -> None:
-    with file.open("a", encoding="utf-8") as lines:
-        for result in row.values():
-            print(json.dumps(asdict(result)), file=lines)
+def _append(file: Path, result: Result) -> None:
+    # One write for each line, so that processes on different clones can share the file.
+    with file.open("ab", buffering=0) as lines:
+        lines.write(f"{result.model_dump_json()}\n".encode())
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -88,20 +94,32 @@ def parse_arguments() -> argparse.Namespace:
         "python -m benchmarks.replay", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     add = parser.add_argument
-    add("clones", nargs="+", type=Path, metavar="CLONE", help="a scratch clone whose tests run; it is reset")
-    add("--count", type=int, default=8, help="commits from each clone (default: 8)")
-    add("--pi", metavar="PATH", help="the command of pi 0.73.1 (default: pi on PATH, else ours runs alone)")
+    add("clones", nargs="*", type=Path, metavar="CLONE", help="a scratch clone whose tests run; it is reset")
+    add("--count", type=int, help=f"commits from each clone (default: as in replay.toml, or {DEFAULT_COUNT})")
+    add("--commits", nargs="+", metavar="ID", help="only these of them, by the ids that are printed")
+    add("--models", nargs="*", choices=MODELS, default=MODELS, help="with none, only the truth is found")
+    add("--pairs", type=int, default=2, help="timed conversations of two turns in each clone (default: 2)")
+    add("--pi", metavar="PATH", help="the command of pi 0.73.1, to run the right model on it too")
     add("--checkout", type=Path, default=THIS_CHECKOUT, metavar="DIR", help="another checkout of ours to run")
     add("--log", type=Path, metavar="FOLDER", help="save what the model read and wrote in each run")
-    add("--out", type=Path, metavar="FILE", help="write the results as JSON lines, replacing the file")
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="add results as JSON lines; runs that it has are not repeated",
+    )
     options = parser.parse_args()
-    if options.count < 1:
-        parser.error("--count must be 1 or more")
+    if not (options.clones or options.out):
+        parser.error("give a CLONE to replay, or --out to report on")
+    if (options.count is not None and options.count < 1) or options.pairs < 0:
+        parser.error("--count must be 1 or more, and --pairs 0 or more")
     return options
 
 
 if __name__ == "__main__":
     try:
         main()
+    except UnusableClone as error:
+        raise SystemExit(str(error)) from error
     except KeyboardInterrupt:
         raise SystemExit("Interrupted.") from None

@@ -12,7 +12,7 @@ import psutil
 
 from .server import MODEL_NAME, WINDOW
 
-TIMEOUT_SECONDS = 1200
+TIMEOUT_SECONDS = 600
 PERSONAL_SETTINGS = ("MINI_CURSOR_", "OPENAI_", "OLLAMA_", "PI_", "EXA_", "BOCHAAI_")
 """Variables with these prefixes would change the prompts, or lead an agent to a real server."""
 OFFLINE = {
@@ -31,6 +31,9 @@ class Ours:
 
     def command(self) -> list[str]:
         return [sys.executable, "-P", str(Path(__file__).with_name("driver.py")), str(self.checkout)]
+
+    def stdin(self, tasks: list[str]) -> str:
+        return json.dumps(tasks)
 
     def configure(self, url: str, home: Path) -> dict[str, str]:
         return {
@@ -52,6 +55,10 @@ class Pi:
         model = ["--provider", "local", "--model", MODEL_NAME]
         return [str(self.program), "--print", "--offline", "--no-session", *model]
 
+    def stdin(self, tasks: list[str]) -> str:
+        (task,) = tasks
+        return task
+
     def configure(self, url: str, home: Path) -> dict[str, str]:
         models = [{"id": MODEL_NAME, "contextWindow": WINDOW}]
         provider = {"baseUrl": url, "api": "openai-completions", "apiKey": "none", "models": models}
@@ -70,18 +77,24 @@ class Run:
     """`crashed` or `timeout`, if the process did not end well."""
 
 
-def run_agent(agent: Agent, task: str, folder: Path, url: str, home: Path) -> Run:
+def run_agent(agent: Agent, tasks: list[str], folder: Path, url: str, home: Path) -> Run:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(PERSONAL_SETTINGS)}
     environment = inherited | OFFLINE | agent.configure(url, home)
+    return run_process(agent.command(), agent.stdin(tasks), folder, environment, TIMEOUT_SECONDS)
+
+
+def run_process(
+    command: list[str], stdin: str, folder: Path, environment: dict[str, str], timeout: float
+) -> Run:
     pipe = subprocess.PIPE
     with subprocess.Popen(
-        agent.command(), cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
+        command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
     ) as process:
         try:
-            stdout, stderr = process.communicate(task.encode(), TIMEOUT_SECONDS)
+            stdout, stderr = process.communicate(stdin.encode(), timeout)
             failure = "crashed" if process.returncode else None
-        except subprocess.TimeoutExpired as timeout:
-            stdout, stderr, failure = timeout.stdout or b"", timeout.stderr or b"", "timeout"
+        except subprocess.TimeoutExpired as expired:
+            stdout, stderr, failure = expired.stdout or b"", expired.stderr or b"", "timeout"
         finally:
             _kill_tree(process)
     return Run(stdout.decode(errors="replace"), stderr.decode(errors="replace"), failure)

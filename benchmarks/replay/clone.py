@@ -1,8 +1,9 @@
 """A scratch clone: checked before use, reset for each run, and put back at the end."""
 
 import re
+import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,20 +33,33 @@ class Clone:
     """The branch that was checked out, or the commit if HEAD was detached."""
     ignored: tuple[str, ...]
     """Paths that git ignored at the start. An older .gitignore may not name them, and they must survive."""
+    built: tuple[str, ...] = ()
+    """Folders of build output, which each reset removes."""
 
     @classmethod
-    def open(cls, folder: Path) -> "Clone":
+    def open(cls, folder: Path, built: tuple[str, ...] = ()) -> "Clone":
         folder = folder.resolve()
         _require_repository(folder)
         _require_clean(folder)
         start = git(folder, "branch", "--show-current") or git(folder, "rev-parse", "HEAD")
         ignored = git(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        return cls(folder, start, tuple(path for path in ignored.split("\0") if path))
+        return cls(folder, start, tuple(path for path in ignored.split("\0") if path), built)
 
     def reset(self, revision: str) -> None:
         git(self.folder, "checkout", "--quiet", "--force", revision, "--")
         kept = [*INSTALLED, INDEX, *map(_exact_pattern, self.ignored)]
         git(self.folder, "clean", "--quiet", "--force", "-d", *(f"--exclude={each}" for each in kept))
+        for name in self.built:
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+
+    def write(self, files: Mapping[str, str | None]) -> None:
+        for path, text in files.items():
+            file = self.folder / path
+            if text is None:
+                file.unlink()
+            else:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(text.encode())
 
     @contextmanager
     def restored_afterwards(self) -> Iterator[None]:

@@ -1,7 +1,8 @@
-"""A scripted model that knows the commit and makes no mistake.
+"""A scripted model that knows a commit, or a wrong version of one, and makes exactly that change.
 
 The steps are the same for every agent: search for and read the lines that were not shown, plan if the agent
 takes a plan, make all edits in one reply, run the tests if the agent does not, and report.
+Asked to retry, it makes the same change again. Asked for a review, it accepts.
 """
 
 import json
@@ -11,12 +12,12 @@ from .commits import Commit
 from .forms import Forms, is_plan
 from .hunks import Hunk, hunks_between, ranges_to_read
 from .messages import Call, Json, Reply, text_of
+from .sources import SOURCE_SUFFIXES
 from .toolsets import FileTools, ShellTools, Toolset, toolset_for
 
 MAX_EDIT_ROUNDS = 6
 """The model gives up on an agent that keeps refusing or undoing its edits."""
 SEARCH_LENGTH = 40
-SOURCE_SUFFIXES = (".py", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".go", ".rs")
 TEST_COMMANDS = {"package.json": "npm test", "go.mod": "go test ./...", "Cargo.toml": "cargo test"}
 PYTHON_TEST_COMMAND = ".venv/bin/python -m pytest -q"
 
@@ -119,6 +120,25 @@ class ScriptedModel:
     def _on_disk(self, path: str) -> str | None:
         file = self.folder / path
         return file.read_bytes().decode(errors="replace") if file.is_file() else None
+
+
+class ScriptedConversation:
+    """Makes one commit a turn. A turn starts when its task is first shown to the model."""
+
+    def __init__(self, folder: Path, commits: list[Commit]) -> None:
+        self.folder = folder
+        self.turns = [ScriptedModel(folder, commits[0])]
+        self.waiting = commits[1:]
+        self.tasks = [commits[0].task, *(f"{_marker(each)} {each.task}" for each in self.waiting)]
+
+    def reply(self, request: Json) -> Reply:
+        if self.waiting and any(_marker(self.waiting[0]) in text_of(each) for each in request["messages"]):
+            self.turns.append(ScriptedModel(self.folder, self.waiting.pop(0)))
+        return self.turns[-1].reply(request)
+
+
+def _marker(commit: Commit) -> str:
+    return f"Next ({commit.id}):"
 
 
 def _search_text(hunk: Hunk) -> str:

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from .billing import Bill
 from .messages import Json, assistant_message
-from .model import ScriptedModel
+from .model import ScriptedConversation
 
 MODEL_NAME = "qwen3.6-35b-a3b"
 """The name of a capable model, so that no agent switches to its help for small ones."""
@@ -16,7 +16,7 @@ WINDOW = 32768
 
 
 @contextmanager
-def serving(model: ScriptedModel, bill: Bill) -> Iterator[str]:
+def serving(model: ScriptedConversation, bill: Bill) -> Iterator[str]:
     """Yields the API's base URL."""
     with _Server(model, bill) as server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
@@ -27,7 +27,7 @@ def serving(model: ScriptedModel, bill: Bill) -> Iterator[str]:
 
 
 class _Server(ThreadingHTTPServer):
-    def __init__(self, model: ScriptedModel, bill: Bill) -> None:
+    def __init__(self, model: ScriptedConversation, bill: Bill) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.model, self.bill = model, bill
         self.one_at_a_time = threading.Lock()

@@ -132,7 +132,7 @@ def test_folder_that_is_not_the_top_of_a_repository_is_refused(repository):
 def test_crash_is_reported_and_the_clone_is_put_back_with_its_ignored_files(repository, tmp_path):
     commit(repository, "Ignore the key", {".gitignore": "key*\n", "key [1].txt": "mine\n"})
     crashing_agent = "open('litter.txt', 'w').close()\nraise SystemExit('broken')\n"
-    write(tmp_path / "checkout", {"app/__init__.py": "", "app/graph/agent.py": crashing_agent})
+    write(tmp_path / "checkout", {"app/__init__.py": "", "app/session.py": crashing_agent})
     options = ["--checkout", tmp_path / "checkout", "--out", tmp_path / "out.jsonl", "--pi", "false"]
 
     command = [sys.executable, "-m", "benchmarks.replay", repository, *options]
@@ -140,7 +140,7 @@ def test_crash_is_reported_and_the_clone_is_put_back_with_its_ignored_files(repo
 
     ours = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])
     assert (ours["status"], ours["summary"].strip()) == ("crashed", "broken")
-    assert "Landed, ours: 0 of 1" in printed
+    assert "| 0 of 1 |" in printed
     assert git(repository, "branch", "--show-current") == "trunk"
     assert git(repository, "status", "--porcelain") == ""
     assert (repository / "key [1].txt").read_text() == "mine\n"
