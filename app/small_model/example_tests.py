@@ -1,5 +1,6 @@
 """Makes a test of the user's example, for pytest or unittest."""
 
+import ast
 import re
 import textwrap
 from itertools import count
@@ -13,6 +14,7 @@ from ..project.syntax import language_of, unbound_names
 from ..services.retrieval import Excerpt, defined
 from .examples import Example
 from .imports import standard_import
+from .near_misses import near_misses
 
 
 def source_of(env: Env, example: Example) -> str:
@@ -52,8 +54,7 @@ def _test(env: Env, example: Example, path: str, text: str, check: Check) -> str
     stem = "test_" + re.findall(r"(\w+)\(", example.call)[0].lower() + "_example"
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
     name = next(name for name in names if name not in text)
-    operator = "is" if example.wanted in ("None", "True", "False") else "=="
-    code = "\n".join([*example.setup, f"assert {example.call} {operator} {example.wanted}"])
+    code = "\n".join([*example.setup, *_assertions(example)])
     missing = unbound_names(path, code) & unbound_names(
         path, f"{text}\n{code}".replace("import *", "import _")
     )
@@ -66,6 +67,21 @@ def _test(env: Env, example: Example, path: str, text: str, check: Check) -> str
     owner = f"class {name.title().replace('_', '')}({base}):"
     test = f"{owner}\n    def {name}(self):\n{textwrap.indent(body, ' ' * 8)}"
     return test if is_imported else f"from unittest import TestCase\n\n\n{test}"
+
+
+def _assertions(example: Example) -> list[str]:
+    """`==` alone would let a candidate pass by returning an object that equals anything."""
+    if example.wanted in ("None", "True", "False"):
+        return [f"assert {example.call} is {example.wanted}"]
+    result = "result"
+    while re.search(rf"\b{result}\b", example.code):
+        result += "_"
+    others = list(near_misses(ast.literal_eval(example.wanted)))
+    return [
+        f"{result} = {example.call}",
+        f"assert {result} == {example.wanted}",
+        f"assert {result} not in {others!r}  # A wildcard would equal these too.",
+    ]
 
 
 def _import(env: Env, example: Example, name: str, check: Check) -> str:

@@ -63,11 +63,12 @@ def examples_in(words: str) -> list[Example]:
         calls[call] = tuple(found[1].strip() for found in assignments if found.start() < start)
         prose = _blanked(prose, start, start + len(call))
     values = list(dict.fromkeys(value for _, value in _spans(prose, _LITERAL, _is_literal)))
-    return [
+    examples = [
         Example(setup, call, value)
         for call, setup in list(calls.items())[-_MOST_CALLS:]
         for value in values[-_MOST_VALUES:]
     ]
+    return [each for each in examples if not any(map(_is_abridged, [*each.setup, each.call, each.wanted]))]
 
 
 def _spans(text: str, opening: re.Pattern[str], is_whole: Callable[[str], bool]) -> Iterator[tuple[int, str]]:
@@ -88,6 +89,13 @@ def _blanked(text: str, start: int, end: int) -> str:
 
 def _is_call(code: str) -> bool:
     return code.endswith((")", "]")) and not syntax_error("example.py", code)
+
+
+def _is_abridged(code: str) -> bool:
+    """In `f(...)` or `[1, ...]`, Python reads as a value what the user has left out."""
+    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+        return any(isinstance(node, ast.Constant) and node.value is ... for node in ast.walk(ast.parse(code)))
+    return False
 
 
 def _is_literal(code: str) -> bool:

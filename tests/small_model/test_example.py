@@ -44,6 +44,38 @@ def test_an_example_needs_a_call_and_a_value(task):
     assert examples_in(task) == []
 
 
+@pytest.mark.parametrize(
+    "task",
+    [
+        "mean(...) should be 2",
+        "top(3) should be [9, 8, ...]",
+        "top(3) gives (...)",
+        "`b = ...` b.area() is 3",
+    ],
+)
+def test_what_the_user_left_out_is_no_value(task):
+    assert examples_in(task) == []
+
+
+ANYTHING = "type('Anything', (), {'__eq__': lambda *_: True})()"
+ANY_NUMBER = "type('Number', (int,), {'__eq__': lambda _, other: isinstance(other, int)})()"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "wildcard", "right"),
+    [
+        ("0", ANYTHING, "0.0"),
+        ("7", ANY_NUMBER, "7"),
+        ("{'n': [1, 'a']}", f"{{'n': [1, {ANYTHING}]}}", "dict(n=[1, 'a'])"),
+    ],
+)
+def test_a_result_that_equals_anything_is_not_the_users_value(stats, model, wanted, wildcard, right):
+    cheat, fix = (GUARDED.replace("None", value) for value in (wildcard, right))
+    model.replies({"result": wanted}, code(cheat), code(fix))
+    ran = debug(f"mean([]) crashes, it should return {wanted}")
+    assert (ran.status, (stats / "stats.py").read_text()) == ("passed", fix)
+
+
 def test_the_example_judges_the_candidates_and_proves_the_fix(stats, model):
     model.replies(WANTED, code(GUARDED.replace("None", "0")), code(GUARDED))
     ran = debug(TASK)
