@@ -91,7 +91,9 @@ def review(
     ref: Annotated[str, typer.Argument(metavar="[REF]", help="A commit or branch to compare with.")] = "",
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Let the project's checks run.")] = False,
     as_json: AsJson = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if there are findings.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 on findings or failing checks.")
+    ] = False,
 ) -> int:
     """Look for bugs in your uncommitted changes, or in all since REF."""
     from . import tasks

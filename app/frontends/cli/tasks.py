@@ -59,7 +59,12 @@ def run(
     with closing(session):
         done = begin() if as_json else see_through(session, screen, begin)
     assert isinstance(done, Done)
-    return EXIT_CODES[done.status] or int(strict and bool(done.findings))
+    return EXIT_CODES[done.status] or int(strict and bool(done.findings or _has_failing_check(conversation)))
+
+
+def _has_failing_check(conversation: Conversation) -> bool:
+    last_results = {record["command"]: record["ok"] for record in conversation.records("check")}
+    return not all(last_results.values())
 
 
 def piped_output() -> str:
