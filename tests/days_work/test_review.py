@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from app.core.tokens import estimate_tokens
 from app.frontends.cli.main import cli
 from tests.support.files import write
-from tests.support.script import BUGGY, FIXED, TEST, plan
+from tests.support.script import BUGGY, FIXED, SMALL, TEST, plan
 from tests.support.stages import text_of
 
 pytestmark = pytest.mark.slow
@@ -97,6 +97,20 @@ def test_an_unreadable_reply_is_no_clean_review(project, model, session):
     assert session.send("/review").status == "failed"
 
 
+@pytest.mark.parametrize("objects_to_the_opposite", [True, False])
+def test_a_small_models_findings_count_only_if_it_accepts_the_opposite_change(
+    project, model, session, objects_to_the_opposite
+):
+    model.capabilities, model.show = ["completion"], SMALL
+    write(project, {"calc.py": BUGGY})
+    objection = found(("calc.py", 3, "medium", "This could be unexpected."))
+    model.replies(objection, objection if objects_to_the_opposite else found())
+    done = session.send("/review")
+    assert "-     return a - b\n   3 +     return a + b" in text_of(model.at("findings")[1])
+    assert len(done.findings) == (0 if objects_to_the_opposite else 1)
+    assert ("cannot tell a bug from a fix" in session.text("message")) == objects_to_the_opposite
+
+
 def test_a_finding_can_be_the_next_task(project, model, open_session):
     session = open_session()
     write(project, {"a.py": "x = 2\n", "b.py": "y = 2\n"})
@@ -112,3 +126,10 @@ def test_the_command_gives_json_and_can_fail_a_job(project, model):
     plain, strict = (CliRunner().invoke(cli, ["review", "--json", *more]) for more in ([], ["--strict"]))
     assert (plain.exit_code, strict.exit_code) == (0, 1)
     assert json.loads(plain.stdout.splitlines()[-1])["findings"] == model.fallback["findings"]
+
+
+@pytest.mark.parametrize(("calc", "exit_code"), [(BUGGY, 1), (FIXED, 0)])
+def test_a_strict_review_fails_while_tests_fail(project, model, calc, exit_code):
+    write(project, {"calc.py": calc, "test_calc.py": TEST})
+    model.fallback = found()
+    assert CliRunner().invoke(cli, ["review", "--yes", "--strict"]).exit_code == exit_code

@@ -35,8 +35,19 @@ class Part:
     shown: dict[str, set[int]] = field(default_factory=dict)
     changed: set[int] = field(default_factory=set)
     """The numbers of the changed lines, in whichever file."""
+    pieces: list[tuple[str, list[Row]]] = field(default_factory=list)
+
+    def undone(self) -> "Part":
+        """The opposite change, from the new code to the old."""
+        part = Part()
+        for path, rows in self.pieces:
+            new = [row.text for row in rows if row.mark != "-"]
+            old = [row.text for row in rows if row.mark != "+"]
+            part.add(path, [row._replace(number=row.number + rows[0].number - 1) for row in _rows(new, old)])
+        return part
 
     def add(self, path: str, rows: list[Row]) -> None:
+        self.pieces.append((path, rows))
         self.text += "\n".join(["" if path in self.shown else f"\n{path}:", *map(Row.shown, rows), ""])
         self.shown.setdefault(path, set()).update(row.number for row in rows)
         self.changed.update(row.number for row in rows if row.mark != " ")

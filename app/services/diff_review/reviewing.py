@@ -17,6 +17,8 @@ from ...schemas.checks import CheckResult
 from ...schemas.finding import Finding, Severity
 from .parts import Part, parts_of, why_left_out
 
+_CANNOT_TELL = "the model objects to the change and to its opposite alike"
+
 
 class _Reply(BaseModel):
     has_bug: bool = True
@@ -50,6 +52,8 @@ def review_changes(
     if not results and not declined:
         gaps.append("the project's checks: none was found")
     report = report_of(findings) if parts else "No line of the change can be shown to the model."
+    if not findings and any(gap.endswith(_CANNOT_TELL) for gap in gaps):
+        report = "This model cannot tell a bug from a fix here, so it has no findings. Use a larger one."
     count = f"{len(findings)} finding{'s' * (len(findings) != 1)}."
     summary = " ".join([count, *(f"{each.check.label()} fails." for each in results if not each.ok)])
     return DiffReview(findings, report, summary, gaps)
@@ -72,12 +76,20 @@ def _read(
             gaps.append(f"part {number}, in {', '.join(part.shown)}: the model's reply could not be read")
             continue
         found, dropped = result
+        if found and _objects_either_way(fork, part, failures):
+            gaps.append(f"{', '.join(part.shown)}: {_CANNOT_TELL}")
+            found = []
         findings, has_read = [*findings, *found], True
         if dropped:
             gaps.append(f"{dropped} of the model's findings, which named no line of the change")
     if parts and not has_read:
         raise ModelError(f"The model gave no review that could be read. {' '.join(gaps)}")
     return worst_first(findings), gaps
+
+
+def _objects_either_way(fork: Fork, part: Part, failures: str) -> bool:
+    """A small model objects to nearly any change, so its findings count only if it accepts the opposite."""
+    return fork.model.size == "small" and review_part(fork, part.undone(), failures) != ([], 0)
 
 
 def review_part(fork: Fork, part: Part, failures: str) -> tuple[list[Finding], int] | None:
