@@ -1,10 +1,21 @@
+from typing import Any
+
 RULES = (
     "Review the change. Ask for changes only if it does not do the task, or breaks something. "
     'Reply in JSON: {"requires_changes": true or false, "feedback": one short sentence}'
 )
 
-SCHEMA = {
+SCHEMA: dict[str, Any] = {
     "type": "object",
     "properties": {"requires_changes": {"type": "boolean"}, "feedback": {"type": "string", "maxLength": 200}},
     "required": ["requires_changes", "feedback"],
+}
+
+FAILING_RULES = (
+    f'{RULES} New tests fail. Add "asked_for_failing_tests": true only if the user asked for tests that fail, '
+    "and for no change to the code."
+)
+FAILING_SCHEMA = SCHEMA | {
+    "properties": SCHEMA["properties"] | {"asked_for_failing_tests": {"type": "boolean"}},
+    "required": [*SCHEMA["required"], "asked_for_failing_tests"],
 }

@@ -14,11 +14,15 @@ from ..schemas.approval import Permit
 from ..schemas.checks import Ran
 from ..schemas.plan import ExecutionPlan
 from ..schemas.review import ReviewResult
-from .evidence import Checked, Facts, Verdict, renames_in
+from .evidence import Checked, Facts, Verdict, renames_in, wanted_failures
 from .permissions import locked
 
 _REPLY_TOKENS = 200
 _DOCUMENTATION = (".md", ".markdown", ".rst", ".adoc")
+
+
+class Opinion(ReviewResult):
+    asked_for_failing_tests: bool | None = None
 
 
 def gather_facts(
@@ -65,12 +69,14 @@ def _is_within(path: str, allowed: list[str]) -> bool:
 
 def is_worth_reviewing(facts: Facts, verdict: Verdict) -> bool:
     """A model call is a long wait. None is spent where tests have decided, or on documentation alone."""
+    if wanted_failures(facts):
+        return verdict.status != "failed"
     if verdict.status == "failed" or verdict.findings or verdict.turned_green or not facts.expects_changes:
         return False
     return not all(change.path.lower().endswith(_DOCUMENTATION) for change in facts.changes)
 
 
-def review_change(fork: Fork, facts: Facts, evidence: str) -> ReviewResult | None:
+def review_change(fork: Fork, facts: Facts, evidence: str) -> Opinion | None:
     """None if the model gives no readable reply. The lack of an opinion must not cost the change."""
     _, turn = split_last_turn(fork.transcript)
     calls = (call for each in turn for call in each.get("calls", ()))
@@ -81,12 +87,23 @@ def review_change(fork: Fork, facts: Facts, evidence: str) -> ReviewResult | Non
     known.update(facts.from_git or ())  # What a merge has brought is not the model's work.
     diff = diff_for_model(change for change in facts.changes if change.path not in known)
     material = sections(("Diff", shorten(diff, fork.model.window // 8)), ("Checks", evidence))
+    rules, schema = prompts.RULES, prompts.SCHEMA
+    if wanted_failures(facts):
+        rules, schema = prompts.FAILING_RULES, prompts.FAILING_SCHEMA
     try:
-        reply = fork.ask(Request(_REPLY_TOKENS, schema=prompts.SCHEMA), prompts.RULES, material)
+        reply = fork.ask(Request(_REPLY_TOKENS, schema=schema), rules, material)
     except ModelError as error:
         notify(str(error))
         return None
-    return parsed(reply, ReviewResult)
+    return parsed(reply, Opinion)
+
+
+def has_unwanted_failures(facts: Facts, opinion: Opinion | None) -> bool:
+    """The model says whether new tests are meant to fail. In doubt they are, unless a bug was reported."""
+    if not wanted_failures(facts):
+        return False
+    is_asked_for = opinion.asked_for_failing_tests if opinion else None
+    return facts.is_bug if is_asked_for is None else not is_asked_for
 
 
 def cut_short(verdict: Verdict) -> Verdict:

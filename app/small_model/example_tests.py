@@ -8,6 +8,8 @@ from pathlib import PurePosixPath
 
 from ..graph.env import Env
 from ..project.checks import Check, related_tests, test_files
+from ..project.checks.recipes.chains import read_chain
+from ..project.checks.recipes.tools import runner_name
 from ..project.checks.related import module_name
 from ..project.ignore import is_test_path
 from ..project.syntax import language_of, unbound_names
@@ -60,7 +62,8 @@ def _test(env: Env, example: Example, path: str, text: str, check: Check) -> str
     )
     imports = [_import(env, example, each, check) for each in sorted(missing)]
     body = "\n\n".join(filter(None, ["\n".join(filter(None, imports)), code]))
-    if not re.search(r"unittest|manage\.py", check.command):
+    stages = read_chain(check.command, env.root / check.folder).stages
+    if not any(runner_name(stage.tests) in ("unittest", "django") for stage in stages):
         return f"def {name}():\n{textwrap.indent(body, ' ' * 4)}"
     base = "unittest.TestCase" if re.search(r"(?m)^import unittest$", text) else "TestCase"
     is_imported = base != "TestCase" or re.search(r"(?m)^from .* import .*\bTestCase\b", text)

@@ -87,6 +87,19 @@ def test_a_reproduction_test_that_still_fails_fails_the_run(working, model, plan
     assert ran.status == "failed" and "test_text" in ran.done["summary"]
 
 
+@pytest.mark.parametrize("task_type", ["editing", "debugging"])
+@pytest.mark.parametrize(("is_asked_for", "status"), [(True, "unchecked"), (False, "failed")])
+def test_new_tests_may_fail_only_if_the_user_asked_for_that(working, model, task_type, is_asked_for, status):
+    test = "from calc import add\n\n\ndef test_text():\n    assert add('1', '2') == 3\n"
+    opinion = ACCEPT | {"asked_for_failing_tests": is_asked_for}
+    model.replies(
+        route(task_type), plan("test_text.py"), call("write_file", path="test_text.py", content=test)
+    )
+    model.replies(*[opinion] * 4)
+    assert run("Numbers in text").status == status
+    assert (working / "test_text.py").exists() == is_asked_for
+
+
 BENT = {
     "data/want.json": ("[5]", "import json\n" + TEST.replace("5", "json.load(open('data/want.json'))[0]")),
     "values.py": ("WANT = 5\n", "from values import WANT\n" + TEST.replace("5", "WANT")),

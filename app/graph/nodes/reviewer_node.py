@@ -1,12 +1,22 @@
 """Weighs the evidence, asks the model's opinion, and counts the retries."""
 
+from dataclasses import replace
+
 from ...core.scope import emit
 from ...project.workspace import fingerprint
 from ...prompts import stages
 from ...prompts.transcript import entry
 from ...schemas.events import Review
 from ...services.evidence import Facts, Verdict, weigh
-from ...services.reviewer import cut_short, doubted, is_worth_reviewing, review_change, stuck_question
+from ...services.reviewer import (
+    Opinion,
+    cut_short,
+    doubted,
+    has_unwanted_failures,
+    is_worth_reviewing,
+    review_change,
+    stuck_question,
+)
 from ..env import Env
 from ..state import AgentState, Update, ended, merged, with_note
 from .facts import facts_of, left_unchecked
@@ -21,7 +31,10 @@ def reviewer_node(state: AgentState, env: Env) -> Update:
     env.show_stage("reviewing")
     facts = facts_of(state, env)
     verdict = _by_evidence(state, env, facts)
-    objection = _objection(state, env, facts, verdict)
+    opinion = _opinion(state, env, facts, verdict)
+    if has_unwanted_failures(facts, opinion):
+        verdict = _by_evidence(state, env, replace(facts, new_tests_may_fail=False))
+    objection = (opinion.feedback or "it gave no reason") if opinion and opinion.requires_changes else ""
     verdict = _as_on_disk(state, env, verdict)
     has_failed = verdict.status == "failed"
     is_settled = _was_approved_as_it_is(state)
@@ -45,17 +58,16 @@ def _by_evidence(state: AgentState, env: Env, facts: Facts) -> Verdict:
     return cut_short(verdict) if state["work"]["ending"] == "stalled" else verdict
 
 
-def _objection(state: AgentState, env: Env, facts: Facts, verdict: Verdict) -> str:
+def _opinion(state: AgentState, env: Env, facts: Facts, verdict: Verdict) -> Opinion | None:
     # Only a model with tools could act on its opinion.
     if not (state["run"]["uses_tools"] and is_worth_reviewing(facts, verdict)):
-        return ""
+        return None
     evidence = "\n".join([verdict.summary, *state["checks"]["receipt"], *verdict.not_checked])
-    opinion = review_change(fork_of(state, env), facts, evidence)
-    if opinion is None:
+    if opinion := review_change(fork_of(state, env), facts, evidence):
+        verdict.feedback = opinion.feedback
+    else:
         verdict.not_checked.append("the model's review, which gave no readable reply")
-        return ""
-    verdict.feedback = opinion.feedback
-    return (opinion.feedback or "it gave no reason") if opinion.requires_changes else ""
+    return opinion
 
 
 def _as_on_disk(state: AgentState, env: Env, verdict: Verdict) -> Verdict:

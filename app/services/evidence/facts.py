@@ -29,6 +29,8 @@ class Facts:
     """False for work by commands alone, which is never `passed`."""
     is_users_command: bool = False
     """A person read the commands, so whatever those change is what the user asked for."""
+    new_tests_may_fail: bool = True
+    """False once it is known that the user did not ask for failing tests."""
     by_person: bool = False
     """A person approved the plan, and not `--yes`."""
     from_git: Sequence[str] | None = None
@@ -58,9 +60,9 @@ def weakened_tests(facts: Facts) -> dict[str, str]:
 
 
 def wanted_failures(facts: Facts) -> list[str]:
-    """New tests that fail, where only tests were planned and written, and no fix was asked for."""
+    """New tests that fail, where only tests were planned and written. They may show a fault on purpose."""
     paths = [*facts.plan.files_to_change, *(change.path for change in facts.changes)]
-    if facts.is_bug or not all(map(is_test_path, paths)):
+    if not facts.new_tests_may_fail or not all(map(is_test_path, paths)):
         return []
     return [test for each in facts.checked for test in each.added if each.result.tests[test] == "failed"]
 
