@@ -84,8 +84,10 @@ def test_python_lines_count_only_if_a_passing_test_ran_them(project, command):
     result = run_changed(root, command)
     assert result.summary() == "1 passed, 1 failed", result.output
     # The project's own tool reports no line twice, so what a failing test ran first is in doubt.
-    doubtful = ["imported.py"] if "--cov" in command else []
-    assert told(result) == {path: each for path, each in PYTHON_TOLD.items() if path not in doubtful}
+    expected = PYTHON_TOLD | {"imported.py": (False, [1, 5])}
+    if "--cov" in command:
+        del expected["imported.py"]
+    assert told(result) == expected
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def test_python_lines_count_only_if_a_passing_test_ran_them(project, command):
         "subprocess.run([sys.executable, '-c', 'import calc; calc.add(1)'], check=True)",
         "with multiprocessing.get_context('fork').Pool(2) as pool: pool.map(calc.add, [1])",
         "with multiprocessing.get_context('spawn').Pool(1) as pool: pool.map(calc.add, [1])",
-        "import threading; thread = threading.Thread(target=calc.add, args=[1]); thread.start(); thread.join()",
+        "import threading; one = threading.Thread(target=calc.add, args=[1]); one.start(); one.join()",
     ],
     ids=["subprocess", "fork", "spawn", "thread"],
 )
@@ -220,7 +222,8 @@ def test_a_javascript_floor_counts_only_where_the_project_turns_it_on(project, r
 
 GO = {
     "go.mod": "module example.test/shop\n\ngo 1.18\n",
-    "calc/calc.go": "package calc\n\nfunc Add(a int) int {\n\tif a < 0 {\n\t\treturn -77\n\t}\n\treturn a + 77\n}\n",
+    "calc/calc.go": "package calc\n\nfunc Add(a int) int {\n"
+    "\tif a < 0 {\n\t\treturn -77\n\t}\n\treturn a + 77\n}\n",
     "calc/unused.go": "package calc\n\nfunc Unused() int { return 77 }\n",
     "calc/constants.go": "package calc\n\nconst Limit = 77\n",
     "shop_test.go": 'package shop\n\nimport (\n\t"testing"\n\n\t"example.test/shop/calc"\n)\n\n'

@@ -40,7 +40,7 @@ def test_changed_lines_that_no_test_ran_are_listed_as_not_checked(working, model
     guard = "    if a is None:\n        b = 0\n        return b\n    return b + a"
     model.replies(plan("calc.py"), replace("calc.py", "    return a + b", guard))
     ran = run("Allow None")
-    assert (ran.status, ran.done["not_checked"]) == ("passed", ["calc.py:3-4, which no passing test ran"])
+    assert (ran.status, ran.done["not_checked"]) == ("passed", ["calc.py:4-5, which no passing test ran"])
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,8 @@ JAVASCRIPT = {
     "package.json": json.dumps({"scripts": {"test": "node --test"}}),
     "calc.js": "exports.add = (a, b) => a - b;\n",
     "lonely.js": "exports.one = () => 1;\n",
-    "calc.test.js": 'require("node:test")("adds", () => require("assert").equal(require("./calc").add(2, 3), 5));\n',
+    "calc.test.js": 'require("node:test")("adds", () =>\n'
+    '  require("assert").equal(require("./calc").add(2, 3), 5));\n',
 }
 RUST = {
     "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',

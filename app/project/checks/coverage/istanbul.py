@@ -87,15 +87,16 @@ def _answer(file: dict[str, Any], spot: Spot) -> bool | None:
     # Only V8's branches are ranges that ran or did not. Istanbul's for an `if` holds the condition too.
     blocks = ((key, branch) for key, branch in file["branchMap"].items() if branch["type"] == "branch")
     counted += [(branch["loc"], file["b"][key][0]) for key, branch in blocks]
-    if not counted:
-        return None
-    if not any(count for _, count in counted):
-        # A file with nothing but functions has no count for loading it.
-        return False if spot.needs_call or file.get("all") else None
-    return all(count for span, count in counted if _holds(span, spot))
+    around = [count for span, count in counted if _holds(span, spot)]
+    if around:
+        return all(around) if spot.needs_call else any(around)
+    # An import or a declaration has no count of its own. Any other count shows that the file loaded.
+    return True if not spot.needs_call and any(count for _, count in counted) else None
 
 
 def _holds(span: dict[str, Any], spot: Spot) -> bool:
     start, end = span["start"], span["end"]
     end_column = float("inf") if end["column"] is None else end["column"]
-    return bool((start["line"], start["column"] or 0) <= (spot.line, spot.column) < (end["line"], end_column))
+    # At the top level the line decides, since a declaration is counted from its value on.
+    start_column = (start["column"] or 0) if spot.needs_call else 0
+    return bool((start["line"], start_column) <= (spot.line, spot.column) < (end["line"], end_column))

@@ -17,8 +17,6 @@ from typing import Any
 SETTINGS = "IN_MINI_CURSOR_COVERAGE"
 TEST = "IN_MINI_CURSOR_TEST"
 """Names the running test, so that the processes which it starts report under that name."""
-_ARC_LINE = 0xFFFFF
-"""When it measures branches, the C tracer packs two line numbers of 20 bits into one number."""
 
 
 class Meter:
@@ -160,7 +158,7 @@ class Meter:
                 self._loaded.remove(file)
             elif new := set(entries) - seen:
                 seen |= new
-                self._lines.setdefault(file, set()).update(*map(_lines_of, new))
+                self._lines.setdefault(file, set()).update(_lines_of(new, seen))
 
     def _report(self) -> dict[str, set[int]]:
         self._collect()
@@ -223,11 +221,16 @@ def _projects_coverage() -> Any:
     return coverage if hasattr(getattr(coverage, "_collector", None), "data") else None
 
 
-def _lines_of(entry: Any) -> tuple[int, ...]:
-    if isinstance(entry, tuple):
-        return (entry[1],)
-    is_exit = entry >> 41 & 1
-    return () if is_exit else (entry >> 20 & _ARC_LINE or entry,)
+def _lines_of(new: set[Any], known: set[Any]) -> set[int]:
+    """A collector holds lines; or, if it measures branches, pairs of lines, which the C tracer packs."""
+    largest = max(known)
+    if isinstance(largest, tuple):
+        return {line for _, line in new}
+    if largest < 1 << 40:
+        return new
+    # A line takes 20 bits or 28, by the release. The two signs lie above, and entering the file sets one.
+    bits = 28 if largest >> 56 else 20
+    return {pair >> bits & (1 << bits) - 1 for pair in new if not pair >> 2 * bits + 1}
 
 
 def _start_coverage(library: str, files: list[str]) -> Any:
