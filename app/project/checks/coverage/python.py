@@ -86,7 +86,8 @@ def _read(job: Job, folder: Path, paths: dict[str, str], report: Report) -> dict
             else:
                 lines.outside_tests.update(numbers)
     # Unless a runner of ours reported, a file may have run in a process that we never saw.
-    seen = [file for file in paths if has_events(job) or file in found]
+    has_reported = has_events(job) and "IN_MINI_CURSOR_REPORT" in job.variables
+    seen = [file for file in paths if has_reported or file in found]
     for file in seen:
         found[file].is_complete = not (killed - {None} or gaps & {None, file})
     return {paths[file]: found[file].answer for file in seen}

@@ -251,11 +251,6 @@ def _start_coverage(library: str, files: list[str]) -> Any:
     for name in [name for name in variables if name.startswith("COVERAGE_")]:
         del os.environ[name]
     os.environ["COVERAGE_CORE"] = "sysmon" if hasattr(sys, "monitoring") else ""
-    lacks_toml = sys.version_info < (3, 11) and "tomllib" not in sys.modules
-    if lacks_toml:
-        # Python 3.10 lacks only this module, which coverage.py needs only for a file of settings.
-        sys.modules["tomllib"] = ModuleType("tomllib")
-        vars(sys.modules["tomllib"])["__getattr__"] = lambda name: None
     try:
         patterns = ["".join("?" if letter in "[]*" else letter for letter in file) for file in files]
         coverage = __import__("coverage").Coverage(data_file=None, config_file=False, include=patterns)
@@ -266,8 +261,6 @@ def _start_coverage(library: str, files: list[str]) -> Any:
     finally:
         take_modules()
         sys.modules.update(projects)
-        if lacks_toml:
-            del sys.modules["tomllib"]
         sys.path[:] = path
         del os.environ["COVERAGE_CORE"]
         os.environ.update(variables)
