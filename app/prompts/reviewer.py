@@ -12,8 +12,8 @@ SCHEMA: dict[str, Any] = {
 }
 
 FAILING_RULES = (
-    f'{RULES} New tests fail. Add "asked_for_failing_tests": true only if the user asked for tests that fail, '
-    "and for no change to the code."
+    f'{RULES} New tests fail. Add "asked_for_failing_tests": true only if the user asked for tests that '
+    "fail, and for no change to the code."
 )
 FAILING_SCHEMA = SCHEMA | {
     "properties": SCHEMA["properties"] | {"asked_for_failing_tests": {"type": "boolean"}},

@@ -89,7 +89,7 @@ def test_a_reproduction_test_that_still_fails_fails_the_run(working, model, plan
 
 @pytest.mark.parametrize("task_type", ["editing", "debugging"])
 @pytest.mark.parametrize(("is_asked_for", "status"), [(True, "unchecked"), (False, "failed")])
-def test_new_tests_may_fail_only_if_the_user_asked_for_that(working, model, task_type, is_asked_for, status):
+def test_new_tests_may_fail_only_if_that_was_asked_for(working, model, task_type, is_asked_for, status):
     test = "from calc import add\n\n\ndef test_text():\n    assert add('1', '2') == 3\n"
     opinion = ACCEPT | {"asked_for_failing_tests": is_asked_for}
     model.replies(
