@@ -97,7 +97,7 @@ def test_a_route_that_the_user_chose_is_not_left(untested, model):
 
 
 def test_half_made_work_is_not_checked(working, model):
-    write(working, {"shop.py": "PRICE = 1\n"})
+    write(working, {"shop.py": "PRICE = 1\n", "conftest.py": "import shop\n"})
     model.replies(plan("calc.py", "shop.py"), replace("calc.py", "a + b", "a * b"))
     model.replies(replace("shop.py", "1", "2"), replace("calc.py", "a * b", "b + a"), DONE)
     ran = run("Change the order in add, and the price")

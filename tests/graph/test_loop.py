@@ -289,7 +289,8 @@ def test_a_case_that_the_code_takes_out_of_a_table_has_vanished(working, model):
     write(working, {"calc.py": f"SIZES = [1, 2]\n{FIXED}", "test_cases.py": CASES.format("SIZES")})
     model.usual["edit"] = DONE
     model.replies(plan("calc.py"), replace("calc.py", "[1, 2]", "[1]"))
-    assert "No longer run" in run("Tidy calc").done["summary"]
+    ran = run("Tidy calc")
+    assert ran.status == "unchecked" and "no longer run: test_cases.py::test_n[2]" in ran.done["summary"]
 
 
 def test_the_function_that_a_failing_test_calls_is_shown(workspace, model):

@@ -28,7 +28,9 @@ def support_files(root: Path, changes: Sequence[FileChange], tests: Collection[s
 
     A test reads the code under test too. So a file is support only if no other code refers to it.
     """
-    project = _Project(root, changes, {test.partition("::")[0] for test in tests})
+    files = {test.partition("::")[0] for test in tests}
+    # A Rust file that holds unit tests is the code under test.
+    project = _Project(root, changes, {path for path in files if not path.endswith(".rs")})
     return [
         change.path
         for change in changes
