@@ -18,7 +18,7 @@ def receipt(workspace: Workspace, usage: Usage, status: Status, summary: str, *,
         gone = workspace.taken_back()
         changes = [change for change in workspace.changes() if change.path not in gone]
         kept = kept_steps(workspace.root, workspace.run_id)
-        if ignored := workspace.ignored_changes():
+        if not restore and (ignored := workspace.ignored_changes()):
             parts.append(
                 f"Commands also changed {listed(ignored)}, which undo covers and the diff leaves out."
             )
