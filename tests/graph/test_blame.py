@@ -140,6 +140,12 @@ def test_a_planned_file_that_never_changed_is_named(working, model):
     assert "planned, and not changed: other.py" in run("Change add").done["not_checked"]
 
 
+def test_code_that_loads_again_is_proved_by_the_tests_that_could_not_run(broken, model):
+    write(broken, {"calc.py": f"import oss\n{FIXED}"})
+    model.replies(plan("calc.py"), replace("calc.py", "oss", "os"))
+    assert run("Fix the failing test").done["proved_by"] == ["test_calc.py::test_add"]
+
+
 def test_a_new_row_of_test_data_proves_the_change(working, model):
     test = "import json\nfrom calc import add\n\n\ndef test_rows():\n"
     test += "    for a, b, total in map(json.loads, open('tests/rows.jsonl')):\n"

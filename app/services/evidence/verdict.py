@@ -134,7 +134,7 @@ def _success(facts: Facts) -> Verdict:
     green = bool(facts.targets) and fixed >= set(facts.targets)
     updated, gaps = weakened_tests(facts), left_out(facts)
     # A test that was told to expect something else is no longer the one that failed.
-    proved_by = sorted(test for test in fixed if test.partition("::")[0] not in updated)
+    proved_by = sorted(test for test in _fixed_tests(facts) if test.partition("::")[0] not in updated)
     proved_by += [test for each in facts.checked for test in each.proving if test not in proved_by]
     doubt = why_unproved(facts, passing, green=green, shown=_is_shown(facts))
     if doubt := doubt or ("" if proved_by else why_not_run(facts)) or unvouched(facts, proved_by):
@@ -152,6 +152,17 @@ def _success(facts: Facts) -> Verdict:
     return Verdict(
         status="passed", summary=summary, turned_green=turned_green, proved_by=proved_by, not_checked=gaps
     )
+
+
+def _fixed_tests(facts: Facts) -> set[str]:
+    """A file or a whole suite that did not load before stands for the tests in it."""
+    found: set[str] = set()
+    for each in facts.checked:
+        passing, command = each.comparison.passing, each.result.check.command
+        for fixed in each.comparison.fixed:
+            inside = [test for test in passing if fixed in (command, test.partition("::")[0])]
+            found.update(inside or [fixed])
+    return found
 
 
 def _after_commands(facts: Facts) -> Verdict:
