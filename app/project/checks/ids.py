@@ -17,7 +17,7 @@ def function_of(test: str) -> str:
 
 def name_of(test: str) -> str:
     """The name that a test has in its file: its function's, or its title."""
-    name = function_of(test).partition("::")[2]
+    name = function_of(test).partition("::")[2].removesuffix(" (doctest)")
     if " > " in name or " " in name.partition("(")[0]:
         return name.rpartition(" > ")[2]
     # Go puts a subtest after a slash, and JUnit the parameters in brackets.

@@ -6,16 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from ...core.secrets import is_source
 from ...project.checks.projects import package_scripts, read_text
-from ...project.ignore import is_test_path, walk
+from ...project.documents import KNOWN_DOCUMENT, is_document
+from ...project.ignore import walk
 from ...schemas.checks import Check
 from ..mentions import names_in
 
-_MARKUP = (".md", ".markdown", ".rst", ".adoc")
-_KNOWN_DOCUMENT = re.compile(
-    r"(?i)(readme|changelog|changes|history|news|authors|contributors|contributing|licen[cs]e|copying|notice)"
-    r"(\.(md|markdown|rst|adoc|txt))?"
-)
-_DOCUMENT_FOLDERS = ("docs", "doc", ".github")
 _DOCUMENT_TOOLS = re.compile(
     r"(?i)prettier|dprint|deno (fmt|test)|ruff format|oxfmt|markdown|mdformat|remark|spell|typos|\bvale\b"
     r"|doc8|rstcheck|sphinx|mkdocs|mdbook|doctest|pre-commit|\bprek\b|\btox\b|\bnox\b|\bjust\b|\btask\b|turbo"
@@ -33,7 +28,7 @@ _PACKAGING = ("setup.py", "conf.py")
 
 def able_to_see(root: Path, checks: Sequence[Check], paths: Sequence[str]) -> list[Check]:
     """With no paths, nothing is known of the change, and any check may see it."""
-    if not (checks and paths) or not all(map(_is_document, paths)) or _is_read_by_code(root, paths):
+    if not (checks and paths) or not all(map(is_document, paths)) or _is_read_by_code(root, paths):
         return list(checks)
     return [check for check in checks if _reads_documents(root, check, paths)]
 
@@ -41,16 +36,8 @@ def able_to_see(root: Path, checks: Sequence[Check], paths: Sequence[str]) -> li
 def documents_named(root: Path, request: str) -> list[str]:
     """The files such as README.md that the request names without their suffix."""
     names = {name.lower() for name in names_in(request)}
-    documents = (file for file in sorted(root.iterdir()) if _KNOWN_DOCUMENT.fullmatch(file.name))
+    documents = (file for file in sorted(root.iterdir()) if KNOWN_DOCUMENT.fullmatch(file.name))
     return [file.name for file in documents if file.stem.lower() in names]
-
-
-def _is_document(path: str) -> bool:
-    """Markup among the sources or the tests may be a template or a fixture."""
-    file = PurePosixPath(path)
-    is_in_place = len(file.parts) == 1 or file.parts[0] in _DOCUMENT_FOLDERS
-    is_prose = _KNOWN_DOCUMENT.fullmatch(file.name) or (file.suffix in _MARKUP and is_in_place)
-    return bool(is_prose) and not is_test_path(path)
 
 
 def _is_read_by_code(root: Path, paths: Sequence[str]) -> bool:

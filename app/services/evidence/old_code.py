@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ...project.documents import is_document
 from ...project.ignore import is_test_path
-from ...project.syntax import parse, text_of
+from ...project.syntax import parse, same_code, text_of
 from ...project.workspace import FileChange, Workspace
 
 _RUST_TEST = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
@@ -39,9 +40,13 @@ def changes_tests(change: FileChange) -> bool:
 
 
 def changes_code(change: FileChange) -> bool:
-    if not change.path.endswith(".rs") or is_test_path(change.path):
-        return not is_test_path(change.path)
-    return _rust_parts(change.before)[0] != _rust_parts(change.after)[0]
+    """Whether the change could make a test pass."""
+    if is_test_path(change.path) or is_document(change.path):
+        return False
+    before, after = change.before, change.after
+    if change.path.endswith(".rs"):
+        before, after = _rust_parts(before)[0], _rust_parts(after)[0]
+    return before is None or after is None or not same_code(change.path, before, after)
 
 
 def _rust_parts(text: str | None) -> tuple[str, str]:

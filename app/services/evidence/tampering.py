@@ -62,7 +62,8 @@ def _names_in(path: str, tests: Collection[str]) -> set[str]:
 
 def _weakened_by_id(change: FileChange, renames: Mapping[str, str], tests: Collection[str]) -> str | None:
     names, path = _names_in(change.path, tests), change.path
-    if not names:
+    # Rust's unit tests are known by their attributes, and its doctests are named after the code.
+    if not names or path.endswith(".rs"):
         return None
     before, after = change.before or "", change.after or ""
     for old, new in renames.items():
