@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,8 @@ class Ours:
             "MINI_CURSOR_LOCAL_SERVERS": url,
             "MINI_CURSOR_HOME": str(home),
             "MINI_CURSOR_CONTEXT_WINDOW": str(WINDOW),
+            # A variable that differs keeps a run from reusing the test results of the run before it.
+            "REPLAY_RUN": uuid.uuid4().hex,
         }
 
 

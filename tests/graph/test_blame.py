@@ -167,9 +167,8 @@ def test_a_test_of_a_new_module_proves_it(working, model):
 
 
 RUST = "/// ```\n/// assert_eq!(calc::add(1, 1), 2);\n/// ```\n"
-RUST += (
-    "pub fn add(a: i32, b: i32) -> i32 {\n    a + b\n}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n"
-)
+RUST += "pub fn add(a: i32, b: i32) -> i32 {\n    a + b\n}\n\n"
+RUST += "#[cfg(test)]\nmod tests {\n    use super::*;\n\n"
 RUST += "    #[test]\n    fn adds() {\n        assert_eq!(add(1, 2), 3);\n    }\n}\n"
 GO = 'package calc\n\nimport "testing"\n\n'
 GO += "func TestAdd(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fail()\n\t}\n}\n"
