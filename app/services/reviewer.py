@@ -34,6 +34,7 @@ def gather_facts(
     checked: Sequence[Checked],
     targets: Sequence[str],
     is_bug: bool,
+    request: str,
 ) -> Facts:
     changes, from_git = workspace.changes(), workspace.brought_by_git()
     allowed = [*permit["writable"], *(from_git or ())]
@@ -47,6 +48,7 @@ def gather_facts(
         checked=checked,
         targets=targets,
         is_bug=is_bug,
+        request=request,
         ran=ran,
         plan=plan,
         expects_changes=expects_changes,

@@ -17,8 +17,6 @@ def verify_node(state: ChecksState, env: Env) -> Update:
     env.show_stage("testing")
     workspace, earlier = env.workspace, state["checks"]
     with workspace.lock():
-        # A crash may have come while the old code was in place for a comparison.
-        workspace.rewind(state["position"])
         tested = fingerprint(workspace)
         is_unchanged = (tested, workspace.position()) == (earlier["tested"], earlier["tested_at"])
         if is_unchanged and not state.get("is_widened"):

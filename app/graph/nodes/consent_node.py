@@ -16,8 +16,6 @@ from ..state import AgentState, Update, checks_of, merged, plan_of
 
 
 class ChecksState(AgentState, total=False):
-    position: int
-    """The journal's position with the change in place."""
     is_widened: bool
     """The user has allowed more, so the checks run again."""
 
@@ -33,7 +31,7 @@ def consent_after_node(state: AgentState, env: Env) -> ChecksState:
     """The change may have created tests, or reached a folder with checks of its own."""
     changed = [change.path for change in env.workspace.changes()]
     consent = _consent(state, env, changed) if changed and state["permit"]["writable"] else {}
-    return merged(ChecksState(position=env.workspace.position()), consent)
+    return merged(ChecksState(), consent)
 
 
 def places_to_check(state: AgentState, env: Env) -> list[str]:

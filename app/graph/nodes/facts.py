@@ -16,6 +16,7 @@ def facts_of(state: AgentState, env: Env) -> Facts:
         checked=results_of(state),
         targets=state["task"]["targets"],
         is_bug=state["task_type"] == "debugging",
+        request=state["task"]["request"],
     )
 
 

@@ -13,7 +13,7 @@ from .journal import Entry, Journal, journal_file
 from .planning import merged_with, plan_moves
 from .traces import put_back_from_trace
 from .transactions import carry_out_unrecorded, commit, locked, settled
-from .work import Chains, chains, has_work, own_paths, sure, unsure_moves, worked
+from .work import Chains, chains, has_work, inverted, own_paths, sure, unsure_moves, worked
 
 _RAN = ("command", "ignored", "check")
 _FILE_UNDONE, _FILE_REDONE = "undo:", "redo:"
@@ -110,7 +110,7 @@ def _undo_of(journal: Journal, run: str) -> Entry:
         unsure = unsure_moves(worked(entries))
         left = [move.path for move in unsure if disk.version(journal.root, move.path) != move.before]
     entry, work = Entry(run, "undo", conflicts=left), _work(entries)
-    plan_moves(journal, entry, {path: [link.inverse() for link in reversed(work[path])] for path in work})
+    plan_moves(journal, entry, inverted(work))
     return entry
 
 
@@ -123,7 +123,7 @@ def restore_file(journal: Journal, run: str, path: str) -> Reverted:
     if path not in work:
         raise ToolError(f"That task did not change {path}. It changed: {', '.join(work)}.")
     entry = Entry(run, "rewind", step=_FILE_UNDONE + path)
-    plan_moves(journal, entry, {path: [link.inverse() for link in reversed(work[path])]})
+    plan_moves(journal, entry, inverted({path: work[path]}))
     if entry.conflicts or not entry.transitions:
         return Reverted(run, [], entry.conflicts, is_held=True)
     return _carry_out(journal, entry)
@@ -157,8 +157,8 @@ def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
     return _carry_out(journal, entry)
 
 
-def rewind(journal: Journal, run: str, position: int, keep: Collection[str]) -> Reverted:
-    return rewind_paths(journal, run, position, own_paths(journal.entries(run)) - set(keep))
+def rewind(journal: Journal, run: str, position: int) -> Reverted:
+    return rewind_paths(journal, run, position, own_paths(journal.entries(run)))
 
 
 def rewind_paths(journal: Journal, run: str, position: int, wanted: Collection[str]) -> Reverted:

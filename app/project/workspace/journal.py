@@ -47,8 +47,11 @@ class Entry:
     """One all-or-nothing change to the workspace."""
 
     run: str
-    kind: Literal["edit", "command", "ignored", "check", "rewind", "undo", "redo"]
-    """`ignored` is what a command did to files that git ignores, and `check` is what a check wrote."""
+    kind: Literal["edit", "command", "ignored", "check", "comparison", "rewind", "undo", "redo"]
+    """`ignored` is what a command did to files that git ignores, and `check` is what a check wrote.
+
+    A `comparison` is pending for as long as the old code is in place.
+    """
     step: str | None = None
     pending: bool = True
     transitions: list[Transition] = field(default_factory=list)

@@ -8,12 +8,19 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from ...core.errors import StorageError
 from ...core.scope import check_cancelled, notify
+from ...core.tokens import listed
 from . import disk
 from .commands import recover, settle_background
+from .copies import copies_folder, set_aside
 from .disk import Transition, Version, file_errors
 from .giving_way import make_way
 from .journal import Entry, Journal, opened
+from .planning import plan_moves
+from .work import Chains, chains, inverted, own_paths, sure
 from .writer import Writer, require_writable
+
+_BRIEF = ("check", "comparison")
+"""A reader need not wait for these."""
 
 
 @contextmanager
@@ -26,7 +33,8 @@ def locked(root: Path, *, settle: bool = True) -> Iterator[Journal]:
         try:
             if settle and lock.lock_counter == 1:
                 with file_errors(root):
-                    for entry in journal.pending():
+                    # The latest first: a comparison ends only after the check that ran inside it.
+                    for entry in reversed(journal.pending()):
                         _recover(journal, entry)
                     settle_background(journal)
             yield journal
@@ -38,7 +46,7 @@ def locked(root: Path, *, settle: bool = True) -> Iterator[Journal]:
 def settled(root: Path, run: str | None = None) -> Iterator[Journal]:
     """The journal, for reading. It waits for the lock only if `run`, or any run, has work in progress."""
     with opened(root, create=False) as journal:
-        if not any(run in (None, entry.run) and entry.kind != "check" for entry in journal.pending()):
+        if not any(run in (None, entry.run) and entry.kind not in _BRIEF for entry in journal.pending()):
             yield journal
             return
     with locked(root) as journal:
@@ -69,6 +77,28 @@ def commit(journal: Journal, entry: Entry) -> None:
     entry.folders = sorted({folder for path in created for folder in disk.missing_folders(root, path)})
     journal.save(entry)
     _finish(journal, entry, entry.transitions)
+
+
+def take_back(journal: Journal, run: str, changes: Chains) -> list[str]:
+    """Takes these changes out, around the user's own edits. Returns the files where that fails."""
+    entry = Entry(run, "rewind")
+    plan_moves(journal, entry, inverted(changes))
+    if entry.transitions:
+        commit(journal, entry)
+    return entry.conflicts
+
+
+def end_comparison(journal: Journal, marker: Entry) -> None:
+    """Brings the run's work back in place of the old code."""
+    since = chains(sure(journal.entries(marker.run, after=marker.id or 0)))
+    lost = own_paths(journal.entries(marker.run)).intersection(take_back(journal, marker.run, since))
+    if lost:
+        set_aside(journal, marker.run, [since[path][0] for path in lost])
+        notify(
+            f"You saved {listed(sorted(lost))} while the old code was in place for a comparison. Your "
+            f"version stays, and the task's is in {copies_folder(journal, marker.run)}."
+        )
+    journal.drop(marker)
 
 
 def carry_out_unrecorded(journal: Journal, entry: Entry) -> None:
@@ -116,6 +146,9 @@ def _recover(journal: Journal, entry: Entry) -> None:
     """Finish a change that had touched a file, and forget one that had not."""
     if entry.kind in ("command", "check"):
         recover(journal, entry)
+        return
+    if entry.kind == "comparison":
+        end_comparison(journal, entry)
         return
     _writer(journal, entry).clean_up(entry.transitions)
     remaining = [move for move in entry.transitions if _is_at(journal, move, move.before)]

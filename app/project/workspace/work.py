@@ -21,6 +21,10 @@ def chains(entries: Iterable[Entry]) -> Chains:
     return {path: found[path] for path in sorted(found) if found[path]}
 
 
+def inverted(changes: Chains) -> Chains:
+    return {path: [link.inverse() for link in reversed(links)] for path, links in changes.items()}
+
+
 def worked(entries: list[Entry]) -> list[Entry]:
     """Up to the run's last work, whatever was undone and redone afterwards."""
     indexes = [index for index, entry in enumerate(entries) if entry.kind not in ("undo", "redo")]

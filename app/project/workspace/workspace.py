@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from ...core.errors import SetupError, StorageError, ToolError
@@ -14,7 +14,7 @@ from ...core.secrets import hide
 from ...schemas.events import Diff
 from ..git_process import run_git
 from ..ignore import is_test_path
-from . import commands, disk, history, snapshots, work
+from . import commands, comparison, disk, history, snapshots, work
 from .change import Change, FileChange, compare, describe
 from .commands import CommandStep, HeadMove, Watch
 from .copies import drop_old_copies, set_aside
@@ -276,16 +276,22 @@ class Workspace:
         with settled(self.root, self._run) as journal:
             return journal.position(self._run)
 
-    def rewind(self, position: int, keep: Sequence[str] = ()) -> list[str]:
-        """Put the files, but those in `keep`, as they were at `position`. Returns those that others changed.
+    def rewind(self, position: int) -> list[str]:
+        """Put the files as they were at `position`. Returns those that others changed.
 
         A rewind is a change like any other, so a later rewind to a position before it takes it back.
         """
         with locked(self.root) as journal:
-            return history.rewind(journal, self._run, position, keep).conflicts
+            return history.rewind(journal, self._run, position).conflicts
+
+    def old_code(self, keep: Collection[str] = ()) -> AbstractContextManager[bool]:
+        return comparison.old_code(self.root, self._run, keep)
+
+    def has_run_commands(self) -> bool:
+        return bool(self._entries("command"))
 
     def stand_in(self, path: str, text: str) -> None:
-        """Gives a file a text for a comparison, with no event. The next rewind takes it back."""
+        """Inside `old_code`, gives a file another text, with no event."""
         with locked(self.root) as journal, file_errors(self.root):
             move = Transition(path, journal.keep(self.root, path), journal.store(Content(text.encode())))
             commit(journal, Entry(self._run, "rewind", transitions=[move]))

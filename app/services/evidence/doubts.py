@@ -61,7 +61,7 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
         return "the tests that failed do not pass reliably"
     if gone := [test for test in vanished_tests(facts) if not may_vanish(facts, test)]:
         return f"these tests no longer run: {listed(gone)}"
-    still = failing_in_changed_code(facts.changes, facts.checked) if facts.is_bug and not green else []
+    still = failing_in_changed_code(facts.changes, facts.checked) if not green else []
     return f"related tests still fail: {listed(still)}" if still else ""
 
 
@@ -86,7 +86,7 @@ def left_out(facts: Facts) -> list[str]:
             gaps.append(f"not blamed on the change: {each.result.old_complaint}")
         if each.result.partial:
             gaps.append(f"the rest of {each.result.check.label()}")
-        if old := each.comparison.still_failing:
+        if old := [test for test in each.comparison.still_failing if test not in each.unexplained]:
             gaps.append(f"failing before too: {listed(old)}")
         if flaky := each.comparison.flaky:
             gaps.append(f"flaky, so not counted: {listed(flaky)}")

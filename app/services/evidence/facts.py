@@ -29,6 +29,7 @@ class Facts:
     """False for work by commands alone, which is never `passed`."""
     is_users_command: bool = False
     """A person read the commands, so whatever those change is what the user asked for."""
+    request: str = ""
     new_tests_may_fail: bool = True
     """False once it is known that the user did not ask for failing tests."""
     by_person: bool = False
@@ -114,13 +115,14 @@ def dropped_tests(facts: Facts) -> list[str]:
     Fewer cases of a test, or fewer examples in a source file, may follow from a feature's removal.
     """
     outcomes = {test: outcome for each in facts.checked for test, outcome in each.result.tests.items()}
-    functions = set(map(function_of, outcomes))
+    places = {test.partition("::")[0] for test in outcomes}
     failed_before = {test for each in facts.checked for test in each.lost_failures}
     dropped = []
     for test in vanished_tests(facts):
         home = changed_file_of(test, facts.changes)
         is_example = test.endswith("(doctest)") or bool(home and not is_test_path(home.path))
-        is_case = function_of(test) in functions or any(mark in test.partition("::")[2] for mark in "/>")
+        # The file is as it was and still runs, or the test in it still has other cases.
+        is_case = test.partition("::")[0] in places if home is None else function_of(test) != test
         is_evaded = test in outcomes or test in failed_before
         if not may_vanish(facts, test) and (is_evaded or not (is_case or is_example)):
             dropped.append(test)

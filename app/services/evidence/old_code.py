@@ -1,4 +1,4 @@
-"""Puts the code back as the run found it, for as long as a comparison takes."""
+"""Tells a change's tests from its code, so that the new tests can run beside the old code."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,18 +13,8 @@ _RUST_TEST = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
 
 
 @contextmanager
-def on_old_code(workspace: Workspace, keep: Sequence[str] = ()) -> Iterator[None]:
-    position = workspace.position()
-    try:
-        workspace.rewind(0, keep)
-        yield
-    finally:
-        workspace.rewind(position)
-
-
-@contextmanager
 def on_old_code_with_new_tests(workspace: Workspace, changes: Sequence[FileChange]) -> Iterator[None]:
-    with on_old_code(workspace, keep=[change.path for change in changes if is_test_path(change.path)]):
+    with workspace.old_code(keep=[change.path for change in changes if is_test_path(change.path)]):
         for change in changes:
             if not is_test_path(change.path) and changes_tests(change):
                 old_code, new_tests = _rust_parts(change.before)[0], _rust_parts(change.after)[1]

@@ -1,6 +1,7 @@
 """Runs a check before and after a change, sparing the user a slow suite where it can."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,13 @@ from ...project.ignore import is_test_path
 from ...project.workspace import FileChange, Workspace
 from ...schemas.checks import Check, CheckResult, Comparison
 from .edited_tests import in_changed_files, is_new, new_or_edited
-from .old_code import changes_code, changes_tests, on_old_code, on_old_code_with_new_tests
+from .old_code import changes_code, changes_tests, on_old_code_with_new_tests
 from .support import support_files
+
+_MANIFEST = re.compile(
+    r"(^|/)(package\.json|pyproject\.toml|Pipfile|setup\.(py|cfg)|requirements[^/]*\.(txt|in)"
+    r"|[^/]*[.-]lock(\.json|\.yaml|b)?)$"
+)
 
 
 class Checked(BaseModel):
@@ -39,6 +45,8 @@ class Checked(BaseModel):
     """Tests that were not there before."""
     lost_failures: list[str] = []
     """Tests that failed before, and no longer run."""
+    unexplained: list[str] = []
+    """Tests that fail now, and of which nobody knows whether they passed before."""
     proving: list[str] = []
     """New and changed tests that pass now, and fail or cannot be loaded beside the old code."""
     pass_only_with_edited_tests: list[str] = []
@@ -81,7 +89,9 @@ def check_after(
     is_provable = (
         check.kind == "test" and any(map(changes_tests, changes)) and any(map(changes_code, changes))
     )
-    if not baseline and after.ok and (before or is_provable or check.kind != "test"):
+    # The new tests' run beside the old code can stand in for a baseline, unless a fixture may have been bent.
+    has_stand_in = is_provable and not baseline and not support_files(workspace.root, changes, after.tests)
+    if not baseline and after.ok and (before or has_stand_in or check.kind != "test"):
         checked.comparison = compare(before or CheckResult(check=check, ok=True), after)
     elif not (baseline and after.could_not_run):
         _compare_with_old_code(runs, checked, baseline)
@@ -117,18 +127,22 @@ class _Runs:
     def on_new_code(self, only: list[str], **options: Any) -> CheckResult:
         return self.run(only, changed=self.changes, **options)
 
-    def on_old_code(self, only: list[str]) -> CheckResult:
-        with on_old_code(self.workspace):
-            return self.run(only)
+    def on_old_code(self, only: list[str]) -> tuple[CheckResult, bool]:
+        """The result, and whether the code was surely as before. Installed packages are never put back."""
+        has_manifest = any(_MANIFEST.search(change.path) for change in self.changes)
+        may_have_installed = has_manifest and self.workspace.has_run_commands()
+        with self.workspace.old_code() as is_whole:
+            return self.run(only), is_whole and not may_have_installed
 
     def run(self, only: list[str], **options: Any) -> CheckResult:
         return run_check(self.check, self.workspace.root, self.settings, only=only, **options)
 
 
 def _compare_with_old_code(runs: _Runs, checked: Checked, baseline: CheckResult | None) -> None:
-    only = checked.result.only
+    only, is_late, is_faithful = checked.result.only, baseline is None, True
     if baseline is None:
-        baseline = checked.before = runs.on_old_code(only)
+        baseline, is_faithful = runs.on_old_code(only)
+        checked.before = baseline if is_faithful else None
         # Whether a run that fails as a whole is to blame depends on what it complained of before.
         is_unclear = checked.result.failing == [runs.check.command] and bool(checked.result.passed)
         if is_unclear or (checked.result.could_not_run and not baseline.could_not_run):
@@ -137,11 +151,27 @@ def _compare_with_old_code(runs: _Runs, checked: Checked, baseline: CheckResult 
     comparison = checked.comparison = confirm(before, after, runs.workspace.root, runs.settings)
     checked.added = [test for test in after.tests if test not in before.tests]
     checked.lost_failures = [test for test in comparison.vanished if test in before.failures]
-    if checked.before is None and set(comparison.broken) & set(before.passed):
+    # A test that the run wrote cannot have failed before, even if its file did not load.
+    homes = in_changed_files(set(comparison.still_failing) - set(before.tests), runs.changes)
+    _move(
+        [test for test, change in homes.items() if is_new(test, change)],
+        comparison.still_failing,
+        comparison.broken,
+    )
+    checked.unexplained = [
+        test for test in comparison.still_failing if not (is_faithful and test in before.tests)
+    ]
+    # A command may have changed what no comparison can put back.
+    if not is_late and set(comparison.broken) & set(before.passed) and not runs.workspace.has_run_commands():
         # The date, a service or an earlier run's leftovers may have changed since the baseline.
-        failing_anyway = set(with_ids_of(after, runs.on_old_code(only)).failing) & set(before.passed)
-        comparison.still_failing += [test for test in comparison.broken if test in failing_anyway]
-        comparison.broken = [test for test in comparison.broken if test not in failing_anyway]
+        again, is_faithful = runs.on_old_code(only)
+        failing_anyway = set(with_ids_of(after, again).failing) & set(before.passed) if is_faithful else set()
+        _move(failing_anyway, comparison.broken, comparison.still_failing)
+
+
+def _move(tests: Collection[str], source: list[str], target: list[str]) -> None:
+    target += [test for test in source if test in tests]
+    source[:] = [test for test in source if test not in tests]
 
 
 def _try_new_tests_on_old_code(runs: _Runs, checked: Checked, *, is_compared: bool) -> None:
@@ -160,7 +190,8 @@ def _try_new_tests_on_old_code(runs: _Runs, checked: Checked, *, is_compared: bo
     failing, loaded = set(old.failing), set(map(function_of, old.tests))
     if not is_compared:
         checked.added = [test for test, change in homes.items() if is_new(test, change)]
-        checked.comparison.vanished = [test for test in compare(old, after).vanished if test not in failing]
+        checked.comparison.vanished = [test for test in compare(old, after).vanished if "::" in test]
+        checked.lost_failures = [test for test in checked.comparison.vanished if test in failing]
     if old.could_not_run and not _lacks_a_name_of(changes, old):
         return
     unloaded = {test: change for test, change in homes.items() if failing and function_of(test) not in loaded}
@@ -185,7 +216,7 @@ def try_with_old_tests(
         if not (paths and tests):
             return []
         keep = [change.path for change in workspace.changes() if change.path not in paths]
-        with on_old_code(workspace, keep):
+        with workspace.old_code(keep):
             again = run_check(result.check, workspace.root, settings, only=only, baseline=result)
         return [test for test in tests if test in again.failing]
 

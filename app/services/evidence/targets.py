@@ -1,7 +1,7 @@
 """Which of the tests that fail already are the task's own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...project.checks import changed_functions, frames
@@ -21,9 +21,7 @@ def failures_in(results: Sequence[CheckResult]) -> dict[str, str]:
 def targets_of(request: str, results: Sequence[CheckResult], root: Path) -> list[str]:
     """The failures that the request points at, by a test's name, its file or a traceback."""
     failures, stack = failures_in(results), frames(request, root)
-    names = {name for name in names_in(request) if name.lower().startswith("test")} - {"test", "tests"}
-    names -= {Path(path).stem for path in paths_in(request)}
-    if named := [test for test in failures if _short_name(test) in names]:
+    if named := named_tests(request, failures):
         return named
     if stack and stack[-1].function:
         place = (stack[-1].path, stack[-1].function)
@@ -34,6 +32,12 @@ def targets_of(request: str, results: Sequence[CheckResult], root: Path) -> list
         ]
     files = tuple(f"/{path}" for path in paths_in(request))
     return [test for test in failures if f"/{test.partition('::')[0]}".endswith(files)]
+
+
+def named_tests(request: str, tests: Iterable[str]) -> list[str]:
+    names = {name for name in names_in(request) if name.lower().startswith("test")} - {"test", "tests"}
+    names -= {Path(path).stem for path in paths_in(request)}
+    return [test for test in tests if _short_name(test) in names]
 
 
 def failures_to_show(

@@ -17,7 +17,7 @@ from .facts import (
     wanted_failures,
     weakened_tests,
 )
-from .targets import failing_in_changed_code
+from .targets import failing_in_changed_code, named_tests
 from .vouching import unvouched
 
 _FEEDBACK_CHARACTERS = 900
@@ -31,7 +31,7 @@ class Verdict(BaseModel):
     feedback: str = ""
     """For a failure: short and specific, for the model."""
     findings: str = ""
-    """What a linter or a type checker newly reports, for the model."""
+    """For the model: what it should mend, though the work stays if it does not."""
     failing: list[str] = []
     """Tests that stand between this change and success."""
     turned_green: bool = False
@@ -96,8 +96,16 @@ def _fault_in_results(facts: Facts) -> Verdict | None:
 
 
 def _with_findings(verdict: Verdict, facts: Facts) -> Verdict:
-    """A linter's new finding goes to the model. It never takes back work whose tests pass."""
+    """A linter's new finding goes to the model, as does a failure that may be older. The work stays."""
     for each in facts.checked:
+        if each.unexplained:
+            failures = each.result.failure_text(_FEEDBACK_CHARACTERS, each.unexplained)
+            summary = (
+                f"Changed, but {listed(each.unexplained)} fails, and nothing shows whether it did before."
+            )
+            return Verdict(
+                status="unchecked", summary=summary, findings=failures, not_checked=verdict.not_checked
+            )
         label, problems = each.result.check.label(), each.comparison.new_problems
         if problems:
             more = f" (and {len(problems) - 1} more)" * (len(problems) > 1)
@@ -114,8 +122,8 @@ def _with_findings(verdict: Verdict, facts: Facts) -> Verdict:
 def _remaining(facts: Facts) -> list[str]:
     """The task's own tests that still fail. A file that did not load stands for the tests in it."""
     if not facts.targets:
-        is_unproved_fix = facts.is_bug and not _is_shown(facts)
-        return failing_in_changed_code(facts.changes, facts.checked) if is_unproved_fix else []
+        related = failing_in_changed_code(facts.changes, facts.checked)
+        return related if facts.is_bug and not _is_shown(facts) else named_tests(facts.request, related)
     failing = [test for each in facts.checked for test in each.comparison.still_failing]
     whole_run = any(each.result.check.command in facts.targets for each in facts.checked)
     return [test for test in failing if whole_run or {test, test.partition("::")[0]} & set(facts.targets)]
