@@ -93,7 +93,8 @@ def test_code_that_no_passing_test_ran_is_unchecked(working, model, path, old, n
 def test_a_test_that_still_fails_vouches_for_nothing_that_it_ran(broken, model):
     write(broken, {"test_other.py": "def test_other():\n    assert True\n"})
     model.replies(plan("calc.py"), replace("calc.py", "a - b", "a * b"))
-    assert "no passing test ran" in run("Make it multiply").done["summary"]
+    ran = run("Make it multiply")
+    assert ran.status == "unchecked" and "no passing test ran" in str(ran.done["not_checked"])
 
 
 def test_code_that_the_tests_run_in_another_process_is_vouched_for(workspace, model):

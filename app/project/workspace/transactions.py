@@ -85,6 +85,7 @@ def take_back(journal: Journal, run: str, changes: Chains) -> list[str]:
     plan_moves(journal, entry, inverted(changes))
     if entry.transitions:
         commit(journal, entry)
+    journal.save()  # Planning may have stored a merged version, and an open transaction blocks other writers.
     return entry.conflicts
 
 
