@@ -99,9 +99,8 @@ def shown_settings(root: Path, flags: Mapping[str, Any] | None = None) -> dict[s
 
 def overrides(root: Path, flags: Mapping[str, Any] | None = None) -> dict[str, str]:
     """The settings for which something outranks the config, each with the flag or variable that does."""
-    saved = _config_layer()
-    changed = {name: entry for name, entry in _layers(root, flags).items() if entry != saved.get(name)}
-    return {name: place for name, (_, place) in changed.items() if place}
+    places = {name: place for name, (_, place) in _layers(root, flags).items()}
+    return {name: place for name, place in places.items() if place and not place.endswith(str(config_file()))}
 
 
 def is_key(setting: str) -> bool:

@@ -293,7 +293,8 @@ def test_a_test_that_failed_at_once_gets_time_to_pass(broken, model, monkeypatch
     monkeypatch.setattr(limits, "FACTOR", 0)
     write(broken, {"test_calc.py": f"import time\n{TEST}    time.sleep(0.5)\n"})
     model.replies(plan("calc.py"), FIX)
-    assert run("Fix the failing test").status == "passed"
+    done = run("Fix the failing test").done
+    assert done["status"] == "passed", done["summary"]
 
 
 def test_the_same_failure_judges_the_next_try(broken, model):

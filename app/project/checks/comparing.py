@@ -48,9 +48,8 @@ def compare(before: CheckResult, after: CheckResult) -> Comparison:
 def may_need_longer(before: CheckResult, after: CheckResult) -> bool:
     """A test that failed at once says nothing of how long it takes to pass."""
     stopped = set(after.failing) - {after.check.command}
-    return (
-        after.timed_out and not before.timed_out and bool(before.failing) and stopped <= set(before.failing)
-    )
+    failed = {*before.failing, *map(_file, before.failing)}
+    return after.timed_out and not before.timed_out and bool(failed) and stopped <= failed
 
 
 def confirm(before: CheckResult, after: CheckResult, root: Path, settings: Settings) -> Comparison:

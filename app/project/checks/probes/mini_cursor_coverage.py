@@ -34,7 +34,7 @@ class Meter:
         """Off while the runner starts, since it reads the project's settings."""
         self._own: Any = None
         self._tracer: Any = None
-        self._has_started = self._is_over = False
+        self._has_started = self._is_finishing = self._is_over = False
         self._lines: dict[str, set[int]] = {}
         self._borrowed: dict[str, set[Any]] = {}
         self._loaded: set[str] = set()
@@ -76,6 +76,7 @@ class Meter:
         os.environ.pop(TEST, None)
 
     def finish(self) -> None:
+        self._is_finishing = True
         self._report()
         if self._has_started:
             self._record(ended=os.getpid())
@@ -181,6 +182,7 @@ class Meter:
         self._close(descriptor)
 
     def _after_fork(self) -> None:
+        self._is_finishing = False
         if self._has_started:
             self._record(began=os.getpid())
         self._report_on_sudden_exit()
@@ -196,6 +198,8 @@ class Meter:
                 leave(status)
 
         def report_and_die(number: int, frame: object) -> None:
+            if self._is_finishing:  # The process is on its way out, and has yet to write its lines.
+                return
             self.finish()
             signal.signal(number, signal.SIG_DFL)
             os.kill(os.getpid(), number)
