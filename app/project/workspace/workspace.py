@@ -1,7 +1,6 @@
 """One run's view of the user's folder, and the only way to write to it."""
 
 import hashlib
-import json
 import os
 import uuid
 from collections.abc import Collection, Iterator, Sequence
@@ -12,17 +11,16 @@ from ...core.errors import SetupError, StorageError, ToolError
 from ...core.scope import check_cancelled, emit, notify
 from ...core.secrets import hide
 from ...schemas.events import Diff
-from ..git_process import run_git
-from ..ignore import is_test_path
 from . import commands, comparison, disk, history, snapshots, work
-from .change import Change, FileChange, compare, describe
-from .commands import CommandStep, HeadMove, Watch
+from .change import Change, FileChange, describe
+from .commands import CommandStep, Watch
 from .copies import drop_old_copies, set_aside
 from .disk import Content, Transition, file_errors
+from .head_moves import beyond_git, head_moves, not_in_git
 from .history import Reverted
 from .journal import Entry, Journal, Seen, opened
+from .net_changes import file_change, is_guarded, net_changes, own_chains
 from .paths import confine
-from .protected import has_protected_name
 from .text import Document, decode
 from .transactions import commit, locked, settled
 
@@ -152,7 +150,7 @@ class Workspace:
             with commands.watched(journal, entry, watch) as command:
                 yield command
             for move in entry.transitions:
-                emit(Diff(path=move.path, diff=_file_change(journal, move).diff))
+                emit(Diff(path=move.path, diff=file_change(journal, move).diff))
 
     @contextmanager
     def check_step(self, watch: Watch) -> Iterator[list[str]]:
@@ -189,7 +187,7 @@ class Workspace:
     def untracked(self) -> list[str]:
         """Files that changed during a command and are not in the diff: we cannot tell how, or by whom."""
         entries = self._entries("command")
-        unseen = {move.path for move in work.unsure_moves(entries) if _is_guarded(move.path)}
+        unseen = {move.path for move in work.unsure_moves(entries) if is_guarded(move.path)}
         for entry in entries:
             unseen |= set(entry.conflicts) - {move.path for move in entry.transitions}
         return sorted(unseen)
@@ -204,7 +202,7 @@ class Workspace:
 
     def brought_by_git(self) -> list[str] | None:
         """The files that commits, merges and checkouts of this run changed. None if it made none."""
-        moves = self._head_moves()
+        moves = head_moves(self._entries())
         paths = {move.path for command, _ in moves for move in command.transitions}
         authored = {path for _, head_move in moves for path in head_move.authored}
         return sorted(paths - authored) if moves else None
@@ -212,35 +210,15 @@ class Workspace:
     def leave_to_git(self) -> bool:
         """What git has brought or committed no longer counts as the run's."""
         with locked(self.root) as journal:
-            if has_moved := bool(self._head_moves()):
-                moves = [move for command, _ in self._head_moves() for move in command.transitions]
-                set_aside(journal, self._run, _not_in_git(journal, moves))
-                journal.save(*self._entries_beyond_git())
+            if has_moved := bool(head_moves(self._entries())):
+                moves = [move for command, _ in head_moves(self._entries()) for move in command.transitions]
+                set_aside(journal, self._run, not_in_git(journal, moves))
+                journal.save(*beyond_git(self._entries()))
         return has_moved
-
-    def _entries_beyond_git(self) -> list[Entry]:
-        entries = self._entries()
-        for command, head_move in self._head_moves():
-            ours = set(head_move.uncommitted) - {move.path for move in command.transitions}
-            earlier = (each for each in entries if (each.id or 0) <= (command.id or 0))
-            for entry in (each for each in earlier if each.kind not in ("ignored", "check")):
-                entry.transitions = [move for move in entry.transitions if move.path in ours]
-                entry.conflicts = [path for path in entry.conflicts if path in ours]
-        return entries
-
-    def _head_moves(self) -> list[tuple[Entry, HeadMove]]:
-        entries = self._entries("command")
-        results = {entry.step: entry.result for entry in entries}
-        noted = ((entry, results.get(f"{commands.MOVED_HEAD}{entry.id}")) for entry in entries)
-        moves = []
-        for entry, note in noted:
-            with suppress(ValueError, TypeError):  # Without a damaged note, the command counts as any other.
-                moves += [(entry, HeadMove(**json.loads(note)))] if note else []
-        return moves
 
     def version(self) -> str:
         """A value that is the same whenever the run's net effect is."""
-        return hashlib.sha256(repr(_own_chains(self._entries())).encode()).hexdigest()
+        return hashlib.sha256(repr(own_chains(self._entries())).encode()).hexdigest()
 
     def taken_back(self) -> list[str]:
         """Files that the run edited, and in which someone else has undone that."""
@@ -300,18 +278,18 @@ class Workspace:
         """This run's net effect."""
         with settled(self.root, self._run) as journal:
             entries = journal.entries(self._run)
-            chains = _own_chains(entries)
+            chains = own_chains(entries)
             if entries and entries[-1].kind == "undo":
                 # Where the undo was merged with the user's edit, the chain shows that edit.
-                chains = _own_chains(work.sure(entries))
+                chains = own_chains(work.sure(entries))
                 chains = {path: chains[path] for path in entries[-1].conflicts if path in chains}
-            return _net_changes(journal, chains)
+            return net_changes(journal, chains)
 
     def changes_beyond_git(self) -> list[FileChange]:
         """The same, without what git has brought or committed."""
-        chains = _own_chains(self._entries_beyond_git())
+        chains = own_chains(beyond_git(self._entries()))
         with settled(self.root, self._run) as journal:
-            return _net_changes(journal, chains)
+            return net_changes(journal, chains)
 
     def restore(self, *, partial: bool = True) -> Reverted:
         """Undo this run, so that `redo` applies it again. A second call reports the same and does nothing."""
@@ -344,40 +322,3 @@ class Workspace:
         """Redo this run, wholly or not at all."""
         with locked(self.root) as journal:
             return history.reapply(journal, self._run, partial=False)
-
-
-def _is_guarded(path: str) -> bool:
-    """A change to such a file can fail a run, so the run is blamed only for one that is surely its own."""
-    return is_test_path(path) or has_protected_name(path)
-
-
-def _own_chains(entries: list[Entry]) -> work.Chains:
-    own, all_chains, sure_chains = (
-        work.own_paths(entries),
-        work.chains(entries),
-        work.chains(work.sure(entries)),
-    )
-    chosen = {path: (sure_chains if _is_guarded(path) else all_chains).get(path) for path in sorted(own)}
-    return {path: chain for path, chain in chosen.items() if chain}
-
-
-def _not_in_git(journal: Journal, moves: list[Transition]) -> list[Transition]:
-    """The changes that replaced a text which git does not hold, such as uncommitted work."""
-    earlier = {move: journal.load(move.before) for move in moves if move.before}
-    names = [hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest() for data in earlier.values()]
-    found = run_git(journal.root, "cat-file", "--batch-check=%(objectname)", text="\n".join(names)) or b""
-    known = set(found.decode().splitlines())
-    return [move for move, name in zip(earlier, names, strict=True) if name not in known]
-
-
-def _net_changes(journal: Journal, chains: work.Chains) -> list[FileChange]:
-    moves = [Transition(path, chain[0].before, chain[-1].after) for path, chain in chains.items()]
-    return [_file_change(journal, move) for move in moves if move.before != move.after]
-
-
-def _file_change(journal: Journal, move: Transition) -> FileChange:
-    if journal.is_large(move.before) or journal.is_large(move.after):
-        old, new = ("" if version else None for version in (move.before, move.after))
-        return FileChange(move.path, old, new, f"Large file {move.path} differs\n")
-    before, after = (journal.load(version) if version else None for version in (move.before, move.after))
-    return compare(journal.root, move.path, before, after)
