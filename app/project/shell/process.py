@@ -20,7 +20,7 @@ from .check_progress import showing_check
 from .ending import end_group
 from .environment import command_environment, prepare_cache
 from .parsing import require_runnable
-from .sandbox import Sandbox, cache_variables, layout_for, sandbox_in_use, sandbox_problem
+from .sandbox import Link, Sandbox, cache_variables, layout_for, sandbox_in_use, sandbox_problem
 
 MAX_OUTPUT_BYTES = 12_000
 _POLL_SECONDS = 0.1
@@ -131,7 +131,9 @@ def start_command(
     arguments = system.shell_arguments(command)
     try:
         if sandbox:
-            layout = layout_for(command, root, variables, overlay=overlay, shares_network=bool(network))
+            layout = layout_for(
+                command, root, variables, overlay=overlay, link=Link(bool(network)), is_install=False
+            )
             wrapper = sandbox.wrap(layout)
             arguments = [*network, *wrapper.arguments, *arguments]
             variables |= wrapper.variables

@@ -8,10 +8,11 @@ from .choice import (
     sandbox_in_use,
     sandbox_problem,
 )
-from .interface import Sandbox
+from .interface import Link, Sandbox
 from .places import cache_variables, layout_for
 
 __all__ = [
+    "Link",
     "Sandbox",
     "blocked_by_sandbox",
     "cache_variables",

@@ -5,12 +5,11 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .interface import Layout, Wrapper
-from .places import git_controls, shared_folders
+from .places import shared_folders
 
 _BASE = (
     *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session"),
@@ -35,18 +34,19 @@ class Bubblewrap:
         if layout.overlay:
             mounts.append((root, _overlay(root)))
         else:
-            mounts += [(root, ("--bind", str(root))), *_git_guards(root)]
+            mounts += [(place, ("--bind", str(place))) for place in (root, *layout.git.folders)]
+            mounts += [(place, ("--ro-bind", str(place))) for place in layout.git.controls if place.exists()]
         mounts.append((layout.cache, ("--bind", str(layout.cache))))
         for secret in (*layout.hidden, *_sockets()):
             if _is_visible(secret, mounts):
                 mounts.append((secret, ("--tmpfs",) if secret.is_dir() else ("--ro-bind", os.devnull)))
         mounts.sort(key=lambda mount: len(mount[0].parts))
         options = [word for place, before in mounts for word in (*before, str(place))]
-        network = [] if layout.shares_network else ["--unshare-net"]
+        network = [] if layout.link.is_prepared else ["--unshare-net"]
         return Wrapper([self.program, *network, *_BASE, *options, "--"], {"TMPDIR": "/tmp"})
 
     def network_holder(self) -> list[str]:
-        user = ["--unshare-user"] if os.geteuid() else []
+        user = ["--unshare-user", "--cap-add", "CAP_NET_RAW"] if os.geteuid() else []
         return [self.program, *user, "--unshare-net", "--dev-bind", "/", "/"]
 
     def can_overlay(self, place: Path) -> bool:
@@ -72,20 +72,6 @@ def _starts(*arguments: str) -> bool:
 
 def _overlay(place: Path) -> tuple[str, ...]:
     return "--overlay-src", str(place), "--tmp-overlay"
-
-
-def _git_guards(root: Path) -> Iterator[Mount]:
-    git = (root / ".git").resolve()
-    if git.is_file():
-        yield git, ("--ro-bind", str(git))
-    if not (git.is_dir() and git.is_relative_to(root)):
-        return
-    # A mount point cannot be renamed, so the folder cannot be swapped for a copy.
-    yield git, ("--bind", str(git))
-    with suppress(OSError):
-        (git / "hooks").mkdir(exist_ok=True)
-    for place in filter(Path.exists, git_controls(git)):
-        yield place, ("--ro-bind", str(place))
 
 
 def _sockets() -> set[Path]:

@@ -7,6 +7,25 @@ from typing import NamedTuple, Protocol
 
 
 @dataclass(frozen=True)
+class GitPlaces:
+    folders: Sequence[Path] = ()
+    """Writable, but they cannot be renamed, and so not swapped for a copy."""
+    controls: Sequence[Path] = ()
+    """Read-only. They name programs, which git runs later and outside the sandbox."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """How a command is connected."""
+
+    is_prepared: bool = False
+    """The command starts in a private network that was made for it."""
+    ports: Sequence[int] = ()
+    """The loopback ports that it may connect to, in a sandbox that has no private network."""
+    may_listen: bool = False
+
+
+@dataclass(frozen=True)
 class Layout:
     """What a command may touch. Whatever is not named here is read-only."""
 
@@ -19,8 +38,10 @@ class Layout:
     """Toolchains that lie in a hidden or a temporary folder."""
     overlay: bool = False
     """Writes in `root` are thrown away. Only for a folder that `can_overlay` accepts."""
-    shares_network: bool = False
-    """The command starts in a private network that it shares with background processes."""
+    link: Link = Link()
+    git: GitPlaces = GitPlaces()
+    is_install: bool = False
+    """The packages that the command downloads are kept for later commands."""
 
 
 class Wrapper(NamedTuple):

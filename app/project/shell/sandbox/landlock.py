@@ -41,11 +41,12 @@ class Landlock:
         rules = {
             **dict.fromkeys((place for place in toolchains if not place.is_relative_to(temp)), Access.READ),
             **dict.fromkeys((Path("/dev"), *shared_folders(), *layout.hidden), Access.NONE),
-            **dict.fromkeys((layout.root, *(Path("/dev", name) for name in _DEVICES)), Access.WRITE),
+            **dict.fromkeys((Path("/dev", name) for name in _DEVICES), Access.WRITE),
+            **dict.fromkeys((layout.root, *layout.git.folders), Access.WRITE),
             **dict.fromkeys((layout.cache, temp), Access.CONNECT),
         }
         grants = [f"{access.name}={place}" for place, access in _grants(Path("/"), Access.READ, rules)]
-        network = "shared" if layout.shares_network else "new" if self.has_loopback else "none"
+        network = "shared" if layout.link.is_prepared else "new" if self.has_loopback else "none"
         return Wrapper([*_PROGRAM, network, str(self.abi), *grants, "--"], {"TMPDIR": str(temp)})
 
     def network_holder(self) -> list[str]:

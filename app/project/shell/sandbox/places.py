@@ -3,13 +3,14 @@
 import atexit
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ....core.paths import own_folders
 from ..environment import private_cache
-from .interface import Layout
+from .interface import Layout, Link
+from .repository import git_places
 from .toolchains import needed_paths
 
 _SHARED = ("/tmp", "/var/tmp", "/run")
@@ -25,7 +26,7 @@ _temporary: dict[Path, Path] = {}
 
 
 def layout_for(
-    command: str, root: Path, variables: Mapping[str, str], *, overlay: bool, shares_network: bool
+    command: str, root: Path, variables: Mapping[str, str], *, overlay: bool, link: Link, is_install: bool
 ) -> Layout:
     ours, cache = _our_folders(root), private_cache(root)
     named = [Path.home().joinpath(name).resolve() for name in _CREDENTIALS]
@@ -36,7 +37,7 @@ def layout_for(
         if not any(place.is_relative_to(private) for private in (*ours[:-1], cache, *credentials))
     ]
     hidden = [place for place in (*ours, *credentials) if place != root]
-    return Layout(root, cache, hidden, readable, overlay, shares_network)
+    return Layout(root, cache, hidden, readable, overlay, link, git_places(root), is_install)
 
 
 def cache_variables(root: Path) -> dict[str, str]:
@@ -63,13 +64,6 @@ def private_temp(root: Path) -> Path:
         atexit.register(folder.cleanup)
         _temporary[root] = Path(folder.name).resolve()
     return _temporary[root]
-
-
-def git_controls(git: Path) -> Iterator[Path]:
-    """The parts of a `.git` folder that name programs, which git runs later and outside the sandbox."""
-    for repository in (git, *git.glob("modules/*")):
-        for name in ("hooks", "config", "config.worktree"):
-            yield (repository / name).resolve()
 
 
 def _our_folders(root: Path) -> list[Path]:

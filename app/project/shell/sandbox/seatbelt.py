@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .interface import Layout, Wrapper
-from .places import git_controls, private_temp
+from .places import private_temp
 
 # The last rule that matches decides. Every rule on files names the same operations, so that this holds.
 _BASE = """(version 1)
@@ -33,15 +33,15 @@ class Seatbelt:
     name = "Seatbelt"
 
     def wrap(self, layout: Layout) -> Wrapper:
-        temp, git = private_temp(layout.root), (layout.root / ".git").resolve()
+        temp = private_temp(layout.root)
         rules = [
             *((place, _READ) for place in layout.readable),
             *((place, _HIDE) for place in layout.hidden),
-            *((place, _WRITE) for place in (layout.root, layout.cache, temp)),
+            *((place, _WRITE) for place in (layout.root, layout.cache, temp, *layout.git.folders)),
             (temp, _SOCKETS),
+            *((place, _KEEP_IN_PLACE) for place in layout.git.folders),
+            *((place, _KEEP) for place in layout.git.controls),
         ]
-        if git.exists():
-            rules += [(git, _KEEP_IN_PLACE), *((place, _KEEP) for place in git_controls(git))]
         rules.sort(key=lambda rule: len(rule[0].parts))
         # Paths are parameters, so that no name of a folder is read as part of the profile.
         lines = [rule.format(f'(param "PATH{number}")') for number, (_, rule) in enumerate(rules)]
