@@ -15,6 +15,7 @@ from pydantic import (
 
 from ..schemas.task import Mode
 from .families import FAMILIES, family_named
+from .hosts import Pattern
 
 Name = Annotated[str, Field(min_length=1)]
 OLLAMA_PORT = 11434
@@ -93,6 +94,10 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Commands that run without a question. Destructive ones still ask."""
     deny_commands: tuple[str, ...] = ()
     """Commands that never run."""
+    allow_hosts: tuple[str, ...] = ()
+    """What commands in the sandbox reach unasked, such as example.com, *.example.com or localhost:5432."""
+    deny_hosts: tuple[str, ...] = ()
+    """What they never reach, even if it is allowed or is a registry."""
     embed_seconds: NonNegativeFloat = 3
     """Seconds spent embedding before each task. `mini-cursor index` does the rest."""
     exa_api_key: SecretStr | None = None
@@ -156,6 +161,13 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     def _addresses(cls, value: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(_http_url, value))
 
+    @field_validator("allow_hosts", "deny_hosts")
+    @classmethod
+    def _host_patterns(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        for text in value:
+            Pattern.parse(text)
+        return value
+
     @field_validator("model_family")
     @classmethod
     def _known_family(cls, value: str | None) -> str | None:
@@ -198,6 +210,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
         "allow_files",
         "allow_commands",
         "deny_commands",
+        "allow_hosts",
+        "deny_hosts",
         "enabled_tools",
         "disabled_tools",
         "read_only_tools",

@@ -31,7 +31,14 @@ def decision(root: Path, topic: str, value: str) -> bool | None:
     return found
 
 
-def decide(root: Path, topic: str, value: str, *, trusted: bool) -> None:
-    append_record(
-        _file(root), {"format": FORMAT, "topic": topic, "key": _key(topic, value), "trusted": trusted}
-    )
+def decide(root: Path, topic: str, value: str, *, trusted: bool, is_listed: bool = False) -> None:
+    """A value that `is_listed` is kept as it is, so it must hold no secret."""
+    record = {"format": FORMAT, "topic": topic, "key": _key(topic, value), "trusted": trusted}
+    append_record(_file(root), record | ({"name": value} if is_listed else {}))
+
+
+def trusted_names(root: Path, topic: str) -> list[str]:
+    """The listed values of a topic that are trusted now."""
+    records = (record for _, record in numbered_records(_file(root)) if record)
+    names = {str(record["name"]) for record in records if record.get("topic") == topic and "name" in record}
+    return [name for name in sorted(names) if decision(root, topic, name)]

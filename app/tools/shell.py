@@ -20,6 +20,7 @@ from ..project.shell import (
     run_discarding_writes,
 )
 from ..project.shell.background import Process, background_of, in_background
+from ..project.shell.network import Access
 from ..project.shell.tracing import beyond_undo, watch_for
 from ..project.workspace import UNKNOWN, Watch, protected_in
 from ..project.workspace.commands import HeadMove
@@ -140,7 +141,7 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
                 timeout=seconds,
                 sandbox=context.sandbox or watch.may_lose,
                 on_start=record.started,
-                network=_network(context),
+                access=_network(context),
                 tracer=record.tracer,
             )
         finally:
@@ -179,14 +180,13 @@ def _run_before_approval(context: ToolContext, command: str, seconds: float) -> 
     run = run_command if only_reads else run_discarding_writes
     # Taking the lock would stop a baseline that is running.
     with nullcontext() if only_reads else context.workspace.lock():
-        ran = run(command, root, settings, timeout=seconds, network=_network(context))
+        ran = run(command, root, settings, timeout=seconds, access=_network(context))
     text = ran.text_for_model(root)
     return Result(text if only_reads else f"{text} {_THROWN_AWAY}", ok=ran.exit_code == 0)
 
 
-def _network(context: ToolContext) -> list[str]:
-    """The loopback that the command shares with the conversation's background processes."""
-    return list(background_of(context.process_owner).network.entrance) if context.process_owner else []
+def _network(context: ToolContext) -> Access:
+    return Access(owner=context.process_owner)
 
 
 def _news(running: Process) -> str:

@@ -6,9 +6,9 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,17 +20,21 @@ from ..workspace import Workspace
 from . import guard, system
 from .capture import readable
 from .ending import end_group, end_processes
-from .network import SharedNetwork
+from .installs import Install
+from .launch import Launch
+from .network import Access, Blocked, Served
 from .parsing import require_runnable
-from .process import announced_sandbox, start_command
+from .process import announced_sandbox
+from .sandbox import Link
 
 MAX_PROCESSES = 8
 KEPT_BYTES = 200_000
 SHOWN_BYTES = 6_000
 _POLL_SECONDS = 0.05
-_QUIET_SECONDS = 1
-_STARTING_SECONDS = 4
-_APART = "Commands cannot reach a background server here, since the sandbox has no network to share."
+_SERVING_SECONDS = 0.3
+_QUIET_SECONDS = 2
+_STARTING_SECONDS = 5
+_APART = "A background server cannot be opened here, since the sandbox has no network to share."
 
 
 def in_background(command: str) -> str | None:
@@ -43,15 +47,17 @@ class Process:
     def __init__(
         self,
         number: int,
-        command: str,
-        root: Path,
-        mark: str,
-        start: Callable[[], subprocess.Popen[bytes]],
-        *,
-        is_traced: bool,
+        launch: Launch,
+        access: Access,
+        install: Install | None,
+        variables: Mapping[str, str],
     ) -> None:
-        self.is_traced = is_traced
-        self.number, self.command, self.root, self._mark = number, command, root, mark
+        self.is_traced = bool(launch.tracer)
+        self.number, self.command, self.root, self._mark = number, launch.command, launch.root, launch.mark
+        self._network = ExitStack()
+        self._guest = self._network.enter_context(launch.connected(access, install, is_server=True))
+        self._announced: list[Served] = []
+        start = partial(launch.start, self._guest, variables, install=install)
         self._kept = bytearray()
         self._written = self._read = 0
         """Counts of bytes since the start. Only the model's reading moves the second."""
@@ -61,6 +67,8 @@ class Process:
         started: Future[subprocess.Popen[bytes]] = Future()
         self._reader = threading.Thread(target=self._live, args=(start, started), daemon=True)
         self._reader.start()
+        if started.exception():
+            self._network.close()
         self._process = started.result()
 
     @property
@@ -72,6 +80,28 @@ class Process:
         if self.is_running:
             return "running"
         return "stopped" if self._was_stopped else f"ended with exit code {self._process.returncode}"
+
+    @property
+    def is_reachable(self) -> bool:
+        return bool(self._guest and self._guest.link != Link())
+
+    def served(self) -> list[Served]:
+        return self._guest.served() if self._guest and self.is_running else []
+
+    @property
+    def status(self) -> str:
+        urls = ", ".join(each.url for each in self.served())
+        return f"{self.state} at {urls}" if urls else self.state
+
+    def announce(self) -> None:
+        """Tells the user each address once."""
+        for served in self.served():
+            if served not in self._announced:
+                self._announced.append(served)
+                notify(f"{served.problem} `{self.command}` is at {served.url}".lstrip())
+
+    def take_blocked(self) -> Blocked:
+        return self._guest.take_blocked() if self._guest else Blocked()
 
     def output(self, *, only_new: bool) -> str:
         if not self.is_running:
@@ -102,11 +132,15 @@ class Process:
         return has_come()
 
     def settle(self) -> None:
-        """A server has most likely started once it has said something and fallen silent."""
-        self._wait(
-            lambda: self._written > 0 and time.monotonic() - self._last_heard > _QUIET_SECONDS,
-            _STARTING_SECONDS,
-        )
+        """It has most likely started once it has opened a port or said something, and then fallen silent."""
+
+        def has_started() -> bool:
+            silence = time.monotonic() - self._last_heard
+            if silence > _SERVING_SECONDS and self.served():
+                return True
+            return self._written > 0 and silence > _QUIET_SECONDS
+
+        self._wait(has_started, _STARTING_SECONDS)
 
     def stop(self) -> None:
         members, is_running = guard.marked(self._mark), self.is_running
@@ -117,6 +151,7 @@ class Process:
         elif members:
             end_processes(members)
         self._process.wait()
+        self._network.close()
 
     def _wait(self, is_done: Callable[[], bool], seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -148,9 +183,9 @@ class Process:
 class Background:
     """The processes of one conversation."""
 
-    def __init__(self) -> None:
+    def __init__(self, owner: str) -> None:
+        self._owner = owner
         self.processes: dict[int, Process] = {}
-        self.network = SharedNetwork()
         self._mark = uuid.uuid4().hex
         self._count = 0
         self._guard: subprocess.Popen[bytes] | None = None
@@ -163,6 +198,9 @@ class Background:
         *,
         sandbox: bool = True,
         tracer: Sequence[str] = (),
+        hosts: Sequence[str] = (),
+        install: Install | None = None,
+        variables: Mapping[str, str] | None = None,
     ) -> Process:
         """Start a command that was already permitted. If it is running already, it is started afresh."""
         require_runnable(command)
@@ -174,16 +212,13 @@ class Background:
             self.processes.pop(ended.number).stop()
         self._start_guard()
         confining = announced_sandbox(settings) if sandbox else None
-        if confining:
-            self.network.open(confining.network_holder())
-            if not self.network.entrance:
-                notify(_APART, once=True)
         self._count += 1
-        mark = f"{self._mark}-{self._count}-"
-        variables, network = {guard.VARIABLE: mark}, self.network.entrance
-        start = partial(start_command, command, root, ".", confining, None, variables, network, tracer=tracer)
-        self.processes[self._count] = Process(self._count, command, root, mark, start, is_traced=bool(tracer))
-        return self.processes[self._count]
+        launch = Launch(command, root, settings, confining, f"{self._mark}-{self._count}-", tracer)
+        started = Process(self._count, launch, Access(hosts, self._owner), install, variables or {})
+        self.processes[self._count] = started
+        if confining and not started.is_reachable:
+            notify(_APART, once=True)
+        return started
 
     def process(self, number: int) -> Process:
         if number not in self.processes:
@@ -198,7 +233,6 @@ class Background:
         for root in traced:
             with suppress(StorageError):  # The next task tries again.
                 Workspace(root).mend_after_background()
-        self.network.close()
         if self._guard:
             self._guard.communicate()
             self._guard = None
@@ -218,7 +252,7 @@ _by_owner: dict[str, Background] = {}
 
 def background_of(owner: str) -> Background:
     """`owner` is a conversation's id or, for a graph with no conversation, a run's."""
-    return _by_owner.setdefault(owner, Background())
+    return _by_owner.setdefault(owner, Background(owner))
 
 
 def end_background(owner: str) -> None:

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -18,9 +18,11 @@ from . import guard, system
 from .capture import Capture
 from .check_progress import showing_check
 from .ending import end_group
-from .environment import command_environment, prepare_cache
+from .installs import Install
+from .launch import Launch
+from .network import Access, Blocked
 from .parsing import require_runnable
-from .sandbox import Link, Sandbox, cache_variables, layout_for, sandbox_in_use, sandbox_problem
+from .sandbox import Sandbox, sandbox_in_use, sandbox_problem
 
 MAX_OUTPUT_BYTES = 12_000
 _POLL_SECONDS = 0.1
@@ -37,11 +39,13 @@ class CommandResult:
     peak_memory: int = 0
     stopped: str = ""
     """Why we stopped it, such as "timed out after 8 s"."""
+    blocked: Blocked = field(default_factory=Blocked)
 
     def text_for_model(self, root: Path) -> str:
         output = hide_output(self.output, root) if self.output.strip() else ""
         ending = f"Stopped: {self.stopped}." if self.stopped else f"Exit code {self.exit_code}."
-        return f"{output.rstrip()}\n{ending}".lstrip("\n")
+        note = self.blocked.note(has_failed=self.exit_code != 0)
+        return f"{output.rstrip()}\n{ending} {note}".rstrip().lstrip("\n")
 
 
 def run_command(
@@ -58,7 +62,8 @@ def run_command(
     max_output: int = MAX_OUTPUT_BYTES,
     max_memory: int | None = None,
     max_silence: float | None = None,
-    network: Sequence[str] = (),
+    access: Access | None = None,
+    install: Install | None = None,
     overlay: bool = False,
     tracer: Sequence[str] = (),
     check: str = "",
@@ -66,27 +71,27 @@ def run_command(
     """Run a command that was already permitted. Whatever it started ends with it.
 
     `check` is the label of the check that the command belongs to, which the user sees while it runs.
+    With no `access`, the sandbox has no way out at all.
     """
     require_runnable(command)
     if not timeout > 0:
         raise ToolError("The timeout should be a number of seconds above 0.")
     check_cancelled()
     confining = announced_sandbox(settings) if sandbox else None
-    mark = uuid.uuid4().hex
-    extra = {**(variables or {}), guard.VARIABLE: mark}
-    process = start_command(
-        command, root, folder, confining, environment, extra, network, overlay, tracer=tracer
-    )
-    assert process.stdout is not None
-    watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
-    try:
-        if on_start:
-            on_start(process.pid)
-        with showing_check(check, watch.capture) if check else nullcontext(lambda: None) as update:
-            stopped = watch.wait(update)
-        seconds = time.monotonic() - watch.began
-    finally:
-        watch.end(mark, is_traced=bool(tracer))
+    launch = Launch(command, root, settings, confining, uuid.uuid4().hex, tracer)
+    with launch.connected(access if confining else None, install) as guest:
+        process = launch.start(guest, variables or {}, folder, environment, overlay=overlay, install=install)
+        assert process.stdout is not None
+        watch = _Watch(process, Capture(process.stdout, max_output), timeout, max_memory, max_silence)
+        try:
+            if on_start:
+                on_start(process.pid)
+            with showing_check(check, watch.capture) if check else nullcontext(lambda: None) as update:
+                stopped = watch.wait(update)
+            seconds = time.monotonic() - watch.began
+        finally:
+            watch.end(launch.mark, is_traced=bool(tracer))
+        blocked = guest.take_blocked() if guest else Blocked()
     return CommandResult(
         exit_code=None if stopped else process.returncode,
         output=watch.capture.text(),
@@ -95,6 +100,7 @@ def run_command(
         sandboxed=confining is not None,
         peak_memory=watch.peak_memory,
         stopped=stopped,
+        blocked=blocked,
     )
 
 
@@ -103,43 +109,6 @@ def announced_sandbox(settings: Settings) -> Sandbox | None:
     if problem := sandbox_problem(settings):
         notify(f"Commands run without a sandbox: {problem}.", once=True)
     return sandbox_in_use(settings)
-
-
-def start_command(
-    command: str,
-    root: Path,
-    folder: str,
-    sandbox: Sandbox | None,
-    environment: str | None,
-    extra: Mapping[str, str],
-    network: Sequence[str],
-    overlay: bool = False,
-    *,
-    tracer: Sequence[str] = (),
-) -> subprocess.Popen[bytes]:
-    """`network` is the entrance to a loopback that the sandbox is to share.
-
-    With `overlay`, the sandbox throws away what the command writes in the workspace.
-    `tracer` goes before all other arguments. It forks the rest, ignores SIGTERM, and exits as its child does.
-    """
-    place = (root / folder).resolve()
-    if not (place.is_relative_to(root) and place.is_dir()):
-        raise ToolError(f"{folder} is not a folder in the workspace.")
-    prepare_cache(root)
-    variables = command_environment(root, place, environment) | (cache_variables(root) if sandbox else {})
-    variables |= {"PWD": str(place), **extra}
-    arguments = system.shell_arguments(command)
-    try:
-        if sandbox:
-            layout = layout_for(
-                command, root, variables, overlay=overlay, link=Link(bool(network)), is_install=False
-            )
-            wrapper = sandbox.wrap(layout)
-            arguments = [*network, *wrapper.arguments, *arguments]
-            variables |= wrapper.variables
-        return system.start([*tracer, *arguments], place, variables)
-    except OSError as error:
-        raise ToolError(f"Cannot start the command: {error.strerror}.") from error
 
 
 @dataclass

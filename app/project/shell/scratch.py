@@ -3,10 +3,10 @@
 import os
 import re
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ...core.errors import ToolError
 from ...core.settings import Settings
@@ -20,12 +20,10 @@ MAX_FILES = 20_000
 MAX_BYTES = 200_000_000
 
 
-def run_discarding_writes(
-    command: str, root: Path, settings: Settings, *, timeout: float, network: Sequence[str] = ()
-) -> CommandResult:
-    """In an overlay where the sandbox can mount one, and else in a copy of the project."""
+def run_discarding_writes(command: str, root: Path, settings: Settings, **options: Any) -> CommandResult:
+    """In an overlay where the sandbox can mount one, and else in a copy. `options` go to `run_command`."""
     if can_overlay(root, settings):
-        return run_command(command, root, settings, timeout=timeout, network=network, overlay=True)
+        return run_command(command, root, settings, overlay=True, **options)
     copy = private_cache(root).with_suffix(".scratch")
     shutil.rmtree(copy, ignore_errors=True)
     try:
@@ -33,7 +31,7 @@ def run_discarding_writes(
         # The sandbox keeps a folder that a variable names readable, and the copy links to the project.
         variables = {"MINI_CURSOR_PROJECT_ROOT": str(root), "GIT_CEILING_DIRECTORIES": str(copy.parent)}
         command = _redirected(command, root, copy)
-        ran = run_command(command, copy, settings, timeout=timeout, network=network, variables=variables)
+        ran = run_command(command, copy, settings, variables=variables, **options)
     except OSError as error:
         raise ToolError(f"Cannot copy the project to try a command: {error}. Put it in the plan.") from error
     finally:

@@ -25,6 +25,7 @@ Mount = tuple[Path, tuple[str, ...]]
 class Bubblewrap:
     program: str
     name = "bubblewrap"
+    filters_ports = False
 
     def wrap(self, layout: Layout) -> Wrapper:
         root = layout.root

@@ -54,6 +54,10 @@ class Sandbox(Hashable, Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def filters_ports(self) -> bool:
+        """Its commands are on our own loopback, and reach only the ports of `Link`."""
+
     def wrap(self, layout: Layout) -> Wrapper: ...
 
     def network_holder(self) -> list[str]:

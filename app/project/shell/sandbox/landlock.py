@@ -33,6 +33,7 @@ class Landlock:
     has_loopback: bool
     """The command gets a private network, which takes a namespace. Without one it can open no IP socket."""
     name = "Landlock"
+    filters_ports = False
 
     def wrap(self, layout: Layout) -> Wrapper:
         temp = private_temp(layout.root)

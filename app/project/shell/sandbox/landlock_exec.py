@@ -34,7 +34,7 @@ _UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
 _STREAM, _DATAGRAM, _SEQPACKET = 1, 2, 5
 _NEW_USER, _NEW_NET = 0x10000000, 0x40000000
 _SET_SECCOMP, _SET_NO_NEW_PRIVS, _SET_INTERFACE_FLAGS = 22, 38, 0x8914
-_CAPABILITY_VERSION = 0x20080522
+_CAPABILITY_VERSION, _AMBIENT, _RAISE, _NET_RAW = 0x20080522, 47, 2, 13
 
 MACHINES = {"x86_64": (0xC000003E, 41, 53), "aarch64": (0xC00000B7, 198, 199)}
 """The audit number of each architecture, and its numbers for `socket` and `socketpair`."""
@@ -69,6 +69,13 @@ def _enter_new_network() -> None:
                 file.write(text)
     loopback_up = struct.pack("16sH22x", b"lo", 1)
     _call("ioctl", _call("socket", _INET, _DATAGRAM | os.O_CLOEXEC, 0), _SET_INTERFACE_FLAGS, loopback_up)
+
+
+def _keep_raw_sockets() -> None:
+    """Only an ambient capability outlives `exec`."""
+    sets = struct.pack("3I12x", *[1 << _NET_RAW] * 3)
+    _call("capset", struct.pack("Ii", _CAPABILITY_VERSION, 0), sets)
+    _call("prctl", _AMBIENT, _RAISE, _NET_RAW, 0, 0)
 
 
 def _restrict_files(abi: int, grants: list[str]) -> None:
@@ -138,6 +145,8 @@ def main(arguments: list[str]) -> None:
     (network, *rules), command = arguments[:end], arguments[end + 1 :]
     if network in ("new", "hold"):
         _enter_new_network()
+    if network == "hold" and os.geteuid():
+        _keep_raw_sockets()
     if network != "hold":
         abi = int(rules[0])
         _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)

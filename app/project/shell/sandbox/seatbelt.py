@@ -21,6 +21,8 @@ _WRITE = "(allow file-read-data file-write* (subpath {0}))"
 _HIDE = "(deny file-read-data file-write* (subpath {0}))"
 _KEEP = "(deny file-write* (subpath {0}))"
 _KEEP_IN_PLACE = "(deny file-write* (literal {0}))"
+_CONNECT = '(allow network-outbound (remote tcp "localhost:{0}"))'
+_LISTEN = '(allow network-bind network-inbound (local tcp "localhost:*"))'
 _SOCKETS = (
     "(allow network-bind network-inbound (local unix-socket (subpath {0})))"
     "(allow network-outbound (remote unix-socket (subpath {0})))"
@@ -31,6 +33,7 @@ _SOCKETS = (
 class Seatbelt:
     program: str = "/usr/bin/sandbox-exec"
     name = "Seatbelt"
+    filters_ports = True
 
     def wrap(self, layout: Layout) -> Wrapper:
         temp = private_temp(layout.root)
@@ -45,6 +48,8 @@ class Seatbelt:
         rules.sort(key=lambda rule: len(rule[0].parts))
         # Paths are parameters, so that no name of a folder is read as part of the profile.
         lines = [rule.format(f'(param "PATH{number}")') for number, (_, rule) in enumerate(rules)]
+        lines += [_CONNECT.format(port) for port in layout.link.ports]
+        lines += [_LISTEN] * layout.link.may_listen
         parameters = [f"-DPATH{number}={place}" for number, (place, _) in enumerate(rules)]
         profile = "\n".join([_BASE, *lines])
         return Wrapper([self.program, "-p", profile, *parameters, "--"], {"TMPDIR": str(temp)})
