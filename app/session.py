@@ -89,6 +89,7 @@ class Session:
         self._emitting = threading.Lock()
         self._said: set[str] = set()
         self._rules = [record["rule"] for record in conversation.records("rule")]
+        self._hosts = [record["host"] for record in conversation.records("host")]
         self._outcome: Outcome | None = None
         self._driven: str | None = None
         """The id of the run that this session drove last."""
@@ -152,6 +153,7 @@ class Session:
     def run_command(self, command: str) -> str:
         """The user's own, so with no question or sandbox. Its output goes to `show_output`."""
         from .project.shell import run_command
+        from .project.shell.background import background_of, in_background
         from .project.shell.environment import withheld_variables
 
         if not command.strip():
@@ -161,6 +163,12 @@ class Session:
         self._cancel.clear()
         with entered(self._scope()) as scope:
             scope.cancel, seconds = self._cancel, scope.settings.check_timeout
+            if lasting := in_background(command):
+                started = background_of(self.conversation.id).start(
+                    lasting, self.root, scope.settings, sandbox=False, variables=withheld_variables()
+                )
+                started.settle()
+                return self.show_output(f"$ {command}\n{started.news()}")
             ran = run_command(
                 command,
                 self.root,
@@ -363,7 +371,8 @@ class Session:
 
     def _drive(self, run: Run, graph_input: Any, more: dict[str, Any] | None = None) -> Outcome:
         self._cancel.clear()
-        self._outcome, self._driven, known_rules = None, run.id, len(self._rules)
+        self._outcome, self._driven = None, run.id
+        known_rules, known_hosts = len(self._rules), len(self._hosts)
         with run.claimed():
             try:
                 self._invoke(run, graph_input, more or {})
@@ -381,6 +390,8 @@ class Session:
                     run.discard()
         for rule in self._rules[known_rules:]:
             self.conversation.append({"type": "rule", "rule": rule})
+        for host in self._hosts[known_hosts:]:
+            self.conversation.append({"type": "host", "host": host})
         assert self._outcome is not None
         return self._outcome
 
@@ -404,6 +415,7 @@ class Session:
             "cancel": self._cancel,
             "said": self._said,
             "command_rules": self._rules,
+            "hosts": self._hosts,
             "earlier_runs": [earlier for earlier in self.conversation.run_ids() if earlier != run.id],
         }
         with run_checkpoints(run.checkpoints) as saver:

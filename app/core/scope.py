@@ -1,7 +1,7 @@
 """What code deep in a run needs without passing it down: the folder, settings, events and cancel token."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -31,6 +31,10 @@ class Scope:
     """Notices that were already given."""
     progress: Callable[[Progress], None] = lambda event: None
     stage: Stage = "routing"
+    owner: str = ""
+    """The conversation or run that background processes belong to."""
+    check_hosts: Sequence[str] = ()
+    """What the user has let the project's checks reach."""
 
     def __post_init__(self) -> None:
         listener = self.emit

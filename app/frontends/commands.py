@@ -45,7 +45,7 @@ def run(session: Session, argument: str, show: Show) -> list[str]:
 def ps(session: Session, argument: str, show: Show) -> list[str]:
     if argument:
         return [show(session.process(_number(argument)).output(only_new=False) or "(no output)")]
-    lines = [f"{each.number}. {show(each.command)}: {each.state}" for each in session.processes()]
+    lines = [f"{each.number}. {show(each.command)}: {each.status}" for each in session.processes()]
     return lines or ["There is no background process."]
 
 

@@ -44,6 +44,8 @@ def scope_of(state: AgentState) -> Scope:
         usage=Usage(**state["run"]["usage"]),
         said=context.get("said", set(state["run"]["notices"])),
         progress=context.get("progress") or (lambda event: None),
+        owner=context.get("conversation_id") or state["run"]["id"],
+        check_hosts=[*context.get("hosts", ()), *state["permit"]["check_hosts"]],
     )
 
 

@@ -22,7 +22,7 @@ from ..schemas.checks import Check, CheckResult, Ran
 from ..schemas.events import Event, Progress
 from ..schemas.plan import ExecutionPlan
 from ..schemas.task import Ending, Status, TaskType
-from ..schemas.transcript import Entry
+from ..schemas.transcript import Call, Entry
 from ..services.evidence import Checked
 
 Json = dict[str, Any]
@@ -57,6 +57,8 @@ class RunContext(TypedDict, total=False):
     save_transcript: Callable[[list[Entry]], None]
     command_rules: list[str]
     """Commands allowed for the rest of the conversation."""
+    hosts: list[str]
+    """Hosts and local ports allowed for the rest of the conversation."""
     earlier_runs: list[str]
     conversation_id: str
     """The conversation owns the background processes. Without one they end with the run."""
@@ -141,6 +143,16 @@ class Outcome(TypedDict, total=False):
     summary: str
     keep: bool
     """The user wants a failed attempt kept."""
+
+
+class Retry(TypedDict):
+    """A command that the sandbox seems to have blocked, and that the user is offered again."""
+
+    call: Call
+    needs: list[str]
+    """The hosts and local ports to ask for. With none, the offer is to run it with no sandbox."""
+    granted: list[str]
+    """Those that were allowed for its earlier tries."""
 
 
 class InputState(TypedDict):

@@ -19,6 +19,7 @@ _OTHER_FIELDS: dict[str, dict[str, Any]] = {
     "conversation": {"format": int, "id": str, "workspace": str},
     "answer": {"id": str, "content": str},
     "rule": {"rule": str},
+    "host": {"host": str},
     "transcript": {"kept": StrictInt, "entries": list[Entry]},
     "system_prompt": {"content": str | None},
     "typed": {"id": str, "content": str, "steers": bool},

@@ -25,6 +25,10 @@ class Permit(TypedDict, total=False):
     """Protected files that the user has pinned or named in a flag."""
     writable: list[str]
     commands: list[str]
+    check_hosts: list[str]
+    """The hosts and local ports that the project's checks may reach."""
+    refused_hosts: list[str]
+    """Those that are not asked about again."""
     tests_to_update: list[str]
     renames: dict[str, str]
     disclosed: list[str]

@@ -76,6 +76,10 @@ class CheckResult(BaseModel):
     """The cause, when it lies outside the project's code. Such a result is no reason to edit."""
     blocked: bool = False
     """Every failure looks like the sandbox's doing: offer to run the check without it."""
+    needs: list[str] = []
+    """The hosts and local ports that the sandbox kept from a failed run, and that the user can allow."""
+    blocked_note: str = ""
+    """What the sandbox kept from a failed run, for the model."""
     partial: bool = False
     """Only some of the tests ran: those that `only` names."""
     only: list[str] = []
@@ -118,9 +122,10 @@ class CheckResult(BaseModel):
 
     def failure_text(self, limit: int = 1200, only: list[str] | None = None) -> str:
         """What failed, for a model, in at most `limit` characters. `only` picks tests by id."""
+        entries = [self.blocked_note] if self.blocked_note else []
         if self.could_not_run:
-            return _cut(self.summary(), limit)
-        entries = [str(problem) for problem in self.problems]
+            return _fit([self.summary(), *entries], limit)
+        entries += [str(problem) for problem in self.problems]
         seen: set[str] = set()
         for test, message in self.failures.items():
             if (only is None or test in only) and message not in seen:

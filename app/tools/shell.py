@@ -20,10 +20,12 @@ from ..project.shell import (
     run_discarding_writes,
 )
 from ..project.shell.background import Process, background_of, in_background
-from ..project.shell.network import Access
+from ..project.shell.installs import Install
+from ..project.shell.network import Access, Blocked
 from ..project.shell.tracing import beyond_undo, watch_for
 from ..project.workspace import UNKNOWN, Watch, protected_in
 from ..project.workspace.commands import HeadMove
+from ..services.installs import install_of, network_use
 from ..services.permissions import Preview
 from .tool import Result, ToolContext, tool
 
@@ -53,6 +55,8 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         return Preview("reads", command=command, about=about)
     else:
         warning = ""
+    if is_confined and (network := network_use(context.workspace, context.settings, [command])):
+        about += f"\n{network}"
     return Preview(
         "runs",
         command=command,
@@ -96,7 +100,9 @@ def process(context: ToolContext, id: int, wait_for: str = "", stop: bool = Fals
     # The age tells one wait from the next, so that waiting for a silent build is not taken for a circle.
     age = round(time.monotonic() - running.began)
     missed = f" The text `{wait_for}` has not come. The process began {age} seconds ago." if is_missed else ""
-    return Result(_news(running) + missed, ok=running.state in _WELL and not is_missed)
+    return Result(
+        _news(running, running.take_blocked()) + missed, ok=running.state in _WELL and not is_missed
+    )
 
 
 def earlier_outcome(context: ToolContext) -> str | None:
@@ -111,15 +117,21 @@ def earlier_outcome(context: ToolContext) -> str | None:
 def _start(context: ToolContext, command: str) -> Result:
     workspace, settings = context.workspace, context.settings
     is_traced = watch_for(settings, sandbox=context.sandbox).is_traced
+    access, install = _network(context, command)
     started = background_of(context.process_owner).start(
         command,
         workspace.root,
         settings,
         sandbox=context.sandbox,
         tracer=workspace.background_tracer() if is_traced else (),
+        hosts=access.hosts,
+        install=install,
     )
     started.settle()
-    return Result(_news(started), ok=started.state in _WELL)
+    ok, blocked = started.state in _WELL, started.take_blocked()
+    # A server that cannot reach its database often goes on running.
+    needs = (blocked.only_local_needs() if ok else blocked).needs
+    return Result(_news(started, blocked), ok, needs=needs)
 
 
 def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
@@ -131,6 +143,7 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
     if earlier:
         return Result(**json.loads(earlier))
     root, watch = context.workspace.root, _watch(context, command)
+    access, install = _network(context, command)
     with context.workspace.command_step(context.step, watch) as record:
         head = head_state(root)
         try:
@@ -141,7 +154,8 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
                 timeout=seconds,
                 sandbox=context.sandbox or watch.may_lose,
                 on_start=record.started,
-                access=_network(context),
+                access=access,
+                install=install,
                 tracer=record.tracer,
             )
         finally:
@@ -150,9 +164,9 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
                 authored = newly_committed(root) if now[:1] != head[:1] else []
                 record.moved_head(HeadMove(uncommitted(root, record.earlier_paths()), authored))
         ok = ran.exit_code == 0 and not touched.refused
-        is_blocked = not ok and ran.sandboxed and blocked_by_sandbox(ran.output)
+        is_blocked = not ok and ran.sandboxed and not ran.blocked and blocked_by_sandbox(ran.output)
         text = " ".join([ran.text_for_model(root), *touched.notes()])
-        result = Result(text, ok, is_blocked or bool(touched.refused))
+        result = Result(text, ok, is_blocked or bool(touched.refused), needs=() if ok else ran.blocked.needs)
         record.finished(json.dumps(asdict(result)))
     return result
 
@@ -178,18 +192,27 @@ def _run_before_approval(context: ToolContext, command: str, seconds: float) -> 
     root, settings = context.workspace.root, context.settings
     only_reads = judge(command, root, settings).kind == "read_only"
     run = run_command if only_reads else run_discarding_writes
+    access, install = _network(context, command)
     # Taking the lock would stop a baseline that is running.
     with nullcontext() if only_reads else context.workspace.lock():
-        ran = run(command, root, settings, timeout=seconds, access=_network(context))
-    text = ran.text_for_model(root)
-    return Result(text if only_reads else f"{text} {_THROWN_AWAY}", ok=ran.exit_code == 0)
+        ran = run(command, root, settings, timeout=seconds, access=access, install=install)
+    text, ok = ran.text_for_model(root), ran.exit_code == 0
+    return Result(text if only_reads else f"{text} {_THROWN_AWAY}", ok, needs=() if ok else ran.blocked.needs)
 
 
-def _network(context: ToolContext) -> Access:
-    return Access(owner=context.process_owner)
+def _network(context: ToolContext, command: str) -> tuple[Access, Install | None]:
+    """A check runs with no question, so it is an install only where the plan has said so."""
+    install = install_of(context.workspace, command)
+    hosts = list(context.hosts)
+    if (install or context.check_hosts) and _only_runs_checks(context, command):
+        hosts += context.check_hosts
+        install = install if command in (context.approved_plan or {}).get("commands", ()) else None
+    return Access([*hosts, *(install.hosts if install else ())], context.process_owner), install
 
 
-def _news(running: Process) -> str:
-    state = running.state
-    output = running.output(only_new=True).rstrip() or "(no new output)"
-    return f"{output}\nBackground process {running.number}: {state}."
+def _news(running: Process, blocked: Blocked) -> str:
+    running.announce()
+    moved = [
+        f"{each.problem} Your own commands still use that port." for each in running.served() if each.problem
+    ]
+    return " ".join([running.news(), *moved, blocked.note(has_failed=running.state not in _WELL)]).rstrip()

@@ -39,7 +39,12 @@ class ToolContext:
     writable: Collection[str] | None = None
     """The files that the user has allowed to change. None allows all."""
     sandbox: bool = True
-    """False when a call that was blocked runs again."""
+    """False when a blocked call runs again, and no host would help it."""
+    hosts: Sequence[str] = ()
+    """The hosts and local ports that the user has allowed for this call."""
+    needs: Sequence[str] = ()
+    """Those of `hosts` that the user has yet to be asked about."""
+    check_hosts: Sequence[str] = ()
     process_owner: str = ""
     """The conversation or run that background processes belong to."""
     command_rules: Sequence[str] = ()
@@ -56,6 +61,8 @@ class Result:
     """A command seems to have failed only because of the sandbox, or of a file too large for undo."""
     unknown: bool = False
     """The call was interrupted, and may have had its effect."""
+    needs: Sequence[str] = ()
+    """The hosts and local ports that the sandbox kept from a command that failed."""
     shown: str = ""
     """The `path:line` at which the text of a file starts."""
     ending: Ending | None = None

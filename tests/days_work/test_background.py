@@ -74,7 +74,7 @@ def test_a_server_is_started_called_fixed_and_called_again(project, model, sessi
     done = session.send("Start the server, call it, fix the 500, and check again", "debugging")
     assert done.changed_files == ["web.py"], done.summary
     results = [event.content for event in session.events if event.type == "tool_result"]
-    assert results[0] == "listening\nBackground process 1: running."
+    assert results[0] == f"listening\nBackground process 1: running at http://localhost:{port}."
     assert ("status 500" in results[1], "status 200" in results[-1]) == (True, True)
     assert '"GET / HTTP/1.1" 500' in results[2] and "listening" not in results[2]
     [process] = session.processes()
@@ -104,7 +104,7 @@ def test_none_outlives_kill_9(project, sandbox):
     owner = (
         "import sys; from pathlib import Path; from app.core.settings import Settings\n"
         "from app.project.shell.background import Background\n"
-        "Background().start(sys.argv[1], Path.cwd(), Settings(sandbox=sys.argv[2])).wait_for('up', 60)\n"
+        "Background('c').start(sys.argv[1], Path.cwd(), Settings(sandbox=sys.argv[2])).wait_for('up', 60)\n"
         "print(flush=True); input()"
     )
     command = [sys.executable, "-c", owner, f"{PYTHON} {project / 'stay.py'}", sandbox]
@@ -117,7 +117,7 @@ def test_none_outlives_kill_9(project, sandbox):
 
 
 def test_output_is_bounded_and_an_end_is_told(project):
-    processes = background.Background()
+    processes = background.Background("chat")
     process = processes.start(
         f"{PYTHON} -c \"print('line\\n' * 500000, 'last'); exit(3)\"", project, Settings()
     )

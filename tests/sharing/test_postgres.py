@@ -1,12 +1,8 @@
 """The graph on LangGraph's PostgreSQL saver, with a real server that the test starts."""
 
 import json
-import os
-import shutil
-import socket
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,6 +10,7 @@ from langgraph.types import Command
 
 from app.graph.agent import build_graph
 from tests.support.files import write
+from tests.support.postgres import running_postgres
 from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, plan, replace
 
 pytestmark = pytest.mark.slow
@@ -37,34 +34,10 @@ print(json.dumps(paused["__interrupt__"][0].value))
 """
 
 
-def programs():
-    """Debian keeps them off PATH."""
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return Path(found).resolve().parent if found else pytest.skip("needs PostgreSQL")
-
-
 @pytest.fixture(scope="module")
 def database():
-    binaries = programs()
-    # PostgreSQL will not run as root, and no other user may enter pytest's own folders.
-    user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory(prefix="mini-cursor-postgres-") as folder:
-
-        def run(program, *arguments):
-            command = [binaries / program, "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
-
-        if user:
-            shutil.chown(folder, user)
-        run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        options = f"-F -h 127.0.0.1 -p {port} -c unix_socket_directories="
-        run("pg_ctl", "--wait", "--log=log", "-o", options, "start")
-        try:
-            yield f"postgresql://test@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "--wait", "--mode=immediate", "stop")
+    with running_postgres() as url:
+        yield url
 
 
 def test_a_run_paused_in_one_process_is_finished_by_another(

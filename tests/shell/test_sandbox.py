@@ -1,5 +1,4 @@
 import os
-import select
 import shutil
 import socket
 import subprocess
@@ -8,9 +7,7 @@ import sys
 import pytest
 
 from app.core.paths import config_file, state_dir
-from app.core.settings import Settings
 from app.project.shell import blocked_by_sandbox, system
-from app.project.shell.background import Background
 from app.project.shell.environment import private_cache
 from tests.support.files import write
 from tests.support.project import run_command
@@ -186,21 +183,6 @@ def test_ordinary_work_succeeds(run, workspace):
     for command in commands:
         ran = run(command)
         assert ran.exit_code == 0, ran.output
-
-
-@pytest.mark.slow
-@only_in("bubblewrap", "landlock")
-def test_a_command_reaches_a_background_server_that_the_host_cannot(run, workspace):
-    background = Background()
-    with socket.create_server(("127.0.0.1", 0)) as held:
-        address = held.getsockname()
-        serve = f"import socket, time; s = socket.create_server({address}); print('up'); time.sleep(60)"
-        try:
-            assert background.start(python(serve), workspace, Settings()).wait_for("up", 20)
-            assert run(connect("AF_INET", address), network=background.network.entrance).exit_code == 0
-        finally:
-            background.close()
-        assert not select.select([held], [], [], 0)[0]
 
 
 def test_caches_are_private_writable_and_kept(run, workspace):

@@ -90,7 +90,7 @@ def test_nothing_more_runs_after_a_limit(project, limit):
 @pytest.mark.slow
 @pytest.mark.parametrize("form", ["list", "trap", "left its parent"])
 def test_nothing_more_runs_of_a_stopped_background_process(project, form):
-    background = Background()
+    background = Background("chat")
     background.start(LINES[form], project, Settings())
     assert eventually(lambda: sleepers(NAP))
     background.close()

@@ -29,6 +29,7 @@ EXIT_CODES: dict[Status, int] = {
     "rejected": 3,
     "cancelled": 130,
 }
+_ENDS_WITH_THE_RUN = "`{0}` ends with this run. In a conversation, `mini-cursor`, it keeps running."
 
 
 class Leaving(KeyboardInterrupt):
@@ -58,6 +59,8 @@ def run(
         session.show_output(output)
     with closing(session):
         done = begin() if as_json else see_through(session, screen, begin)
+        for process in () if as_json else [each for each in session.processes() if each.is_running]:
+            screen.say(_ENDS_WITH_THE_RUN.format(process.command), "dim")
     assert isinstance(done, Done)
     return EXIT_CODES[done.status] or int(strict and bool(done.findings or _has_failing_check(conversation)))
 

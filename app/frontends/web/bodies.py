@@ -149,6 +149,8 @@ class ProcessInfo(Body):
     command: str
     state: str
     """`running`, `stopped`, or how it ended."""
+    addresses: list[str]
+    """Where its servers can be opened."""
 
 
 class OwnCommand(Body):

@@ -64,7 +64,12 @@ def run_command(channel: TheChannel, body: Command) -> Output:
 def list_processes(channel: TheChannel) -> list[ProcessInfo]:
     """The conversation's background processes."""
     return [
-        ProcessInfo(id=each.number, command=each.command, state=each.state)
+        ProcessInfo(
+            id=each.number,
+            command=each.command,
+            state=each.state,
+            addresses=[served.url for served in each.served()],
+        )
         for each in channel.session.processes()
     ]
 

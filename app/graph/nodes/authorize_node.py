@@ -1,7 +1,7 @@
 """Decides whether the next tool call may run, and asks if it must. It runs nothing itself."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from ...core import trust
 from ...core.errors import ToolError
@@ -16,14 +16,16 @@ from ...tools.registry import resolve
 from ...tools.tool import ToolContext
 from ..env import Env
 from ..state import ended, merged
+from .host_question import ask_for_hosts
 from .model_node import LoopState, over
 from .planner_node import offered
-from .toolbox import extension_tools, tool_context
+from .toolbox import call_context, extension_tools
 
 
 def authorize_node(state: LoopState, env: Env) -> LoopState:
-    call = state.get("blocked") or pending_calls(state["transcript"])[0]
-    context = replace(tool_context(state, env), sandbox=not state.get("blocked"))
+    retry = state.get("retry")
+    call = retry["call"] if retry else pending_calls(state["transcript"])[0]
+    context = call_context(state, env, retry)
     judged = LoopState(call=call, refusal="", answer="", command="", acts=False)
     try:
         tool, call = resolve(context, call, extension_tools(context))
@@ -47,6 +49,8 @@ def _decide(state: LoopState, env: Env, context: ToolContext, preview: Preview) 
         raise ToolError("This needs an approved plan. Call propose_plan first.")
     if state["approved"] and preview.effect in ("writes", "runs") and env.stance("writes") == "stop":
         raise ToolError("The user has switched to plan mode, in which no file changes.")
+    if context.needs:
+        return _ask_to_reach(state, env, preview, context.needs)
     permit = state["permit"]
     if preview.effect == "writes":
         tests = [test for result in state["checks"]["baseline"].values() for test in result["tests"]]
@@ -72,6 +76,14 @@ def _ask(state: LoopState, env: Env, preview: Preview, doubt: Doubt, follows: Pe
     if doubt.kind == "write" and not answer.by_person:
         notify(f"Also changing {', '.join(change.path for change in preview.changes)}, beyond the plan.")
     return {"permit": follows | doubt.grants}
+
+
+def _ask_to_reach(state: LoopState, env: Env, preview: Preview, needs: Sequence[str]) -> LoopState:
+    answer, permit = ask_for_hosts(state, env, preview.about, needs, for_checks=preview.effect == "reads")
+    if answer.approved:
+        return {"permit": permit}
+    doubt = Doubt("command", "", reason=f"{', '.join(needs)} stays blocked.")
+    return merged(_refused(state, doubt, answer), {"permit": permit})
 
 
 def _refused(state: LoopState, doubt: Doubt, answer: Answer) -> LoopState:

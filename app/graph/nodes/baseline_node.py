@@ -2,11 +2,11 @@
 
 from ...project.checks import detect_checks, pinned
 from ...schemas.checks import Check
-from ...services.baseline import baseline_for, documents_named, receipt_line
+from ...services.baseline import baseline_for, documents_named, is_outdated, receipt_line
 from ...services.consent import is_trusted, needs_person
 from ...services.retrieval import gather
 from ..env import Env
-from ..state import AgentState, Update, checks_of, plan_of
+from ..state import AgentState, Json, Update, checks_of, plan_of
 from .consent_node import places_to_check, seeing
 
 
@@ -41,7 +41,7 @@ def baseline_node(state: AgentState, env: Env) -> Update:
 
 def finished_baseline(state: AgentState, env: Env) -> Update:
     """Adds the results that have come in."""
-    known = state["checks"]["baseline"]
+    known = _known(state)
     results = baseline_for(env.workspace).take(
         [each for each in checks_of(state) if each.label() not in known]
     )
@@ -49,6 +49,11 @@ def finished_baseline(state: AgentState, env: Env) -> Update:
     lines = [receipt_line(each) + when for each in results]
     new = {each.check.label(): each.model_dump() for each in results}
     return {"checks": {"baseline": known | new, "receipt": [*state["checks"]["receipt"], *lines]}}
+
+
+def _known(state: AgentState) -> dict[str, Json]:
+    results = state["checks"]["baseline"]
+    return {label: each for label, each in results.items() if not is_outdated(each["needs"])}
 
 
 def _may_run(env: Env, check: Check) -> bool:
@@ -59,7 +64,7 @@ def _may_run(env: Env, check: Check) -> bool:
 def _needed(state: AgentState, env: Env, checks: list[Check], places: list[str]) -> list[Check]:
     if state["current_plan"] and not plan_of(state).files_to_change:
         return []
-    known = {*state["checks"]["baseline"], *state["checks"]["declined"]}
+    known = {*_known(state), *state["checks"]["declined"]}
     checks = [check for check in checks if check.label() not in known]
     return seeing(state, env, checks, places)
 

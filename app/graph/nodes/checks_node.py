@@ -1,4 +1,4 @@
-"""Runs the checks after the work, and offers to run them again with no sandbox or with the whole suite."""
+"""Runs the checks after the work, and offers to run them again with more access or with the whole suite."""
 
 from functools import partial
 
@@ -11,6 +11,7 @@ from ..env import Env
 from ..state import Update, baseline_of, checks_of, merged, results_of
 from .baseline_node import finished_baseline
 from .consent_node import ChecksState, seeing
+from .host_question import ask_for_hosts, unasked
 
 
 def verify_node(state: ChecksState, env: Env) -> Update:
@@ -55,10 +56,20 @@ def _checked(state: ChecksState, env: Env, check: Check, before: CheckResult | N
 
 def widen_node(state: ChecksState, env: Env) -> ChecksState:
     results = [*baseline_of(state).values(), *(each.result for each in results_of(state))]
-    blocked = {result.check.label() for result in results if result.blocked and result.check.sandbox}
+    if needs := unasked(state, [name for each in results for name in each.needs]):
+        wanting = dict.fromkeys(each.check.label() for each in results if each.needs)
+        if needs := [name for name in needs if name not in env.scope.check_hosts]:
+            return _offer_hosts(state, env, ", ".join(wanting), needs)
+    unexplained = [each for each in results if each.blocked and each.check.sandbox and not each.blocked_note]
+    blocked = {result.check.label() for result in unexplained}
     if labels := sorted(blocked - set(state["checks"]["kept_in_sandbox"])):
         return _offer_no_sandbox(state, env, labels)
     return _offer_whole_suite(state, env)
+
+
+def _offer_hosts(state: ChecksState, env: Env, labels: str, needs: list[str]) -> ChecksState:
+    answer, permit = ask_for_hosts(state, env, f"Check: {labels}", needs, for_checks=True)
+    return {"is_widened": answer.approved, "permit": permit}
 
 
 def _offer_no_sandbox(state: ChecksState, env: Env, labels: list[str]) -> ChecksState:

@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage
 
 from ...core.errors import StorageError
 from ...core.scope import emit
-from ...project.shell.background import end_background
+from ...project.shell.background import end_background, running_for
 from ...schemas.finding import Finding
 from ...services.baseline import end_baseline
 from ...services.receipt import receipt
@@ -42,6 +42,8 @@ def finish_node(state: AgentState, env: Env) -> Update:
         with suppress(StorageError):  # The log's events then stand in for this turn.
             save(transcript)
     end_background(state["run"]["id"])
+    for process in running_for(env.scope.owner):  # A slow server may have opened its port only now.
+        process.announce()
     emit(done)
     finished: Update = {
         "status": status,

@@ -16,7 +16,7 @@ from ...services.turns import forget_cut_files
 from ...tools.tool import Schema
 from ..env import Env
 from ..limits import ask_to_go_on
-from ..state import AgentState, merged
+from ..state import AgentState, Retry, merged
 from ..steering import unread_steering
 from .toolbox import offered_tools, step_of
 
@@ -35,8 +35,7 @@ class LoopState(AgentState, total=False):
     command: str
     acts: bool
     """With `command`, what to record of the call."""
-    blocked: Call | None
-    """A command that the sandbox seems to have blocked. The user is offered it without the sandbox."""
+    retry: Retry | None
 
 
 def over(ending: Ending, text: str = "") -> LoopState:

@@ -16,13 +16,12 @@ from ...tools.added_tool import OutcomeUnknown
 from ...tools.registry import IN_A_RUN, resolve
 from ...tools.tool import Result
 from ..env import Env
-from ..state import Update, merged
+from ..state import Retry, Update, merged
+from .host_question import unasked
 from .model_node import LoopState, over
 from .planner_node import offered
-from .toolbox import extension_tools, step_of
+from .toolbox import call_context, extension_tools, step_of
 
-_UNSANDBOXED = "-unsandboxed"
-"""After a call's id, for the journal and the events, when it runs again without the sandbox."""
 _FAILURE_CHARACTERS = 900
 _SHOWN_PLACES = 10
 
@@ -39,7 +38,7 @@ def run_tool_node(state: LoopState, env: Env) -> LoopState:
     said = result_entry(call, result.text, "note" if state["answer"] else "result")
     if is_refused:
         said["is_lost"] = True
-    update = LoopState(transcript=[*state["transcript"], said], blocked=call if result.blocked else None)
+    update = LoopState(transcript=[*state["transcript"], said], retry=_retry(state, result))
     if result.shown:
         said["paths"] = [result.shown.rpartition(":")[0]]
         update["task"] = {"shown": [result.shown, *state["task"]["shown"]][:_SHOWN_PLACES]}
@@ -48,11 +47,21 @@ def run_tool_node(state: LoopState, env: Env) -> LoopState:
     return merged(update, _recorded(state, result))
 
 
+def _retry(state: LoopState, result: Result) -> Retry | None:
+    earlier = state.get("retry")
+    if earlier and not earlier["needs"]:
+        return None
+    granted = [*earlier["granted"], *earlier["needs"]] if earlier else []
+    needs = [name for name in unasked(state, result.needs) if name not in granted]
+    return Retry(call=state["call"], needs=needs, granted=granted) if needs or result.blocked else None
+
+
 def _run(state: LoopState, env: Env) -> Result:
     call, step = state["call"], step_of(state, env)
-    if state.get("blocked"):
-        call = {**call, "id": call["id"] + _UNSANDBOXED}
-    context = replace(step.context, step=call["id"], sandbox=not state.get("blocked"), answer=state["answer"])
+    if retry := state.get("retry"):  # Each try is a step of its own, in the journal and the events.
+        ending = f"-allowed-{len(retry['granted'])}" if retry["needs"] else "-unsandboxed"
+        call = {**call, "id": call["id"] + ending}
+    context = replace(call_context(state, env, retry), step=call["id"], answer=state["answer"])
     is_quiet = call["name"] in IN_A_RUN and IN_A_RUN[call["name"]].is_dialogue and not state["refusal"]
     with nullcontext(lambda result: None) if is_quiet else announced(call) as finished:
         if state["refusal"]:

@@ -1,11 +1,13 @@
 """The run's state, as tools, extensions and side questions are given it."""
 
+from dataclasses import replace
+
 from ...extensions import EXTENSIONS, Step
 from ...prompts.fork import Fork
 from ...tools import registry
 from ...tools.tool import Schema, Tool, ToolContext
 from ..env import Env
-from ..state import AgentState
+from ..state import AgentState, Retry
 from .consent_node import trusted_checks
 
 
@@ -17,10 +19,21 @@ def tool_context(state: AgentState, env: Env) -> ToolContext:
         is_approved=state["approved"],
         approved_plan=state["work"]["approved_plan"],
         writable=state["permit"]["writable"],
-        process_owner=env.context.get("conversation_id") or state["run"]["id"],
+        process_owner=env.scope.owner,
+        hosts=env.context.get("hosts", ()),
+        check_hosts=env.scope.check_hosts,
         command_rules=env.context.get("command_rules", ()),
         trusted_checks=lambda: trusted_checks(state, env),
     )
+
+
+def call_context(state: AgentState, env: Env, retry: Retry | None) -> ToolContext:
+    """With `retry`, for a blocked call that runs again with what it lacked."""
+    context = tool_context(state, env)
+    if retry is None:
+        return context
+    hosts = [*context.hosts, *retry["granted"], *retry["needs"]]
+    return replace(context, hosts=hosts, needs=retry["needs"], sandbox=bool(retry["needs"]))
 
 
 def step_of(state: AgentState, env: Env) -> Step:

@@ -37,7 +37,7 @@ def next_in_loop(state: LoopState) -> Literal["model", "authorize", "settle", "_
         return "__end__"
     if state.get("is_over"):
         return "settle"
-    return "authorize" if state.get("blocked") or pending_calls(state["transcript"]) else "model"
+    return "authorize" if state.get("retry") or pending_calls(state["transcript"]) else "model"
 
 
 def after_authorize(state: LoopState) -> Literal["run_tool", "settle", "__end__"]:

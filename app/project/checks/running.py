@@ -15,8 +15,9 @@ from ...core.secrets import hide
 from ...core.settings import Settings
 from ...schemas.checks import Check, CheckResult, Problem
 from ..known_secrets import learn_secrets
-from ..shell import CommandResult
+from ..shell import CommandResult, blocked_by_sandbox
 from ..shell.environment import bytecode_folder, prepare_cache, private_cache, withheld_variables
+from ..shell.network import Access
 from ..shell.parsing import require_runnable, simple_words
 from ..shell.tracing import watch_for
 from ..workspace import FileChange, Workspace
@@ -91,7 +92,8 @@ def job_for(check: Check, root: Path, settings: Settings, only: list[str], limit
     if not (root / check.folder).is_dir():
         raise CannotRun(f"the folder {check.folder} is gone")
     prepare_cache(root)
-    workspace = Workspace(root, current_scope().run_id)
+    scope = current_scope()
+    workspace = Workspace(root, scope.run_id)
     try:
         with (
             workspace.check_step(watch_for(settings, sandbox=check.sandbox)) as tracer,
@@ -109,6 +111,7 @@ def job_for(check: Check, root: Path, settings: Settings, only: list[str], limit
                     limits.test_seconds,
                     limits.package_seconds,
                     tracer,
+                    Access(scope.check_hosts, scope.owner),
                 )
             finally:
                 shutil.rmtree(bytecode_folder(root, Path(name)), ignore_errors=True)
@@ -188,7 +191,17 @@ def run_tests(
     result.partial, result.only = job.narrowed, list(job.only) if job.narrowed else []
     result.could_not_run = outside_cause(result, job.folder, ran_before=baseline is not None)
     result.blocked = ran.sandboxed and not result.ok and all(map(blocked_line, result.failures.values()))
+    _explain_blocks(result, ran)
     return result
+
+
+def _explain_blocks(result: CheckResult, ran: CommandResult) -> None:
+    """Tools call home beside their work, so a remote host counts only if a failure reads like its lack."""
+    if result.ok:
+        return
+    is_felt = any(map(blocked_by_sandbox, result.failures.values()))
+    blocked = ran.blocked if is_felt else ran.blocked.only_local_needs()
+    result.needs, result.blocked_note = list(blocked.needs), blocked.note(has_failed=True)
 
 
 def _run_linter(job: Job, limits: Limits, ran_before: bool) -> CheckResult:

@@ -93,6 +93,12 @@ class Process:
         urls = ", ".join(each.url for each in self.served())
         return f"{self.state} at {urls}" if urls else self.state
 
+    def news(self) -> str:
+        """Its state, and the output that the model has not read."""
+        status = self.status
+        output = self.output(only_new=True).rstrip() or "(no new output)"
+        return f"{output}\nBackground process {self.number}: {status}."
+
     def announce(self) -> None:
         """Tells the user each address once."""
         for served in self.served():
@@ -253,6 +259,11 @@ _by_owner: dict[str, Background] = {}
 def background_of(owner: str) -> Background:
     """`owner` is a conversation's id or, for a graph with no conversation, a run's."""
     return _by_owner.setdefault(owner, Background(owner))
+
+
+def running_for(owner: str) -> list[Process]:
+    background = _by_owner.get(owner)
+    return [each for each in background.processes.values() if each.is_running] if background else []
 
 
 def end_background(owner: str) -> None:

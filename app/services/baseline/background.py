@@ -130,6 +130,8 @@ class Baseline:
     def _has_result(self, check: Check) -> bool:
         """A slow suite may have been narrowed to other files than the plan then names."""
         result = self._results.get(check)
+        if result and is_outdated(result.needs):
+            return False
         if result and result.partial:
             return set(related_tests(self._workspace.root, self._places)) <= set(result.only)
         return result is not None
@@ -186,6 +188,11 @@ class Baseline:
             keep_result(began_with, settings, result)
             keep_result(ended_with, settings, result)
         return result
+
+
+def is_outdated(needs: Sequence[str]) -> bool:
+    """Whether a result is from before the user allowed what its check needed."""
+    return not set(needs).isdisjoint(current_scope().check_hosts)
 
 
 _of_runs: dict[str | None, Baseline] = {}

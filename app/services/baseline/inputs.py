@@ -9,9 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from ... import __version__
+from ...core.scope import current_scope
 from ...core.settings import Settings
 from ...project import ignore
 from ...project.shell.environment import command_environment, withheld_variables
+from ...project.shell.network import Access
 from ...project.tracer import files as all_files
 from ...project.workspace.fingerprint import MOST_FILES, file_digest
 from ...project.workspace.touched import skipped_folders
@@ -48,6 +50,7 @@ class Inputs:
             __version__,
             check.model_dump_json(),
             settings.model_dump_json(include=_SETTINGS),
+            sorted(set(Access(current_scope().check_hosts).rules(self.root, settings).allowed)),
             sorted(self.files.items()),
             sorted(each for each in variables.items() if each[0] not in _SHELL_VARIABLES),
             [(str(place), _stamp(place)) for place in _installed(folder, variables["PATH"])],

@@ -29,7 +29,8 @@ def stored_result(inputs: Inputs, settings: Settings, check: Check) -> CheckResu
 
 def keep_result(inputs: Inputs, settings: Settings, result: CheckResult) -> None:
     """Keeps only the result of a whole run that nothing outside the code has cut short."""
-    if result.partial or result.could_not_run or result.blocked or result.timed_out or result.old_complaint:
+    is_blocked = result.blocked or result.blocked_note
+    if result.partial or result.could_not_run or is_blocked or result.timed_out or result.old_complaint:
         return
     with suppress(StorageError, OSError):  # The check then runs again.
         if file := _file(inputs, settings, result.check):

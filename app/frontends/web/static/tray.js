@@ -50,13 +50,14 @@ function waitingRows(chat, tasks) {
   return tasks.map((task, index) => text("li", text("b", "Waiting"), text("span.grow", task), !index && control));
 }
 
-function processRow(chat, { id, command, state }) {
+function processRow(chat, { id, command, state, addresses }) {
   const path = conversationPath(chat.id, `/processes/${id}`);
   const stop = () => chat.attempt(() => call("DELETE", path)).then(() => refreshTray(chat));
   return text(
     state === "running" ? "li.running" : "li",
     text("code.grow", command),
     text("span.muted", state),
+    ...addresses.map((href) => Object.assign(text("a", href), { href, target: "_blank", rel: "noreferrer" })),
     named(`Output of ${command}`, button("Output", () => openOutput(command, path), "quiet.small")),
     state === "running" && named(`Stop ${command}`, button("Stop", stop, "danger.small")),
   );

@@ -9,6 +9,7 @@ from typing import Any
 from ....core.settings import Settings
 from ....schemas.checks import Check, Outcome
 from ...shell import CommandResult, run_command, system
+from ...shell.network import Access
 from ..traces import Locator
 
 _RANK = {"skipped": 0, "passed": 1, "failed": 2, "error": 2}
@@ -34,6 +35,7 @@ class Job:
     package_seconds: float
     """How long the tests may take together, without the time to compile them."""
     tracer: Sequence[str] = ()
+    access: Access | None = None
     narrowed: bool = False
 
     def __post_init__(self) -> None:
@@ -51,6 +53,7 @@ class Job:
             "sandbox": self.check.sandbox,
             "environment": self.check.environment,
             "tracer": self.tracer,
+            "access": self.access,
         }
         return run_command(command, self.root, self.settings, **options)
 

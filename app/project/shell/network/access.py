@@ -11,9 +11,8 @@ from ....core.hosts import LOCAL, Destination, HostRules, Pattern
 from ....core.settings import Settings
 from .tables import local_ports, program_on
 
-TOPIC = "host"
-"""Under which the answer `always` is kept."""
-MOST_NAMED = 5
+_TOPIC = "host"
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Access:
 
     def rules(self, root: Path, settings: Settings) -> HostRules:
         allowed = list(map(Pattern.parse, settings.allow_hosts))
-        for name in (*self.hosts, *trust.trusted_names(root, TOPIC)):
+        for name in (*self.hosts, *trust.trusted_names(root, _TOPIC)):
             with suppress(ValueError):
                 # A registry's name comes from the project's files, which must not grant a wildcard.
                 allowed += [] if "*" in name else [Pattern.parse(name)]
@@ -51,6 +50,9 @@ class Blocked:
     def __bool__(self) -> bool:
         return bool(self.needs or self.denied or self.unserved)
 
+    def only_local_needs(self) -> "Blocked":
+        return Blocked([name for name in self.needs if name.startswith(f"{LOCAL}:")])
+
     def note(self, *, has_failed: bool) -> str:
         """For the model, which would otherwise blame the user's firewall."""
         notes = []
@@ -65,6 +67,11 @@ class Blocked:
         return " ".join(notes)
 
 
+def allow_always(root: Path, names: Iterable[str]) -> None:
+    for name in names:
+        trust.decide(root, _TOPIC, name, trusted=True, is_listed=True)
+
+
 def in_words(names: Iterable[str]) -> str:
     return ", ".join(_described(name) for name in names)
 
@@ -76,4 +83,4 @@ def _described(name: str) -> str:
 
 
 def _names(targets: Iterable[Destination]) -> list[str]:
-    return list(dict.fromkeys(map(str, targets)))[:MOST_NAMED]
+    return list(dict.fromkeys(map(str, targets)))[:_MOST_NAMED]
