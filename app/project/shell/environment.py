@@ -98,12 +98,23 @@ def find_program(name: str, root: Path, folder: Path) -> str | None:
 
 def has_program(name: str, root: Path, folder: Path) -> bool:
     """Also as a path from `folder`, or as a package that only Yarn can start."""
-    if yarn_launcher(root, folder):
-        package = {"tsc": "typescript", "biome": "@biomejs/biome"}.get(name, name)
-        places = places_around(root, folder)
-        if any(_holds(place / "package.json", f'"{package}"'.encode()) for place in places):
-            return True
+    if _yarn_has(name, root, folder):
+        return True
     return find_program(str(folder / name) if "/" in name else name, root, folder) is not None
+
+
+def has_project_program(name: str, root: Path, folder: Path) -> bool:
+    """Whether a Node package of the project has this name, or brings a program of this name."""
+    places = (
+        place / "node_modules" / inner for place in places_around(root, folder) for inner in (".bin", "")
+    )
+    return any(os.path.lexists(place / name) for place in places) or _yarn_has(name, root, folder)
+
+
+def _yarn_has(name: str, root: Path, folder: Path) -> bool:
+    package = {"tsc": "typescript", "biome": "@biomejs/biome"}.get(name, name)
+    places = places_around(root, folder) if yarn_launcher(root, folder) else []
+    return any(_holds(place / "package.json", f'"{package}"'.encode()) for place in places)
 
 
 def yarn_launcher(root: Path, folder: Path) -> tuple[str, ...]:

@@ -1,12 +1,7 @@
 """Commands that install packages, and the registries that they may reach."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from .install import Install, install_in
+from .proxy import proxy_settings
+from .stores import store_variables
 
-
-@dataclass(frozen=True)
-class Install:
-    hosts: tuple[str, ...]
-    """The registries, each as `host:port`."""
-    variables: Mapping[str, str] = field(default_factory=dict)
-    """What the package manager needs beyond a command's usual environment, such as a registry's login."""
+__all__ = ["Install", "install_in", "proxy_settings", "store_variables"]

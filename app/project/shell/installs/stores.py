@@ -1,0 +1,130 @@
+"""Where the sandbox keeps downloaded packages: in the workspace's private cache, never in the user's."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import filterfalse
+from pathlib import Path
+
+from ..environment import private_cache
+
+
+@dataclass(frozen=True)
+class _Store:
+    variables: Mapping[str, str]
+    """In a value, `{}` is the store's folder."""
+    is_shared: bool = False
+    """Once an install has made the store, every command uses it."""
+    theirs: str = ""
+    """The user's own store: the first of these places whose variable is set."""
+    parts: tuple[str, ...] = ()
+    """The files and folders of `theirs` that ours starts with."""
+    inner: str = ""
+    """Where in our store they go."""
+
+
+_STORES = {
+    "pnpm": _Store(
+        {
+            f"{tool}_config_{kind}_dir": f"{{}}/{kind}"
+            for tool in ("npm", "pnpm")
+            for kind in ("store", "cache")
+        }
+    ),
+    "yarn": _Store({"YARN_GLOBAL_FOLDER": "{}"}),
+    "corepack": _Store(
+        {"COREPACK_HOME": "{}"},
+        is_shared=True,
+        theirs="$COREPACK_HOME $XDG_CACHE_HOME/node/corepack ~/.cache/node/corepack",
+        parts=(".",),
+    ),
+    "bun": _Store({"BUN_INSTALL_CACHE_DIR": "{}"}),
+    "uv": _Store({"UV_CACHE_DIR": "{}/cache", "UV_TOOL_DIR": "{}/tools"}, is_shared=True),
+    # The environment goes into the project, where the user's Poetry finds it too.
+    "poetry lock": _Store({"POETRY_CACHE_DIR": "{}", "POETRY_VIRTUALENVS_CREATE": "false"}),
+    "poetry": _Store(
+        {
+            "POETRY_CACHE_DIR": "{}",
+            "POETRY_VIRTUALENVS_PATH": "{}/environments",
+            "POETRY_VIRTUALENVS_CREATE": "true",
+            "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+        }
+    ),
+    "cargo": _Store(
+        {"CARGO_HOME": "{}"},
+        is_shared=True,
+        theirs="$CARGO_HOME ~/.cargo",
+        parts=("config.toml", "config", "registry/index", "registry/cache", "git/db"),
+    ),
+    "go": _Store(
+        {"GOPATH": "{}", "GOMODCACHE": "{}/pkg/mod"},
+        is_shared=True,
+        theirs="$GOMODCACHE $GOPATH/pkg/mod ~/go/pkg/mod",
+        parts=("cache/download",),
+        inner="pkg/mod",
+    ),
+    "maven": _Store(
+        {"MAVEN_USER_HOME": "{}", "MAVEN_OPTS": "-Dmaven.repo.local={}/repository"},
+        is_shared=True,
+        theirs="~/.m2",
+        parts=("repository", "wrapper"),
+    ),
+}
+_LINKED = re.compile(r"config(\.toml)?|(?!.*SNAPSHOT).*\.(crate|zip|ziphash|mod|jar|pom|sha1|pack|idx)")
+"""A manager never rewrites these files, so a link to the user's does as well as a copy."""
+_LEFT_OUT = re.compile(r"_remote\.repositories|resolver-status\.properties|.*\.(lastUpdated|lock)")
+
+_filled: set[Path] = set()
+"""The stores that this process has brought up to date with the user's."""
+
+
+def store_variables(root: Path, managers: Collection[str], variables: Mapping[str, str]) -> dict[str, str]:
+    """For a sandboxed command that has `variables` so far. `managers` are those that it installs with."""
+    found = {}
+    for name, store in _STORES.items():
+        folder = private_cache(root) / "stores" / name.split()[0]
+        if name in managers or (store.is_shared and folder.is_dir()):
+            if name in managers or folder not in _filled:
+                _fill(folder, store, private_cache(root))
+            found |= {key: value.replace("{}", str(folder)) for key, value in store.variables.items()}
+    if "MAVEN_OPTS" in found:
+        found["MAVEN_OPTS"] = f"{variables.get('MAVEN_OPTS', '')} {found['MAVEN_OPTS']}".strip()
+    return found
+
+
+def _fill(folder: Path, store: _Store, cache: Path) -> None:
+    """Add what the user has downloaded."""
+    _filled.add(folder)
+    _make(folder, cache)
+    places = (os.path.expandvars(name).split(os.pathsep)[0] for name in store.theirs.split())
+    theirs = Path(next((place for place in places if "$" not in place), "")).expanduser()
+    for part in store.parts:
+        walk = os.walk(theirs / part) if (theirs / part).is_dir() else [(str(theirs), [], [part])]
+        for place, _, names in walk:
+            target = folder / store.inner / Path(place).relative_to(theirs)
+            if names and _make(target, cache):
+                _share(Path(place), target, names)
+
+
+def _make(folder: Path, cache: Path) -> bool:
+    """False if a command has put something else there, such as a link that leads out of the cache."""
+    with suppress(OSError):
+        if Path(os.path.realpath(folder)).is_relative_to(cache):
+            folder.mkdir(parents=True, exist_ok=True)
+            return True
+    return False
+
+
+def _share(theirs: Path, ours: Path, names: Collection[str]) -> None:
+    is_built_here = (theirs.parent / "maven-metadata-local.xml").exists()
+    for name in filterfalse(_LEFT_OUT.fullmatch, names):
+        source, target = theirs / name, ours / name
+        with suppress(OSError):
+            if _LINKED.fullmatch(name) and not is_built_here and source.exists():
+                target.symlink_to(source)
+            elif not os.path.lexists(target) or source.stat().st_mtime > target.lstat().st_mtime:
+                target.unlink(missing_ok=True)
+                shutil.copy2(source, target, follow_symlinks=False)
