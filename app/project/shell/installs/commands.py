@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -70,7 +71,7 @@ _ALIASES = {
 _NAMES_A_MANAGER = re.compile(
     r"(?i)\b(p?np[mx]|yarn|bunx?|corepack|pip|uvx?|poetry|cargo|go|mvnw?)(\b|\d|pkg)"
 )
-_STAYS_LOCAL = {"--help", "-h", "--no-install", "--no"}
+_STAYS_LOCAL = {"--help", "-h", "--no-install", "--no", "--offline"}
 _PLACE_OPTIONS = {"-C", "--prefix", "--dir", "--cwd", "--project", "--directory", "--manifest-path", "-f"}
 _LIST_OPTIONS = {"-r", "--requirement", "--requirements", "-c", "--constraint"}
 
@@ -97,6 +98,8 @@ def downloads_in(command: str, root: Path) -> tuple[list[Download], bool]:
             folder = next(filter(os.path.isdir, places), folder)
         elif download := _download(call, root, folder):
             downloads.append(download)
+            if "corepack" in (call.program, *Path(os.path.realpath(shutil.which(call.program) or "/")).parts):
+                downloads.append(Download("corepack", folder))
             only_installs &= not call.assignments and all(word.known for word in call.words)
         else:
             only_installs = False

@@ -61,7 +61,7 @@ def _parsed(file: Path, text: str) -> Iterator[Setting]:
     if file.suffix in (".yml", ".yaml"):
         return _flat(_yaml(text))
     if file.suffix == ".xml":
-        return _flat(_tree(ElementTree.fromstring(text.lstrip())))  # noqa: S314
+        return _flat(_tree(ElementTree.fromstring(text.lstrip())))
     lines = _LINE.findall(re.sub(r"[ \t][#;].*", "", text))
     return (Setting(key.lower().lstrip("-"), value.strip().replace("\\:", ":")) for key, value in lines)
 
@@ -70,7 +70,7 @@ def _yaml(text: str) -> object:
     import yaml
 
     try:
-        return yaml.load(text, yaml.BaseLoader)  # noqa: S506
+        return yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError:
         return None
 

@@ -38,5 +38,5 @@ def install_in(command: str, root: Path, as_found: Mapping[str, bytes | None]) -
     if only_installs:
         edited = [each for download in downloads for each in configured_for(download, Files(root, {}))]
         logins = logins_for([*configs, *edited])
-    managers = frozenset(config.manager for config in configs)
+    managers = frozenset(download.manager for download in downloads)
     return Install(tuple(sorted(hosts)), _ONLINE | logins, managers, pnpm_launcher(downloads, configs, root))

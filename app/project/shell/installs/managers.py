@@ -21,7 +21,7 @@ class Sources:
     is_replaced: Callable[[Sequence[Setting]], bool]
     """Whether the settings put another registry in the place of `public`."""
     lock_files: str = ""
-    locked: str = ""
+    locked: str = "(?!)"
     """What stands before a download address in a lock file."""
     named_logins: str = "(?!)"
     """The variables that hold a login for the one registry that their name or value names."""

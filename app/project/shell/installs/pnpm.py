@@ -22,7 +22,8 @@ name_store() {
     record="$folder/node_modules/.modules.yaml"
     [ -f "$record" ] || continue
     store=$(printf %s "$1" | sed 's/[|&\]/\\&/g')
-    text=$(sed -E "/^ *\"?storeDir\"?:/s|/.*(/v[0-9]+)|$store\1|" "$record") && printf '%s\n' "$text" >"$record"
+    text=$(sed -E "/^ *\"?storeDir\"?:/s|/.*(/v[0-9]+)|$store\1|" "$record") || continue
+    printf '%s\n' "$text" >"$record"
   done
 }
 trap 'name_store "$theirs"' EXIT

@@ -23,7 +23,6 @@ REFERENCE = re.compile(r"\$\{?(?:env\.)?(\w[\w.]*)(?::?-([^}]*))?\??\}?")
 
 @dataclass(frozen=True)
 class Config:
-    manager: str
     sources: Sources
     user: Sequence[Setting]
     project: Sequence[Setting]
@@ -55,17 +54,17 @@ class Config:
 def configured_for(download: Download, files: Files) -> Iterator[Config]:
     places = _places(download.folder, files.root)
     lists = [places[0] / name for name in download.lists if _is_the_projects(places[0] / name, files.root)]
-    for manager in _managers(download.manager, places, files):
-        for sources in SOURCES[manager]:
-            user = [Setting(name.lower(), value) for name, value in os.environ.items()]
-            user = [setting for setting in user if re.fullmatch(sources.variables, setting.key)]
-            user += [setting for file in _user_files(sources) for setting in files.settings(file)]
-            configs = [*_among(places, sources.project_files), *lists]
-            project = [setting for file in configs for setting in files.settings(file)]
-            locks = map(files.text, [*_among(places, sources.lock_files), *lists] if sources.locked else [])
-            pattern = re.compile(rf"(?:{sources.locked})(?:\w+\+)?({_ADDRESS})", re.MULTILINE)
-            locked = hosts_in(found for text in locks for found in pattern.findall(text))
-            yield Config(manager, sources, user, project, locked)
+    is_yarn_1 = download.manager == "yarn" and _uses_yarn_1(places, files)
+    for sources in SOURCES["yarn 1" if is_yarn_1 else download.manager]:
+        user = [Setting(name.lower(), value) for name, value in os.environ.items()]
+        user = [setting for setting in user if re.fullmatch(sources.variables, setting.key)]
+        user += [setting for file in _user_files(sources) for setting in files.settings(file)]
+        configs = [*_among(places, sources.project_files), *lists]
+        project = [setting for file in configs for setting in files.settings(file)]
+        locks = map(files.text, [*_among(places, sources.lock_files), *lists])
+        pattern = re.compile(rf"(?:{sources.locked})(?:\w+\+)?({_ADDRESS})", re.MULTILINE)
+        locked = hosts_in(found for text in locks for found in pattern.findall(text))
+        yield Config(sources, user, project, locked)
 
 
 def hosts_in(texts: Iterable[str]) -> set[str]:
@@ -76,7 +75,7 @@ def hosts_in(texts: Iterable[str]) -> set[str]:
             address = urlsplit(origin)
             name = address.hostname or ""
             # Maven's own settings block plain HTTP with a mirror at 0.0.0.0.
-            if re.fullmatch(r"[\w.:-]+", name) and name != "0.0.0.0":  # noqa: S104
+            if re.fullmatch(r"[\w.:-]+", name) and name != "0.0.0.0":
                 port = address.port or (443 if address.scheme == "https" else 80)
                 hosts.add(f"[{name}]:{port}" if ":" in name else f"{name}:{port}")
     return hosts
@@ -100,16 +99,11 @@ def _among(places: Sequence[Path], names: str) -> Iterator[Path]:
             yield from place.glob(name) if "*" in name else [place / name]
 
 
-def _managers(manager: str, places: Sequence[Path], files: Files) -> Iterator[str]:
-    """The manager in the version that the project uses, and Corepack where that downloads it."""
-    program = os.path.realpath(shutil.which(manager) or "")
-    if manager in ("pnpm", "yarn") and ("corepack" in program or not shutil.which(manager)):
-        yield "corepack"
-    if manager == "yarn" and "@yarnpkg" not in program:
-        texts = map(files.text, _among(places, "package.json .yarnrc.yml yarn.lock"))
-        if not any(re.search(r'"yarn@(?!1\.)|(?m:^(yarnPath|__metadata):)', text) for text in texts):
-            manager = "yarn 1"
-    yield manager
+def _uses_yarn_1(places: Sequence[Path], files: Files) -> bool:
+    if "@yarnpkg" in os.path.realpath(shutil.which("yarn") or "/"):
+        return False
+    texts = map(files.text, _among(places, "package.json .yarnrc.yml yarn.lock"))
+    return not any(re.search(r'(?m)"yarn@(?!1\.)|^(yarnPath|__metadata):', text) for text in texts)
 
 
 def _user_files(sources: Sources) -> Iterator[Path]:
