@@ -46,7 +46,7 @@ PROJECTS = {
         {
             "Cargo.toml": '[package]\nname = "app"\nedition = "2021"\n[dependencies]\nfirst = "1"\n',
             "src/main.rs": 'fn main() { println!("{}", first::ANSWER) }',
-            ".cargo/config.toml": 'source.crates-io.replace-with = "a"\nsource.a.registry = "sparse+URL/index/"',
+            ".cargo/config.toml": '[source]\ncrates-io.replace-with = "a"\na.registry = "sparse+URL/index/"',
         },
         "cargo fetch",
         "cargo run -q",

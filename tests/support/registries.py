@@ -139,5 +139,6 @@ def new_user(folder, monkeypatch):
         monkeypatch.delenv(name)
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("MAVEN_OPTS", f"-Duser.home={folder}")  # Java does not read HOME.
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     return folder

@@ -10,7 +10,7 @@ from .logins import logins_for
 from .pnpm import pnpm_launcher
 from .registries import configured_for
 
-_ONLINE = {"CARGO_NET_OFFLINE": "false", "npm_config_fetch_retries": "2"}
+_ONLINE = {"CARGO_NET_OFFLINE": "false", "npm_config_fetch_retries": "2", "pnpm_config_fetch_retries": "2"}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import filterfalse
 from pathlib import Path
 
@@ -14,10 +14,10 @@ from ..environment import private_cache
 
 @dataclass(frozen=True)
 class _Store:
-    variables: Mapping[str, str]
-    """In a value, `{}` is the store's folder."""
-    is_shared: bool = False
-    """Once an install has made the store, every command uses it."""
+    shared: Mapping[str, str] = field(default_factory=dict)
+    """The variables of every command, once an install has made the store. `{}` is its folder."""
+    installing: Mapping[str, str] = field(default_factory=dict)
+    """The variables that only an install with this manager gets."""
     theirs: str = ""
     """The user's own store: the first of these places whose variable is set."""
     parts: tuple[str, ...] = ()
@@ -28,25 +28,22 @@ class _Store:
 
 _STORES = {
     "pnpm": _Store(
-        {
-            f"{tool}_config_{kind}_dir": f"{{}}/{kind}"
-            for tool in ("npm", "pnpm")
-            for kind in ("store", "cache")
-        }
+        {"PNPM_HOME": "{}", "pnpm_config_store_dir": "{}/store", "pnpm_config_cache_dir": "{}/cache"},
+        # Up to version 10, pnpm reads only these. npm warns of them.
+        installing={"npm_config_store_dir": "{}/store", "npm_config_cache_dir": "{}/cache"},
     ),
-    "yarn": _Store({"YARN_GLOBAL_FOLDER": "{}"}),
+    "yarn": _Store(installing={"YARN_GLOBAL_FOLDER": "{}"}),
     "corepack": _Store(
         {"COREPACK_HOME": "{}"},
-        is_shared=True,
         theirs="$COREPACK_HOME $XDG_CACHE_HOME/node/corepack ~/.cache/node/corepack",
         parts=(".",),
     ),
-    "bun": _Store({"BUN_INSTALL_CACHE_DIR": "{}"}),
-    "uv": _Store({"UV_CACHE_DIR": "{}/cache", "UV_TOOL_DIR": "{}/tools"}, is_shared=True),
+    "bun": _Store(installing={"BUN_INSTALL_CACHE_DIR": "{}"}),
+    "uv": _Store({"UV_CACHE_DIR": "{}/cache", "UV_TOOL_DIR": "{}/tools", "UV_LINK_MODE": "copy"}),
+    "poetry lock": _Store(installing={"POETRY_CACHE_DIR": "{}", "POETRY_VIRTUALENVS_CREATE": "false"}),
     # The environment goes into the project, where the user's Poetry finds it too.
-    "poetry lock": _Store({"POETRY_CACHE_DIR": "{}", "POETRY_VIRTUALENVS_CREATE": "false"}),
     "poetry": _Store(
-        {
+        installing={
             "POETRY_CACHE_DIR": "{}",
             "POETRY_VIRTUALENVS_PATH": "{}/environments",
             "POETRY_VIRTUALENVS_CREATE": "true",
@@ -55,20 +52,17 @@ _STORES = {
     ),
     "cargo": _Store(
         {"CARGO_HOME": "{}"},
-        is_shared=True,
         theirs="$CARGO_HOME ~/.cargo",
         parts=("config.toml", "config", "registry/index", "registry/cache", "git/db"),
     ),
     "go": _Store(
         {"GOPATH": "{}", "GOMODCACHE": "{}/pkg/mod"},
-        is_shared=True,
         theirs="$GOMODCACHE $GOPATH/pkg/mod ~/go/pkg/mod",
         parts=("cache/download",),
         inner="pkg/mod",
     ),
     "maven": _Store(
         {"MAVEN_USER_HOME": "{}", "MAVEN_OPTS": "-Dmaven.repo.local={}/repository"},
-        is_shared=True,
         theirs="~/.m2",
         parts=("repository", "wrapper"),
     ),
@@ -83,13 +77,16 @@ _filled: set[Path] = set()
 
 def store_variables(root: Path, managers: Collection[str], variables: Mapping[str, str]) -> dict[str, str]:
     """For a sandboxed command that has `variables` so far. `managers` are those that it installs with."""
-    found = {}
+    found: dict[str, str] = {}
     for name, store in _STORES.items():
         folder = private_cache(root) / "stores" / name.split()[0]
-        if name in managers or (store.is_shared and folder.is_dir()):
-            if name in managers or folder not in _filled:
-                _fill(folder, store, private_cache(root))
-            found |= {key: value.replace("{}", str(folder)) for key, value in store.variables.items()}
+        is_installing = name in managers
+        if not (is_installing or folder.is_dir()):
+            continue
+        if is_installing or folder not in _filled:
+            _fill(folder, store, private_cache(root))
+        wanted = {**store.shared, **(store.installing if is_installing else {})}
+        found |= {key: value.replace("{}", str(folder)) for key, value in wanted.items()}
     if "MAVEN_OPTS" in found:
         found["MAVEN_OPTS"] = f"{variables.get('MAVEN_OPTS', '')} {found['MAVEN_OPTS']}".strip()
     return found

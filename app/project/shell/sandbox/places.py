@@ -20,6 +20,7 @@ _CREDENTIALS = (
 )
 _CACHE_VARIABLES = ("GOCACHE", "npm_config_cache", "PIP_CACHE_DIR", "CCACHE_DIR")
 _HOME_VARIABLES = {"XDG_CACHE_HOME": ".cache", "GRADLE_USER_HOME": ".gradle"}
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "npm_config_fetch_retries": "0", "pnpm_config_fetch_retries": "0"}
 
 _temporary: dict[Path, Path] = {}
 """By workspace."""
@@ -49,7 +50,7 @@ def cache_variables(root: Path) -> dict[str, str]:
         if not Path(os.environ.get(name) or Path.home() / usual).exists()
     ]
     caches = {name: str(private_cache(root) / name.lower()) for name in (*_CACHE_VARIABLES, *absent)}
-    return caches | {"CARGO_NET_OFFLINE": "true", "npm_config_fetch_retries": "0"}
+    return caches | _OFFLINE
 
 
 def shared_folders() -> list[Path]:
