@@ -62,7 +62,7 @@ def test_seatbelt_gets_paths_as_parameters_and_the_deepest_rule_comes_last(tmp_p
     root = tmp_path.resolve() / 'a")) (allow default) ;{0}'
     write(root, {".git/config": ""})
     monkeypatch.setenv("MINI_CURSOR_HOME", str(root / "ours"))
-    layout = layout_for("true", root, {"PATH": os.defpath}, overlay=False, link=Link(), is_install=False)
+    layout = layout_for("true", root, {"PATH": os.defpath}, overlay=False, link=Link())
     _, _, profile, *parameters, _ = Seatbelt().wrap(layout).arguments
     assert "allow default" not in profile and profile.count("(") == profile.count(")")
     names = {path: name for name, _, path in (each.removeprefix("-D").partition("=") for each in parameters)}

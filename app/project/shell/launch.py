@@ -12,7 +12,7 @@ from ...core.errors import ToolError
 from ...core.settings import Settings
 from . import guard, system
 from .environment import command_environment, prepare_cache
-from .installs import Install, proxy_settings
+from .installs import Install, proxy_settings, store_variables
 from .network import Access, Guest, joined
 from .sandbox import Link, Sandbox, cache_variables, layout_for
 
@@ -63,20 +63,24 @@ class Launch:
             raise ToolError(f"{folder} is not a folder in the workspace.")
         prepare_cache(root)
         variables = command_environment(root, place, environment)
-        variables |= cache_variables(root) if self.sandbox else {}
+        if self.sandbox:
+            variables |= cache_variables(root) | store_variables(root, install.managers if install else ())
         variables |= {"PWD": str(place), **(install.variables if install else {}), **extra}
         variables[guard.VARIABLE] = self.mark
         if guest and guest.proxy_port:
-            variables |= guest.variables | proxy_settings(guest.proxy_port)
+            variables |= guest.variables | proxy_settings(guest.proxy_port, variables)
         arguments = system.shell_arguments(self.command)
         with _starting():
             if self.sandbox:
                 link, entrance = (guest.link, guest.entrance) if guest else (Link(), [])
-                layout = layout_for(
-                    self.command, root, variables, overlay=overlay, link=link, is_install=bool(install)
-                )
+                layout = layout_for(self.command, root, variables, overlay=overlay, link=link)
                 wrapper = self.sandbox.wrap(layout)
-                arguments = [*entrance, *wrapper.arguments, *arguments]
+                arguments = [
+                    *entrance,
+                    *wrapper.arguments,
+                    *(install.launcher if install else ()),
+                    *arguments,
+                ]
                 variables |= wrapper.variables
             process = system.start([*self.tracer, *arguments], place, variables)
         self.pid = process.pid

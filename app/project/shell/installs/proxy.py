@@ -1,6 +1,5 @@
 """Settings for the managers that ignore `HTTPS_PROXY`, or prefer a proxy from their own config."""
 
-import os
 from collections.abc import Mapping
 
 _ADDRESS_VARIABLES = (
@@ -12,7 +11,7 @@ _JAVA_VARIABLES = ("MAVEN_OPTS", "GRADLE_OPTS")
 _MAVEN_SWITCHES = ("aether.connector.http.useSystemProperties", "aether.transport.apache.useSystemProperties")
 
 
-def proxy_settings(port: int, variables: Mapping[str, str] = os.environ) -> dict[str, str]:
+def proxy_settings(port: int, variables: Mapping[str, str]) -> dict[str, str]:
     """`variables` are the command's so far. The Java options among them are kept."""
     options = [f"-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}" for scheme in ("http", "https")]
     options += [f"-D{switch}=true" for switch in _MAVEN_SWITCHES]

@@ -75,8 +75,8 @@ _filled: set[Path] = set()
 """The stores that this process has brought up to date with the user's."""
 
 
-def store_variables(root: Path, managers: Collection[str], variables: Mapping[str, str]) -> dict[str, str]:
-    """For a sandboxed command that has `variables` so far. `managers` are those that it installs with."""
+def store_variables(root: Path, managers: Collection[str]) -> dict[str, str]:
+    """The variables for a sandboxed command. `managers` are those that it installs with."""
     found: dict[str, str] = {}
     for name, store in _STORES.items():
         folder = private_cache(root) / "stores" / name.split()[0]
@@ -88,17 +88,19 @@ def store_variables(root: Path, managers: Collection[str], variables: Mapping[st
         wanted = {**store.shared, **(store.installing if is_installing else {})}
         found |= {key: value.replace("{}", str(folder)) for key, value in wanted.items()}
     if "MAVEN_OPTS" in found:
-        found["MAVEN_OPTS"] = f"{variables.get('MAVEN_OPTS', '')} {found['MAVEN_OPTS']}".strip()
+        found["MAVEN_OPTS"] = f"{os.environ.get('MAVEN_OPTS', '')} {found['MAVEN_OPTS']}".strip()
     return found
 
 
 def _fill(folder: Path, store: _Store, cache: Path) -> None:
     """Add what the user has downloaded."""
     _filled.add(folder)
-    _make(folder, cache)
+    if not (_make(folder, cache) and store.parts):
+        return
     places = (os.path.expandvars(name).split(os.pathsep)[0] for name in store.theirs.split())
     theirs = Path(next((place for place in places if "$" not in place), "")).expanduser()
     for part in store.parts:
+        _drop_dead_links(folder / store.inner / part, cache)
         walk = os.walk(theirs / part) if (theirs / part).is_dir() else [(str(theirs), [], [part])]
         for place, _, names in walk:
             target = folder / store.inner / Path(place).relative_to(theirs)
@@ -106,10 +108,24 @@ def _fill(folder: Path, store: _Store, cache: Path) -> None:
                 _share(Path(place), target, names)
 
 
+def _drop_dead_links(folder: Path, cache: Path) -> None:
+    """The user's manager cleans its cache, and ours could not download a file onto a link to there."""
+    if not _is_inside(folder, cache):
+        return
+    for place, _, names in os.walk(folder):
+        for file in filterfalse(os.path.exists, (Path(place, name) for name in names)):
+            with suppress(OSError):
+                file.unlink()
+
+
+def _is_inside(folder: Path, cache: Path) -> bool:
+    """A command can put a link in the cache that leads out of it."""
+    return Path(os.path.realpath(folder)).is_relative_to(cache)
+
+
 def _make(folder: Path, cache: Path) -> bool:
-    """False if a command has put something else there, such as a link that leads out of the cache."""
     with suppress(OSError):
-        if Path(os.path.realpath(folder)).is_relative_to(cache):
+        if _is_inside(folder, cache):
             folder.mkdir(parents=True, exist_ok=True)
             return True
     return False

@@ -40,8 +40,6 @@ class Layout:
     """Writes in `root` are thrown away. Only for a folder that `can_overlay` accepts."""
     link: Link = Link()
     git: GitPlaces = GitPlaces()
-    is_install: bool = False
-    """The packages that the command downloads are kept for later commands."""
 
 
 class Wrapper(NamedTuple):

@@ -27,7 +27,7 @@ _temporary: dict[Path, Path] = {}
 
 
 def layout_for(
-    command: str, root: Path, variables: Mapping[str, str], *, overlay: bool, link: Link, is_install: bool
+    command: str, root: Path, variables: Mapping[str, str], *, overlay: bool, link: Link
 ) -> Layout:
     ours, cache = _our_folders(root), private_cache(root)
     named = [Path.home().joinpath(name).resolve() for name in _CREDENTIALS]
@@ -38,7 +38,7 @@ def layout_for(
         if not any(place.is_relative_to(private) for private in (*ours[:-1], cache, *credentials))
     ]
     hidden = [place for place in (*ours, *credentials) if place != root]
-    return Layout(root, cache, hidden, readable, overlay, link, git_places(root), is_install)
+    return Layout(root, cache, hidden, readable, overlay, link, git_places(root))
 
 
 def cache_variables(root: Path) -> dict[str, str]:
