@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from app.project.shell import Access
 from app.project.shell.environment import private_cache
 from app.project.shell.installs import install_in
+from app.project.shell.network import Access
 from tests.support.files import write
 from tests.support.project import run_command
 from tests.support.registries import Registry, new_user
@@ -138,6 +138,18 @@ def test_the_users_downloads_stay_usable_and_unchanged(manager, workspace, regis
         path.write_bytes(data)
     assert "42" in offline(use, workspace)
     assert contents(user) == before
+
+
+def test_what_the_user_has_cleaned_away_is_downloaded_again(workspace, registry, user, monkeypatch):
+    use_sandbox("landlock", monkeypatch)
+    install, use = begin("cargo", workspace, registry)
+    as_the_user(install, workspace)
+    installed(install, workspace)
+    for cargo_home in (user / ".cargo", private_cache(workspace) / "stores/cargo"):
+        shutil.rmtree(cargo_home / "registry/src")
+    shutil.rmtree(user / ".cargo/registry/cache")
+    installed(install, workspace)
+    assert "42" in offline(use, workspace)
 
 
 def test_pnpm_takes_turns_with_the_user(workspace, registry, monkeypatch):

@@ -44,7 +44,9 @@ _MANAGERS = {
     "corepack": _Manager("install|prepare|use|up", ""),
     "pip": _Manager("install|download|wheel|index|lock", "--python --proxy --cache-dir --log --timeout"),
     "uv": _Manager(
-        r"sync|lock|add|remove|export|tree|build|venv|pip (install|sync|compile)", _PYTHON, runs="tool run"
+        r"init|sync|lock|add|remove|export|tree|build|venv|pip (install|sync|compile)",
+        _PYTHON,
+        runs="tool run",
     ),
     "poetry": _Manager("install|sync|add|remove|update", "-C --directory -P --project"),
     "poetry lock": _Manager("lock|search", "-C --directory -P --project"),

@@ -48,7 +48,9 @@ class Landlock:
         }
         grants = [f"{access.name}={place}" for place, access in _grants(Path("/"), Access.READ, rules)]
         network = "shared" if layout.link.is_prepared else "new" if self.has_loopback else "none"
-        return Wrapper([*_PROGRAM, network, str(self.abi), *grants, "--"], {"TMPDIR": str(temp)})
+        # With no runtime folder, pnpm 12 keeps its locks in /tmp itself.
+        variables = dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), str(temp))
+        return Wrapper([*_PROGRAM, network, str(self.abi), *grants, "--"], variables)
 
     def network_holder(self) -> list[str]:
         return [*_PROGRAM, "hold", "--"] if self.has_loopback else []
