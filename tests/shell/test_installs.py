@@ -89,6 +89,16 @@ def begin(manager, root, registry):
     return install, use
 
 
+def give_a_name(registry, user, monkeypatch):
+    """A named host is reached through the sandbox's proxy. The registry also plays the user's proxy."""
+    monkeypatch.setenv("http_proxy", registry.url)
+    registry.url = "http://registry.test"
+    registry.add_crate("first")
+    monkeypatch.setenv("GOPROXY", registry.url)
+    mirror = f"<mirror><id>ours</id><mirrorOf>*</mirrorOf><url>{registry.url}</url></mirror>"
+    write(user, {".m2/settings.xml": f"<settings><mirrors>{mirror}</mirrors></settings>"})
+
+
 def installed(command, root):
     install = install_in(command, root, {})
     result = run_command(command, root, timeout=60, access=Access(hosts=install.hosts), install=install)
@@ -115,11 +125,14 @@ def contents(folder):
 @pytest.mark.parametrize("manager", PROJECTS)
 def test_a_first_install_serves_later_commands_and_the_user(manager, workspace, registry, user, monkeypatch):
     use_sandbox("bubblewrap", monkeypatch)
+    if manager in ("cargo", "go", "mvn"):
+        give_a_name(registry, user, monkeypatch)
     install, use = begin(manager, workspace, registry)
+    before = contents(user)
     installed(install, workspace)
     registry.requests.clear()
     assert "42" in offline(use, workspace)
-    assert not registry.requests and not contents(user)
+    assert not registry.requests and contents(user) == before
     if manager not in ("cargo", "go", "mvn"):
         assert "42" in as_the_user(use, workspace)
 

@@ -11,7 +11,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 _MANAGERS_VARIABLE = re.compile(r"(?i)(p?npm|yarn|bun|corepack|pip|uv|poetry|cargo|maven|xdg)_|go(?!root)")
 
@@ -96,7 +96,7 @@ class Registry:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        registry, path = self.server.registry, unquote(self.path.partition("?")[0])
+        registry, path = self.server.registry, unquote(urlsplit(self.path).path)
         registry.requests.append(path)
         registry.logins.update(self.headers.get_all("Authorization", []))
         body = registry.files.get(path, b"")
