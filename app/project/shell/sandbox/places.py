@@ -20,13 +20,14 @@ _CREDENTIALS = (
 )
 _CACHE_VARIABLES = ("GOCACHE", "npm_config_cache", "PIP_CACHE_DIR", "CCACHE_DIR")
 _HOME_VARIABLES = {"XDG_CACHE_HOME": ".cache", "GRADLE_USER_HOME": ".gradle"}
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "npm_config_fetch_retries": "0", "pnpm_config_fetch_retries": "0"}
 
 _temporary: dict[Path, Path] = {}
 """By workspace."""
 
 
 def layout_for(
-    command: str, root: Path, variables: Mapping[str, str], *, overlay: bool, link: Link, is_install: bool
+    command: str, root: Path, variables: Mapping[str, str], *, overlay: bool, link: Link
 ) -> Layout:
     ours, cache = _our_folders(root), private_cache(root)
     named = [Path.home().joinpath(name).resolve() for name in _CREDENTIALS]
@@ -37,7 +38,7 @@ def layout_for(
         if not any(place.is_relative_to(private) for private in (*ours[:-1], cache, *credentials))
     ]
     hidden = [place for place in (*ours, *credentials) if place != root]
-    return Layout(root, cache, hidden, readable, overlay, link, git_places(root), is_install)
+    return Layout(root, cache, hidden, readable, overlay, link, git_places(root))
 
 
 def cache_variables(root: Path) -> dict[str, str]:
@@ -49,7 +50,7 @@ def cache_variables(root: Path) -> dict[str, str]:
         if not Path(os.environ.get(name) or Path.home() / usual).exists()
     ]
     caches = {name: str(private_cache(root) / name.lower()) for name in (*_CACHE_VARIABLES, *absent)}
-    return caches | {"CARGO_NET_OFFLINE": "true", "npm_config_fetch_retries": "0"}
+    return caches | _OFFLINE
 
 
 def shared_folders() -> list[Path]:
