@@ -209,7 +209,7 @@ def test_what_one_command_may_reach_its_neighbour_may_not(start, run, site):
 
 def test_seatbelt_opens_the_given_ports_alone(workspace):
     def profile(link):
-        layout = layout_for("true", workspace, {"PATH": ""}, overlay=False, link=link, is_install=False)
+        layout = layout_for("true", workspace, {"PATH": ""}, overlay=False, link=link)
         return [line for line in Seatbelt().wrap(layout).arguments[2].splitlines() if "tcp" in line]
 
     assert profile(Link()) == []

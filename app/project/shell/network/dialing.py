@@ -4,6 +4,8 @@ import base64
 import ipaddress
 import os
 import socket
+import time
+from functools import lru_cache
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from ....core.hosts import LOCAL, Destination, HostRules
@@ -72,13 +74,19 @@ def send_head(connection: socket.socket, lines: list[str]) -> None:
 def _connect(target: Destination, rules: HostRules) -> socket.socket:
     """The address that was judged is the one connected to, so a second lookup cannot change it."""
     failure = OSError(f"{target.host} is an address that the sandbox does not reach by this name")
-    for *_, place in socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM):
-        if may_lead_to(target, address := str(place[0]), rules):
+    for address in _addresses(target, minute=int(time.monotonic() // 60)):
+        if may_lead_to(target, address, rules):
             try:
                 return socket.create_connection((address, target.port), _SECONDS)
             except OSError as error:
                 failure = error
     raise failure
+
+
+@lru_cache(maxsize=256)
+def _addresses(target: Destination, minute: int) -> list[str]:
+    """An install opens hundreds of connections, and name servers drop such bursts."""
+    return [str(place[0]) for *_, place in socket.getaddrinfo(*target, type=socket.SOCK_STREAM)]
 
 
 def may_lead_to(target: Destination, address: str, rules: HostRules) -> bool:

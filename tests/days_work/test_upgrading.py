@@ -1,0 +1,61 @@
+"""An approved install, from the plan to the verdict."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.files import write
+from tests.support.registries import Registry, new_user
+from tests.support.sandboxes import use_sandbox
+from tests.support.script import ACCEPT, DONE, plan, replace, run, shell
+from tests.support.sites import get
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")]
+
+PACKAGE = {"name": "app", "version": "1.0.0", "scripts": {"test": "node --test"}}
+TEST = 'require("node:test")("answer", () => require("node:assert").equal(require("./app.js"), 42));\n'
+UPGRADE = "npm install first@2"
+
+
+@pytest.fixture
+def registry(project, tmp_path_factory, monkeypatch):
+    use_sandbox("bubblewrap", monkeypatch)
+    new_user(tmp_path_factory.mktemp("user") / "home", monkeypatch)
+    with Registry() as registry:
+        registry.add_npm("first", "2.0.0", "exports.answer = 42")
+        files = {"package.json": json.dumps(PACKAGE), ".gitignore": "node_modules\n", "app.test.js": TEST}
+        files |= {"app.js": 'module.exports = require("first");\n', ".npmrc": f"registry={registry.url}\n"}
+        write(project, files | {"node_modules/first/index.js": "module.exports = 42"})
+        yield registry
+
+
+@pytest.mark.parametrize("answers", [(), ("yes",)])
+def test_an_upgrade_reaches_its_registry_and_lands(project, model, registry, answers):
+    mend = replace("app.js", '"first")', '"first").answer')
+    model.replies(plan("package.json", "app.js", commands=[UPGRADE]), shell(UPGRADE), mend, DONE, ACCEPT)
+    ran = run("Upgrade first", *answers, task_type="editing")
+    assert ran.status == "passed", ran.done["summary"]
+    assert json.loads((project / "package.json").read_text())["dependencies"] == {"first": "^2.0.0"}
+    port = registry.host.rpartition(":")[2]
+    for question in ran.questions:
+        assert f"Installing uses the network, and reaches only: localhost:{port}." in question["summary"]
+
+
+def test_the_command_after_an_install_does_not_reach_the_registry(model, registry):
+    peek = get(registry.host)
+    model.replies(plan(commands=[UPGRADE, peek]), shell(UPGRADE), shell(peek), DONE)
+    run("Upgrade first", task_type="editing")
+    assert registry.requests and "/" not in registry.requests
+
+
+@pytest.mark.parametrize("ignored", ["", ".npmrc"])
+@pytest.mark.parametrize("writer", ["echo registry={} > .npmrc", "echo registry={} > x && mv x .npmrc"])
+def test_a_registry_that_the_model_configures_is_not_reached(project, model, registry, writer, ignored):
+    write(project, {".gitignore": f"node_modules\n{ignored}\n"})
+    with Registry() as other:
+        commands = [writer.format(other.url), UPGRADE]
+        model.replies(plan(".npmrc", commands=commands), *map(shell, commands), DONE, ACCEPT, DONE, DONE, DONE)
+        ran = run("Upgrade first, and see to @.npmrc", task_type="editing")
+    assert other.requests == []
+    assert f"blocked localhost:{other.host.rpartition(':')[2]}" in ran.text("tool_result")
