@@ -25,7 +25,7 @@ _UNATTENDED = {
     "GIT_PAGER": "cat",
     "EDITOR": "false",
     "VISUAL": "false",
-    "GIT_EDITOR": "false",
+    "GIT_EDITOR": "true",  # Git keeps the message that it offers, as `rebase --continue` needs.
     "GIT_SEQUENCE_EDITOR": "false",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_OPTIONAL_LOCKS": "0",
