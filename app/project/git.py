@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..core.errors import SetupError, ToolError
+from .git_layout import nearest_repository, repository_at, submodules_in
 from .git_process import run_git
 from .ignore import is_ignored, is_secret, is_test_path
 from .workspace import disk, protected
 from .workspace.change import FileChange, compare
+from .workspace.paths import is_outside
 
 MAX_FILES = 2000
 _HEADS = ("HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -19,44 +21,77 @@ def changes_since(root: Path, ref: str = "") -> list[FileChange]:
     """From where `ref` and HEAD parted, or from HEAD, to the files on disk. New files count too."""
     if run_git(root, "rev-parse", "--git-dir") is None:
         raise SetupError("This folder is not in a git repository, so there is no diff to review.")
-    base = _base(root, ref)
-    pairs = list(_tracked(root, base)) if base else []
-    listed = _names(
-        run_git(root, "ls-files", "-z", "--others", "--exclude-standard", *([] if base else ["--cached"]))
-    )
-    pairs += [("", path) for path in listed if is_secret(path) or not is_ignored(root, path)]
-    if len(pairs) > MAX_FILES:
+    bases = {root: _base(root, ref)}
+    for place in submodules_in(root):
+        parent = home_of(root, place)
+        recorded = recorded_commit(parent, place, bases.get(parent, ""))
+        is_there = recorded and run_git(place, "cat-file", "-e", recorded) is not None
+        bases[place] = recorded if is_there else _base(place, "")
+    found = [(place, old, new) for place, base in bases.items() for old, new in _differing(place, base)]
+    if len(found) > MAX_FILES:
         raise SetupError(
-            f"{len(pairs):,} files differ, and a review takes {MAX_FILES:,}. Name a nearer commit."
+            f"{len(found):,} files differ, and a review takes {MAX_FILES:,}. Name a nearer commit."
         )
-    return [_change(root, base, old, new) for old, new in sorted(pairs, key=lambda pair: pair[1])]
+    changes = (_change(root, place, bases[place], old, new) for place, old, new in found)
+    return sorted(changes, key=lambda change: change.path)
+
+
+def _differing(place: Path, base: str) -> list[tuple[str, str]]:
+    pairs = list(_tracked(place, base)) if base else []
+    listed = _names(
+        run_git(place, "ls-files", "-z", "--others", "--exclude-standard", *([] if base else ["--cached"]))
+    )
+    return pairs + [("", path) for path in listed if is_secret(path) or not is_ignored(place, path)]
+
+
+def home_of(root: Path, file: Path) -> Path:
+    """The folder in which git must run for a file: the top of its submodule, or else `root`."""
+    inner = (folder for folder in file.parents if root in folder.parents)
+    return next((folder for folder in inner if (folder / ".git").exists()), root)
+
+
+def by_home(root: Path, paths: Collection[str]) -> dict[Path, list[str]]:
+    """The paths of each repository, as git there names them."""
+    homes: dict[Path, list[str]] = {}
+    for file in (root / path for path in paths):
+        home = home_of(root, file)
+        homes.setdefault(home, []).append(file.relative_to(home).as_posix())
+    return homes
+
+
+def recorded_commit(parent: Path, submodule: Path, commit: str = "HEAD") -> str:
+    """The submodule's commit that `commit` of its parent names. Empty if it names none."""
+    name = f"{commit}:./{submodule.relative_to(parent).as_posix()}"
+    return (run_git(parent, "rev-parse", "--verify", "--quiet", name) or b"").decode().strip()
+
+
+def is_as_recorded(parent: Path, submodule: Path) -> bool:
+    return bool(commit := _base(submodule, "")) and commit == recorded_commit(parent, submodule)
 
 
 def head_state(root: Path) -> tuple[bytes | None, ...]:
-    """A value that a commit, a merge, a rebase or a checkout of another commit changes."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if not (top and shutil.which("git")):
+    """A value that a commit, a merge, a rebase or a checkout changes, in a submodule too."""
+    repository = nearest_repository(root)
+    if not (repository and shutil.which("git")):
         return ()
-    heads = run_git(root, "cat-file", "--batch-check=%(objectname)", text="\n".join(_HEADS)) or b""
-    # A squash merge moves no head, and leaves only its message.
-    return (*heads.splitlines(), b"squashed" * (_own_folder(top) / "SQUASH_MSG").is_file())
-
-
-def _own_folder(top: Path) -> Path:
-    """In a linked worktree or a submodule, `.git` is a file that names it."""
-    folder = top / ".git"
-    return (
-        top / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip() if folder.is_file() else folder
-    )
+    state: list[bytes] = []
+    for each in (repository, *map(repository_at, submodules_in(root))):
+        heads = run_git(each.top, "cat-file", "--batch-check=%(objectname)", text="\n".join(_HEADS)) or b""
+        # A squash merge moves no head, and leaves only its message.
+        state += [*heads.splitlines(), b"squashed" * (each.folder / "SQUASH_MSG").is_file()]
+    return tuple(state)
 
 
 def uncommitted(root: Path, paths: Collection[str]) -> list[str]:
     """Those of `paths` that are not on disk as HEAD has them. Ignored files count too."""
-    if not (base := _base(root, "")):
-        return list(paths)
-    clean = set(_names(run_git(root, "ls-files", "-z"))) - {new for _, new in _tracked(root, base)}
-    changes = (_change(root, base, path, path) for path in paths if path not in clean)
-    return [change.path for change in changes if change.before != change.after]
+    found = []
+    for home, names in by_home(root, [path for path in paths if not is_outside(path)]).items():
+        base = _base(home, "")
+        tracked = set(_names(run_git(home, "ls-files", "-z")))
+        clean = tracked - {new for _, new in _tracked(home, base)} if base else set()
+        changes = (_change(root, home, base, name, name) for name in names if name not in clean)
+        found += [change.path for change in changes if not base or change.before != change.after]
+    return found
 
 
 def newly_committed(root: Path) -> list[str]:
@@ -106,13 +141,15 @@ def _tracked(root: Path, base: str) -> Iterator[tuple[str, str]]:
         yield "" if status == "A" else old, next(words) if status[0] in "RC" else old
 
 
-def _change(root: Path, base: str, old: str, new: str) -> FileChange:
+def _change(root: Path, home: Path, base: str, old: str, new: str) -> FileChange:
+    """`old` and `new` are paths from `home`, where git runs."""
+    path = (home / new).relative_to(root).as_posix()
     try:
-        content = disk.read(root, new)
+        content = disk.read(root, path)
     except ToolError:  # Such as a file that is too large. It is treated as a binary one.
-        return FileChange(new, "", "", "")
-    before = run_git(root, "cat-file", "blob", f"{base}:./{old}") if old else None
-    return compare(root, new, before, content.data if content else None)
+        return FileChange(path, "", "", "")
+    before = run_git(home, "cat-file", "blob", f"{base}:./{old}") if old else None
+    return compare(root, path, before, content.data if content else None)
 
 
 def _names(listed: bytes | None) -> list[str]:

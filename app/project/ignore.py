@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +13,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from ..core.paths import own_folders
 from ..core.secrets import is_source
 from ..core.translations import LANGUAGE, is_translation
+from .git_layout import nearest_repository, repository_at
 from .global_ignore import global_ignore_file
 
 _NEVER = frozenset(
@@ -133,8 +133,9 @@ def _ruled_out(rules: list[_Rules], path: str) -> bool:
 
 def _outer_rules(root: Path) -> list[_Rules]:
     """The rules of the user and of the enclosing repository, unless they hide the workspace itself."""
-    top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
-    below, git_folder = root.relative_to(top).parts, _git_folder(top)
+    repository = nearest_repository(root) or repository_at(root)
+    top, git_folder = repository.top, repository.common
+    below = root.relative_to(top).parts
     from_top = "".join(f"{part}/" for part in below)
     users = global_ignore_file(top, git_folder)
     rules = _read_rules(git_folder / "info" / "exclude", from_top) + _read_rules(users, from_top)
@@ -144,16 +145,6 @@ def _outer_rules(root: Path) -> list[_Rules]:
     if below and _ruled_out(rules, ""):
         return _read_rules(users)  # The workspace is a project of its own.
     return rules
-
-
-def _git_folder(top: Path) -> Path:
-    """In a linked worktree or a submodule, `.git` is a file that leads to it."""
-    folder = top / ".git"
-    with suppress(OSError, ValueError):
-        if folder.is_file():
-            folder = top / folder.read_text("utf-8").removeprefix("gitdir:").strip()
-            folder = folder / (folder / "commondir").read_text("utf-8").strip()
-    return folder
 
 
 def _own_folders(root: Path) -> set[str]:

@@ -13,6 +13,7 @@ from ..core.secret_rules import is_random
 from ..core.secrets import memory, secrets_in
 from ..core.settings import Settings
 from ..core.tokens import shorten
+from ..project.git import by_home, home_of, is_as_recorded
 from ..project.ignore import is_secret
 from ..project.shell import CommandResult, run_command, system
 from ..project.workspace import FileChange, Workspace, diff_for_model
@@ -57,10 +58,28 @@ def plan_commit(
     request = Request(100, schema=prompts.COMMIT_SCHEMA)
     reply = parsed(Fork(model, [], note, is_narrow=True).ask(request, prompts.COMMIT_RULES, material), _Reply)
     message = _whole_words(reply.message if reply else "") or f"Update {next(iter(ours))}"
-    # Named paths keep out whatever the user has staged. Brackets in a name would be read as a pattern.
-    paths = system.join([f":(literal){path}" if set(path) & set("*?[:") else path for path in ours])
-    command = f"git add -- {paths} && git commit -m {system.join([message])} -- {paths}"
-    return ExecutionPlan(objective=f"Commit: {message}", commands=[command])
+    return ExecutionPlan(objective=f"Commit: {message}", commands=[_command(root, list(ours), message)])
+
+
+def _command(root: Path, paths: list[str], message: str) -> str:
+    """A submodule comes first. Its parent records the commit, unless that takes in one of the user's."""
+    pending, steps = by_home(root, paths), []
+    while pending:
+        home = max(pending, key=lambda place: len(place.parts))
+        # Named paths keep out whatever the user has staged. Brackets in a name would be read as a pattern.
+        names = system.join(
+            [f":(literal){name}" if set(name) & set("*?[:") else name for name in pending.pop(home)]
+        )
+        git = system.join(["git", *_option_for(root, home)])
+        steps += [f"{git} add -- {names}", f"{git} commit -m {system.join([message])} -- {names}"]
+        parent = home_of(root, home)
+        if home != root and is_as_recorded(parent, home):
+            pending.setdefault(parent, []).append(home.relative_to(parent).as_posix())
+    return " && ".join(steps)
+
+
+def _option_for(root: Path, home: Path) -> list[str]:
+    return [] if home == root else ["-C", home.relative_to(root).as_posix()]
 
 
 def _adds_secret(path: str, changes: list[FileChange]) -> bool:
@@ -86,9 +105,13 @@ def _uncommitted(
     workspace: Workspace, git: Callable[[str], CommandResult], path: str, changes: list[FileChange]
 ) -> list[FileChange] | None:
     """Our changes that lead from the last commit to the file as it is. None if they do not explain it."""
-    if not git(f"--literal-pathspecs status --porcelain -- {system.join([path])}").output.strip():
+    home = home_of(workspace.root, workspace.root / path)
+    name, there = (workspace.root / path).relative_to(home).as_posix(), _option_for(workspace.root, home)
+    if not git(
+        system.join([*there, "--literal-pathspecs", "status", "--porcelain", "--", name])
+    ).output.strip():
         return []
-    shown = git(f"cat-file blob {system.join([f'HEAD:./{path}'])}")
+    shown = git(system.join([*there, "cat-file", "blob", f"HEAD:./{name}"]))
     committed = shown.output.removeprefix("\ufeff").replace("\r\n", "\n") if shown.exit_code == 0 else None
     text = workspace.read_text(path) if workspace.exists(path) else None
     if changes[-1].after == committed:

@@ -14,6 +14,7 @@ _NAMED_FILES = 10
 def receipt(workspace: Workspace, usage: Usage, status: Status, summary: str, *, restore: bool) -> Done:
     parts = [summary, *(_restore(workspace) if restore else ())]
     try:
+        parts += workspace.git_work()
         workspace.take_back_checks()
         gone = workspace.taken_back()
         changes = [change for change in workspace.changes() if change.path not in gone]

@@ -8,6 +8,7 @@ from ...prompts import stages
 from ...prompts.transcript import entry
 from ...schemas.events import Review
 from ...services.evidence import Facts, Verdict, weigh
+from ...services.evidence.verdict import for_git_work
 from ...services.reviewer import (
     Opinion,
     cut_short,
@@ -54,6 +55,8 @@ def reviewer_node(state: AgentState, env: Env) -> Update:
 
 def _by_evidence(state: AgentState, env: Env, facts: Facts) -> Verdict:
     verdict = weigh(facts)
+    if env.workspace.git_work() and not env.workspace.edited_paths():
+        verdict = for_git_work(verdict, facts)
     verdict.not_checked += left_unchecked(state, env)
     return cut_short(verdict) if state["work"]["ending"] == "stalled" else verdict
 

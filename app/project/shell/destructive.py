@@ -5,6 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
+from .git_lines import git_call
 from .parsing import Invocation, Script, Word
 from .wrappers import SHELLS
 
@@ -72,9 +73,9 @@ _GIT = (
     ("tag|update-ref", r" (-[a-z]*[df]|--(de|forc))", _REWRITES),
     ("commit", " --am", _REWRITES),
     ("reflog", "^ (expire|delete) ", _REWRITES),
-    ("rebase|filter-branch|filter-repo|gc|prune", "", _REWRITES),
+    ("rebase", "^(?! --continue $)", _REWRITES),
+    ("filter-branch|filter-repo|gc|prune", "", _REWRITES),
 )
-_GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 
 def destructive_reason(script: Script, root: Path) -> str | None:
@@ -114,11 +115,10 @@ def _effect(call: Invocation, root: Path) -> str | None:
 
 
 def _git_effect(call: Invocation, root: Path) -> str | None:
-    words = call.words[1:]
-    while words and words[0].text.startswith("-"):
-        if words[0].text == "-c" and words[1:] and words[1].text.lower().startswith("alias."):
-            return _HIDDEN
-        words = words[2 if words[0].text in _GIT_VALUED else 1 :]
+    git = git_call(call)
+    if any(option.text.lower().startswith("alias.") for option in git.options):
+        return _HIDDEN
+    words = git.words
     if not words:
         return None
     if not words[0].known:

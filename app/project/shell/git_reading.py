@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from ..git_layout import own_repository
 from ..ignore import is_secret
 from .environment import command_environment, find_program
 from .reading import Options, Reader, Unproven
@@ -30,8 +31,9 @@ _ACTIONS = {
 }
 _HARMLESS_SETTING = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks"
-    r"|autocrlf|eol|safecrlf|quotepath|hookspath|longpaths)|(user|branch|color|pull|push|init|gc|lfs)\..*"
-    r"|remote\..*\.(url|pushurl|fetch|push|tagopt|gh-resolved)|(commit|tag)\.gpgsign|extensions\.objectformat"
+    r"|autocrlf|eol|safecrlf|quotepath|hookspath|longpaths|worktree)|(user|branch|color|pull|push|init|gc|lfs)\..*"
+    r"|remote\..*\.(url|pushurl|fetch|push|tagopt|gh-resolved)|(commit|tag)\.gpgsign"
+    r"|extensions\.(objectformat|worktreeconfig|relativeworktrees)|submodule\.(active|.*\.(url|active|branch))"
 )
 _TIMEOUT_SECONDS = 3
 
@@ -46,16 +48,39 @@ def require_git_reads(arguments: list[str], reader: Reader) -> None:
     for operand in operands:
         reader.require_content(operand)
         reader.require_content(operand.rpartition(":")[2])
+    repository = own_repository(reader.root)
+    top = repository.top if repository else reader.root
     for folder in reader.folders:
-        _require_harmless_repository(folder, reader.root)
-    tracked = _git(reader.root, reader.root, "ls-files", "--stage", "-z").split("\0")
-    if any(entry.startswith("160000") for entry in tracked):
-        raise Unproven("the repository has submodules, whose git settings may run programs")
+        _require_harmless_repository(folder, top, reader.root)
+    tracked = _tracked(top, reader.root)
     summarised = not given.keys().isdisjoint(_SUMMARIES.split())
     if given.keys() & {"p", "U", "patch", "unified", "word-diff", "check"} or (
         action in ("diff", "show") and not summarised
     ):
-        _require_no_secrets([entry.partition("\t")[2] for entry in tracked], reader.root)
+        _require_no_secrets(tracked, reader.root)
+        if top != reader.root:
+            _require_only_the_workspace(action, operands, reader.root)
+
+
+def _tracked(top: Path, root: Path) -> list[str]:
+    """Git runs in each submodule too, so their settings must be harmless as well."""
+    entries = [entry.partition("\t") for entry in _git(root, top, "ls-files", "--stage", "-z").split("\0")]
+    for about, _, path in entries:
+        if about.startswith("160000") and os.path.lexists(top / path / ".git"):
+            _require_harmless_repository(top / path, top / path, root)
+            _tracked(top / path, root)
+    return [path for _, _, path in entries]
+
+
+def _require_only_the_workspace(action: str, operands: list[str], root: Path) -> None:
+    """In a subfolder, git shows the text of the whole repository's files unless it is given paths."""
+    if action == "diff" and not operands:
+        is_confined = not _git(root, root, "status", "--porcelain", "-uno", "--", ":/", ":(exclude).")
+    else:
+        names_a_path = bool(operands) and os.path.lexists(root / operands[-1])
+        is_confined = names_a_path and not any(":" in operand for operand in operands)
+    if not is_confined:
+        raise Unproven("it may show files outside the workspace")
 
 
 def _require_no_secrets(tracked: list[str], root: Path) -> None:
@@ -65,11 +90,11 @@ def _require_no_secrets(tracked: list[str], root: Path) -> None:
         raise Unproven(f"it may show {secret.strip()}, which may hold secrets")
 
 
-def _require_harmless_repository(folder: Path, root: Path) -> None:
+def _require_harmless_repository(folder: Path, expected: Path, root: Path) -> None:
     places = _git(root, folder, "rev-parse", "--show-toplevel", "--git-path", "hooks/post-index-change")
     top, _, hook = places.rstrip("\n").partition("\n")
-    if Path(top).resolve() != root:
-        raise Unproven("the workspace is not the top of this git repository")
+    if Path(top).resolve() != expected:
+        raise Unproven("it would run in another git repository than the workspace's")
     if os.path.lexists(folder / hook):
         raise Unproven("the repository has a git hook that would run")
     fields = _git(root, folder, "config", "--list", "--name-only", "--show-scope", "-z").split("\0")

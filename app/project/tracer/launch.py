@@ -12,13 +12,19 @@ _START = "import sys; sys.path.append(sys.argv.pop(1)); from tracer.main import 
 
 
 def tracer_arguments(
-    root: Path, folder: Path, skipped: Collection[str] = (), *, may_lose: bool = False
+    root: Path,
+    folder: Path,
+    skipped: Collection[str] = (),
+    *,
+    outer: Collection[str] = (),
+    may_lose: bool = False,
 ) -> list[str]:
     """What goes before a command's own arguments. The copies and the log go in a new folder in `folder`.
 
     `skipped` are folders of the project to leave out. With `may_lose`, a file with no copy may still change.
+    `outer` are folders outside the project to watch too. Paths of both kinds start at `root`.
     """
-    options = {"root": str(root), "folder": str(folder), "skipped": [*skipped]}
+    options = {"root": str(root), "folder": str(folder), "skipped": [*skipped], "outer": [*outer]}
     limits = {"room": MAX_BYTES, "may_lose": may_lose}
     return [
         sys.executable,

@@ -33,8 +33,11 @@ class NoRoom(Exception):
 
 
 class Recorder:
-    def __init__(self, root: str, folder: str, skipped: list[str], room: int, may_lose: bool) -> None:
+    def __init__(
+        self, root: str, folder: str, skipped: list[str], outer: list[str], room: int, may_lose: bool
+    ) -> None:
         self._prefix, self._room, self._may_lose = root.rstrip("/") + "/", room, may_lose
+        self._outer = tuple(os.path.normpath(f"{root}/{each}") + "/" for each in outer)
         self._kept = files.KeptFiles(root, skipped)
         self._folder = tempfile.mkdtemp(prefix=f"{time.time_ns()}-", dir=folder)
         self._log = open(f"{self._folder}/log", "a", buffering=1)  # noqa: SIM115 - open for as long as we live
@@ -92,8 +95,13 @@ class Recorder:
 
     def _inside(self, real: str) -> str:
         """The path from the project's root. Empty for a file that is not kept."""
-        path = real.removeprefix(self._prefix)
-        return path if real.startswith(self._prefix) and path in self._kept else ""
+        if real.startswith(self._prefix):
+            path = real.removeprefix(self._prefix)
+        elif real.startswith(self._outer):
+            path = os.path.relpath(real, self._prefix)
+        else:
+            return ""
+        return path if path in self._kept else ""
 
     def _making(self, folder: str) -> None:
         if (path := self._inside(folder)) and not os.path.lexists(folder):

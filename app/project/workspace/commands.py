@@ -10,14 +10,17 @@ from pathlib import Path
 
 from ...core.scope import notify
 from ...core.tokens import listed
+from ..git_work import git_states, git_work_since
 from ..ignore import is_ignored
 from ..tracer import launch
 from ..tracer.files import status
 from . import git_history
 from .copies import copies_folder, write_copy
 from .disk import Transition, file_errors
+from .git_guard import Guarded, put_back_controls
 from .heartbeat import beating, changed_after_crash
 from .journal import Entry, Journal
+from .paths import is_outside
 from .protected import has_protected_name
 from .snapshots import compare_with_snapshot, take_snapshot
 from .touched import EVERYTHING, Touched, skipped_folders
@@ -27,6 +30,8 @@ MOVED_HEAD = "git:"
 """Before the id of a command that moved git's HEAD, as the step of the entry that says so."""
 REFUSED = "refused:"
 """Before a command, as the step of an entry whose result names the files that it could not change."""
+GIT_WORK = "git work"
+"""The step of an entry whose result says, in words, what a command did in git."""
 _BACKGROUND = "background-"
 
 
@@ -101,7 +106,8 @@ def watched(journal: Journal, entry: Entry, watch: Watch) -> Iterator[CommandSte
     shutil.rmtree(foreground_trace(journal), ignore_errors=True)
     tracer = _tracer(journal, foreground_trace(journal), watch) if watch.is_traced else []
     if not watch.is_traced:
-        take_snapshot(journal)
+        take_snapshot(journal, _guard(journal, foreground_trace(journal)).folder)
+    in_git = git_states(journal.root) if "git" in watch.about else {}
     journal.save(entry)
     step = CommandStep(journal, entry, watch, tracer)
     try:
@@ -111,6 +117,8 @@ def watched(journal: Journal, entry: Entry, watch: Watch) -> Iterator[CommandSte
         touched = step.ended()
         with file_errors(journal.root):
             _record(journal, entry, touched, watch)
+        if deeds := git_work_since(journal.root, in_git):
+            journal.save(Entry(entry.run, "command", GIT_WORK, pending=False, result=" ".join(deeds)))
 
 
 def recover(journal: Journal, entry: Entry) -> None:
@@ -145,6 +153,7 @@ def settle_background(journal: Journal) -> None:
             write_copy(journal, folder.name, path, version)
         journal.save()
         shutil.rmtree(folder)
+        folder.with_suffix(".json").unlink(missing_ok=True)
         _tell(touched)
         if earlier:
             paths, copies = listed([path for path, _ in earlier], 5), copies_folder(journal, folder.name)
@@ -159,22 +168,44 @@ def foreground_trace(journal: Journal) -> Path:
 def _tracer(journal: Journal, folder: Path, watch: Watch) -> list[str]:
     with file_errors(journal.root):
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    return launch.tracer_arguments(
-        journal.root, folder, skipped_folders(journal.root), may_lose=watch.may_lose
-    )
+    guarded = _guard(journal, folder)
+    skipped = skipped_folders(journal.root, guarded.top)
+    outer = list(filter(is_outside, (guarded.top, guarded.folder)))
+    return launch.tracer_arguments(journal.root, folder, skipped, outer=outer, may_lose=watch.may_lose)
+
+
+def _guard(journal: Journal, trace: Path) -> Guarded:
+    with file_errors(journal.root):
+        guarded = Guarded.find(journal.root)
+        guarded.save(trace)
+    return guarded
+
+
+def _mend_git(journal: Journal, guarded: Guarded, touched: Touched, watch: Watch) -> None:
+    originals = suspects = touched.originals
+    if not watch.is_traced:
+        # The change may be the user's. A sandbox with no tracer lets a command write only git's config.
+        suspects = {
+            path: originals[path] for path in originals if path.endswith("/config") and "git" in watch.about
+        }
+    if watch.is_sandboxed and put_back_controls(journal, guarded, suspects):
+        touched.mended.append("The command changed git's hooks or config, which were put back.")
+    may_drop_stashes = "stash" in watch.about
+    if not watch.may_destroy and git_history.put_back_history(journal, guarded, originals, may_drop_stashes):
+        touched.mended.append("The command destroyed some of git's history, which was put back.")
 
 
 def _examine(journal: Journal, trace: Path, watch: Watch) -> Touched:
-    touched = read_trace(journal, trace) if watch.is_traced else compare_with_snapshot(journal, watch.about)
+    guarded = Guarded.load(trace)
+    if watch.is_traced:
+        touched = read_trace(journal, trace)
+    else:
+        touched = compare_with_snapshot(journal, watch.about, guarded.folder)
+    _mend_git(journal, guarded, touched, watch)
     originals = touched.originals
-    if watch.is_traced and watch.is_sandboxed and git_history.put_back_hooks(journal, originals):
-        touched.mended.append("The command changed git's hooks or config, which were put back.")
-    may_drop_stashes = "stash" in watch.about
-    if not watch.may_destroy and git_history.put_back_history(journal, originals, may_drop_stashes):
-        touched.mended.append("The command destroyed some of git's history, which was put back.")
-    in_git = set(filter(git_history.is_in_git_folder, originals))
-    unmended = {path: originals[path] for path in in_git if watch.may_destroy or not path.startswith(".git/")}
-    for_undo = git_history.for_undo(journal.root, unmended)
+    in_git = set(filter(guarded.git_folder_of, originals))
+    unmended = (path for path in in_git if watch.may_destroy or guarded.git_folder_of(path) != guarded.folder)
+    for_undo = git_history.for_undo(journal.root, guarded, {path: originals[path] for path in unmended})
     return replace(
         touched,
         originals={path: old for path, old in originals.items() if path not in in_git or path in for_undo},
@@ -184,15 +215,14 @@ def _examine(journal: Journal, trace: Path, watch: Watch) -> Touched:
 
 
 def _record(journal: Journal, entry: Entry, touched: Touched, watch: Watch) -> None:
-    """A command's changes to files that git ignores get an entry of their own, and stay out of the diff."""
+    """A command's changes to ignored files and outside the workspace get an entry that is not in the diff."""
     root, ignored = journal.root, Entry(entry.run, "ignored", pending=False)
     entry.conflicts, entry.folders, entry.pending = [], sorted(touched.folders), False
     for path, version in touched.displaced:
         write_copy(journal, entry.run, path, version)
     for move in _transitions(journal, entry.run, touched):
-        is_work = (
-            move.path in watch.planned or has_protected_name(move.path) or not is_ignored(root, move.path)
-        )
+        is_guarded = move.path in watch.planned or has_protected_name(move.path)
+        is_work = not is_outside(move.path) and (is_guarded or not is_ignored(root, move.path))
         owner = entry if is_work or entry.kind == "check" else ignored
         # Source code gets a new time when it is put back, so that what was built from it is built again.
         owner.transitions.append(_timeless(move) if is_work else move)

@@ -22,6 +22,7 @@ def write_copy(journal: Journal, run: str, path: str, version: Version) -> None:
     """A file's first version goes in `before`, and later ones in `before-2` and so on."""
     if version.is_link:
         return
+    path = "/".join("outside" if part == ".." else part for part in path.split("/"))
     for number in count(1):
         folder = copies_folder(journal, run) / ("before" if number == 1 else f"before-{number}")
         if version_at(folder, path) == version:

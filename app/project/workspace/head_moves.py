@@ -8,6 +8,7 @@ from ..git_process import run_git
 from .commands import MOVED_HEAD, HeadMove
 from .disk import Transition
 from .journal import Entry, Journal
+from .paths import is_outside
 
 
 def beyond_git(entries: list[Entry]) -> list[Entry]:
@@ -18,6 +19,8 @@ def beyond_git(entries: list[Entry]) -> list[Entry]:
         for entry in (each for each in earlier if each.kind not in ("ignored", "check")):
             entry.transitions = [move for move in entry.transitions if move.path in ours]
             entry.conflicts = [path for path in entry.conflicts if path in ours]
+        for entry in (each for each in entries if each.kind == "ignored"):
+            entry.transitions = [move for move in entry.transitions if not is_outside(move.path)]
     return entries
 
 

@@ -12,7 +12,7 @@ from .disk import file_errors
 from .journal import Entry, Journal, journal_file
 from .planning import merged_with, plan_moves
 from .traces import put_back_from_trace
-from .transactions import carry_out_unrecorded, commit, locked, settled
+from .transactions import carry_out_unrecorded, commit, locked, settled, take_back
 from .work import Chains, chains, has_work, inverted, own_paths, sure, unsure_moves, worked
 
 _RAN = ("command", "ignored", "check")
@@ -157,21 +157,18 @@ def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
     return _carry_out(journal, entry)
 
 
-def rewind(journal: Journal, run: str, position: int) -> Reverted:
+def rewind(journal: Journal, run: str, position: int) -> list[str]:
     return rewind_paths(journal, run, position, own_paths(journal.entries(run)))
 
 
-def rewind_paths(journal: Journal, run: str, position: int, wanted: Collection[str]) -> Reverted:
+def rewind_paths(journal: Journal, run: str, position: int, wanted: Collection[str]) -> list[str]:
+    """Returns the files that someone else has changed too."""
     since = chains(sure(journal.entries(run, after=position)))
     work = {path: chain for path, chain in since.items() if path in wanted}
-    if not work:
-        return Reverted(run, [], [])
     # What we did before someone else's edit is part of their version now, so only our last link goes.
-    entry = Entry(
-        run, "rewind", conflicts=[path for path, chain in work.items() if chain[0].before != chain[-1].before]
-    )
-    plan_moves(journal, entry, {path: [chain[-1].inverse()] for path, chain in work.items()}, may_merge=False)
-    return _carry_out(journal, entry)
+    with file_errors(journal.root):
+        left = take_back(journal, run, {path: chain[-1:] for path, chain in work.items()}, may_merge=False)
+    return sorted({*left, *(path for path, chain in work.items() if chain[0].before != chain[-1].before)})
 
 
 def still_there(journal: Journal, run: str) -> dict[str, bool | None]:

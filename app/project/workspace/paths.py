@@ -31,6 +31,11 @@ def confine(root: Path, path: str, *, follow: bool = True) -> str:
     return relative.as_posix()
 
 
+def is_outside(path: str) -> bool:
+    """Whether a path from the root leads into the repository around the workspace, where git may write."""
+    return f"{path}/".startswith("../")
+
+
 def folders_of(path: str) -> list[str]:
     """The folders that lead to a path, innermost first, without the root."""
     parts = path.split("/")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.secrets import is_source
+from ..git_layout import hooks_folder, nearest_repository
 from .paths import folders_of
 
 _NAMES = re.compile(
@@ -22,7 +23,6 @@ _NAMES = re.compile(
 )
 _PARENTS = (".github", ".gitea", ".forgejo", ".cursor")
 """Folders that hold protected files among others."""
-_HOOKS_PATH = re.compile(r'(?im)^\s*hookspath\s*=\s*"?([^"\n]+)')
 
 
 def has_protected_name(path: str) -> bool:
@@ -77,9 +77,8 @@ def _entries(root: Path, folder: str) -> list[str]:
 def _git_hooks(root: Path) -> list[str]:
     """A hook is often a link to a script of the project's, or lies in a folder that git is pointed at."""
     hooks = _entries(root, ".git/hooks")
-    with suppress(OSError):
-        config = (root / ".git" / "config").read_text("utf-8", errors="replace")
-        hooks += [folder.strip() for folder in _HOOKS_PATH.findall(config)]
+    if repository := nearest_repository(root):
+        hooks.append(os.path.relpath(hooks_folder(repository), root))
     return [hook for hook in hooks if not root.is_relative_to(os.path.realpath(root / hook))]
 
 

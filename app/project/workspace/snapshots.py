@@ -15,7 +15,7 @@ from ..tracer.files import status, walk
 from . import disk
 from .disk import Version
 from .journal import Journal
-from .paths import folders_of
+from .paths import folders_of, is_outside
 from .protected import has_protected_name
 from .touched import EVERYTHING, Touched, skipped_folders
 
@@ -26,8 +26,11 @@ _COARSEST_CLOCK_NS = 2_000_000_000
 Listing = dict[str, os.stat_result]
 
 
-def listing(root: Path) -> tuple[Listing, list[str]] | None:
-    """The files and the folders that cannot be rebuilt. None if they are too many."""
+def listing(root: Path, git_folder: str = ".git") -> tuple[Listing, list[str]] | None:
+    """The files and the folders that cannot be rebuilt. None if they are too many.
+
+    Of what lies outside the workspace, only git's own folder is listed.
+    """
     files: Listing = {}
     folders = []
     for path, entry in walk(str(root), skipped_folders(root)):
@@ -37,6 +40,10 @@ def listing(root: Path) -> tuple[Listing, list[str]] | None:
             files[path] = found
         if len(files) > MAX_LISTED:
             return None
+    if is_outside(git_folder):
+        for _, entry in walk(str(root / git_folder)):
+            if found := status(entry.path):
+                files[Path(os.path.relpath(entry.path, root)).as_posix()] = found
     return files, folders
 
 
@@ -48,9 +55,9 @@ def covers_all(root: Path) -> bool:
 def _to_copy(files: Listing) -> set[str]:
     """Within the limits: first what a verdict depends on, then source code, then small files."""
 
-    def rank(path: str) -> tuple[bool, bool, int]:
+    def rank(path: str) -> tuple[bool, bool, bool, int]:
         is_decisive = is_test_path(path) or has_protected_name(path)
-        return not is_decisive, not language_of(path), files[path].st_size
+        return is_outside(path), not is_decisive, not language_of(path), files[path].st_size
 
     room = launch.MAX_BYTES
     if len(files) <= MAX_FILES and sum(info.st_size for info in files.values()) <= room:
@@ -63,8 +70,8 @@ def _to_copy(files: Listing) -> set[str]:
     return chosen
 
 
-def take_snapshot(journal: Journal) -> None:
-    found = listing(journal.root)
+def take_snapshot(journal: Journal, git_folder: str) -> None:
+    found = listing(journal.root, git_folder)
     if found is None:
         journal.keep_snapshot({"files": {}})
         return
@@ -86,9 +93,9 @@ def take_snapshot(journal: Journal) -> None:
     journal.keep_snapshot({"files": files, "folders": folders, "is_complete": True})
 
 
-def compare_with_snapshot(journal: Journal, about: str) -> Touched:
+def compare_with_snapshot(journal: Journal, about: str, git_folder: str) -> Touched:
     """`about` is the command. Nothing tells its writes from the user's, unless it names the file."""
-    root, snapshot, found = journal.root, journal.snapshot(), listing(journal.root)
+    root, snapshot, found = journal.root, journal.snapshot(), listing(journal.root, git_folder)
     if found is None or "folders" not in snapshot:
         return Touched(uncovered=[EVERYTHING])
     before, (now, folders) = snapshot["files"], found

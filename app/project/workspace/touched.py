@@ -1,5 +1,6 @@
 """What a trace or a snapshot has found out about a command."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class Touched:
         return [*self.mended, refusal] if self.refused else self.mended
 
 
-def skipped_folders(root: Path) -> list[str]:
-    """Our own folders, should they lie inside the workspace."""
-    return [folder.relative_to(root).as_posix() for folder in own_folders() if folder.is_relative_to(root)]
+def skipped_folders(root: Path, top: str = ".") -> list[str]:
+    """Our own folders, should they lie inside the workspace, or below the `top` of its repository."""
+    inside = (folder for folder in own_folders() if folder.is_relative_to((root / top).resolve()))
+    return [Path(os.path.relpath(folder, root)).as_posix() for folder in inside]

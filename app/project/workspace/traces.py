@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..tracer.files import KeptFiles, checksum, status
 from . import disk
-from .git_history import is_in_git_folder
+from .git_guard import Guarded
 from .journal import Journal
 from .touched import Touched
 
@@ -52,9 +52,10 @@ def read_trace(journal: Journal, folder: Path) -> Touched:
 
 def put_back_from_trace(root: Path, folder: Path) -> None:
     """For a command whose changes the journal had no room for."""
+    guarded = Guarded.load(folder)
     for path, file in _changed_files(root, folder, Touched()).items():
         target = root / path
-        if file.is_shared or file.is_saved_since(target) or is_in_git_folder(path):
+        if file.is_shared or file.is_saved_since(target) or guarded.git_folder_of(path):
             continue
         if disk.version(root, path):
             target.unlink()

@@ -79,10 +79,10 @@ def commit(journal: Journal, entry: Entry) -> None:
     _finish(journal, entry, entry.transitions)
 
 
-def take_back(journal: Journal, run: str, changes: Chains) -> list[str]:
+def take_back(journal: Journal, run: str, changes: Chains, *, may_merge: bool = True) -> list[str]:
     """Takes these changes out, around the user's own edits. Returns the files where that fails."""
     entry = Entry(run, "rewind")
-    plan_moves(journal, entry, inverted(changes))
+    plan_moves(journal, entry, inverted(changes), may_merge=may_merge)
     if entry.transitions:
         commit(journal, entry)
     journal.save()  # Planning may have stored a merged version, and an open transaction blocks other writers.

@@ -20,7 +20,7 @@ from .head_moves import beyond_git, head_moves, not_in_git
 from .history import Reverted
 from .journal import Entry, Journal, Seen, opened
 from .net_changes import file_change, is_guarded, net_changes, own_chains
-from .paths import confine
+from .paths import confine, is_outside
 from .text import Document, decode
 from .transactions import commit, locked, settled
 
@@ -179,7 +179,7 @@ class Workspace:
         return entry.result or "" if entry else ""
 
     def ignored_changes(self) -> list[str]:
-        """Files that git ignores, and that the run's commands overwrote or deleted."""
+        """Files that the run's commands overwrote or deleted, and that are ignored or outside the root."""
         changed = work.chains(work.sure(self._entries("ignored", "undo", "redo", "rewind")))
         ignored = {move.path for entry in self._entries("ignored") for move in entry.transitions}
         return [path for path, chain in changed.items() if path in ignored and chain[0].before]
@@ -207,11 +207,17 @@ class Workspace:
         authored = {path for _, head_move in moves for path in head_move.authored}
         return sorted(paths - authored) if moves else None
 
+    def git_work(self) -> list[str]:
+        """What the run's commands did in git, in sentences."""
+        return [entry.result or "" for entry in self._entries("command") if entry.step == commands.GIT_WORK]
+
     def leave_to_git(self) -> bool:
         """What git has brought or committed no longer counts as the run's."""
         with locked(self.root) as journal:
             if has_moved := bool(head_moves(self._entries())):
                 moves = [move for command, _ in head_moves(self._entries()) for move in command.transitions]
+                ignored = (move for entry in self._entries("ignored") for move in entry.transitions)
+                moves += [move for move in ignored if is_outside(move.path)]
                 set_aside(journal, self._run, not_in_git(journal, moves))
                 journal.save(*beyond_git(self._entries()))
         return has_moved
@@ -260,7 +266,7 @@ class Workspace:
         A rewind is a change like any other, so a later rewind to a position before it takes it back.
         """
         with locked(self.root) as journal:
-            return history.rewind(journal, self._run, position).conflicts
+            return history.rewind(journal, self._run, position)
 
     def old_code(self, keep: Collection[str] = ()) -> AbstractContextManager[bool]:
         return comparison.old_code(self.root, self._run, keep)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from ...core.tokens import listed
+from ...project.shell.git_lines import git_line
 from ...project.syntax import syntax_error
 from ...schemas.task import Status
 from .doubts import left_out, why_not_run, why_unproved
@@ -41,6 +42,16 @@ class Verdict(BaseModel):
 
 def weigh(facts: Facts) -> Verdict:
     return _fault_in_work(facts) or _fault_in_results(facts) or _with_findings(_success(facts), facts)
+
+
+def for_git_work(verdict: Verdict, facts: Facts) -> Verdict:
+    """If git did all the work, the receipt says what that was, and no test has to vouch for it."""
+    is_tested = any(each.comparison.passing for each in facts.checked)
+    if verdict.status != "unchecked" or verdict.findings or is_tested:
+        return verdict
+    if not all(git_line(each["command"]).is_only_git for each in facts.ran if each["acts"]):
+        return verdict
+    return Verdict(status="unchecked", summary="", not_checked=left_out(facts))
 
 
 def _failed(summary: str, detail: str = "", failing: Sequence[str] = ()) -> Verdict:

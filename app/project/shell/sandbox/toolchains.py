@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ...git_layout import own_repository
 from ..environment import outer_top
 
 _TOOL_VARIABLE = re.compile(r"(?!XDG_)(.*(HOME|ROOT|PREFIX|PATH|MODCACHE)|VIRTUAL_ENV)")
@@ -45,7 +46,8 @@ def _named_paths(command: str, root: Path, variables: Mapping[str, str]) -> Iter
     yield from (root / "node_modules", outer_top(root))
     if environment := variables.get("VIRTUAL_ENV"):
         yield from _linked_packages(Path(environment))
-    yield from _repository(root)
+    if repository := own_repository(root):
+        yield from (repository.top, repository.common)
 
 
 def _linked_packages(environment: Path) -> Iterator[Path]:
@@ -53,18 +55,6 @@ def _linked_packages(environment: Path) -> Iterator[Path]:
     for file in environment.glob("lib/*/site-packages/*.pth"):
         with suppress(OSError, ValueError):
             yield from map(Path, file.read_text().splitlines())
-
-
-def _repository(root: Path) -> Iterator[Path]:
-    """The repository that the workspace is a part, or a linked work tree, of."""
-    for place in (root, *root.parents):
-        with suppress(OSError, ValueError):
-            if (place / ".git").is_file():
-                target = (place / (place / ".git").read_text().removeprefix("gitdir:").strip()).resolve()
-                yield from (parent for parent in target.parents if parent.name == ".git")
-            if (place / ".git").exists():
-                yield place
-                return
 
 
 def _links_in(folder: Path) -> list[Path]:
