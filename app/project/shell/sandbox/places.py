@@ -37,7 +37,7 @@ def layout_for(
         if not any(place.is_relative_to(private) for private in (*ours[:-1], cache, *credentials))
     ]
     hidden = [place for place in (*ours, *credentials) if place != root]
-    return Layout(root, cache, hidden, readable, overlay, link, git_places(root), is_install)
+    return Layout(root, cache, hidden, readable, overlay, link, git_places(root, command), is_install)
 
 
 def cache_variables(root: Path) -> dict[str, str]:
