@@ -10,7 +10,12 @@ from .logins import logins_for
 from .pnpm import pnpm_launcher
 from .registries import configured_for
 
-_ONLINE = {"CARGO_NET_OFFLINE": "false", "npm_config_fetch_retries": "2", "pnpm_config_fetch_retries": "2"}
+# By itself npm waits 70 s between its tries, also for a host that the sandbox has blocked.
+_RETRIES = {"fetch_retries": "2", "fetch_retry_mintimeout": "300", "fetch_retry_maxtimeout": "1500"}
+_ONLINE = {
+    "CARGO_NET_OFFLINE": "false",
+    **{f"{tool}_config_{name}": value for tool in ("npm", "pnpm") for name, value in _RETRIES.items()},
+}
 
 
 @dataclass(frozen=True)
