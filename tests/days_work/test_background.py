@@ -125,7 +125,6 @@ def test_output_is_bounded_and_an_end_is_told(project):
     text = process.output(only_new=True)
     assert text.startswith("(earlier output left out)") and "last" in text and len(text) < 7000
     assert (process.state, process.output(only_new=True)) == ("ended with exit code 3", "")
-    assert len(process._kept) <= background.KEPT_BYTES
     with pytest.raises(ToolError, match=r"no background process 7\. There are: 1"):
         processes.process(7)
     processes.close()

@@ -15,18 +15,15 @@ from pathlib import Path
 from ...core.errors import StorageError, ToolError
 from ...core.scope import check_cancelled, notify
 from ...core.settings import Settings
-from ..known_secrets import hide_output
 from ..workspace import Workspace
 from . import guard, system
-from .capture import readable
+from .capture import OutputLog
 from .ending import end_group, end_processes
 from .network import SharedNetwork
 from .parsing import require_runnable
 from .process import announced_sandbox, start_command
 
 MAX_PROCESSES = 8
-KEPT_BYTES = 200_000
-SHOWN_BYTES = 6_000
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 1
 _STARTING_SECONDS = 4
@@ -52,11 +49,8 @@ class Process:
     ) -> None:
         self.is_traced = is_traced
         self.number, self.command, self.root, self._mark = number, command, root, mark
-        self._kept = bytearray()
-        self._written = self._read = 0
-        """Counts of bytes since the start. Only the model's reading moves the second."""
-        self.began = self._last_heard = time.monotonic()
-        self._lock = threading.Lock()
+        self._log = OutputLog(root)
+        self.began = time.monotonic()
         self._was_stopped = False
         started: Future[subprocess.Popen[bytes]] = Future()
         self._reader = threading.Thread(target=self._live, args=(start, started), daemon=True)
@@ -76,37 +70,21 @@ class Process:
     def output(self, *, only_new: bool) -> str:
         if not self.is_running:
             self._reader.join(timeout=1)
-        with self._lock:
-            count = self._written - (self._read if only_new else 0)
-            self._read = self._written if only_new else self._read
-            # Secrets are sought in all that is kept, since a key may begin before the part that is shown.
-            earlier, new = (
-                self._kept[: max(len(self._kept) - count, 0)],
-                self._kept[-count:] if count else b"",
-            )
-        whole = hide_output(readable(bytes(earlier + new)), self.root)
-        lines = whole.split("\n")[earlier.count(b"\n") :] if new else []
-        text = "\n".join(lines)
-        is_cut = count > len(new) or len(text) > SHOWN_BYTES
-        return f"(earlier output left out)\n{text[-SHOWN_BYTES:]}" if is_cut else text
+        return self._log.text(only_new=only_new)
 
     def wait_for(self, text: str, seconds: float) -> bool:
         """For it to stand in the output that is new to the model. Letter case does not count."""
-
-        def has_come() -> bool:
-            with self._lock:
-                new = self._kept[max(len(self._kept) - (self._written - self._read), 0) :]
-            return text.lower() in readable(bytes(new)).lower()
-
-        self._wait(has_come, seconds)
-        return has_come()
+        self._wait(lambda: self._log.has_new(text), seconds)
+        return self._log.has_new(text)
 
     def settle(self) -> None:
         """A server has most likely started once it has said something and fallen silent."""
-        self._wait(
-            lambda: self._written > 0 and time.monotonic() - self._last_heard > _QUIET_SECONDS,
-            _STARTING_SECONDS,
-        )
+
+        def has_fallen_silent() -> bool:
+            heard = self._log.last_heard
+            return heard is not None and time.monotonic() - heard > _QUIET_SECONDS
+
+        self._wait(has_fallen_silent, _STARTING_SECONDS)
 
     def stop(self) -> None:
         members, is_running = guard.marked(self._mark), self.is_running
@@ -137,11 +115,7 @@ class Process:
         assert process.stdout is not None
         with process.stdout:
             while chunk := process.stdout.read(65536):
-                with self._lock:
-                    self._kept += chunk
-                    del self._kept[:-KEPT_BYTES]
-                    self._written += len(chunk)
-                    self._last_heard = time.monotonic()
+                self._log.add(chunk)
         process.wait()
 
 
