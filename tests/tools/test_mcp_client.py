@@ -92,19 +92,28 @@ def test_a_call_cut_off_by_a_kill_is_not_made_again_unasked(project, model, serv
     assert (server.calls, (project / "a.py").read_text()) == (["hang"], "x = 2\n")
 
 
-def test_a_server_that_hangs_or_dies_costs_only_its_own_tools_until_the_next_task(project, model, server):
-    for name in ("t", "u"):
-        save_server(name, server.entry())
-    save_settings({"tool_timeout": 1})
-    steps = [call("s_hang"), call("t_die"), call("t_add", a=1, b=1), call("u_add", a=20, b=22), SET_X]
-    model.replies(plan("a.py"), *steps, DONE, ACCEPT)
+@pytest.mark.parametrize(
+    ("mishap", "told"), [("s_hang", "so the call was cancelled"), ("s_die", "out of cheese")]
+)
+def test_a_server_that_hangs_or_dies_is_started_afresh_for_the_next_call(
+    project, model, server, mishap, told
+):
+    save_settings({"tool_timeout": 0.5, "mcp_start_timeout": 2})
+    model.replies(plan("a.py"), call(mishap), call("s_add", a=20, b=22), SET_X, DONE, ACCEPT)
     ran = run("set x to 2")
     assert (ran.status, ran.of("tool_result")[0]["content"]) == ("unchecked", "42")
-    assert "s failed: it gave no answer in 1 s" in ran.text("notice") and "out of cheese" in ran.text(
-        "notice"
-    )
-    model.replies(call("s_add", a=1, b=2), call("t_add", a=3, b=4), "In a.py:1.")
-    assert run(QUESTION).text("tool_result") == "3\n7"
+    assert told in ran.text("tool_error") and "Starting it afresh" in ran.text("notice")
+    assert list(map(psutil.pid_exists, server.starts)) == [False, True]
+
+
+def test_a_server_that_died_between_calls_costs_no_call(project, model, server):
+    def after_a_kill(_):
+        psutil.Process(server.starts[0]).kill()
+        return call("s_add", a=20, b=22)
+
+    model.replies(after_a_kill, "In a.py:1.")
+    ran = run(QUESTION)
+    assert (ran.text("tool_result"), ran.of("tool_error")) == ("42", [])
 
 
 def test_each_server_that_cannot_start_says_why(project, server, silent_url):

@@ -51,8 +51,8 @@ def test_time(project, model, small):
 
 
 @contextmanager
-def served(kind):
-    sdk = MCPServer("remote")
+def served(kind, sdk=None):
+    sdk = sdk or MCPServer("remote")
 
     @sdk.tool(annotations=ToolAnnotations(read_only_hint=True))
     def double(n: int) -> int:

@@ -6,7 +6,7 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, suppress
 from typing import IO, Any, TextIO, TypeVar, cast
@@ -33,15 +33,17 @@ _Result = TypeVar("_Result")
 
 
 class Connection:
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: Entry, tools: Sequence[Tool] = ()) -> None:
+        """`tools` stand until the server lists its own."""
         self.entry = entry
-        self.tools: list[Tool] = []
+        self.tools = list(tools)
         self.instructions: str | None = None
         self.problem = ""
         """Why it is of no more use."""
         self.began = time.monotonic()
         self._client: Client | None = None
         self._refusal = ""
+        self._awaited: set[Future[Any]] = set()
         self._settled: Future[None] = Future()
         self._loop = asyncio.new_event_loop()
         self._stop = asyncio.Event()
@@ -57,15 +59,24 @@ class Connection:
         _finishes(self._settled, self.began + seconds - time.monotonic())
 
     def refresh(self, seconds: float) -> None:
-        """List the tools again, which also shows whether the server is still there."""
-        assert self._client is not None
-        with suppress(ToolError):
+        """List the tools again. A server that cannot is hung or dead, so its connection is closed."""
+        # A server that does one thing at a time may be busy for another conversation.
+        if self._client is None or self.problem or self._awaited:
+            return
+        try:
             self.tools = self._wait_for(_list_tools(self._client), seconds)
+        except TimeoutError:
+            self.close(f"it gave no answer in {seconds:g} s")
+        except ToolError as error:
+            self.close(str(error).rstrip("."))
 
     def call(self, name: str, arguments: dict[str, Any], seconds: float) -> CallToolResult:
         if self._client is None or self.problem:
-            raise ToolError(f"Its server is gone: {self.problem}.")
-        return self._wait_for(self._client.call_tool(name, arguments), seconds)
+            raise ToolError(f"Its server is not running: {self.problem or 'it is still starting'}.")
+        try:
+            return self._wait_for(self._client.call_tool(name, arguments), seconds)
+        except TimeoutError:
+            raise OutcomeUnknown(f"It gave no answer in {seconds:g} s, so the call was cancelled.") from None
 
     def close(self, problem: str = "it was stopped") -> None:
         self.problem = self.problem or problem
@@ -76,23 +87,26 @@ class Connection:
         self._thread.join(10)
 
     def _wait_for(self, request: Coroutine[Any, Any, _Result], seconds: float) -> _Result:
+        """After a timeout or Stop the request is cancelled, which the SDK passes on to the server."""
         try:
             future = asyncio.run_coroutine_threadsafe(request, self._loop)
         except RuntimeError:
             request.close()
             raise ToolError(f"Its server is gone: {self.problem}.") from None
+        self._awaited.add(future)
         try:
             if _finishes(future, seconds):
                 return future.result()
-            self.close(f"it gave no answer in {seconds:g} s")
         except Exception as error:
             if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
                 raise ToolError(self.entry.hide(str(error))) from None
             self.close(self._reason(error))
+            raise OutcomeUnknown(f"Its server was lost: {self.problem}.") from None
         finally:
+            self._awaited.discard(future)
             with suppress(RuntimeError):
                 future.cancel()
-        raise OutcomeUnknown(f"Its server was lost: {self.problem}.")
+        raise TimeoutError
 
     def _serve(self) -> None:
         with tempfile.TemporaryFile() as self._log:

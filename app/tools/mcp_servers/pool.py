@@ -1,4 +1,4 @@
-"""The servers that this process has started. One that hangs or dies costs only its own tools."""
+"""The servers that this process has started. One that hangs or dies is started afresh for its next call."""
 
 import atexit
 import json
@@ -49,7 +49,7 @@ class _Held:
     root: Path | None
     """The folder for which it was started. None for an editor's, which belongs to a conversation."""
     occasions: set[str] = field(default_factory=set)
-    """The tasks for which it was checked. It is started at most once for each."""
+    """The tasks for which it was checked. Within one, only a call starts it again."""
 
 
 _held: dict[str, _Held] = {}
@@ -104,12 +104,13 @@ def _status(
     if connection is None:
         return server.problem, []
     connection.wait_until_started(seconds)
-    if not connection.is_ready:
+    # A server that was lost during the task keeps its tools, since a call starts it again.
+    if not (connection.is_ready or connection.tools):
         return f"failed: {connection.problem or f'it has not started in {seconds:g} s'}", []
     # Editors pass on the entry that `init` printed. An edit through it would wait for our own lock.
     if connection.instructions == own_instructions(root):
         return "not used: it is Mini Cursor on this folder, whose tools are built in", []
-    return "connected", [_added(server, connection, each) for each in connection.tools]
+    return "connected", [_added(server, each) for each in connection.tools]
 
 
 def _stop_others(root: Path, wanted: set[str]) -> None:
@@ -126,7 +127,7 @@ def _connection(server: Server, root: Path, occasion: str, seconds: float) -> "C
     from .connection import Connection
 
     known = _held.get(server.identity)
-    if known and occasion not in known.occasions and known.connection.is_ready:
+    if known and occasion not in known.occasions:
         known.connection.refresh(min(seconds, _REFRESH_SECONDS))
     with _lock:
         held = _held.get(server.identity)
@@ -142,7 +143,26 @@ def _connection(server: Server, root: Path, occasion: str, seconds: float) -> "C
         return held.connection
 
 
-def _added(server: Server, connection: "Connection", tool: "Tool") -> AddedTool:
+def _answering(server: Server) -> "Connection":
+    """The server's connection, or a new one if the server is hung or dead."""
+    from .connection import Connection
+
+    held, seconds = _held.get(server.identity), current_scope().settings.mcp_start_timeout
+    if held is None:
+        raise ToolError("Its server is gone: it was stopped.")
+    old = held.connection
+    old.refresh(min(seconds, _REFRESH_SECONDS))
+    if old.problem:
+        notify(f"The MCP server {server.name} failed: {old.problem}. Starting it afresh.")
+        old.join()  # Its process may hold a port or a lock that the new one needs.
+        with _lock:
+            if held.connection is old and _held.get(server.identity) is held:
+                held.connection = Connection(old.entry, old.tools)
+    held.connection.wait_until_started(seconds)
+    return held.connection
+
+
+def _added(server: Server, tool: "Tool") -> AddedTool:
     hints = tool.annotations
     read_only = bool(hints and hints.read_only_hint)
     return AddedTool(
@@ -152,13 +172,14 @@ def _added(server: Server, connection: "Connection", tool: "Tool") -> AddedTool:
         parameters=tool.input_schema,
         source=server.name,
         origin=server.identity,
-        run=partial(_call, connection, tool.name, read_only),
+        run=partial(_call, server, tool.name, read_only),
         read_only=read_only,
         destructive=bool(hints and hints.destructive_hint and not hints.read_only_hint),
     )
 
 
-def _call(connection: "Connection", name: str, read_only: bool, arguments: dict[str, Any], _: Started) -> str:
+def _call(server: Server, name: str, read_only: bool, arguments: dict[str, Any], _: Started) -> str:
+    connection = _answering(server)
     if read_only or connection.entry.url:
         arguments = filtered(arguments)
     if not read_only and (mark := PLACEHOLDER.search(json.dumps(arguments))):
