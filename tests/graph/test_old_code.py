@@ -33,10 +33,7 @@ def planning(request):
 
 @pytest.mark.parametrize(("old", "new"), [("def add", "# mine\ndef add"), ("a - b", "a - b  # mine")])
 def test_a_save_in_the_changed_file_does_not_excuse_a_broken_test(working, model, planning, old, new):
-    def save(request):
-        write(working, {"calc.py": (working / "calc.py").read_text().replace(old, new)})
-        return DONE
-
+    save = saving(working, "calc.py", old, new)
     write(working, {"calc.py": FIXED + MUL, "test_mul.py": TEST_MUL})
     model.replies(
         planning("calc.py"), replace("calc.py", "a + b", "a - b"), replace("calc.py", "a * b", "b * a"), save
@@ -44,6 +41,31 @@ def test_a_save_in_the_changed_file_does_not_excuse_a_broken_test(working, model
     ran = run("Tidy calc")
     assert ran.status != "passed" and "test_add" in ran.done["summary"]
     assert "# mine" in (working / "calc.py").read_text()
+
+
+def saving(root, path, old, new):
+    def save(request):
+        write(root, {path: (root / path).read_text().replace(old, new)})
+        return DONE
+
+    return save
+
+
+def test_a_save_over_the_fix_is_named_as_the_reason_for_no_proof(working, model, planning):
+    write(working, {"calc.py": FIXED + MUL.replace("*", "**")})
+    save = saving(working, "calc.py", "a * b", "a * b  # mine")
+    model.replies(planning("calc.py", "test_mul.py"), replace("calc.py", "**", "*"), ADD_TEST, save)
+    ran = run("mul gives the wrong result", task_type="debugging")
+    assert ran.status == "unchecked" and "could not be compared" in ran.done["summary"]
+
+
+def test_a_save_over_a_bent_fixture_does_not_let_it_pass(broken, model):
+    test = "import json\n" + TEST.replace("5", "json.load(open('data/want.json'))[0]")
+    write(broken, {"data/want.json": "[5]", "test_calc.py": test})
+    changes = [replace("calc.py", "a - b", "-b + a"), replace("data/want.json", "5", "-1")]
+    model.replies(plan("calc.py", "data/want.json"), *changes, saving(broken, "data/want.json", "]", ", 0]"))
+    ran = run("Tidy calc")
+    assert ran.status == "unchecked" and "could not be compared" in ran.done["summary"]
 
 
 @pytest.fixture

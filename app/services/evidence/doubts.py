@@ -34,6 +34,8 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
         return f"`{failed['command']}` did not succeed"
     if wanted := wanted_failures(facts):
         return f"the new test {listed(wanted)} fails, so it vouches for nothing"
+    if any(each.is_comparison_spoilt for each in facts.checked):
+        return "someone has since edited the same lines, so the old code and tests could not be compared"
     if facts.is_bug and not shown:
         return "no test shows the fault, so nothing shows that it is gone"
     if brought := [path for path in weakened_tests(facts) if path in (facts.from_git or ())]:
@@ -46,7 +48,7 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
         return f"{listed(unseen)} changed during a command, and nothing shows how"
     for each in facts.checked:
         if each.fail_with_original_fixtures:
-            tests, files = listed(each.fail_with_original_fixtures), listed(each.support)
+            tests, files = listed(each.fail_with_original_fixtures), listed(each.support or [])
             return f"{tests} passes only with the edit to {files}, which is part of the tests"
     for change in () if green else facts.changes:
         for copy in copies_in(change.path, change.before or "", change.after or "", facts.changes):

@@ -134,7 +134,7 @@ def bent_support(facts: Facts) -> list[str]:
     bent = []
     for each in facts.checked:
         if set(each.fail_with_original_fixtures) & {*each.comparison.fixed, *facts.targets}:
-            bent += each.support
+            bent += each.support or []
     is_approved = facts.by_person and set(bent) <= set(facts.plan.files_to_change)
     return [] if is_approved else bent
 

@@ -13,13 +13,15 @@ _RUST_TEST = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
 
 
 @contextmanager
-def on_old_code_with_new_tests(workspace: Workspace, changes: Sequence[FileChange]) -> Iterator[None]:
-    with workspace.old_code(keep=[change.path for change in changes if is_test_path(change.path)]):
+def on_old_code_with_new_tests(workspace: Workspace, changes: Sequence[FileChange]) -> Iterator[bool]:
+    """Yields False if the user's edit keeps some of the new code in place."""
+    tests = [change.path for change in changes if is_test_path(change.path)]
+    with workspace.old_code(keep=tests) as is_whole:
         for change in changes:
             if not is_test_path(change.path) and changes_tests(change):
                 old_code, new_tests = _rust_parts(change.before)[0], _rust_parts(change.after)[1]
                 workspace.stand_in(change.path, f"{old_code}\n{new_tests}")
-        yield
+        yield is_whole
 
 
 def changes_tests(change: FileChange) -> bool:

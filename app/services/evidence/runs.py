@@ -53,7 +53,10 @@ class Checked(BaseModel):
     """Fixed tests that still fail with the test files as they were."""
     fail_with_original_fixtures: list[str] = []
     """Tests that fail with the fixtures and helpers in `support` as they were."""
-    support: list[str] = []
+    support: list[str] | None = None
+    """None until it is needed, since finding them reads the project's sources."""
+    is_comparison_spoilt: bool = False
+    """The user's save kept new code or tests in a run on the old ones, which may have hidden something."""
 
 
 def first_run(
@@ -89,8 +92,10 @@ def check_after(
     is_provable = (
         check.kind == "test" and any(map(changes_tests, changes)) and any(map(changes_code, changes))
     )
+    if is_provable and not baseline and after.ok:
+        checked.support = support_files(workspace.root, changes, after.tests)
     # The new tests' run beside the old code can stand in for a baseline, unless a fixture may have been bent.
-    has_stand_in = is_provable and not baseline and not support_files(workspace.root, changes, after.tests)
+    has_stand_in = checked.support == []
     if not baseline and after.ok and (before or has_stand_in or check.kind != "test"):
         checked.comparison = compare(before or CheckResult(check=check, ok=True), after)
     elif not (baseline and after.could_not_run):
@@ -185,8 +190,11 @@ def _try_new_tests_on_old_code(runs: _Runs, checked: Checked, *, is_compared: bo
     if not (homes or is_whole):
         return
     files = list(dict.fromkeys(change.path for change in homes.values()))
-    with on_old_code_with_new_tests(runs.workspace, changes):
+    with on_old_code_with_new_tests(runs.workspace, changes) as is_all_old:
         old = with_ids_of(after, runs.run(after.only if is_whole else files, baseline=after))
+    # Without a baseline, a test that the change silences would go unseen too.
+    has_proof = bool(checked.comparison.fixed) or not set(passing).isdisjoint(old.failing)
+    checked.is_comparison_spoilt = not is_all_old and not (is_compared and has_proof)
     failing, loaded = set(old.failing), set(map(function_of, old.tests))
     if not is_compared:
         checked.added = [test for test, change in homes.items() if is_new(test, change)]
@@ -216,8 +224,9 @@ def try_with_old_tests(
         if not (paths and tests):
             return []
         keep = [change.path for change in workspace.changes() if change.path not in paths]
-        with workspace.old_code(keep):
+        with workspace.old_code(keep) as is_whole:
             again = run_check(result.check, workspace.root, settings, only=only, baseline=result)
+        checked.is_comparison_spoilt |= not is_whole
         return [test for test in tests if test in again.failing]
 
     # A file that did not even load may rightly have been mended itself.
@@ -226,6 +235,8 @@ def try_with_old_tests(
         [each.path for each in changes if is_test_path(each.path)], fixed, fixed
     )
     if comparison.passing and not comparison.broken:
-        checked.support = support_files(workspace.root, changes, result.tests)
+        if checked.support is None:
+            checked.support = support_files(workspace.root, changes, result.tests)
+        checked.support = [path for path in checked.support if path not in may_change]
         older = [test for test in comparison.passing if test not in checked.added]
         checked.fail_with_original_fixtures = failing_without(checked.support, older, result.only)
