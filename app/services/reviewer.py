@@ -6,6 +6,7 @@ from ..core.chat import Request, parsed
 from ..core.errors import ModelError
 from ..core.scope import notify
 from ..core.tokens import shorten
+from ..project.documents import MARKUP
 from ..project.workspace import FileChange, Workspace, diff_for_model, protected
 from ..prompts import reviewer as prompts
 from ..prompts.fork import Fork
@@ -18,7 +19,6 @@ from .evidence import Checked, Facts, Verdict, renames_in, wanted_failures
 from .permissions import locked
 
 _REPLY_TOKENS = 200
-_DOCUMENTATION = (".md", ".markdown", ".rst", ".adoc")
 
 
 class Opinion(ReviewResult):
@@ -75,7 +75,7 @@ def is_worth_reviewing(facts: Facts, verdict: Verdict) -> bool:
         return verdict.status != "failed"
     if verdict.status == "failed" or verdict.findings or verdict.turned_green or not facts.expects_changes:
         return False
-    return not all(change.path.lower().endswith(_DOCUMENTATION) for change in facts.changes)
+    return not all(change.path.lower().endswith(MARKUP) for change in facts.changes)
 
 
 def review_change(fork: Fork, facts: Facts, evidence: str) -> Opinion | None:
