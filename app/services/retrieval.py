@@ -12,7 +12,7 @@ from ..project.index.pins import Pin, pins_in
 from ..project.index.references import Reference, references
 from ..project.index.refresh import refresh
 from ..project.index.search import search
-from ..project.index.store import open_store, rebuilding
+from ..project.index.store import open_store, rebuilding, typed
 from ..project.index.words import share_found
 from .codebase_indexer import in_workspace, require_count
 from .mentions import code_names_in, names_in, paths_in
@@ -132,7 +132,7 @@ def _defined(root: Path, names: list[str]) -> list[Excerpt]:
     with open_store(root) as store:
         refresh(store)
         return [
-            Excerpt(*row)
+            Excerpt(*typed(row, str, str, int, int))
             for name in names
             for row in store.db.execute(select, (name.rpartition(".")[2],))
             if f".{row[1]}".endswith(f".{name}")

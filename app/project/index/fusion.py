@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from .lexical import MAX_TERMS, Lexical, Scores, best_by_owner, chunk_owners, with_priors
-from .store import Store
+from .store import Store, typed
 from .words import query_terms
 
 VECTOR_WEIGHT = 0.5
@@ -49,7 +49,7 @@ def fuse(store: Store, query: str, lexical: Lexical, nearest: dict[str, float], 
     hits = [_hit(store, chunk, scores[chunk] / scores[ranked[0]]) for chunk in ranked[:count]]
     select = "SELECT path FROM files WHERE id = ?"
     order = dict.fromkeys(owners[chunk] for chunk in ranked)
-    return Ranking(hits, [store.db.execute(select, (file,)).fetchone()[0] for file in order])
+    return Ranking(hits, [typed(store.db.execute(select, (file,)).fetchone(), str)[0] for file in order])
 
 
 def reorder(lexical: Scores, close: Scores, waiting: set[int]) -> Scores:
@@ -97,5 +97,6 @@ def _hit(store: Store, chunk: int, score: float) -> Hit:
         SELECT path, chunks.symbol, start_line, end_line, text FROM chunks
         JOIN files ON files.id = file JOIN chunk_words ON chunk_words.rowid = chunks.id WHERE chunks.id = ?
     """
-    path, symbol, start_line, end_line, text = store.db.execute(select, (chunk,)).fetchone()
+    row = store.db.execute(select, (chunk,)).fetchone()
+    path, symbol, start_line, end_line, text = typed(row, str, str, int, int, str)
     return Hit(path, symbol, start_line, end_line, round(score, 4), text)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...core.errors import StorageError
 from ...core.paths import workspace_state_dir
@@ -85,12 +85,19 @@ def open_store(root: Path) -> Iterator[Store]:
                     yield Store(root, folder, db)
             except sqlite3.DatabaseError as error:
                 raise _discard(folder, error) from error
-            except (UnicodeDecodeError, TypeError, KeyError) as error:
+            except (UnicodeDecodeError, TypeError, KeyError, AttributeError) as error:
                 # SQLite has no checksums, so a wrong byte may show only as a wrong row, or as none.
                 damage = sqlite3.DatabaseError(f"{folder / DATABASE} seems damaged ({error!r:.80})")
                 raise _discard(folder, damage) from error
     except OSError as error:
         raise StorageError(f"Cannot keep the index: {error}.") from error
+
+
+def typed(row: tuple[Any, ...], *types: type) -> tuple[Any, ...]:
+    """For a row that is used after the store is closed, where its damage would no longer be noticed."""
+    if tuple(map(type, row)) != types:
+        raise TypeError("a value has the wrong type")
+    return row
 
 
 def rebuilding(action: Callable[[], T]) -> T:
