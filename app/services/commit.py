@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ..core.chat import Request, parsed
+from ..core.decoding import decode_bytes
 from ..core.errors import ToolError
 from ..core.models.profile import ModelProfile
 from ..core.secret_rules import is_random
@@ -14,6 +15,7 @@ from ..core.secrets import memory, secrets_in
 from ..core.settings import Settings
 from ..core.tokens import shorten
 from ..project.git import by_home, home_of, is_as_recorded
+from ..project.git_process import run_git
 from ..project.ignore import is_secret
 from ..project.shell import CommandResult, run_command, system
 from ..project.workspace import FileChange, Workspace, diff_for_model
@@ -111,8 +113,9 @@ def _uncommitted(
         system.join([*there, "--literal-pathspecs", "status", "--porcelain", "--", name])
     ).output.strip():
         return []
-    shown = git(system.join([*there, "cat-file", "blob", f"HEAD:./{name}"]))
-    committed = shown.output.removeprefix("\ufeff").replace("\r\n", "\n") if shown.exit_code == 0 else None
+    blob = run_git(home, "cat-file", "blob", f"HEAD:./{name}")
+    decoded = None if blob is None else decode_bytes(blob)
+    committed = decoded.text.replace("\r\n", "\n") if decoded else None
     text = workspace.read_text(path) if workspace.exists(path) else None
     if changes[-1].after == committed:
         return []

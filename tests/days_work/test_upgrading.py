@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.support.commands import git
 from tests.support.files import write
 from tests.support.registries import Registry, new_user
 from tests.support.sandboxes import use_sandbox
@@ -55,7 +56,22 @@ def test_a_registry_that_the_model_configures_is_not_reached(project, model, reg
     write(project, {".gitignore": f"node_modules\n{ignored}\n"})
     with Registry() as other:
         commands = [writer.format(other.url), UPGRADE]
-        model.replies(plan(".npmrc", commands=commands), *map(shell, commands), DONE, ACCEPT, DONE, DONE, DONE)
+        model.replies(
+            plan(".npmrc", commands=commands), *map(shell, commands), DONE, ACCEPT, DONE, DONE, DONE
+        )
         ran = run("Upgrade first, and see to @.npmrc", task_type="editing")
     assert other.requests == []
     assert f"blocked localhost:{other.host.rpartition(':')[2]}" in ran.text("tool_result")
+
+
+def test_an_install_in_one_package_writes_the_monorepos_lock_file(project, model, registry):
+    top = {"package.json": '{"workspaces": ["packages/*"]}', "packages/app/package.json": '{"name": "app"}'}
+    write(project, top)
+    git(project, "init", "-q")
+    outside = "touch ../../beside"
+    model.replies(
+        plan("package.json", commands=[UPGRADE, outside]), shell(UPGRADE), shell(outside), DONE, ACCEPT
+    )
+    run("Add first", task_type="editing", workspace=project / "packages/app")
+    assert "node_modules/first" in (project / "package-lock.json").read_text()
+    assert not (project / "beside").exists()

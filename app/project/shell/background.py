@@ -15,10 +15,9 @@ from pathlib import Path
 from ...core.errors import StorageError, ToolError
 from ...core.scope import check_cancelled, notify
 from ...core.settings import Settings
-from ..known_secrets import hide_output
 from ..workspace import Workspace
 from . import guard, system
-from .capture import readable
+from .capture import OutputLog
 from .ending import end_group, end_processes
 from .installs import Install
 from .launch import Launch
@@ -28,8 +27,6 @@ from .process import announced_sandbox
 from .sandbox import Link
 
 MAX_PROCESSES = 8
-KEPT_BYTES = 200_000
-SHOWN_BYTES = 6_000
 _POLL_SECONDS = 0.05
 _SERVING_SECONDS = 0.3
 _QUIET_SECONDS = 2
@@ -58,11 +55,8 @@ class Process:
         self._guest = self._network.enter_context(launch.connected(access, install, is_server=True))
         self._announced: list[Served] = []
         start = partial(launch.start, self._guest, variables, install=install)
-        self._kept = bytearray()
-        self._written = self._read = 0
-        """Counts of bytes since the start. Only the model's reading moves the second."""
-        self.began = self._last_heard = time.monotonic()
-        self._lock = threading.Lock()
+        self._log = OutputLog(launch.root)
+        self.began = time.monotonic()
         self._was_stopped = False
         started: Future[subprocess.Popen[bytes]] = Future()
         self._reader = threading.Thread(target=self._live, args=(start, started), daemon=True)
@@ -112,39 +106,21 @@ class Process:
     def output(self, *, only_new: bool) -> str:
         if not self.is_running:
             self._reader.join(timeout=1)
-        with self._lock:
-            count = self._written - (self._read if only_new else 0)
-            self._read = self._written if only_new else self._read
-            # Secrets are sought in all that is kept, since a key may begin before the part that is shown.
-            earlier, new = (
-                self._kept[: max(len(self._kept) - count, 0)],
-                self._kept[-count:] if count else b"",
-            )
-        whole = hide_output(readable(bytes(earlier + new)), self.root)
-        lines = whole.split("\n")[earlier.count(b"\n") :] if new else []
-        text = "\n".join(lines)
-        is_cut = count > len(new) or len(text) > SHOWN_BYTES
-        return f"(earlier output left out)\n{text[-SHOWN_BYTES:]}" if is_cut else text
+        return self._log.text(only_new=only_new)
 
     def wait_for(self, text: str, seconds: float) -> bool:
         """For it to stand in the output that is new to the model. Letter case does not count."""
-
-        def has_come() -> bool:
-            with self._lock:
-                new = self._kept[max(len(self._kept) - (self._written - self._read), 0) :]
-            return text.lower() in readable(bytes(new)).lower()
-
-        self._wait(has_come, seconds)
-        return has_come()
+        self._wait(lambda: self._log.has_new(text), seconds)
+        return self._log.has_new(text)
 
     def settle(self) -> None:
         """It has most likely started once it has opened a port or said something, and then fallen silent."""
 
         def has_started() -> bool:
-            silence = time.monotonic() - self._last_heard
+            silence = time.monotonic() - (self._log.last_heard or self.began)
             if silence > _SERVING_SECONDS and self.served():
                 return True
-            return self._written > 0 and silence > _QUIET_SECONDS
+            return self._log.last_heard is not None and silence > _QUIET_SECONDS
 
         self._wait(has_started, _STARTING_SECONDS)
 
@@ -178,11 +154,7 @@ class Process:
         assert process.stdout is not None
         with process.stdout:
             while chunk := process.stdout.read(65536):
-                with self._lock:
-                    self._kept += chunk
-                    del self._kept[:-KEPT_BYTES]
-                    self._written += len(chunk)
-                    self._last_heard = time.monotonic()
+                self._log.add(chunk)
         process.wait()
 
 

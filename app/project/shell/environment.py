@@ -133,10 +133,16 @@ def outer_top(root: Path) -> Path:
     for place in places:
         if os.path.lexists(place / ".git"):
             return place
-    for place in places:
-        if any(_holds(place / name, text) for name, text in _WORKSPACE_MARKS.items()):
-            return place
-    return root
+    return next(filter(_joins_packages, places), root)
+
+
+def packages_top(root: Path) -> Path:
+    """The top of the package workspace that `root` is in, which holds the lock file and the packages."""
+    return next(filter(_joins_packages, places_around(root, root)), root)
+
+
+def _joins_packages(place: Path) -> bool:
+    return any(_holds(place / name, text) for name, text in _WORKSPACE_MARKS.items())
 
 
 def _holds(file: Path, text: bytes) -> bool:

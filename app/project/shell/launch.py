@@ -73,7 +73,9 @@ class Launch:
         with _starting():
             if self.sandbox:
                 link, entrance = (guest.link, guest.entrance) if guest else (Link(), [])
-                layout = layout_for(self.command, root, variables, overlay=overlay, link=link)
+                layout = layout_for(
+                    self.command, root, variables, overlay=overlay, link=link, is_install=bool(install)
+                )
                 wrapper = self.sandbox.wrap(layout)
                 arguments = [
                     *entrance,

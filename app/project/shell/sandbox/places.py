@@ -10,7 +10,7 @@ from pathlib import Path
 from ....core.paths import own_folders
 from ..environment import private_cache
 from .interface import Layout, Link
-from .repository import git_places
+from .repository import git_places, with_packages_top
 from .toolchains import needed_paths
 
 _SHARED = ("/tmp", "/var/tmp", "/run")
@@ -27,7 +27,13 @@ _temporary: dict[Path, Path] = {}
 
 
 def layout_for(
-    command: str, root: Path, variables: Mapping[str, str], *, overlay: bool, link: Link
+    command: str,
+    root: Path,
+    variables: Mapping[str, str],
+    *,
+    overlay: bool,
+    link: Link,
+    is_install: bool = False,
 ) -> Layout:
     ours, cache = _our_folders(root), private_cache(root)
     named = [Path.home().joinpath(name).resolve() for name in _CREDENTIALS]
@@ -38,7 +44,9 @@ def layout_for(
         if not any(place.is_relative_to(private) for private in (*ours[:-1], cache, *credentials))
     ]
     hidden = [place for place in (*ours, *credentials) if place != root]
-    return Layout(root, cache, hidden, readable, overlay, link, git_places(root, command))
+    git = git_places(root, command)
+    git = with_packages_top(git, root) if is_install and not overlay else git
+    return Layout(root, cache, hidden, readable, overlay, link, git)
 
 
 def cache_variables(root: Path) -> dict[str, str]:

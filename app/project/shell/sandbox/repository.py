@@ -7,6 +7,7 @@ from pathlib import Path
 from ....core.errors import ToolError
 from ...git_layout import Repository, controls, hooks_outside, own_repository
 from ...git_process import run_git
+from ..environment import packages_top
 from ..git_lines import GitLine, git_line
 from .interface import GitPlaces
 
@@ -31,6 +32,16 @@ def git_places(root: Path, command: str) -> GitPlaces:
         kept.append(repository.top)
     writable = (root, *folders)
     return GitPlaces(folders, [place for place in kept if any(map(place.is_relative_to, writable))])
+
+
+def with_packages_top(places: GitPlaces, root: Path) -> GitPlaces:
+    """An install in one package of a monorepo writes the lock file and the packages at its top."""
+    if (top := packages_top(root)) == root:
+        return places
+    repository = own_repository(root)
+    kept = [top / ".git", *(controls(repository, root) if repository else ())]
+    kept = [place.resolve() for place in kept if place.is_relative_to(top) and place not in places.folders]
+    return GitPlaces([*places.folders, top], [*places.controls, *kept])
 
 
 def _require_own_line(line: GitLine, is_subfolder: bool) -> None:
