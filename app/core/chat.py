@@ -46,18 +46,26 @@ class Completion:
 
 def complete(messages: Sequence[BaseMessage], request: Request) -> Completion:
     """Ask the model. An empty reply gets one more try."""
-    messages = with_system_prompt(messages)
-    model, prompt = current_model(), prompt_tokens(messages, request.tools)
-    request = _fitted(request, model, prompt)
+    messages, request, model = prepared(messages, request)
     reply = _attempt(messages, request, model)
     if reply.cut_off and reply.thought and not request.think:
         # Some models think whatever we ask, and the cap must then cover that too.
-        most = min(model.window - prompt, request.max_tokens + THINKING_TOKENS)
+        most = min(
+            model.window - prompt_tokens(messages, request.tools), request.max_tokens + THINKING_TOKENS
+        )
         request = replace(request, max_tokens=most)
     elif reply.text.strip() or reply.calls or reply.bad_call:
         return reply
     again = replace(request, think=False, temperature=max(request.temperature, 0.5))
     return _attempt(messages, again, current_model())
+
+
+def prepared(
+    messages: Sequence[BaseMessage], request: Request
+) -> tuple[Sequence[BaseMessage], Request, ModelProfile]:
+    """What the model is first sent for a request."""
+    messages, model = with_system_prompt(messages), current_model()
+    return messages, _fitted(request, model, prompt_tokens(messages, request.tools)), model
 
 
 def parsed(reply: Completion, shape: type[Shape]) -> Shape | None:
