@@ -9,10 +9,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .core import ahead
 from .core.config import load_settings
 from .core.errors import Cancelled, LimitReached, SetupError, StorageError, Suspended
 from .core.exits import describe_error, filtered
-from .core.scope import Scope, entered, notify, spent_before
+from .core.scope import Scope, current_scope, entered, notify, spent_before
 from .core.secrets import PLACEHOLDER, hide_typed
 from .history.conversation import Conversation, Record, Recorder
 from .history.inbox import Inbox
@@ -39,6 +40,10 @@ MODES: dict[Mode, str] = {
 WITHOUT_FEEDBACK = ("trust", "limit")
 """The kinds of question that take a choice, and no words for the model."""
 _OUTPUT_TOKENS = 8000
+_READING = "reading ahead"
+"""One name for all conversations, since a server has room for the prompt of one."""
+_at_work: set[str] = set()
+"""The runs that this process is driving."""
 
 __all__ = ["Conversation", "FileChange", "Outcome", "Process", "Record", "Reverted", "Session", "relocate"]
 
@@ -108,6 +113,7 @@ class Session:
 
     def send(self, task: str, task_type: TaskType | None = None) -> Outcome:
         """Start a task. One that was left unfinished can no longer be resumed, but can still be undone."""
+        ahead.drop(_READING, wait=True)
         from .history.transcripts import read_transcript
 
         task = self._task(task)
@@ -118,6 +124,22 @@ class Session:
         turn = {"task_type": task_type, "transcript": read_transcript(self.conversation)}
         run = Run(self.root, uuid.uuid4().hex)
         return self._drive(run, {"messages": task}, turn | {"outputs": self.conversation.outputs()})
+
+    def read_ahead(self) -> None:
+        """Uses the time in which the user types. Returns at once, and gives way to any task."""
+        if _at_work:  # The server's cache is in use.
+            return
+        ahead.drop(_READING)
+        ahead.rehearse(_READING, Scope(self.root, dict(self.flags), uuid.uuid4().hex), self._read_ahead)
+
+    def _read_ahead(self) -> None:
+        from .graph.agent import read_ahead
+        from .history.transcripts import read_transcript
+
+        learn_secrets(self.root, walk=True)
+        # The server's cache still holds what a stopped task would go on from.
+        if current_scope().settings.read_ahead and not self.unfinished_task():
+            read_ahead(read_transcript(self.conversation))
 
     def steer(self, text: str) -> None:
         """For the model's next step. If it has none, this waits as a task. Safe from another thread."""
@@ -194,6 +216,7 @@ class Session:
         """Ends the conversation's background processes, and the checks of a task that waits at a question."""
         from .project.shell.background import end_background
 
+        ahead.drop(_READING)
         if self._driven:
             self._end_baseline(self._driven)
         end_background(self.conversation.id)
@@ -375,6 +398,7 @@ class Session:
         known_rules, known_hosts = len(self._rules), len(self._hosts)
         with run.claimed():
             try:
+                _at_work.add(run.id)
                 self._invoke(run, graph_input, more or {})
             except (Cancelled, KeyboardInterrupt) as stop:
                 self._end(run, stop)
@@ -386,6 +410,7 @@ class Session:
                 self._end(run, error)
                 raise
             finally:
+                _at_work.discard(run.id)
                 if isinstance(self._outcome, Done) and not self._outcome.resumable:
                     run.discard()
         for rule in self._rules[known_rules:]:
@@ -453,6 +478,7 @@ class Session:
         from .project.workspace import Workspace
         from .services.baseline import end_baseline
 
+        ahead.drop(run_id)
         if end_baseline(run_id):
             with suppress(StorageError):  # A receipt reports a journal that cannot be used.
                 Workspace(self.root, run_id).take_back_checks()

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+from app.core import ahead
 from app.core.config import VARIABLES
 from app.core.secrets import memory
 from app.project import known_secrets
@@ -40,7 +41,10 @@ def home(tmp_path_factory, monkeypatch, silent_url):
     monkeypatch.setenv("MINI_CURSOR_HOME", str(folder))
     monkeypatch.setenv("OLLAMA_HOST", silent_url)
     monkeypatch.setenv("MINI_CURSOR_LOCAL_SERVERS", silent_url)
-    return folder
+    # Whether a dropped rehearsal had taken a reply from the script would depend on the machine's speed.
+    monkeypatch.setenv("MINI_CURSOR_WORK_AHEAD", "false")
+    yield folder
+    ahead.drop("", wait=True)
 
 
 @pytest.fixture(autouse=True)

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 
+from .ahead import streamed
 from .errors import RequestRefused, ServerBusy
 from .exits import filtered
 from .llm import chat_model, learn
@@ -89,7 +90,8 @@ def _metered(
     scope = current_scope()
     sent, options = _as_sent(messages, request, model)
     client = chat_model(scope.settings, model.backend, model.window)
-    stream = cast("Generator[AIMessageChunk]", client.stream(sent, **options))
+    whole = (scope.settings.chat_url, model, sent, options)
+    stream = streamed(whole, lambda: cast("Generator[AIMessageChunk]", client.stream(sent, **options)))
     started, counted = time.monotonic(), None
     meter = Meter(scope, prompt_tokens, model.window)
     try:

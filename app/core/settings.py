@@ -74,6 +74,10 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """The project's own formatter tidies the lines that a task has written."""
     model_timeout: PositiveFloat = 900
     """Seconds of silence from the model server before a request is given up."""
+    read_ahead: bool = True
+    """While you type, a server on this machine reads what will come before your request."""
+    work_ahead: bool = True
+    """While you read a plan, a server on this machine writes its first step, which waits for your yes."""
     legacy_encoding: str | None = None
     """The encoding of your files that are not UTF-8 and declare none, such as gbk. Unset, it is guessed."""
     test_command: str | None = None

@@ -25,7 +25,7 @@ class Extension:
     tools: Callable[[ToolContext], Sequence[Tool]] = lambda context: ()
     """Offered beside the built-in tools. The list should not change within a conversation."""
     before_model: Callable[[Step], str | None] = lambda step: None
-    """Fires before each model call. The model reads the text that it returns."""
+    """Fires before each model call, in a rehearsal too, so it only reads. The model gets its text."""
     after_model: Callable[[Step, Entry], str | None] = lambda step, reply: None
     """Fires after each reply. Text that it returns keeps a model going that has said that it is done."""
     before_tool: Callable[[Step, Call], None] = lambda step, call: None

@@ -1,5 +1,6 @@
 """The top graph: a supervisor that sends each task to one of four subgraphs."""
 
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,6 +11,8 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
+from ..schemas.transcript import Entry
+from . import reading_ahead
 from .answers import AnsweredOnce
 from .nodes.begin_node import begin_node, connect_node, trust_node
 from .nodes.finish_node import finish_node
@@ -60,6 +63,10 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
     compiled = builder.compile(checkpointer, name="mini-cursor")
     compiled.__class__ = AnsweredOnce  # `compile` takes no class of ours.
     return compiled.with_config(recursion_limit=_MOST_STEPS)
+
+
+def read_ahead(transcript: Sequence[Entry]) -> None:
+    reading_ahead.read_ahead(transcript, _small_model().serves)
 
 
 def _small_model() -> WithoutTools:

@@ -1,16 +1,17 @@
 """What a node is given beside the state: the workspace, the settings, the model and the user."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from langgraph.config import get_config
 
+from ..core import ahead
 from ..core.exits import filtered
 from ..core.llm import current_model
 from ..core.models.profile import ModelProfile
-from ..core.scope import Scope
+from ..core.scope import Scope, current_scope
 from ..core.secrets import hide_typed
 from ..core.settings import Settings
 from ..project.workspace import Workspace
@@ -63,10 +64,12 @@ class Env:
         plan: ExecutionPlan | None = None,
         diff: str | None = None,
         options: Sequence[str] = (),
+        meanwhile: "Callable[[Env], object] | None" = None,
     ) -> Answer:
         """Puts one question, unless the mode allows `effect`. With no effect, only a person can answer.
 
         LangGraph runs the asking node again on resume, so that node must have done nothing yet.
+        `meanwhile` is the work that a yes would lead to. It is rehearsed while a person thinks.
         """
         # The step's own id tells apart two questions in the same words, and stays when the step is run again.
         step = get_config()["metadata"]["langgraph_checkpoint_ns"]
@@ -75,8 +78,19 @@ class Env:
         if effect and self.stance(effect) == "allow" and name != self.context.get("answered_question"):
             return Answer(approved=True, by_person=False)
         question = Question(id=name, kind=kind, summary=summary, plan=plan, diff=diff, options=list(options))
+        rehearsal = f"{self.scope.run_id} {name}"
+        if meanwhile and self._may_work_ahead(name):
+            ahead.rehearse(rehearsal, self.scope, lambda: meanwhile(Env(current_scope(), self.context)))
         answer = self._answer_to(filtered(question))
+        if meanwhile and not answer.approved:
+            ahead.drop(rehearsal)
         return answer.model_copy(update={"note": hide_typed(answer.note)})
+
+    def _may_work_ahead(self, question: str) -> bool:
+        approve = self.context.get("approve")
+        has_person = callable(approve) or self.context.get("attended", approve is None)
+        is_open = bool(has_person) and question != self.context.get("answered_question")
+        return is_open and self.settings.work_ahead and not self.model.remote
 
     def _answer_to(self, question: Question) -> Answer:
         approve = self.context.get("approve")

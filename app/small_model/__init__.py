@@ -7,12 +7,12 @@ from ..core.models.profile import MIN_TOOL_WINDOW, ModelProfile
 from ..core.settings import Settings
 from ..graph.steering import steered
 from ..graph.subgraphs.change import WithoutTools
-from .executor import build_executor
+from .executor import build_executor, rehearse
 from .planner import planner_node
 
 
 def build() -> WithoutTools:
-    return WithoutTools(serves, steered(planner_node), build_executor())
+    return WithoutTools(serves, steered(planner_node), build_executor(), rehearse)
 
 
 def serves(model: ModelProfile, settings: Settings) -> bool:

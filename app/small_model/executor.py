@@ -12,7 +12,7 @@ from ..core.scope import notify
 from ..core.tokens import listed
 from ..graph.env import Env
 from ..graph.runtime import Compiled, chain, subgraph
-from ..graph.state import Update, baseline_of, ended, merged, plan_of, results_of
+from ..graph.state import AgentState, Update, baseline_of, ended, merged, plan_of, results_of
 from ..graph.steering import steered
 from ..graph.subgraphs.agent import build_agent
 from ..graph.subgraphs.change import EXECUTOR
@@ -46,6 +46,15 @@ def build_executor() -> Compiled:
     builder.add_conditional_edges("permit", after_permit)
     chain(builder, "close", "agent", "hand_back")
     return builder.compile(name="rewrite")
+
+
+def rehearse(state: AgentState, env: Env) -> None:
+    """Where tests are to judge the drafts, the first step is to run them, which must wait for the yes."""
+    if not (state["task"]["targets"] or plan_of(state).witness):
+        begun = merged(RewriteState(), state)
+        begun |= start_node(begun, env)
+        if next_step(begun) == "draft":
+            draft_node(begun, env)
 
 
 def next_step(state: RewriteState) -> Literal["permit", "draft", "close", "__end__"]:

@@ -44,6 +44,8 @@ class ModelServer:
         self.fallback = None
         """The same, for all other stages."""
         self.requests = []
+        self.read_ahead = []
+        """The requests for one token, which only fill the cache and take no reply from the script."""
         self.embedded = []
         self.capabilities = ["completion", "tools"]
         self.models = ["qwen3:8b", "nomic-embed-text"]
@@ -92,6 +94,9 @@ class ModelServer:
         return {"task_type": "debugging" if words.startswith("fix") else "editing"}
 
     def next_reply(self, request):
+        if request.get("options", {}).get("num_predict", request.get("max_tokens")) == 1:
+            self.read_ahead.append(request)
+            return Reply("x", done_reason="length")
         self.requests.append(request)
         stage = stage_of(request)
         index = next((index for index, each in enumerate(self.script) if is_for(each, stage)), None)

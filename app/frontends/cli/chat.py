@@ -41,6 +41,8 @@ def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, y
     while not talk.is_over:
         if (line := talk.next_line()) is None:
             begun, talk.typeahead.draft = talk.typeahead.draft, ""
+            if prompt:
+                talk.session.read_ahead()
             line = prompt.read(begun=begun) if prompt else read_line("> ")
         if line is None:
             break
@@ -52,10 +54,13 @@ def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, y
 
 def _get_ready(check: "_ModelCheck", descriptions: dict[str, str]) -> bool:
     """It runs while the user types. True if something is wrong."""
-    from ...session import own_commands
+    from ...session import Conversation, Session, own_commands
 
     descriptions |= own_commands(check.root)
-    return check.run()
+    if check.run():
+        return True
+    Session(Conversation.new(check.root), lambda event: None, flags=check.flags).read_ahead()
+    return False
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from fastapi import APIRouter, HTTPException
 
 from ...core.errors import ToolError
-from ...session import MODES, Session, own_commands
+from ...session import MODES, Conversation, Session, own_commands
 from .bodies import Command, ModeInfo, NewMode, Output, OwnCommand, ProcessInfo, Typed
 from .hub import Root, TheChannel, TheHub
 
@@ -28,6 +28,15 @@ def switch_mode(hub: TheHub, channel: TheChannel, body: NewMode) -> ModeInfo:
     """From the next question on, until the server stops. A question that is open still needs its answer."""
     hub.switch_mode(channel, body.mode)
     return read_mode(channel)
+
+
+@router.post("/read-ahead", status_code=202)
+async def read_ahead(hub: TheHub, root: Root, conversation_id: str | None = None) -> None:
+    """Call it when the user begins to type a task. A local server then reads what will come before it."""
+    if hub.running():
+        return
+    channel = await hub.channel(conversation_id) if conversation_id else hub.open(Conversation.new(root))
+    channel.session.read_ahead()
 
 
 @router.post(f"{_ONE}/steer", status_code=202)

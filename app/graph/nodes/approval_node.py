@@ -1,5 +1,7 @@
 """The plan's question. An approved plan is the permission for what follows."""
 
+from collections.abc import Callable
+
 from ...core.scope import notify
 from ...extensions import EXTENSIONS
 from ...prompts import stages
@@ -17,7 +19,8 @@ from .consent_node import allow, new_checks
 from .toolbox import tool_context
 
 
-def approval_node(state: AgentState, env: Env) -> Update:
+def approval_node(state: AgentState, env: Env, rehearse: Callable[[AgentState, Env], object]) -> Update:
+    """`rehearse` asks the model for the executor's first step, and changes nothing."""
     if env.stance("plans") == "stop":
         return _stopped_at_plan(state)
     plan, diff = plan_of(state), state["work"]["diff"] or None
@@ -32,7 +35,13 @@ def approval_node(state: AgentState, env: Env) -> Update:
         disclosed=disclosed,
     )
     options = ["each"] if plan.files_to_change and not diff else []
-    answer = env.ask("plan", summary, effect="plans", plan=plan, diff=diff, options=options)
+
+    def first_step(unseen: Env) -> None:
+        rehearse(merged(state, _approved(state, unseen, Answer(approved=True), disclosed)), unseen)
+
+    answer = env.ask(
+        "plan", summary, effect="plans", plan=plan, diff=diff, options=options, meanwhile=first_step
+    )
     if not answer.approved:
         return _not_approved(state, env, answer)
     if not covers_code(env.settings, answer):
@@ -41,18 +50,23 @@ def approval_node(state: AgentState, env: Env) -> Update:
         if disclosed:
             notify(NEEDS_SANDBOX.format("the project's formatter"), once=True)
         disclosed = []
+    approved = _approved(state, env, answer, disclosed)
+    return merged(approved, allow(state, env, checks, by_person=answer.by_person))
+
+
+def _approved(state: AgentState, env: Env, answer: Answer, disclosed: list[str]) -> Update:
+    plan = plan_of(state)
     permit = permit_for(env.workspace, env.settings, state["permit"], plan, answer)
     permit["disclosed"] = [*state["permit"]["disclosed"], *disclosed]
     if earlier := state["work"]["approved_plan"]:
         plan = extended(ExecutionPlan.model_validate(earlier), plan)
-    approved: Update = {
+    return {
         "approved": True,
         "permit": permit,
         "transcript": with_approval(state["transcript"], propose_plan.name, stages.EDIT),
         "current_plan": plan.model_dump(),
         "work": {"approved_plan": plan.model_dump()},
     }
-    return merged(approved, allow(state, env, checks, by_person=answer.by_person))
 
 
 def _stopped_at_plan(state: AgentState) -> Update:

@@ -29,8 +29,9 @@ def baseline_node(state: AgentState, env: Env) -> Update:
     checks = _needed(state, env, checks_of(state), places)
     if state["approved"]:
         baseline.start(checks, places, may_run=not state["work"]["diff"])
-        # A model without tools is steered by the tests' results.
-        checks = [check for check in checks if check.kind == "test" and not state["run"]["uses_tools"]]
+        # Only the drafts of a model without tools are judged by the tests' results, and only for a bug.
+        are_judged = not state["run"]["uses_tools"] and (state["task"]["targets"] or plan_of(state).witness)
+        checks = [check for check in checks if check.kind == "test" and are_judged]
     if checks:
         env.show_stage("testing")
         stage = "review" if state["task_type"] == "analysis" else "before"

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from langchain_core.messages import AIMessage
 
+from ...core import ahead
 from ...core.errors import StorageError
 from ...core.scope import emit
 from ...project.shell.background import end_background, running_for
@@ -18,6 +19,7 @@ from .reviewer_node import sound_attempt
 
 
 def finish_node(state: AgentState, env: Env) -> Update:
+    ahead.drop(state["run"]["id"])
     if baseline := end_baseline(state["run"]["id"]):
         baseline.take(())
     rescued: Update = {}

@@ -55,9 +55,8 @@ def model_node(state: LoopState, env: Env, instruction: str, reminder: str) -> L
         return allowance
     tools = offered_tools(state, env)
     transcript = _to_read(state, env, tools, instruction, stages.REPEATING if circles["needs_nudge"] else "")
-    request = Request(env.model.window, env.model.tool_temperature, think=True, tools=tools, show=True)
     try:
-        reply = complete(prompt(transcript, tools), request)
+        reply = _reply_to(env, transcript, tools)
     except ToolsUnsupported:
         if not tools:
             raise
@@ -67,7 +66,18 @@ def model_node(state: LoopState, env: Env, instruction: str, reminder: str) -> L
     return merged(LoopState(circles=circles), allowance, update)
 
 
-def _to_read(state: LoopState, env: Env, tools: list[Schema], instruction: str, nudge: str) -> list[Entry]:
+def rehearse_step(state: AgentState, env: Env, instruction: str) -> None:
+    """Asks the model what the loop's first step would ask it, and acts on nothing."""
+    tools = offered_tools(state, env)
+    _reply_to(env, _to_read(state, env, tools, instruction, ""), tools)
+
+
+def _reply_to(env: Env, transcript: list[Entry], tools: list[Schema]) -> Completion:
+    request = Request(env.model.window, env.model.tool_temperature, think=True, tools=tools, show=True)
+    return complete(prompt(transcript, tools), request)
+
+
+def _to_read(state: AgentState, env: Env, tools: list[Schema], instruction: str, nudge: str) -> list[Entry]:
     """The transcript with what the harness has to say, within the window."""
     transcript = state["transcript"]
     if instruction and instruction not in contents(split_last_turn(transcript)[1], "instruction"):

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from langgraph.graph import END, START
 
 from ...core.models.profile import ModelProfile
 from ...core.settings import Settings
+from ...prompts.transcript import pending_calls
 from .. import router
 from ..env import Env
+from ..limits import limit_reached
 from ..nodes import executor_node, planner_node
 from ..nodes.approval_node import approval_node
 from ..nodes.baseline_node import head_start_node
 from ..nodes.commit_node import commit_node
+from ..nodes.model_node import rehearse_step
 from ..nodes.retrieve_node import retrieve_node
 from ..nodes.reviewer_node import reviewer_node, stuck_node
 from ..runtime import Compiled, Node, chain, subgraph
@@ -34,6 +38,8 @@ class WithoutTools:
     serves: Callable[[ModelProfile, Settings], bool]
     planner: Node | Compiled
     executor: Node | Compiled
+    rehearse: Callable[[AgentState, Env], object] = lambda state, env: None
+    """Asks the model what the executor would ask it first. It runs nothing, and changes nothing."""
 
 
 def _needs_tools(state: AgentState, env: Env) -> Update:
@@ -52,7 +58,7 @@ def build_change(without_tools: WithoutTools) -> Compiled:
         head_start=head_start_node,
         planner=_either(planner, without_tools.planner),
         planned=head_start_node,
-        approval=approval_node,
+        approval=partial(approval_node, rehearse=partial(_rehearse, without_tools)),
         baseline=build_baseline(),
         executor=_either(executor, without_tools.executor),
         verify=build_verify(),
@@ -69,6 +75,15 @@ def build_change(without_tools: WithoutTools) -> Compiled:
     builder.add_conditional_edges("reviewer", router.after_review)
     chain(builder, "stuck", "executor")
     return builder.compile(name="change")
+
+
+def _rehearse(without_tools: WithoutTools, state: AgentState, env: Env) -> None:
+    if pending_calls(state["transcript"]) or state["work"]["is_scripted"] or limit_reached(state, env):
+        return
+    if state["run"]["uses_tools"]:
+        rehearse_step(state, env, EXECUTOR.instruction(state, env))
+    else:
+        without_tools.rehearse(state, env)
 
 
 def _either(agent: Compiled, without_tools: Node | Compiled) -> Compiled:

@@ -117,6 +117,8 @@ class Dialogue:
             await self._tell(f"Next: {task}")
             outcome = await self._see_through(partial(self.session.send, task))
         await self._announce_mode()
+        if not isinstance(outcome, Approval):
+            self.session.read_ahead()
         return outcome
 
     async def _see_through(self, action: Callable[[], object]) -> Outcome | None:

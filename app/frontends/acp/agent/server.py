@@ -136,6 +136,7 @@ class Agent:
             flags["mode"], yes = earlier.session.flags["mode"], earlier.session.yes
         dialogue = Dialogue(self._editor, conversation, flags, yes)
         self._dialogues[conversation.id] = dialogue
+        dialogue.session.read_ahead()
         return dialogue
 
     def _after_message(self, event: StreamEvent) -> Awaitable[None] | None:

@@ -1,3 +1,4 @@
+import { call, withQuery } from "./api.js";
 import { onPress } from "./buttons.js";
 import { commandIn } from "./commands.js";
 import { byId, setText } from "./dom.js";
@@ -57,6 +58,12 @@ function submit(how) {
   else sending = sending.then(attempt);
 }
 
+/** The server reads what comes before the task while it is typed. The task reports any problem itself. */
+function readAhead({ id, workspace, isBusy }) {
+  const query = id ? { workspace, conversation_id: id } : { workspace };
+  if (!isBusy) call("POST", withQuery("/read-ahead", query)).catch(() => null);
+}
+
 export function drawComposer({ isBusy, isStopping, state, lastRun }) {
   setText(byId("send"), isBusy ? "Steer" : "Send");
   setText(byId("resume"), lastRun?.hasLostItsServer ? "Retry" : "Resume");
@@ -84,6 +91,7 @@ export function setUpComposer(currentConversation) {
   };
   task.onblur = closeSuggestions;
   task.oninput = () => {
+    if (!sessionStorage.getItem("draft")) readAhead(current());
     keepTask();
     suggest(current().workspace);
   };

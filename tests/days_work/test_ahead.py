@@ -1,0 +1,160 @@
+"""Reading ahead while the user types, and working ahead while the user reads the plan."""
+
+import threading
+import time
+from dataclasses import replace as changed
+
+import pytest
+
+from app.core import ahead, llm
+from tests.support.files import write
+from tests.support.script import ACCEPT, DONE, SMALL, code, plan, replace, run
+from tests.support.stages import at, text_of
+
+EDIT = replace("a.py", "1", "2")
+
+
+@pytest.fixture(autouse=True)
+def eager(monkeypatch):
+    monkeypatch.delenv("MINI_CURSOR_WORK_AHEAD")
+    monkeypatch.setattr(ahead, "GRACE_SECONDS", 0)
+
+
+def rehearsed():
+    for each in list(ahead._by_name.values()):
+        each.thread.join(30)
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_what_is_read_ahead_is_the_start_of_the_next_request(project, model, session):
+    write(project, {"AGENTS.md": "Use tabs."})
+    for task in ("What is x?", "And y?"):
+        session.read_ahead()
+        rehearsed()
+        read, events, asked = model.read_ahead.pop(), len(session.events), len(model.requests)
+        model.replies("It is 1.")
+        session.send(task)
+        first = model.requests[asked]
+        assert (
+            text_of(first).startswith(text_of(read).removesuffix("...")) and first["tools"] == read["tools"]
+        )
+        assert read["options"]["num_ctx"] == first["options"]["num_ctx"]
+        assert session.events[events].type == "start"
+    assert "Use tabs." in text_of(read) and "It is 1." in text_of(read)
+
+
+@pytest.mark.parametrize("why", ["setting", "remote"])
+def test_nothing_is_sent_ahead_if_it_is_off_or_the_server_is_elsewhere(model, open_session, monkeypatch, why):
+    if why == "setting":
+        monkeypatch.setenv("MINI_CURSOR_READ_AHEAD", "false")
+        monkeypatch.setenv("MINI_CURSOR_WORK_AHEAD", "false")
+    else:
+        profile = llm.model_profile
+        monkeypatch.setattr(llm, "model_profile", lambda settings: changed(profile(settings), remote=True))
+    session = open_session()
+    session.read_ahead()
+    rehearsed()
+    model.replies(plan("a.py"), EDIT)
+    session.send("Set x to 2")
+    rehearsed()
+    assert (model.read_ahead, model.at("edit")) == ([], [])
+
+
+@pytest.mark.slow
+def test_a_task_does_not_wait_for_a_server_that_is_still_reading_ahead(model, session, monkeypatch):
+    is_reading, released, answer = threading.Event(), threading.Event(), model.next_reply
+
+    def slowly(request):
+        if request["options"]["num_predict"] == 1:
+            is_reading.set()
+            released.wait(60)
+        return answer(request)
+
+    monkeypatch.setattr(model, "next_reply", slowly)
+    session.read_ahead()
+    assert is_reading.wait(30)
+    model.replies("It is 1.")
+    assert (session.send("What is x?").status, model.read_ahead) == ("answered", [])
+    released.set()
+
+
+def test_the_first_step_is_held_until_the_yes_and_is_not_asked_for_again(project, model, open_session):
+    session = open_session(progress=True)
+    model.replies(plan("a.py"), changed(EDIT, thinking="Easy."), DONE, ACCEPT)
+    question = session.send("Set x to 2")
+    rehearsed()
+    assert (len(model.at("edit")), (project / "a.py").read_text()) == (1, "x = 1\n")
+    assert session.events[-1] == question
+    done = session.answer(question, "yes")
+    assert (done.changed_files, len(model.at("edit")), session.text("thinking")) == (["a.py"], 2, "Easy.")
+    assert done.usage.calls == len(model.requests)
+
+
+def test_a_yes_in_the_middle_of_the_reply_takes_it_over(project, model):
+    answered = threading.Event()
+
+    def yes(question):
+        until(lambda: model.at("edit"))
+        threading.Timer(0.3, answered.set).start()
+        return "yes"
+
+    model.replies(plan("a.py"), lambda request: answered.wait(30) and EDIT, DONE, ACCEPT)
+    assert run("Set x to 2", yes).result["changed_files"] == ["a.py"]
+    assert len(model.at("edit")) == 2
+
+
+@pytest.mark.parametrize(("reply", "note"), [("make it 3", ""), ("yes", "make it 3")])
+def test_any_other_answer_drops_the_step(project, model, open_session, reply, note):
+    session = open_session()
+    model.replies(plan("a.py"), EDIT, plan("a.py"), *[replace("a.py", "1", "3")], DONE, ACCEPT)
+    question = session.send("Set x to 2")
+    rehearsed()
+    outcome = session.answer(question, reply, note)
+    if not note:
+        rehearsed()
+        session.answer(outcome, "yes")
+    assert (project / "a.py").read_text() == "x = 3\n"
+
+
+def test_a_no_leaves_the_files_alone_and_nothing_held(project, model, open_session):
+    session = open_session()
+    model.replies(plan("a.py"), EDIT)
+    question = session.send("Set x to 2")
+    rehearsed()
+    assert session.answer(question, "no").status == "rejected"
+    assert ((project / "a.py").read_text(), ahead._by_name) == ("x = 1\n", {})
+
+
+def test_a_save_made_while_the_step_is_held_survives(project, model, open_session):
+    session = open_session()
+    model.replies(plan("a.py"), EDIT, DONE, ACCEPT)
+    question = session.send("Set x to 2")
+    rehearsed()
+    write(project, {"a.py": "x = 1\nmine = True\n"})
+    model.fallback = DONE
+    session.answer(question, "yes")
+    assert "mine = True" in (project / "a.py").read_text()
+
+
+def test_a_step_that_failed_ahead_is_asked_for_afresh(project, model, open_session):
+    session = open_session()
+    model.replies(plan("a.py"), changed(EDIT, error="out of memory"), EDIT, DONE, ACCEPT)
+    question = session.send("Set x to 2")
+    rehearsed()
+    assert session.answer(question, "yes").changed_files == ["a.py"]
+
+
+def test_a_small_models_draft_is_held_too(project, model, open_session):
+    model.show, session = SMALL, open_session(progress=True)
+    model.replies(at("route", {"task_type": "editing"}), code("x = 2\n"))
+    question = session.send("In a.py set x to 2")
+    rehearsed()
+    assert (len(model.at("rewrite")), session.events[-1]) == (1, question)
+    session.answer(question, "yes")
+    assert (len(model.at("rewrite")), (project / "a.py").read_text()) == (1, "x = 2\n")
