@@ -9,7 +9,7 @@ from ..services.planner import checked_plan
 from .tool import Result, ToolContext, tool
 
 
-@tool("plans", is_dialogue=True)
+@tool("plans", unlisted=["files_to_inspect"], is_dialogue=True)
 def propose_plan(
     context: ToolContext,
     objective: str,

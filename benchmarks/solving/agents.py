@@ -123,19 +123,24 @@ def _aider_tests(attempt: Attempt) -> list[str]:
     ]
 
 
-def run_pi(attempt: Attempt) -> dict:
+def set_up_pi(home: Path, url: str, model: str, window: int) -> None:
     """As its docs/models.md sets up a local server. Its default reserves are larger than a small window."""
-    model, window = attempt.model, attempt.model.profile.window
     provider = {
-        "baseUrl": f"{attempt.url}/v1" if model.is_ollama else attempt.url,
+        "baseUrl": url,
         "api": "openai-completions",
         "apiKey": "OPENAI_API_KEY",
         "compat": {"supportsDeveloperRole": False, "supportsReasoningEffort": False},
-        "models": [{"id": model.profile.name, "contextWindow": window, "maxTokens": window // 2}],
+        "models": [{"id": model, "contextWindow": window, "maxTokens": window // 2}],
     }
     compaction = {"reserveTokens": window // 4, "keepRecentTokens": window // 4}
-    (attempt.home / "models.json").write_text(json.dumps({"providers": {"local": provider}}))
-    (attempt.home / "settings.json").write_text(json.dumps({"compaction": compaction}))
+    (home / "models.json").write_text(json.dumps({"providers": {"local": provider}}))
+    (home / "settings.json").write_text(json.dumps({"compaction": compaction}))
+
+
+def run_pi(attempt: Attempt) -> dict:
+    model = attempt.model
+    url = f"{attempt.url}/v1" if model.is_ollama else attempt.url
+    set_up_pi(attempt.home, url, model.profile.name, model.profile.window)
     # As an argument, a task that starts with - or @ would be taken for a flag or a file.
     (attempt.home / "task.txt").write_text(attempt.task, "utf-8")
     command = [str(attempt.environments.pi_program()), "--print", "--offline", "--no-session"]

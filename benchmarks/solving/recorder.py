@@ -4,6 +4,7 @@ import http.client
 import json
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ class Call:
     cached: int | None = None
     """Those that it had read before. Ollama does not say, and counts them as read."""
     written: int = 0
+    began: float | None = None
+    """When its first token came, by `time.monotonic`."""
 
     def take(self, line: bytes) -> None:
         """One line of a reply, in OpenAI's form or Ollama's."""
@@ -38,6 +41,7 @@ class Call:
         for call in message.get("tool_calls") or ():
             self.reply += "".join(str(part) for part in call.get("function", {}).values())
         if any(value for name, value in message.items() if name != "role"):
+            self.began = self.began or time.monotonic()
             self.written += 1  # A piece is about a token. This stands if the server's count never comes.
         if progress := record.get("prompt_progress"):
             self.read, self.cached = progress["processed"] - progress["cache"], progress["cache"]
