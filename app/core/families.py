@@ -81,7 +81,13 @@ FAMILIES = (
     ),
     Family("Mistral", r"(mis|mix|minis|magis|codes)tral", "its chat template", demands=_MISTRAL),
     Family(
-        "Gemma", r"gemma-?[34]", "its model card as others quote it", temperature=1.0, top_p=0.95, top_k=64
+        "Gemma",
+        r"gemma-?[34]",
+        "its model card as others quote it",
+        temperature=1.0,
+        top_p=0.95,
+        top_k=64,
+        demands={"thinking_in_system": True},
     ),
     # Its card advises no sampling. It thinks by another system text, which neither server switches.
     Family("Granite", r"granite", "its model card and chat template", tried=True),

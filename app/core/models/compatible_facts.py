@@ -70,9 +70,15 @@ def _llama_cpp(api: CompatibleApi, entry: Json) -> ServerFacts:
         parameters=_at(entry, "meta", "n_params"),
         tools=_at(props, "chat_template_caps", "supports_tools"),
         thinks=bool(re.search(r"enable_thinking|reasoning_effort|<think>", template)) if template else None,
+        thinking_in_system=_has_early_switch(template or ""),
         temperature=_rounded(_at(props, "default_generation_settings", "params", "temperature")),
         continues_replies=True,
     )
+
+
+def _has_early_switch(template: str) -> bool:
+    """The template reads the thinking switch before it comes to open the reply."""
+    return "enable_thinking" in template.rpartition("add_generation_prompt")[0]
 
 
 def _lm_studio(api: CompatibleApi, model: Json, name: str) -> ServerFacts:

@@ -32,6 +32,8 @@ class ModelProfile:
     thinks: bool = False
     thinking_switch: Literal["none", "on/off", "effort"] = "none"
     """A model that takes an effort cannot stop thinking, so it is asked for the least."""
+    thinking_in_system: bool = False
+    """The chat template writes the switch into the system turn, so a change of it loses the whole cache."""
     prefill: bool = False
     """Replies in code are begun for the model, which keeps a weak one on task."""
 

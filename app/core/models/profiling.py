@@ -36,6 +36,7 @@ class ServerFacts:
     parameters: int | None = None
     tools: bool | None = None
     thinks: bool | None = None
+    thinking_in_system: bool | None = None
     temperature: float | None = None
     continues_replies: bool = False
     text_beside_calls: bool | None = None
@@ -82,6 +83,7 @@ def _server_values(facts: ServerFacts) -> Values:
         "tools": facts.tools,
         "thinks": facts.thinks,
         "thinking_switch": "on/off" if facts.thinks else None,
+        "thinking_in_system": facts.thinking_in_system,
         "reasoning_back": facts.thinks or None,
         "text_beside_calls": facts.text_beside_calls,
         "holds_calls": facts.holds_calls,
