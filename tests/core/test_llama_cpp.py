@@ -77,10 +77,8 @@ def test_thinking_is_switched_as_the_family_wants(llama, name, think, switch, te
     llama.path, llama.template = f"{name}.gguf", "{{ enable_thinking or reasoning_effort }}"
     llama.replies("Ready.")
     ask(think=think)
-    assert (llama.requests[0]["chat_template_kwargs"], llama.requests[0]["temperature"]) == (
-        switch,
-        temperature,
-    )
+    [sent] = llama.requests
+    assert switch.items() <= sent["chat_template_kwargs"].items() and sent["temperature"] == temperature
 
 
 def test_a_schema_is_sent_as_the_response_format(llama):

@@ -147,7 +147,7 @@ def test_qwen3_on_vllm_is_told_not_to_think_and_is_not_greedy(hosted, monkeypatc
     server.replies("Ready.")
     ask()
     [sent] = server.requests
-    assert (sent["chat_template_kwargs"], sent["temperature"]) == ({"enable_thinking": False}, 0.7)
+    assert (sent["chat_template_kwargs"]["enable_thinking"], sent["temperature"]) == (False, 0.7)
 
 
 def test_arguments_may_come_as_an_object_or_in_pieces(hosted):

@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk
 
-from .openai_client import CompatibleChat
+from .openai_client import KEEP_THINKING, CompatibleChat
 from .profile import ModelProfile
 from .request import Request
 
@@ -14,13 +14,15 @@ from .request import Request
 class LlamaChat(CompatibleChat):
     def _parameters(self, request: Request, profile: ModelProfile) -> dict[str, Any]:
         body = super()._parameters(request, profile)
-        switch: dict[str, Any] = {"enable_thinking": request.think}
+        switch: dict[str, Any] = {"enable_thinking": request.think, **KEEP_THINKING}
         if effort := body.pop("reasoning_effort", None):
             switch = {"reasoning_effort": effort}
         body |= {"chat_template_kwargs": switch, "timings_per_token": True, "return_progress": True}
         if request.prefill:
             # Asked for by name, it works on a server that was started with --no-prefill-assistant too.
             body |= {"continue_final_message": True, "add_generation_prompt": False}
+        if request.skips_thinking:
+            body["reasoning_budget_tokens"] = 0
         return body
 
     def _stream(

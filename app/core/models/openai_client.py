@@ -14,6 +14,9 @@ from .failures import error_in_stream, lost_server, refusal
 from .profile import ModelProfile
 from .request import Request
 
+KEEP_THINKING = {"preserve_thinking": True, "clear_thinking": False}
+"""With these, the templates of Qwen3.6 and GLM-4.7 keep the thinking of earlier tasks, and so the cache."""
+
 
 class CompatibleChat(ChatOpenAI):
     """The stock client drops thinking and signatures, and always renames `max_tokens`."""
@@ -36,7 +39,7 @@ class CompatibleChat(ChatOpenAI):
         if request.top_k and (is_known or profile.sources["top_k"] == "setting"):
             body["top_k"] = request.top_k
         if profile.thinking_switch == "on/off":
-            body["chat_template_kwargs"] = {"enable_thinking": request.think}
+            body["chat_template_kwargs"] = {"enable_thinking": request.think, **KEEP_THINKING}
         if profile.thinking_switch == "effort":
             body["reasoning_effort"] = request.effort
         if request.schema and profile.json_form == "object":

@@ -14,6 +14,8 @@ class Request:
     top_k: int | None = None
     think: bool = False
     """Whether this call is worth thinking about. The `thinking` setting and the model have the last word."""
+    skips_thinking: bool = False
+    """`think` is on only to keep the cache. A server that can close the thinking at once is asked to."""
     schema: dict[str, Any] | None = None
     tools: Sequence[dict[str, Any]] = ()
     prefill: str = ""
