@@ -40,14 +40,17 @@ class LlamaHandler(Handler):
         return self._send({"data": [{"index": at, "embedding": each} for at, each in enumerate(vectors)]})
 
     def _chat(self, owner, request):
-        chunks = self._openai_chunks(owner.next_reply(request))
+        reply = owner.next_reply(request)
+        if reply.status != 200:
+            return self._send({"error": {"message": reply.content}}, reply.status)
+        chunks = self._openai_chunks(reply)
         if request.get("timings_per_token"):
             timings = {"cache_n": 60, "prompt_n": 40, "predicted_n": 10, "predicted_per_second": 12.34}
-            chunks = [chunk | {"timings": timings} for chunk in chunks]
+            chunks = [chunk | {"timings": timings | reply.counts} for chunk in chunks]
         if request.get("return_progress"):
             start = {"choices": [{"index": 0, "delta": {"role": "assistant", "content": None}}]}
             chunks.insert(0, start | {"prompt_progress": {"total": 100, "cache": 60, "processed": 80}})
-        self._send_events(chunks)
+        return self._send_events(chunks)
 
 
 class LlamaServer(ModelServer):

@@ -28,6 +28,8 @@ class Reply:
     """Ends the stream, after the content."""
     tokens: int = 10
     """How many the server says that the model wrote."""
+    counts: dict = field(default_factory=dict)
+    """More of the server's figures, for Ollama's last record, OpenAI's usage and llama.cpp's timings."""
     deltas: list = field(default_factory=list)
     """OpenAI's, as they are to be sent."""
 
@@ -187,6 +189,7 @@ class Handler(BaseHTTPRequestHandler):
             lines.append(
                 last
                 | {"done_reason": reply.done_reason, "prompt_eval_count": 100, "eval_count": reply.tokens}
+                | reply.counts
             )
         self._send("".join(json.dumps(line) + "\n" for line in lines), kind="application/x-ndjson")
 
@@ -207,7 +210,7 @@ class Handler(BaseHTTPRequestHandler):
         elif reply.done_reason:
             chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reply.done_reason}]})
             usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
-            chunks.append({"choices": [], "usage": usage})
+            chunks.append({"choices": [], "usage": usage | reply.counts})
         return chunks
 
     def _send_events(self, chunks):
