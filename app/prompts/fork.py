@@ -10,18 +10,20 @@ from ..core.chat import Completion, Request, complete, prompt_tokens, with_syste
 from ..core.errors import ToolsUnsupported
 from ..core.llm import give_up_tools
 from ..core.models.profile import ModelProfile
-from ..core.scope import notify
+from ..core.scope import current_scope, notify
 from ..core.tokens import shorten
 from ..schemas.transcript import Entry
-from .shrinking import Fitted, fit
+from .shrinking import Fitted, fit, size
 from .stages import SYSTEM
-from .transcript import entry, sections, to_messages
+from .transcript import entry, sections, split_last_turn, to_messages
 
 _SHRUNK = (
     "The conversation has filled the model's window, so older tool output and turns were shortened. "
     "Your own words are the last to go."
 )
 _REMINDER_TOKENS = 100
+_READ_DURING_A_THOUGHT = 3000
+"""About as many tokens as a server reads in the time that a model takes to think about a review."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,9 @@ class Fork:
 
     def ask(self, request: Request, rules: str, *material: str) -> Completion:
         system = rules if self.is_narrow else SYSTEM
-        if self.model.thinking_switch == "effort" and not self.is_narrow:
-            # Such a model's template writes the effort at the very start, so another would lose the cache.
-            request = replace(request, think=True)
+        if self._must_keep_thinking_on():
+            is_wanted = request.think or current_scope().settings.thinking == "on"
+            request = replace(request, think=True, skips_thinking=not is_wanted)
         asked = [*self.transcript, self.question(rules, *material)]
         transcript = fitted(asked, self.tools, self.model.window).transcript
         try:
@@ -63,6 +65,16 @@ class Fork:
                 raise
             give_up_tools()
             return replace(self, tools=()).ask(request, rules, *material)
+
+    def _must_keep_thinking_on(self) -> bool:
+        """The loop thinks, and switching that off for one question would lose the server's cache."""
+        if self.is_narrow or not self.model.thinks:
+            return False
+        if self.model.thinking_in_system or self.model.thinking_switch == "effort":
+            return True
+        # With thinking off, Ollama renders the steps of the task in hand differently for Qwen and GLM.
+        steps = [each for each in split_last_turn(self.transcript)[1] if "call" in each or "calls" in each]
+        return self.model.backend == "Ollama" and size(steps) > _READ_DURING_A_THOUGHT
 
 
 def prompt(

@@ -123,14 +123,21 @@ def with_answer(transcript: Sequence[Entry], text: str) -> list[Entry]:
 
 
 def to_messages(transcript: Sequence[Entry], *, tools: bool) -> list[BaseMessage]:
-    """Without `tools`, results are told in words: a template that has no tools would drop them."""
+    """Without `tools`, results are told in words: a template that has no tools would drop them.
+
+    A user message that holds a request has `request_at`, its offset, in `additional_kwargs`.
+    One that only adds to the task in hand has `is_aside`.
+    """
     results: dict[str, list[str]] = {}
     for each in transcript:
         if "call" in each:
             results.setdefault(each["call"]["id"], []).append(each["content"])
     paired: set[str] = set()
     messages: list[BaseMessage] = []
+    is_in_task = False
     for each in transcript:
+        if each["kind"] in ("request", "answer", "receipt"):
+            is_in_task = each["kind"] == "request"
         if each["kind"] in ("reply", "answer"):
             # Servers refuse a call that its result does not follow at once.
             calls = [call for call in each.get("calls", ()) if tools and call["id"] in results]
@@ -140,7 +147,7 @@ def to_messages(transcript: Sequence[Entry], *, tools: bool) -> list[BaseMessage
             text = "\n\n".join(filter(None, [*said, each["content"]]))
             messages += _reply(text, each.get("reasoning", ""), calls, results)
         elif "call" not in each or each["call"]["id"] not in paired:
-            _add_user_text(messages, _user_text(each))
+            _add_user_text(messages, each, is_in_task=is_in_task)
     return messages
 
 
@@ -168,10 +175,16 @@ def _user_text(each: Entry) -> str:
     return each["content"]
 
 
-def _add_user_text(messages: list[BaseMessage], text: str) -> None:
+def _add_user_text(messages: list[BaseMessage], each: Entry, *, is_in_task: bool) -> None:
     """Many chat templates refuse two user messages in a row."""
-    if not text:
+    if not (text := _user_text(each)):
         return
+    before, marks = "", {}
     if messages and isinstance(messages[-1], HumanMessage):
-        text = f"{messages.pop().text}\n\n{text}"
-    messages.append(HumanMessage(text))
+        joined = messages.pop()
+        before, marks = f"{joined.text}\n\n", joined.additional_kwargs
+    if each["kind"] == "request":
+        marks = {"request_at": len(before)}
+    elif "request_at" not in marks:
+        marks = {"is_aside": is_in_task}
+    messages.append(HumanMessage(before + text, additional_kwargs=marks))

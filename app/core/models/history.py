@@ -1,4 +1,4 @@
-"""Puts a conversation's messages into the form that one server demands."""
+"""Puts a conversation's messages into the form that one server demands, and that keeps its cache."""
 
 import hashlib
 import re
@@ -16,6 +16,11 @@ _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}
 def as_demanded(messages: Sequence[BaseMessage], model: ModelProfile) -> list[BaseMessage]:
     """A reply may have `reasoning`, and `echoes` by call id, in its `additional_kwargs`."""
     ids: dict[str, str] = {}
+    if model.reasoning_back:
+        messages = _with_asides_in_results(messages)
+    # The template of a model that does not think may refuse two user messages in a row.
+    if model.backend == "llama.cpp" and model.reasoning_back and model.user_after_result:
+        messages = [part for message in messages for part in _split_at_request(message)]
     sent: list[BaseMessage] = []
     for message in messages:
         follows_result = bool(sent) and isinstance(sent[-1], ToolMessage)
@@ -27,6 +32,39 @@ def as_demanded(messages: Sequence[BaseMessage], model: ModelProfile) -> list[Ba
             message = message.model_copy(update={"tool_call_id": ids[message.tool_call_id]})
         sent.append(message)
     return sent
+
+
+def _with_asides_in_results(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Adds what is said during a task, such as a retry, to the last tool result.
+
+    After a user message, most templates drop the task's thinking, and the server reads all its steps again.
+    gpt-oss's does so after a reply without calls too, so such a reply is quoted in the result.
+    """
+    sent: list[BaseMessage] = []
+    for message in messages:
+        match sent if message.additional_kwargs.get("is_aside") else []:
+            case [*_, ToolMessage() as result]:
+                sent[-1:] = [_extended(result, message.text)]
+            case [*_, ToolMessage() as result, AIMessage() as reply]:
+                sent[-2:] = [_extended(result, f"You then replied:\n{reply.text}\n\n{message.text}")]
+            case _:
+                sent.append(message)
+    return sent
+
+
+def _extended(result: ToolMessage, text: str) -> ToolMessage:
+    return result.model_copy(update={"content": f"{result.text}\n\n{text}"})
+
+
+def _split_at_request(message: BaseMessage) -> list[BaseMessage]:
+    """Starts a user message at the request, since llama.cpp makes a checkpoint there.
+
+    The route's question follows the request and is then replaced. With recurrent or sliding layers,
+    the server reads again from the checkpoint before it.
+    """
+    if start := message.additional_kwargs.get("request_at"):
+        return [HumanMessage(message.text[:start].rstrip()), HumanMessage(message.text[start:])]
+    return [message]
 
 
 def _reply(message: AIMessage, model: ModelProfile, ids: dict[str, str]) -> AIMessage:
