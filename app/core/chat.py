@@ -15,6 +15,7 @@ from .errors import MalformedCall, PromptTooLong, ServerLost
 from .exchange import reply_chunks
 from .exits import FilteredStream
 from .llm import current_model
+from .models.misses import CacheWatch
 from .models.native_calls import NativeCalls, new_call
 from .models.profile import ModelProfile
 from .models.reply_stream import ReplyStream
@@ -132,7 +133,8 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProf
         answer.add(text)
 
     stream = ReplyStream(thinking.add, add_to_answer)
-    heard = _listen(messages, request, model, stream)
+    watch = CacheWatch(messages, request, model)
+    heard = _listen(messages, request, model, stream, watch)
     # A server holds back the text of a tool call, so a stutter in one shows only as an empty stream.
     is_held_back = bool(request.tools) and not stream.text.strip()
     if heard.end is None and not (is_held_back or _ends_in_a_stutter(stream.text)):
@@ -145,6 +147,7 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProf
     stream.end(text)
     thinking.end()
     answer.end()
+    watch.explain_miss()
     thought = stream.has_thought or heard.reasoning_tokens > 0
     if cut_off:
         calls, bad_call = [], ""
@@ -152,7 +155,11 @@ def _attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProf
 
 
 def _listen(
-    messages: Sequence[BaseMessage], request: Request, model: ModelProfile, stream: ReplyStream
+    messages: Sequence[BaseMessage],
+    request: Request,
+    model: ModelProfile,
+    stream: ReplyStream,
+    watch: CacheWatch,
 ) -> _Heard:
     heard = _Heard(NativeCalls())
     stream.add(request.prefill, "")
@@ -160,6 +167,7 @@ def _listen(
     try:
         with closing(reply_chunks(messages, request, model, read)) as chunks:
             for chunk in chunks:
+                watch.hear(chunk)
                 more, facts = chunk.additional_kwargs, chunk.response_metadata
                 stream.add(chunk.text, more.get("reasoning_content", ""))
                 heard.reasoning += more.get("reasoning_content", "")
