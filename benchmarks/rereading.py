@@ -212,7 +212,7 @@ def converse(model: ThinkingModel) -> None:
         shutil.copy(textwrap.__file__, project / "wrapping.py")
         (project / "test_wrapping.py").write_text(TEST)
         (project / "AGENTS.md").write_text(INSTRUCTIONS)
-        os.environ.update(OPENAI_BASE_URL=f"{model.url}/v1", OPENAI_MODEL="local")
+        os.environ.update(OPENAI_BASE_URL=f"{model.url}/v1", OPENAI_MODEL=model.path)
         os.environ.update(MINI_CURSOR_HOME=f"{scratch}/home", MINI_CURSOR_EMBED_SECONDS="0")
         saved: list[list[Entry]] = [[]]
         context = {"approve": lambda question: "yes", "workspace": project, "save_transcript": saved.append}

@@ -85,6 +85,14 @@ def test_a_model_that_does_not_think_is_told_in_user_messages(untested, model):
     assert [each["role"] for each in model.at("review")[0]["messages"][-3:]] == ["tool", "assistant", "user"]
 
 
+def test_a_template_that_keeps_thinking_is_told_in_user_messages(untested, llama, monkeypatch):
+    monkeypatch.setenv("OPENAI_MODEL", "Qwen3.6-27B")
+    llama.template = LATE_SWITCH
+    llama.replies(plan("a.py"), EDIT, DONE)
+    run("set x to 2")
+    assert [each["role"] for each in llama.at("review")[0]["messages"][-3:]] == ["tool", "assistant", "user"]
+
+
 def test_a_calls_arguments_go_back_in_the_order_in_which_they_were_written(thinker):
     written = {"path": "a.py", "new_text": "2", "old_text": "1"}
     thinker.replies(plan("a.py"), call("replace_in_file", **written), DONE)

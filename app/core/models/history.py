@@ -11,12 +11,14 @@ from .profile import ModelProfile
 _BETWEEN = "I have read the results."
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 """What Gemini's documentation says to send for a call that it did not sign, such as another model's."""
+_CAN_KEEP_THINKING = r"qwen-?3\.[6-9]|glm-?(4\.[7-9]|[5-9])"
+"""The names of models whose templates have a switch for that, which the client sends."""
 
 
 def as_demanded(messages: Sequence[BaseMessage], model: ModelProfile) -> list[BaseMessage]:
     """A reply may have `reasoning`, and `echoes` by call id, in its `additional_kwargs`."""
     ids: dict[str, str] = {}
-    if model.reasoning_back:
+    if _drops_thinking(model):
         messages = _with_asides_in_results(messages)
     # The template of a model that does not think may refuse two user messages in a row.
     if model.backend == "llama.cpp" and model.reasoning_back and model.user_after_result:
@@ -32,6 +34,12 @@ def as_demanded(messages: Sequence[BaseMessage], model: ModelProfile) -> list[Ba
             message = message.model_copy(update={"tool_call_id": ids[message.tool_call_id]})
         sent.append(message)
     return sent
+
+
+def _drops_thinking(model: ModelProfile) -> bool:
+    """After a user message. Ollama and LM Studio pass on no switch that would keep it."""
+    has_switch = re.search(_CAN_KEEP_THINKING, model.name.lower())
+    return model.reasoning_back and (not has_switch or model.backend in ("Ollama", "LM Studio"))
 
 
 def _with_asides_in_results(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
