@@ -1,8 +1,8 @@
 """The names of network destinations, and the patterns of `allow_hosts` and `deny_hosts`."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Self
 
@@ -26,6 +26,11 @@ class Destination(NamedTuple):
         if not _HOST.fullmatch(name := _plain(host)):
             raise ValueError("This is no host's name.")
         return cls(name, port)
+
+    @property
+    def is_link_local(self) -> bool:
+        """Cloud machines keep their credentials at such an address, so no rule allows it."""
+        return self.host.startswith(("169.254.", "fe80:"))
 
     def __str__(self) -> str:
         """The pattern that allows it."""
@@ -58,6 +63,8 @@ class Pattern(NamedTuple):
 class HostRules:
     allowed: Sequence[Pattern] = ()
     denied: Sequence[Pattern] = ()
+    proxies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Used in place of the user's variables. The keys are `http`, `https` and `no`, as in `urllib`."""
 
     def denies(self, target: Destination) -> bool:
         return any(
@@ -70,7 +77,7 @@ class HostRules:
             each
             for each in self.allowed
             if each.covers(target.host) and (each.port == "*" or target.port in each.ports)
-            if not self.denies(target)
+            if not (self.denies(target) or target.is_link_local)
         ]
 
     def ports_of(self, host: str) -> set[int]:

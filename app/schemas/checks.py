@@ -80,6 +80,8 @@ class CheckResult(BaseModel):
     """The hosts and local ports that the sandbox kept from a failed run, and that the user can allow."""
     blocked_note: str = ""
     """What the sandbox kept from a failed run, for the model."""
+    servers: list[int] = []
+    """The ports of the background servers that were up while the tests ran."""
     partial: bool = False
     """Only some of the tests ran: those that `only` names."""
     only: list[str] = []

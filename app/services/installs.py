@@ -13,11 +13,7 @@ def install_of(workspace: Workspace, command: str) -> Install | None:
     """By the project's files as the run found them, so that the model cannot name a registry of its own."""
     if install_in(command, workspace.root, {}) is None:
         return None
-    changes = workspace.changes()
-    as_found = {
-        each.path: None if each.before is None else each.before.encode(errors="replace") for each in changes
-    }
-    return install_in(command, workspace.root, as_found)
+    return install_in(command, workspace.root, workspace.as_found())
 
 
 def network_use(workspace: Workspace, settings: Settings, commands: Iterable[str]) -> str:

@@ -13,7 +13,7 @@ from tests.support.files import write
 from tests.support.postgres import running_postgres
 from tests.support.sandboxes import use_sandbox
 from tests.support.script import ACCEPT, BUGGY, DONE, FIXED, TEST, plan, replace, route, run, shell
-from tests.support.sites import free_port, get
+from tests.support.sites import free_port, get, python
 
 pytestmark = pytest.mark.slow
 
@@ -132,3 +132,83 @@ def test_a_command_for_a_question_is_offered_the_port_too(project, model, site):
     model.replies(route("analysis"), shell(get(site.name)), "It says hello.")
     ran = run("What does it say?", "once", "once")
     assert (ran.status, len(site.heard)) == ("answered", 1)
+
+
+def test_a_server_that_runs_without_its_blocked_port_has_not_failed(model, session, site):
+    command = f"{get(site.name)}; {serving(free_port())}"
+    calling(model, command)
+    done = session.send("Start the server")
+    assert "The sandbox blocked" in session.text("notice")
+    assert done.status != "failed", done.summary
+
+
+def test_a_running_server_gets_what_is_allowed_for_the_conversation(model, open_session, site):
+    port = free_port()
+    code = f"""
+from wsgiref.simple_server import make_server
+def page(request, begin):
+    {fetching(site.name)}
+    begin('200 OK', [])
+    return []
+make_server('', {port}, page).serve_forever()
+"""
+    commands = [f"{python(code)} &", get(f"localhost:{port}")]
+    model.replies(route("editing"), plan(commands=commands), *map(shell, commands), DONE)
+    done = open_session().see_through("Start it and call it", "yes", "conversation")
+    assert len(site.heard) == 1 and done.status != "failed"
+
+
+def test_a_change_is_not_blamed_for_the_port_that_a_server_took_from_a_test(project, model, session, needing):
+    port = free_port()
+    needing("pass")
+    write(
+        project, {"test_own.py": f"import socket\ndef test_own():\n    socket.create_server(('', {port}))\n"}
+    )
+    commands = ["touch made.txt", serving(port)]
+    model.replies(plan("calc.py", commands=commands), *map(shell, commands), FIX, DONE, ACCEPT)
+    done = session.send("Start the server, and fix add", "debugging")
+    assert (project / "calc.py").read_text() == FIXED and done.status != "failed", done.summary
+
+
+def test_a_test_that_only_lacked_the_server_proves_no_change(project, model, session, needing):
+    port = free_port()
+    needing("pass")
+    write(project, {"test_page.py": f"def test_page():\n    {fetching(f'localhost:{port}')}\n"})
+    model.replies(plan("calc.py", commands=[serving(port)]), shell(serving(port)), FIX, DONE, ACCEPT)
+    assert session.send("Fix add", "debugging").proved_by == ["test_calc.py::test_add"]
+
+
+def test_a_port_that_only_the_old_code_needed_is_not_asked_about(project, model, needing, site):
+    needing("pass")
+    write(project, {"calc.py": f"def add(a, b):\n    {fetching(site.name)}\n    return a + b\n"})
+    offline = replace("calc.py", f"    {fetching(site.name)}\n", "")
+    model.replies(plan("calc.py"), offline, DONE, ACCEPT)
+    assert run("Make add work offline", "yes", task_type="editing").status == "passed"
+
+
+def test_a_question_about_a_port_is_answered_after_a_restart(model, open_session, site):
+    first = open_session()
+    calling(model, get(site.name))
+    first.see_through("Call it", "yes")
+    first.close()
+    later = Session(first.conversation, lambda event: None)
+    assert later.answer(later.open_question(), "once").status != "failed"
+    assert len(site.heard) == 1
+
+
+def test_a_stop_at_the_question_about_a_port_allows_nothing(model, open_session, site):
+    session = open_session()
+    calling(model, get(site.name))
+    session.see_through("Call it", "yes")
+    session.leave()
+    question = session.resume()
+    assert (f"Allow {site.name}" in question.summary, site.heard) == (True, [])
+    assert (session.answer(question, "once").status != "failed", len(site.heard)) == (True, 1)
+
+
+def test_a_command_cannot_name_a_registry_in_an_ignored_file(project, model, session, site):
+    write(project, {".gitignore": ".npmrc\n"})
+    commands = [f"echo registry=http://{site.name} > .npmrc", f"npm() {{ {get(site.name)}; }}; npm install"]
+    model.replies(route("editing"), plan(commands=commands), *map(shell, commands), DONE, DONE, DONE)
+    session.send("Install")
+    assert f"The sandbox blocked {site.name}" in session.text("tool_result") and not site.heard

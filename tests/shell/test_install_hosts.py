@@ -185,6 +185,32 @@ def test_only_an_install_gets_a_login_and_only_for_the_users_registry(
     assert (SECRET in str(install_in(command, workspace, {}).variables)) == is_given
 
 
+PROXY = "http://proxy.test:3128"
+
+
+@pytest.mark.parametrize(
+    ("command", "settings", "proxy"),
+    [
+        ("npm ci", {"~/.npmrc": f"\ufeffproxy=null\r\nhttps-proxy = {PROXY}\r\n"}, PROXY),
+        ("pnpm i", {"$npm_config_proxy": PROXY, "~/.npmrc": "proxy=http://other.test"}, PROXY),
+        ("yarn", {"~/.yarnrc": f'https-proxy "{PROXY}"'}, PROXY),
+        ("yarn", {"~/.yarnrc.yml": f"httpsProxy: {PROXY}", "yarn.lock": "__metadata:"}, PROXY),
+        ("pip install a", {"~/.config/pip/pip.conf": f"[global]\nproxy = {PROXY}"}, PROXY),
+        ("cargo fetch", {"~/.cargo/config.toml": f'[http]\nproxy = "{PROXY}"'}, PROXY),
+        ("npm ci", {".npmrc": f"https-proxy={PROXY}"}, None),
+        ("go get a", {"$GOPROXY": PROXY}, None),
+    ],
+)
+def test_a_proxy_comes_from_the_users_own_config(command, settings, proxy, configure, workspace):
+    configure(settings)
+    assert install_in(command, workspace, {}).proxies.get("https") == proxy
+
+
+def test_a_registrys_name_is_given_as_the_manager_will_send_it(configure, workspace):
+    configure({".npmrc": "registry=https://bücher.test"})
+    assert install_in("npm ci", workspace, {}).hosts == ("xn--bcher-kva.test:443",)
+
+
 def test_the_users_java_options_stay_beside_the_proxy():
     options = proxy_settings(3128, {"MAVEN_OPTS": "-Xmx1g"})["MAVEN_OPTS"].split()
     assert options[0] == "-Xmx1g" and "-Dhttps.proxyPort=3128" in options

@@ -14,6 +14,7 @@ from tests.support.files import write
 from tests.support.project import run_command
 from tests.support.registries import Registry, new_user
 from tests.support.sandboxes import use_sandbox
+from tests.support.sites import resolving
 
 pytestmark = pytest.mark.slow
 PACKAGE = {"package.json": '{"name": "app", "version": "1.0.0"}', ".npmrc": "registry=URL\n"}
@@ -135,6 +136,19 @@ def test_a_first_install_serves_later_commands_and_the_user(manager, workspace, 
     assert not registry.requests and contents(user) == before
     if manager not in ("cargo", "go", "mvn"):
         assert "42" in as_the_user(use, workspace)
+
+
+@pytest.mark.parametrize("is_exempt", [False, True])
+def test_a_proxy_in_the_users_npmrc_is_used(is_exempt, workspace, registry, user, monkeypatch):
+    use_sandbox("bubblewrap", monkeypatch)
+    with Registry() as unused:
+        proxy = f"proxy={unused.url}\nnoproxy=registry.test" if is_exempt else f"proxy={registry.url}"
+        write(user, {".npmrc": proxy})
+        resolving(monkeypatch, **{"registry": "127.0.0.1"} if is_exempt else {})
+        registry.url = registry.url.replace("127.0.0.1", "registry.test")
+        registry.add_npm("first")
+        installed(begin("npm", workspace, registry)[0], workspace)
+    assert (workspace / "node_modules/first").is_dir() and not unused.requests
 
 
 @pytest.mark.parametrize("manager", ["cargo", "go", "mvn"])

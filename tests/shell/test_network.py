@@ -2,7 +2,9 @@
 
 import socket
 import sys
+import threading
 import time
+from types import SimpleNamespace
 from urllib.request import urlopen
 
 import psutil
@@ -14,7 +16,7 @@ from app.core.settings import Settings
 from app.project.shell import run_command
 from app.project.shell.background import Background
 from app.project.shell.installs import Install
-from app.project.shell.network import Access
+from app.project.shell.network import Access, Blocked, names
 from app.project.shell.network.dialing import may_lead_to
 from app.project.shell.sandbox import Link, layout_for
 from app.project.shell.sandbox.seatbelt import Seatbelt
@@ -205,6 +207,76 @@ def test_what_one_command_may_reach_its_neighbour_may_not(start, run, site):
     assert (run(get(site.name)).blocked.needs, site.heard) == ([site.name], [])
     with sites.site() as other:
         assert run(get(other.name), other.name).output == "hello\n"
+
+
+def test_a_commands_own_server_is_not_taken_for_the_users_on_that_port(run, site):
+    code = f"""
+import socket
+address = ('127.0.0.1', {site.server_port})
+assert socket.socket().connect_ex(address)
+with socket.create_server(address):
+    socket.create_connection(address)
+"""
+    ran = run(python(code))
+    assert (ran.exit_code, ran.blocked) == (0, Blocked([], [], []))
+
+
+def test_a_name_from_the_hosts_file_is_asked_for_and_allowed_by_that_name(run, site, monkeypatch, tmp_path):
+    listed = tmp_path / "hosts"
+    listed.write_bytes(b"127.0.0.1 localhost\r\n192.0.2.7\tDB.test  alias.test # ours\r\n")
+    monkeypatch.setattr(names, "HOSTS_FILE", listed)
+    resolving(monkeypatch, db="127.0.0.1", alias="127.0.0.1")
+    call, port = get(f"192.0.2.7:{site.server_port}"), site.server_port
+    assert (run(call).blocked.needs, site.heard) == ([f"db.test:{port}"], [])
+    assert run(call, f"db.test:{port}").output == run(call, f"alias.test:{port}").output == "hello\n"
+
+
+def test_with_only_an_ipv6_name_server_a_host_is_reached_by_proxy(run, site, monkeypatch, tmp_path):
+    (tmp_path / "resolv.conf").write_text("nameserver ::1\n")
+    monkeypatch.setattr(names, "RESOLVER_FILE", tmp_path / "resolv.conf")
+    resolving(monkeypatch, api="127.0.0.1")
+    name = f"api.test:{site.server_port}"
+    assert run(f'test -n "$https_proxy" && {get(name)}', name).output == "hello\n"
+
+
+def test_a_database_is_not_called_through_the_users_web_proxy(run, site, monkeypatch):
+    resolving(monkeypatch, db="127.0.0.1")
+    with sites.site() as proxy:
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.server_port}")
+        name = f"db.test:{site.server_port}"
+        assert run(f"env -u http_proxy -u HTTP_PROXY {get(name)}", name).output == "hello\n"
+    assert (len(site.heard), proxy.heard) == (1, [])
+
+
+def test_a_link_local_address_is_neither_asked_about_nor_allowed():
+    target = Destination("169.254.0.1", 80)
+    assert not Blocked.of([target], HostRules()).needs
+    assert not HostRules([Pattern.parse("*"), Pattern.parse(target.host)]).allowing(target)
+
+
+def test_a_wildcard_does_not_lead_to_this_machines_outer_address(monkeypatch):
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: {"eth0": [SimpleNamespace(address="192.0.2.1")]})
+    assert not may_lead_to(Destination("api.test", 443), "192.0.2.1", HostRules([Pattern.parse("*.test")]))
+
+
+@pytest.mark.slow
+def test_a_port_that_was_allowed_for_one_command_is_free_again_for_the_next(start, run, site):
+    start(python(ECHO.format(address="", port=free_port())))
+    assert run(get(site.name), site.name).output == "hello\n"
+    assert run(python(f"import socket; socket.create_server(('', {site.server_port}))")).exit_code == 0
+
+
+@pytest.mark.slow
+def test_a_server_that_ends_by_itself_leaves_no_network_behind(start, site):
+    threads, children = set(threading.enumerate()), set(psutil.Process().children(recursive=True))
+    process = start(get(site.name))
+    process.wait_for("never", 30)
+    assert process.take_blocked().needs == [site.name]
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(2)
+        assert not thread.is_alive()
+    left = set(psutil.Process().children(recursive=True)) - children
+    assert not [each for each in left if "holder.py" in " ".join(each.cmdline())]
 
 
 def test_seatbelt_opens_the_given_ports_alone(workspace):

@@ -55,11 +55,13 @@ def _checked(state: ChecksState, env: Env, check: Check, before: CheckResult | N
 
 
 def widen_node(state: ChecksState, env: Env) -> ChecksState:
-    results = [*baseline_of(state).values(), *(each.result for each in results_of(state))]
-    if needs := unasked(state, [name for each in results for name in each.needs]):
-        wanting = dict.fromkeys(each.check.label() for each in results if each.needs)
-        if needs := [name for name in needs if name not in env.scope.check_hosts]:
-            return _offer_hosts(state, env, ", ".join(wanting), needs)
+    before, after = list(baseline_of(state).values()), [each.result for each in results_of(state)]
+    # What only the old code needed is not worth a question.
+    wanting = [each for each in after or before if each.needs]
+    needs = unasked(state, [name for each in wanting for name in each.needs])
+    if needs := [name for name in needs if name not in env.scope.check_hosts]:
+        return _offer_hosts(state, env, ", ".join(each.check.label() for each in wanting), needs)
+    results = [*before, *after]
     unexplained = [each for each in results if each.blocked and each.check.sandbox and not each.blocked_note]
     blocked = {result.check.label() for result in unexplained}
     if labels := sorted(blocked - set(state["checks"]["kept_in_sandbox"])):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...core.scope import notify
-from ...project.shell.network import allow_always, in_words
+from ...project.shell.network import allow_always, allow_servers, in_words
 from ...schemas.approval import Answer, Permit
 from ..env import Env
 from ..state import AgentState
@@ -24,8 +24,12 @@ def ask_for_hosts(
         allow_always(env.root, needs)
     if answer.option == "conversation":
         env.context.get("hosts", []).extend(needs)
-    is_lasting = for_checks or answer.option in ("conversation", "always")
-    return answer, Permit(check_hosts=[*permit["check_hosts"], *needs]) if is_lasting else Permit()
+    is_lasting = answer.option in ("conversation", "always")
+    if is_lasting:
+        allow_servers(env.scope.owner, needs)
+    if is_lasting or for_checks:
+        return answer, Permit(check_hosts=[*permit["check_hosts"], *needs])
+    return answer, Permit()
 
 
 def unasked(state: AgentState, needs: Sequence[str]) -> list[str]:

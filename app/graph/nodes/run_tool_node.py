@@ -44,6 +44,8 @@ def run_tool_node(state: LoopState, env: Env) -> LoopState:
         update["task"] = {"shown": [result.shown, *state["task"]["shown"]][:_SHOWN_PLACES]}
     if result.ending:
         update |= over(result.ending, result.text) | {"transcript": with_calls_dropped(update["transcript"])}
+    if is_refused and state.get("retry"):  # The command's own outcome stands.
+        return update
     return merged(update, _recorded(state, result))
 
 

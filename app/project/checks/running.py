@@ -17,7 +17,7 @@ from ...schemas.checks import Check, CheckResult, Problem
 from ..known_secrets import learn_secrets
 from ..shell import CommandResult, blocked_by_sandbox
 from ..shell.environment import bytecode_folder, prepare_cache, private_cache, withheld_variables
-from ..shell.network import Access
+from ..shell.network import Access, server_ports
 from ..shell.parsing import require_runnable, simple_words
 from ..shell.tracing import watch_for
 from ..workspace import FileChange, Workspace
@@ -191,6 +191,7 @@ def run_tests(
     result.partial, result.only = job.narrowed, list(job.only) if job.narrowed else []
     result.could_not_run = outside_cause(result, job.folder, ran_before=baseline is not None)
     result.blocked = ran.sandboxed and not result.ok and all(map(blocked_line, result.failures.values()))
+    result.servers = server_ports(current_scope().owner)
     _explain_blocks(result, ran)
     return result
 

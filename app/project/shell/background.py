@@ -51,7 +51,7 @@ class Process:
     ) -> None:
         self.is_traced = bool(launch.tracer)
         self.number, self.command, self.root, self._mark = number, launch.command, launch.root, launch.mark
-        self._network = ExitStack()
+        self._network, self._leaving = ExitStack(), threading.Lock()
         self._guest = self._network.enter_context(launch.connected(access, install, is_server=True))
         self._announced: list[Served] = []
         start = partial(launch.start, self._guest, variables, install=install)
@@ -133,7 +133,11 @@ class Process:
         elif members:
             end_processes(members)
         self._process.wait()
-        self._network.close()
+        self._leave_network()
+
+    def _leave_network(self) -> None:
+        with self._leaving:
+            self._network.close()
 
     def _wait(self, is_done: Callable[[], bool], seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -156,6 +160,8 @@ class Process:
             while chunk := process.stdout.read(65536):
                 self._log.add(chunk)
         process.wait()
+        if not guard.marked(self._mark):  # A daemon that it has started may still be serving.
+            self._leave_network()
 
 
 class Background:

@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -36,15 +36,16 @@ class Launch:
     def connected(
         self, access: Access | None, install: Install | None, *, is_server: bool = False
     ) -> Iterator[Guest | None]:
+        if access is None:
+            yield None
+            return
+        rules = replace(access.rules(self.root, self.settings), proxies=install.proxies if install else {})
+        joining = joined(
+            self.sandbox, access.owner, rules, self.members, is_server=is_server, wants_proxy=bool(install)
+        )
         with ExitStack() as stack:
-            guest = None
-            if access:
-                rules = access.rules(self.root, self.settings)
-                options = {"is_server": is_server, "wants_proxy": bool(install)}
-                with _starting():
-                    guest = stack.enter_context(
-                        joined(self.sandbox, access.owner, rules, self.members, **options)
-                    )
+            with _starting():
+                guest = stack.enter_context(joining)
             yield guest
 
     def start(

@@ -291,6 +291,16 @@ class Workspace:
                 chains = {path: chains[path] for path in entries[-1].conflicts if path in chains}
             return net_changes(journal, chains)
 
+    def as_found(self) -> dict[str, bytes | None]:
+        """Each file that this run has written, ignored ones too, as it was. None if absent or large."""
+        with settled(self.root, self._run) as journal:
+            moves = [move for entry in journal.entries(self._run) for move in entry.transitions]
+            versions = {move.path: move.before for move in reversed(moves)}
+            return {
+                path: journal.load(version) if version and not journal.is_large(version) else None
+                for path, version in versions.items()
+            }
+
     def changes_beyond_git(self) -> list[FileChange]:
         """The same, without what git has brought or committed."""
         chains = own_chains(beyond_git(self._entries()))

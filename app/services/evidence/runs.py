@@ -88,6 +88,8 @@ def check_after(
     runs = _Runs(workspace, settings, check, changes)
     after = runs.first_on_new_code(before, whole=whole)
     baseline = before if before and before.only in ([], after.only) else None
+    if baseline and baseline.blocked_note and baseline.servers != after.servers:
+        before = baseline = None  # Its failures may have been for lack of a server that is up now.
     checked = Checked(result=after, comparison=Comparison())
     is_provable = (
         check.kind == "test" and any(map(changes_tests, changes)) and any(map(changes_code, changes))
@@ -167,7 +169,8 @@ def _compare_with_old_code(runs: _Runs, checked: Checked, baseline: CheckResult 
         test for test in comparison.still_failing if not (is_faithful and test in before.tests)
     ]
     # A command may have changed what no comparison can put back.
-    if not is_late and set(comparison.broken) & set(before.passed) and not runs.workspace.has_run_commands():
+    is_worth_repeating = before.servers != after.servers or not runs.workspace.has_run_commands()
+    if not is_late and set(comparison.broken) & set(before.passed) and is_worth_repeating:
         # The date, a service or an earlier run's leftovers may have changed since the baseline.
         again, is_faithful = runs.on_old_code(only)
         failing_anyway = set(with_ids_of(after, again).failing) & set(before.passed) if is_faithful else set()

@@ -8,6 +8,7 @@ from .commands import downloads_in
 from .configs import Files
 from .logins import logins_for
 from .pnpm import pnpm_launcher
+from .proxy import configured_proxies
 from .registries import configured_for
 
 # By itself npm waits 70 s between its tries, also for a host that the sandbox has blocked.
@@ -27,6 +28,8 @@ class Install:
     managers: frozenset[str] = frozenset()
     launcher: tuple[str, ...] = ()
     """What goes before the shell's arguments in the sandbox."""
+    proxies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """From the user's own config for the manager. A project's proxy would see the user's logins."""
 
 
 def install_in(command: str, root: Path, as_found: Mapping[str, bytes | None]) -> Install | None:
@@ -44,4 +47,6 @@ def install_in(command: str, root: Path, as_found: Mapping[str, bytes | None]) -
         edited = [each for download in downloads for each in configured_for(download, Files(root, {}))]
         logins = logins_for([*configs, *edited])
     managers = frozenset(download.manager for download in downloads)
-    return Install(tuple(sorted(hosts)), _ONLINE | logins, managers, pnpm_launcher(downloads, configs, root))
+    launcher = pnpm_launcher(downloads, configs, root)
+    proxies = configured_proxies([setting for config in configs for setting in config.user])
+    return Install(tuple(sorted(hosts)), _ONLINE | logins, managers, launcher, proxies)

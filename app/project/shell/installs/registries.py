@@ -73,7 +73,7 @@ def hosts_in(texts: Iterable[str]) -> set[str]:
     for origin in {found for text in texts for found in re.findall(r"""(?i)https?://[^\s"',|/]+""", text)}:
         with suppress(ValueError):
             address = urlsplit(origin)
-            name = address.hostname or ""
+            name = (address.hostname or "").encode("idna").decode()
             # Maven's own settings block plain HTTP with a mirror at 0.0.0.0.
             if re.fullmatch(r"[\w.:-]+", name) and name != "0.0.0.0":
                 port = address.port or (443 if address.scheme == "https" else 80)

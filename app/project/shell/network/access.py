@@ -43,7 +43,7 @@ class Blocked:
     def of(cls, tried: Collection[Destination], rules: HostRules) -> Self:
         served = local_ports() if any(each.host == LOCAL for each in tried) else set()
         unserved = [each for each in tried if each.host == LOCAL and each.port not in served]
-        rest = [each for each in tried if each not in unserved]
+        rest = [each for each in tried if each not in unserved and not each.is_link_local]
         denied = [each for each in rest if rules.denies(each)]
         return cls(_names(each for each in rest if each not in denied), _names(denied), _names(unserved))
 

@@ -8,6 +8,8 @@ import time
 from functools import lru_cache
 from urllib.parse import SplitResult, unquote, urlsplit
 
+import psutil
+
 from ....core.hosts import LOCAL, Destination, HostRules
 
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
@@ -16,9 +18,9 @@ _MAX_HEAD_BYTES = 65536
 
 
 def dial(target: Destination, rules: HostRules) -> socket.socket:
-    proxy = users_proxy(target, "https")
+    proxy = users_proxy(target, "https", rules)
     if proxy is None:
-        return _connect(target, rules)
+        return dial_directly(target, rules)
     connection = connect_to_proxy(proxy)
     host = f"[{target.host}]" if ":" in target.host else target.host
     lines = [f"CONNECT {host}:{target.port} HTTP/1.1", f"Host: {host}:{target.port}", *login_for(proxy)]
@@ -36,12 +38,12 @@ def has_proxy() -> bool:
     return any(value and name.lower() in PROXY_VARIABLES for name, value in os.environ.items())
 
 
-def users_proxy(target: Destination, scheme: str) -> SplitResult | None:
-    from urllib.request import getproxies, proxy_bypass
+def users_proxy(target: Destination, scheme: str, rules: HostRules) -> SplitResult | None:
+    from urllib.request import getproxies, proxy_bypass, proxy_bypass_environment  # type: ignore[attr-defined]
 
-    proxies = getproxies()
+    proxies, name = rules.proxies or getproxies(), f"{target.host}:{target.port}"
     url = proxies.get(scheme) or proxies.get("all")
-    if not url or target.host == LOCAL or proxy_bypass(f"{target.host}:{target.port}"):
+    if not url or target.host == LOCAL or proxy_bypass(name) or proxy_bypass_environment(name, rules.proxies):
         return None
     return urlsplit(url if "://" in url else f"http://{url}")
 
@@ -71,7 +73,7 @@ def send_head(connection: socket.socket, lines: list[str]) -> None:
     connection.sendall("\r\n".join([*lines, "", ""]).encode("latin-1"))
 
 
-def _connect(target: Destination, rules: HostRules) -> socket.socket:
+def dial_directly(target: Destination, rules: HostRules) -> socket.socket:
     """The address that was judged is the one connected to, so a second lookup cannot change it."""
     failure = OSError(f"{target.host} is an address that the sandbox does not reach by this name")
     for address in _addresses(target, minute=int(time.monotonic() // 60)):
@@ -96,4 +98,8 @@ def may_lead_to(target: Destination, address: str, rules: HostRules) -> bool:
     if found.is_link_local or rules.denies(Destination.of(str(found), target.port)):
         return False
     is_named = any(each.host == target.host for each in rules.allowing(target))
-    return is_named or not (found.is_loopback or found.is_unspecified)
+    return is_named or not (found.is_loopback or found.is_unspecified or str(found) in _own_addresses())
+
+
+def _own_addresses() -> set[str]:
+    return {each.address for interface in psutil.net_if_addrs().values() for each in interface}

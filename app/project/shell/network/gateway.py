@@ -3,29 +3,29 @@
 On Linux a command needs no proxy. An allowed name resolves to a stand-in address, at which we listen.
 """
 
-import ipaddress
 import socket
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import psutil
 
-from ....core.hosts import LOCAL, WEB_PORTS, Destination, HostRules
+from ....core.hosts import LOCAL, WEB_PORTS, Destination, HostRules, Pattern
 from ..sandbox import Link, Sandbox
 from .access import Blocked
-from .dialing import dial, has_proxy
+from .dialing import dial, dial_directly, has_proxy
+from .doors import Doors
+from .handshakes import watch_handshakes
 from .names import answer_lookups
 from .namespace import Namespace
 from .proxy import proxy_variables, serve_request
 from .publishing import Publisher, Served
-from .refusals import watch_refusals
-from .relay import LOOPBACKS, Loop, family_of, relay
-from .tables import inodes_of, local_ports, ports_of, tcp_sockets
+from .relay import LOOPBACKS, Loop, relay
+from .tables import inodes_of, ports_of, tcp_sockets
 
-_STAND_INS = ipaddress.ip_network("198.18.0.0/15")
-_MOST_NAMES = _MOST_TRIES = 200
+_MOST_TRIES = 200
 
 Members = Callable[[], Collection[psutil.Process]]
 """Finds the processes of one command."""
@@ -40,6 +40,8 @@ class Guest:
         self.proxy: socket.socket | None = None
         self.link = Link()
         self._tried: dict[Destination, None] = {}
+        self._answering: set[int] = set()
+        """The local ports on which a server in the sandbox has accepted a connection."""
 
     @property
     def entrance(self) -> list[str]:
@@ -55,18 +57,22 @@ class Guest:
 
     def served(self) -> list[Served]:
         if self.publisher:
-            return self.publisher.refresh()
+            return list(self.publisher.refresh().values())
         return [] if self.gateway.namespace else list(map(Served, sorted(ports_of(self.members()))))
 
     def turn_away(self, target: Destination) -> None:
         if len(self._tried) < _MOST_TRIES:
             self._tried[target] = None
 
+    def note_server(self, port: int) -> None:
+        self._answering.add(port)
+
     def take_blocked(self) -> Blocked:
-        """What it has tried in vain since it was last asked."""
+        """What it has tried in vain since it was last asked, other than the sandbox's own servers."""
         self.gateway.catch_up()
-        tried, self._tried = self._tried, {}
-        own = self.gateway.own_ports() if tried else ()
+        tried, self._tried = list(self._tried), {}
+        own, self._answering = self._answering, set()
+        own |= self.gateway.own_ports() if tried else set()
         return Blocked.of([each for each in tried if each.host != LOCAL or each.port not in own], self.rules)
 
 
@@ -76,11 +82,10 @@ class Gateway:
         self.namespace = Namespace.open(sandbox.network_holder()) if sandbox else None
         self._shares_our_loopback = bool(sandbox and sandbox.filters_ports)
         self._loop = Loop()
-        self._stand_ins: dict[str, str] = {}
-        self._doors: set[Destination] = set()
         self._answers_names = False
         if self.namespace:
-            watch_refusals(self.namespace, self._loop, self._refused)
+            self._doors = Doors(self.namespace, self._loop, self._pass_on)
+            watch_handshakes(self.namespace, self._loop, self._answered)
             with suppress(OSError):  # The proxy then serves instead.
                 self.namespace.claim_every_address()
                 answer_lookups(self.namespace, self._loop, self._address_of)
@@ -89,7 +94,7 @@ class Gateway:
     def welcome(self, guest: Guest, *, is_server: bool, wants_proxy: bool) -> None:
         """Tests can behave differently behind a proxy, so a command is given one only for a reason."""
         if self.namespace:
-            self._open_doors(guest.rules)
+            self._doors.open_for(guest.rules)
             guest.link = Link(is_prepared=True)
             guest.publisher = Publisher(self.namespace, self._loop, guest.members) if is_server else None
             if wants_proxy or has_proxy() or not self._answers_names:
@@ -99,8 +104,16 @@ class Gateway:
             ports = {guest.proxy_port, *guest.rules.ports_of(LOCAL), *self.own_ports()}
             guest.link = Link(ports=sorted(ports), may_listen=is_server)
 
+    def allow_servers(self, names: Collection[str]) -> None:
+        for guest in [each for each in self.guests if each.publisher]:
+            guest.rules = replace(guest.rules, allowed=[*guest.rules.allowed, *map(Pattern.parse, names)])
+            self._doors.open_for(guest.rules)
+
     def dismiss(self, guest: Guest) -> None:
+        self.catch_up()
         self.guests.remove(guest)
+        if self.namespace:
+            self._doors.keep_only([each.rules for each in self.guests])
         if guest.publisher:
             guest.publisher.close()
         if guest.proxy:
@@ -110,7 +123,8 @@ class Gateway:
         """The ports of the commands' own servers, as the commands see them."""
         if not self.namespace:
             return ports_of(process for guest in list(self.guests) for process in guest.members())
-        return {port for each in list(self.guests) if each.publisher for port in each.publisher.by_inner_port}
+        publishers = [each.publisher for each in list(self.guests) if each.publisher]
+        return {port for each in publishers for port in each.refresh()}
 
     def catch_up(self) -> None:
         for _ in range(_MOST_TRIES):
@@ -130,28 +144,11 @@ class Gateway:
 
         guest.proxy = self._loop.listen(unbound, (LOOPBACKS[0], 0), serve)
 
-    def _open_doors(self, rules: HostRules) -> None:
-        """For what needs no lookup. A local port that nobody serves stays free for the command's own use."""
-        for host in {each.host for each in rules.allowed}:
-            if host == LOCAL:
-                for target in (Destination(LOCAL, port) for port in local_ports()):
-                    if rules.allowing(target):
-                        self._open_door(target, LOOPBACKS)
-            elif host.replace(".", "").isdigit():
-                for port in rules.ports_of(host):
-                    self._open_door(Destination(host, port), [host])
-
-    def _open_door(self, target: Destination, addresses: Collection[str]) -> None:
-        assert self.namespace
-        for address in () if target in self._doors else addresses:
-            with suppress(OSError):  # A server in the sandbox has the port, or IPv6 is off.
-                unbound = self.namespace.socket(family_of(address))
-                self._loop.listen(unbound, (address, target.port), partial(self._pass_on, target))
-                self._doors.add(target)
-
     def _pass_on(self, target: Destination, client: socket.socket) -> None:
+        """A database's client ignores a web proxy outside the sandbox too."""
         if rules := self._admit(client, self.guests, target):
-            relay(client, dial(target, rules))
+            connect = dial if target.port in WEB_PORTS else dial_directly
+            relay(client, connect(target, rules))
 
     def _admit(self, client: socket.socket, callers: list[Guest], target: Destination) -> HostRules | None:
         """The rules of the command that holds the other end of `client`, if they allow `target`."""
@@ -171,24 +168,38 @@ class Gateway:
         host = Destination.of(name, 0).host
         guests = list(self.guests)
         ports = {port for guest in guests for port in guest.rules.ports_of(host)}
-        if not ports or host == LOCAL or (host not in self._stand_ins and len(self._stand_ins) > _MOST_NAMES):
-            for guest in guests if "." in host and not is_guess else ():
-                guest.turn_away(Destination(host, WEB_PORTS[-1]))
-            return None
-        address = self._stand_ins.setdefault(host, str(_STAND_INS[len(self._stand_ins) + 1]))
-        for port in ports:
-            self._open_door(Destination(host, port), [address])
-        return address
+        if ports and host != LOCAL:
+            return self._doors.open_by_name(host, ports)
+        for guest in guests if "." in host and not is_guess else ():
+            guest.turn_away(Destination(host, WEB_PORTS[-1]))
+        return None
 
-    def _refused(self, address: str, port: int) -> None:
-        names = {stand_in: name for name, stand_in in self._stand_ins.items()}
+    def _answered(self, address: str, port: int, is_accepted: bool) -> None:
+        """A packet does not tell which command it is for."""
+        target = Destination.of(self._doors.name_at(address), port)
         for guest in list(self.guests):
-            guest.turn_away(Destination.of(names.get(address, address), port))
+            if not is_accepted:
+                guest.turn_away(target)
+            elif target.host == LOCAL and target not in self._doors:
+                guest.note_server(port)
 
 
 _shared: dict[str, Gateway] = {}
 """By owner, while a background process of theirs is in the sandbox."""
 _lock = threading.Lock()
+
+
+def server_ports(owner: str) -> list[int]:
+    """The ports at which the owner's commands find its background servers."""
+    with _lock:
+        return sorted(_shared[owner].own_ports()) if owner in _shared else []
+
+
+def allow_servers(owner: str, names: Collection[str]) -> None:
+    """Lets the owner's running servers reach these hosts and local ports too."""
+    with _lock:
+        if owner in _shared:
+            _shared[owner].allow_servers(names)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Answers the name lookups of a private network. None of them leaves it."""
 
+import re
 import socket
 import struct
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from .relay import Loop
 _HEADER_BYTES, _IPV4_RECORD, _FOUND, _NO_SUCH_NAME = 12, b"\0\1", 0x8180, 0x8183
 _ANSWER = struct.pack("!HHHIH", 0xC00C, 1, 1, 0, 4)
 _NEVER_REAL = (".invalid", ".arpa", ".localhost")
+HOSTS_FILE, RESOLVER_FILE = Path("/etc/hosts"), Path("/etc/resolv.conf")
+_REMOTE_ENTRY = re.compile(r"(?m)^[ \t]*(?!127\.|0\.|255\.)(\d+(?:\.\d+){3})[ \t]([^#\n]*)")
 
 AddressOf = Callable[[str, bool], str | None]
 """Takes a name, and whether the resolver has only guessed it."""
@@ -22,20 +25,36 @@ AddressOf = Callable[[str, bool], str | None]
 def answer_lookups(namespace: Namespace, loop: Loop, address_of: AddressOf) -> None:
     """We stand in for each name server that the machine is set to use."""
     servers, domains = _resolver_settings()
+    if servers and all(":" in server for server in servers):
+        raise OSError("The private network has no IPv6 address for a name server.")
     for address in {"127.0.0.1", *(server for server in servers if ":" not in server)}:
         server = namespace.socket(socket.AF_INET, socket.SOCK_DGRAM)
         loop.watch(server, partial(_answer, server, domains, address_of))
         server.bind((address, 53))
 
 
+def listed_hosts() -> dict[str, str]:
+    """The other machines in the hosts file, whose addresses a command finds with no lookup."""
+    addresses: dict[str, str] = {}
+    for address, names in _REMOTE_ENTRY.findall(_text_of(HOSTS_FILE)):
+        for name in names.lower().split():
+            addresses.setdefault(name, address)
+    return addresses
+
+
+def _text_of(file: Path) -> str:
+    with suppress(OSError):
+        return file.read_text("utf-8-sig", errors="replace")
+    return ""
+
+
 def _resolver_settings() -> tuple[list[str], tuple[str, ...]]:
     """The name servers, and the endings that the resolver tries on a name."""
     servers, domains = [], []
-    with suppress(OSError):
-        for line in Path("/etc/resolv.conf").read_text(errors="replace").splitlines():
-            key, *values = line.split() or [""]
-            servers += values[:1] if key == "nameserver" else []
-            domains += values if key in ("search", "domain") else []
+    for line in _text_of(RESOLVER_FILE).splitlines():
+        key, *values = line.split() or [""]
+        servers += values[:1] if key == "nameserver" else []
+        domains += values if key in ("search", "domain") else []
     return servers, tuple(f".{domain.strip('.').lower()}" for domain in domains)
 
 

@@ -26,7 +26,7 @@ def serve_request(client: socket.socket, admit: Callable[[Destination], HostRule
     target = Destination.of(url.hostname or "", url.port or (443 if is_tunnel else 80))
     if (rules := admit(target)) is None:
         return _refuse(client, "403 Blocked by the sandbox", f"The sandbox blocked {target}.")
-    proxy = None if is_tunnel else users_proxy(target, "http")
+    proxy = None if is_tunnel else users_proxy(target, "http", rules)
     try:
         server = connect_to_proxy(proxy) if proxy else dial(target, rules)
     except OSError as error:

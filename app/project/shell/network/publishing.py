@@ -39,20 +39,21 @@ class Publisher:
         self, namespace: Namespace, loop: Loop, members: Callable[[], Collection[psutil.Process]]
     ) -> None:
         self._namespace, self._loop, self._members = namespace, loop, members
-        self.by_inner_port: dict[int, Served] = {}
+        self._served: dict[int, Served] = {}
         self._seen: set[Entry] = set()
         self._addresses: dict[int, str] = {}
         self._lock, self._ending = threading.Lock(), threading.Event()
         threading.Thread(target=self._poll, daemon=True).start()
 
-    def refresh(self) -> list[Served]:
+    def refresh(self) -> dict[int, Served]:
+        """By the port that the server chose."""
         with self._lock:
             listening = {each for each in tcp_sockets(self._namespace.pid) if each.is_listening}
             if listening != self._seen and not self._ending.is_set():
                 self._seen, own = listening, inodes_of(self._members())
                 mine = sorted(each for each in listening if each.inode in own)[:_MOST_PORTS]
                 self._serve_only({each.port: each.address for each in mine})
-            return list(self.by_inner_port.values())
+            return dict(self._served)
 
     def close(self) -> None:
         with self._lock:
@@ -65,12 +66,12 @@ class Publisher:
 
     def _serve_only(self, addresses: dict[int, str]) -> None:
         self._addresses = addresses
-        for port in self.by_inner_port.keys() - addresses.keys():
-            for listener in self.by_inner_port.pop(port).listeners:
+        for port in self._served.keys() - addresses.keys():
+            for listener in self._served.pop(port).listeners:
                 self._loop.drop(listener)
-        for port in sorted(addresses.keys() - self.by_inner_port.keys()):
+        for port in sorted(addresses.keys() - self._served.keys()):
             if served := self._publish(port):
-                self.by_inner_port[port] = served
+                self._served[port] = served
 
     def _publish(self, inner: int) -> Served | None:
         first = inner + 1 if inner >= _FIRST_FREE_FOR_ALL else inner + 8000
