@@ -126,7 +126,7 @@ def parsed_config(text: bytes) -> Config:
 
 def _git_folders(folder: Path) -> Iterator[Path]:
     """`folder`, and those of its linked worktrees and submodules. A submodule's name may hold slashes."""
-    if is_git_folder := (folder / "HEAD").is_file():
+    if is_git_folder := any((folder / name).is_file() for name in ("HEAD", "config", "commondir")):
         yield folder
     for pattern in ("worktrees/*", "modules/*") if is_git_folder else ("*",):
         for inner in folder.glob(pattern):

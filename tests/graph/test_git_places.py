@@ -122,6 +122,14 @@ def test_everyday_git_work_succeeds_from_a_subfolder(origin, sandbox, kind):
 
 
 @both_sandboxes
+def test_the_config_stays_guarded_while_head_is_missing(origin, sandbox):
+    config = (origin / ".git/config").read_text()
+    (origin / ".git/HEAD").rename(origin / "head.log")
+    script(origin, "cp head.log .git/HEAD; git config user.name other")
+    assert (origin / ".git/config").read_text() == config
+
+
+@both_sandboxes
 def test_a_rebase_goes_on_after_a_conflict(origin, sandbox):
     top = checkout("worktree", origin)
     commit(top, {"pkg/a.txt": "ours\n"})
