@@ -41,12 +41,15 @@ SPELLINGS = {
 """Other names for each argument. Letter case, `_` and `-` do not count."""
 _REMARKS = ("description", "explanation", "justification")
 """Other agents ask the model why it makes a call. Saying so asks nothing of the tool."""
+_FREE_TEXTS = ("content", "pattern", "query")
+"""Required arguments whose whole text may well be the word `null`."""
 
 
 def meant(root: Path, tool: str, shape: type[BaseModel], given: Arguments) -> Arguments:
     """The arguments under our names and in our types. Raises ToolError, and never leaves one out."""
     real, converted = list(shape.model_fields), _CONVERSIONS.get(tool, {})
     arguments: Arguments = {}
+    required = [name for name in _FREE_TEXTS if name in real and shape.model_fields[name].is_required()]
     try:
         for word, value in given.items():
             name = _our_name(word, [*real, *converted])
@@ -55,6 +58,7 @@ def meant(root: Path, tool: str, shape: type[BaseModel], given: Arguments) -> Ar
             if name is None:
                 raise ValueError(f"there is no {word[:60]}")
             _put(arguments, name, value)
+        _restore_nulls(given, arguments, real, required)
         for name, convert in converted.items():
             if name in arguments:
                 convert(root, arguments, arguments.pop(name))
@@ -74,6 +78,16 @@ def meant(root: Path, tool: str, shape: type[BaseModel], given: Arguments) -> Ar
 def _as_text(value: Any) -> str:
     """Some servers parse a text argument that looks like JSON."""
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _restore_nulls(given: Arguments, arguments: Arguments, names: Collection[str], needed: list[str]) -> None:
+    """Ollama makes the text `null` JSON's null. Where no text is needed, a null means "not given"."""
+    if arguments.get("old_text") or arguments.get("new_text"):
+        needed = [*needed, "old_text", "new_text"]
+    for word, value in given.items():
+        name = _our_name(word, names)
+        if value is None and name and name in needed:
+            arguments.setdefault(name, "null")
 
 
 def _our_name(word: str, names: Collection[str]) -> str | None:
@@ -146,12 +160,14 @@ def _edits(root: Path, arguments: Arguments, edits: Any) -> None:
 
 def _edit(given: Arguments) -> Arguments:
     edit: Arguments = {}
+    names = ("old_text", "new_text", "replace_all")
     for word, value in given.items():
-        name = _our_name(word, ("old_text", "new_text", "replace_all"))
+        name = _our_name(word, names)
         if name is None:
             raise ValueError(f"there is no {word[:60]} in an edit")
         if value is not None:
             _put(edit, name, value if name == "replace_all" else _as_text(value))
+    _restore_nulls(given, edit, names, [])
     return edit
 
 

@@ -127,3 +127,18 @@ def test_replace_all_may_be_given_in_each_edit_if_they_agree(edit):
 def test_edits_that_cannot_be_read_are_refused_with_the_cause(edit, edits, cause):
     result, after = edit(TEXT, edits=edits)
     assert (result.startswith("Refused"), cause in result, after) == (True, True, TEXT)
+
+
+@pytest.mark.parametrize(
+    ("given", "after"),
+    [
+        ({"old_text": "1", "new_text": None}, "[null, null]"),
+        ({"old_string": None, "new_string": "2"}, "[1, 2]"),
+        ({"edits": [{"old_text": "1", "new_text": None}]}, "[null, null]"),
+        ({"old_text": None, "new_text": None, "edits": [{"old_text": "1", "new_text": "2"}]}, "[2, null]"),
+    ],
+)
+def test_the_text_null_is_read_back_from_a_server_that_parsed_it(workspace, given, after):
+    (workspace / "a.json").write_text("[1, null]")
+    tools.replace_in_file.invoke({"path": "a.json"} | given)
+    assert (workspace / "a.json").read_text() == after
