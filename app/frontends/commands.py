@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..core.config import load_settings
 from ..core.errors import SetupError
 from ..session import MODES, Session
 from .reverting import lines_for
@@ -71,6 +72,21 @@ def permissions(session: Session, argument: str, show: Show) -> list[str]:
     return [f"The mode is {session.mode}. {MODES[session.mode]}", *how_to_switch]
 
 
+def think(session: Session, argument: str, show: Show) -> list[str]:
+    choice = argument.lower()
+    if choice not in ("", "on", "off"):
+        raise SetupError("/think takes on or off.")
+    if choice == "off":
+        session.flags["thinking"] = "off"
+    elif choice == "on":
+        # The setting's own `on` goes further than this switch: it has the model think about routes too.
+        session.flags["thinking"] = "on" if load_settings(session.root).thinking == "on" else "auto"
+    how_to_switch = [] if choice else [f"{show('/think on|off')} switches it."]
+    if load_settings(session.root, session.flags).thinking == "off":
+        return ["Thinking is off. A model that cannot stop thinks as little as it can.", *how_to_switch]
+    return ["Thinking is on, if the model can think.", *how_to_switch]
+
+
 def _number(text: str) -> int:
     if not (text.isdecimal() and len(text) < 9):
         raise SetupError("Give the number of a process. /ps lists them.")
@@ -78,5 +94,5 @@ def _number(text: str) -> int:
 
 
 SHARED: dict[str, Callable[[Session, str, Show], list[str]]] = {
-    each.__name__: each for each in (undo, redo, rewind, run, ps, stop, queue, permissions)
+    each.__name__: each for each in (undo, redo, rewind, run, ps, stop, queue, permissions, think)
 }

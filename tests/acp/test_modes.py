@@ -70,3 +70,14 @@ async def test_a_no_at_a_limit_keeps_the_work_and_resume_goes_on(project, model,
         assert await zed.say("/resume") == ("end_turn", "unchecked")
     asked, options = zed.questions[1]
     assert "max_steps" in asked.title and options == {"yes": "allow_once", "no": "reject_once"}
+
+
+async def test_think_switches_thinking_in_an_editor(project, model):
+    model.capabilities.append("thinking")
+    model.replies("It is 1.")
+    async with editor(folder=project) as zed:
+        await zed.say("/think off")
+        await zed.say("what is x?")
+        with pytest.raises(RequestError, match="on or off"):
+            await zed.say("/think hard")
+    assert "Thinking is off." in zed.text() and model.requests[-1]["think"] is False

@@ -140,3 +140,12 @@ def test_several_edits_are_one_row_and_one_diff(project, model, invoke):
     shown = invoke("run", "--yes", "raise both").stdout
     assert "replace_in_file a.py (2 edits)\n" in shown and "+y = 4" in shown and "old_text" not in shown
     assert tool_call("replace_in_file", {"path": "a.py", "edits": "no list"}) == "replace_in_file a.py"
+
+
+@pytest.mark.slow
+def test_think_switches_thinking_for_the_following_tasks(project, model, invoke):
+    model.capabilities.append("thinking")
+    model.replies("One.", "Two.")
+    shown = invoke(typed="/think off\nwhat is x?\n/think\n/think ON\nand now?\n").stdout
+    assert (shown.count("Thinking is off."), shown.count("Thinking is on")) == (2, 1)
+    assert [request["think"] for request in model.requests if "format" not in request] == [False, True]

@@ -31,6 +31,7 @@ COMMANDS = {
     "message history": Command("show its tasks and answers"),
     "clear history": Command("start a new conversation; nothing is deleted"),
     "permissions": Command("show how much is asked, or switch it", "[plan|ask|auto]"),
+    "think": Command("show whether the model thinks, or switch it", "[on|off]", needs_slash=True),
     "model": Command("list the models, or change to one", "[NAME]"),
     "index": Command("bring the index up to date"),
     "tools": Command("list the tools"),

@@ -32,6 +32,7 @@ _COMMANDS = {
     "steer": "While a task runs: words for the model's next step",
     "queue": "List the waiting tasks, or add one",
     "permissions": "Show the mode, or switch to plan, ask or auto",
+    "think": "Show whether the model thinks, or switch it on or off",
 }
 _DURING_A_TASK = ("steer", "queue", "ps", "stop", "permissions")
 
