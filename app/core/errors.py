@@ -9,6 +9,10 @@ class SetupError(MiniCursorError):
     """The person must act: a bad setting, a missing model, a wrong argument."""
 
 
+class Unobtainable(SetupError):
+    """A download has failed, or the disk has no room for it. Another model may do."""
+
+
 class ServerGone(MiniCursorError):
     """The model server is away. The same request may well work once it is back."""
 

@@ -27,6 +27,7 @@ class Family:
 
 
 _MISTRAL = {"call_ids": "nine characters", "user_after_result": False}
+_QWEN = {"least_temperature": 0.7, "min_p": 0.0}
 
 FAMILIES = (
     Family(
@@ -49,9 +50,21 @@ FAMILIES = (
         top_k=20,
         thinking_temperature=0.6,
         thinking_top_p=0.95,
-        demands={"least_temperature": 0.7},
+        demands=_QWEN,
     ),
-    Family("Qwen3.5", r"qwen-?3\.[5-9]", "its chat template", thinks=True, thinking_switch="on/off"),
+    Family(
+        "Qwen3.5",
+        r"qwen-?3\.[5-9]",
+        "its model card's advice for coding as others quote it, and its chat template",
+        thinks=True,
+        thinking_switch="on/off",
+        temperature=0.7,
+        top_p=0.8,
+        top_k=20,
+        thinking_temperature=0.6,
+        thinking_top_p=0.95,
+        demands=_QWEN | {"presence_penalty": 1.5, "thinking_presence_penalty": 0.0},
+    ),
     Family(
         "Qwen2.5-Coder",
         r"qwen-?2[._]5[-_ ]?coder",
@@ -69,7 +82,7 @@ FAMILIES = (
         thinking_switch="effort",
         temperature=1.0,
         top_p=1.0,
-        demands={"reasoning_back": True},
+        demands={"thinking_in_system": True},
     ),
     Family(
         "Devstral",
@@ -81,8 +94,17 @@ FAMILIES = (
     ),
     Family("Mistral", r"(mis|mix|minis|magis|codes)tral", "its chat template", demands=_MISTRAL),
     Family(
-        "Gemma", r"gemma-?[34]", "its model card as others quote it", temperature=1.0, top_p=0.95, top_k=64
+        "Gemma4",
+        r"gemma-?4",
+        "its model card as others quote it, and its chat template",
+        thinks=True,
+        thinking_switch="on/off",
+        temperature=1.0,
+        top_p=0.95,
+        top_k=64,
+        demands={"thinking_in_system": True},
     ),
+    Family("Gemma", r"gemma-?3", "its model card as others quote it", temperature=1.0, top_p=0.95, top_k=64),
     # Its card advises no sampling. It thinks by another system text, which neither server switches.
     Family("Granite", r"granite", "its model card and chat template", tried=True),
     Family(
@@ -94,9 +116,18 @@ FAMILIES = (
         thinking_switch="on/off",
         temperature=0.6,
         top_p=0.95,
+        demands={"thinking_in_system": True},
     ),
     Family("SmolLM2", r"smollm-?2", "its chat template", tried=True, thinks=False),
-    Family("GLM", r"glm-?(4\.[5-9]|[5-9])", "its chat template", thinks=True, thinking_switch="on/off"),
+    Family(
+        "GLM",
+        r"glm-?(4\.[5-9]|[5-9])",
+        "GLM-4.7's model card on coding tasks as others quote it, and its chat template",
+        thinks=True,
+        thinking_switch="on/off",
+        temperature=0.7,
+        top_p=1.0,
+    ),
     Family(
         "DeepSeek",
         r"deepseek-(chat|reasoner|v[34])",
@@ -110,7 +141,11 @@ FAMILIES = (
         "its API's errors as others quote them",
         thinks=True,
         thinking_switch="effort",
-        demands={"token_limit": "max_completion_tokens", "refuses": ("temperature", "top_p", "stop")},
+        demands={
+            "token_limit": "max_completion_tokens",
+            "refuses": ("temperature", "top_p", "stop"),
+            "reasoning_back": False,
+        },
     ),
 )
 """The first row that matches is taken."""

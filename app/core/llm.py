@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from .config import repository_settings
 from .errors import SetupError
+from .models.compatible_api import CompatibleApi
 from .models.compatible_facts import compatible_facts
 from .models.demands import Lesson, learnt, remember
 from .models.embedding_model import EmbeddingModel
@@ -45,13 +46,23 @@ def require_server(settings: Settings) -> None:
 
 
 def current_model() -> ModelProfile:
-    """`model_profile`, asked once in a run."""
+    """`model_profile`, asked once in a run, of a model that is about to be used."""
     scope = current_scope()
-    return _model_of_run(scope.settings, scope.run_id) if scope.run_id else model_profile(scope.settings)
+    return _model_of_run(scope.settings, scope.run_id) if scope.run_id else _loaded_model(scope.settings)
 
 
 @lru_cache(maxsize=64)
 def _model_of_run(settings: Settings, run_id: str) -> ModelProfile:
+    return _loaded_model(settings)
+
+
+def _loaded_model(settings: Settings) -> ModelProfile:
+    """The window decides what goes into the first prompt, so the model is loaded before that is built."""
+    model = model_profile(settings)
+    if model.loaded:
+        return model
+    notify(f"Waiting for {model.backend} to load {model.name}.")
+    CompatibleApi(settings.chat_url, settings.openai_api_key, settings.model_timeout).load(model.name)
     return model_profile(settings)
 
 

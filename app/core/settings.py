@@ -37,7 +37,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     openai_api_key: SecretStr | None = None
     """The key for that server."""
     local_servers: tuple[str, ...] = ("http://127.0.0.1:8080/v1", "http://127.0.0.1:1234/v1")
-    """Where setup looks for a running llama.cpp or LM Studio. Only loopback addresses are tried."""
+    """Where setup looks for a running llama.cpp, LM Studio or mlx-lm. Only loopback addresses are tried."""
     context_window: Annotated[int, Field(ge=1024)] | None = None
     """Tokens in the model's window. Unset, it is the server's, or for Ollama one that fits in memory."""
     mode: Mode = "ask"

@@ -87,13 +87,23 @@ _MINILM = HubSource(
     """),
 )
 
-RECOMMENDED = Pair(Model("qwen3:8b", 5_200_000_000), Model("nomic-embed-text", 274_000_000))
+LIBRARY_EMBEDDER = Model("nomic-embed-text", 274_000_000)
+DEFAULT = Model("qwen3:8b", 5_200_000_000)
+RECOMMENDED = (
+    Model("qwen3.6:35b", 23_000_000_000),
+    Model("gemma4:26b", 17_000_000_000),
+    Model("qwen3.5:9b", 6_600_000_000),
+    DEFAULT,
+    Model("qwen3.5:4b", 3_400_000_000),
+)
+"""Best first, with the sizes that `ollama list` gives. The large two use only 3B or 4B parameters for each
+token, so they need no GPU."""
 STARTER = Pair(
     Model("granite-3.3-2b-instruct", 1_480_000_000, _GRANITE), Model("all-minilm-l6-v2", 46_000_000, _MINILM)
 )
 BY_NAME = {
     model.name: model
-    for model in (RECOMMENDED.chat, STARTER.chat, Model("smollm2-1.7b-instruct", 1_821_000_000, _SMOLLM2))
+    for model in (*RECOMMENDED, STARTER.chat, Model("smollm2-1.7b-instruct", 1_821_000_000, _SMOLLM2))
 }
 """The models whose size and source `setup --model` knows. Ollama pulls any other."""
 STARTER_CAVEAT = "A model this small is for trying Mini Cursor. Real work wants a model of 8B or more."

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
 from filelock import FileLock, Timeout
 
-from ..core.errors import SetupError, StorageError
+from ..core.errors import SetupError, StorageError, Unobtainable
+from ..core.models.window import gpu_memory, system_memory, usable_memory
 from ..core.paths import state_dir
 from ..core.scope import check_cancelled, notify
 from .catalog import Model
@@ -19,6 +19,8 @@ from .catalog import Model
 Progress = Callable[[str, int, int], None]
 """What is being done, bytes done, and bytes in all (0 if unknown)."""
 SPARE_DISK = 200_000_000
+_WINDOW_BYTES = 1_100_000_000
+"""The cache of 32,768 tokens, for the recommended models that are newer than the default."""
 
 
 def show_size(size: float) -> str:
@@ -26,7 +28,12 @@ def show_size(size: float) -> str:
 
 
 def total_memory() -> int:
-    return psutil.virtual_memory().total
+    return system_memory() + gpu_memory()
+
+
+def runs_well(model: Model) -> bool:
+    """The weights and a good window leave room for the user's own programs."""
+    return model.size + _WINDOW_BYTES <= usable_memory(system_memory(), gpu_memory())
 
 
 def memory_needed(model: Model) -> int:
@@ -51,7 +58,7 @@ def require_disk(folder: Path, size: int) -> None:
     with writing_to(folder):
         free = shutil.disk_usage(nearest_folder(folder)).free
     if size + SPARE_DISK > free:
-        raise SetupError(
+        raise Unobtainable(
             f"Setup needs {show_size(size + SPARE_DISK)} of disk in {folder}, and {show_size(free)} is free. "
             "Make room, or set MINI_CURSOR_HOME to a folder on another disk."
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from ..core.errors import MiniCursorError, ModelError, SetupError
+from ..core.errors import MiniCursorError, ModelError, SetupError, Unobtainable
 from ..core.models.failures import lost_server, refusal
 from ..core.models.ollama_api import Json, OllamaApi
 from ..core.models.ollama_facts import is_forwarded
@@ -63,7 +63,7 @@ def pull(url: str, model: Model, progress: Progress) -> None:
                 done[layer], total[layer] = record.get("completed", 0), record.get("total", 0)
                 progress(f"Downloading {model.name}", sum(done.values()), sum(total.values()))
     except MiniCursorError as error:
-        raise SetupError(
+        raise Unobtainable(
             f"Could not download {model.name}. {error} Run setup again to go on, or try `setup --starter`."
         ) from error
 

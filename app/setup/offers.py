@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ..core.settings import Settings, without_login
-from .catalog import BY_NAME, RECOMMENDED, STARTER, Model, Pair
-from .machine import memory_needed, show_size, total_memory
+from .catalog import BY_NAME, DEFAULT, LIBRARY_EMBEDDER, RECOMMENDED, STARTER, Model, Pair
+from .machine import memory_needed, runs_well, show_size, total_memory
 from .models import Installed, local_models
 from .running_servers import ServedModel, served_models
 
@@ -29,13 +29,25 @@ def offers(settings: Settings, url: str | None) -> list[Offer]:
         )
         is_in_use = (served.url, served.name) == (settings.openai_base_url, settings.openai_model)
         found.insert(0 if is_in_use else len(found), offer)
-    for pair, note in (RECOMMENDED, "for real work"), (STARTER, "a small starter, only for trying the tool"):
+    notes = {DEFAULT: "for real work"}
+    if (best := next(filter(runs_well, RECOMMENDED), DEFAULT)) != DEFAULT:
+        notes = {best: "the best for this machine's memory", DEFAULT: "the default, and older"}
+    downloads = [(Pair(model, LIBRARY_EMBEDDER), note) for model, note in notes.items()]
+    for pair, note in [*downloads, (STARTER, "a small starter, only for trying the tool")]:
         if not any(_same(entry.model, pair.chat.name) for entry in own):
             names = " with ".join(model.name for model in pair.models)
             size = show_size(sum(model.download_size for model in pair.models))
             kept = f", {show_size(pair.chat.size)} once converted" if pair.chat.source else ""
             found.append(_offer(pair, f"{names}: {note} ({size} to download{kept})"))
     return found
+
+
+def next_choice(failed: Pair) -> Pair | None:
+    """For a download that cannot be had. The starter comes last, and from another host."""
+    if failed.chat not in RECOMMENDED:
+        return None
+    smaller = RECOMMENDED[RECOMMENDED.index(failed.chat) + 1 :]
+    return Pair(smaller[0], failed.embed) if smaller else STARTER
 
 
 def named_pair(settings: Settings, url: str | None, name: str) -> Pair:
@@ -45,7 +57,7 @@ def named_pair(settings: Settings, url: str | None, name: str) -> Pair:
 def _pair(settings: Settings, chat: Model, installed: list[Installed]) -> Pair:
     """With an embedding model that the user has, or else the one that we would fetch beside `chat`."""
     own = [entry.model for entry in installed if "embedding" in entry.capabilities]
-    fetched = (STARTER if chat.source else RECOMMENDED).embed
+    fetched = STARTER.embed if chat.source else LIBRARY_EMBEDDER
     return Pair(chat, min(own, key=lambda model: not _same(model, settings.embed_model), default=fetched))
 
 

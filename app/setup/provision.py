@@ -14,7 +14,6 @@ from ..core.errors import MiniCursorError, SetupError
 from ..core.models.http import is_loopback
 from ..core.models.ollama_api import OllamaApi
 from ..core.models.ollama_facts import is_forwarded
-from ..core.models.window import fit_window
 from ..core.scope import Scope, notify
 from ..core.settings import Settings, without_login
 from . import machine, models, runtime, server
@@ -208,4 +207,5 @@ def _chat_values(url: str, name: str) -> dict[str, Any]:
     show = OllamaApi(url).show(name) or {}
     if is_forwarded(name, show):
         raise SetupError(f"{name} runs in Ollama's cloud. Setup offers only local models.")
-    return {**NO_OPENAI, "model": name, "context_window": fit_window(show, machine.total_memory())}
+    # A window in the settings was for an earlier model, and would outrank the one that fits this.
+    return {**NO_OPENAI, "model": name, "context_window": None}

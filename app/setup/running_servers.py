@@ -1,4 +1,4 @@
-"""The llama.cpp and LM Studio servers that are running on this machine."""
+"""The llama.cpp, LM Studio and mlx-lm servers that are running on this machine."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ from ..core.errors import MiniCursorError, ServerLoading
 from ..core.models.compatible_api import CompatibleApi
 from ..core.models.compatible_facts import is_llama_cpp, lm_studio_models
 from ..core.models.http import is_loopback
+from ..core.models.mlx_facts import is_mlx_lm
 from ..core.scope import notify
 from ..core.settings import Settings, without_login
 
@@ -36,8 +37,11 @@ def served_models(settings: Settings) -> list[ServedModel]:
 
 
 def _models_at(api: CompatibleApi) -> list[ServedModel]:
-    if names := [name for name, entry in api.models().items() if is_llama_cpp(entry)]:
+    listed = api.models()
+    if names := [name for name, entry in listed.items() if is_llama_cpp(entry)]:
         return [ServedModel("llama.cpp", api.url, name) for name in names]
+    if is_mlx_lm(api, listed):
+        return [ServedModel("mlx-lm", api.url, name) for name in listed]
     models = sorted(lm_studio_models(api), key=lambda model: not model.get("loaded_instances"))
     embedder = next((model["key"] for model in models if model.get("type") == "embedding"), None)
     chat = [model["key"] for model in models if model.get("type") == "llm"]

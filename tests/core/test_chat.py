@@ -10,7 +10,7 @@ from app.core.chat import Request, complete
 from app.core.errors import ModelError, PromptTooLong
 from app.core.llm import embeddings, model_profile
 from app.core.models.embedding_model import find_embedding_model
-from app.core.models.window import fit_window
+from app.core.models.thinking import CLOSING
 from app.core.scope import current_scope
 from app.core.settings import Settings
 from tests.support.model_server import Reply
@@ -40,7 +40,7 @@ def test_tags_in_quoted_code_stay(model, shown):
 
 def test_a_reply_that_is_only_reasoning_is_retried(server, shown):
     server.replies(Reply(thinking="hmm"), "Ready.")
-    assert (ask().text, shown["thinking"], current_scope().usage.calls) == ("Ready.", "hmm", 2)
+    assert (ask().text, shown["thinking"], current_scope().usage.calls) == ("Ready.", "hmm" + CLOSING, 2)
 
 
 def test_a_model_that_thinks_unasked_is_given_room_for_it(server, shown):
@@ -105,34 +105,6 @@ def test_nomic_gets_its_task_prefixes(model, shown):
     embedder.embed_documents(["code"])
     embedder.embed_query("words")
     assert model.embedded == ["search_document: code", "search_query: words"]
-
-
-@pytest.mark.parametrize(
-    ("gigabytes", "on_gpu", "window"),
-    [
-        (8, 0, 4096),
-        (12, 0, 8192),
-        (16, 0, 16384),
-        (512, 0, 16384),
-        (8, 24, 16384),
-        (64, 8, 8192),
-        (16, 2, 16384),
-    ],
-)
-def test_the_window_of_an_8b_model_fits_the_memory(gigabytes, on_gpu, window):
-    shape = {
-        "block_count": 36,
-        "attention.head_count": 32,
-        "attention.head_count_kv": 8,
-        "embedding_length": 4096,
-    }
-    facts = {f"q.{name}": value for name, value in shape.items()}
-    facts |= {
-        "general.architecture": "q",
-        "general.parameter_count": 8_200_000_000,
-        "q.context_length": 40960,
-    }
-    assert fit_window({"model_info": facts}, gigabytes * 10**9, on_gpu * 10**9) == window
 
 
 @pytest.mark.parametrize(

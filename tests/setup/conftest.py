@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from app.core.models import ollama_facts
 from app.frontends.cli.setup import setup
 from app.setup import catalog, machine, offers, server
 from tests.setup.mock_hub import MockHub
@@ -14,12 +15,15 @@ from tests.setup.mock_ollama import MockOllama
 
 
 @pytest.fixture(autouse=True)
-def computer(tmp_path, monkeypatch, home):
+def computer(tmp_path, monkeypatch, home, silent_url):
     """A machine of a known size with no Ollama on PATH. A server that a test starts is stopped after it."""
-    facts = SimpleNamespace(total=32_000_000_000, free=100_000_000_000, bin=tmp_path / "bin")
+    facts = SimpleNamespace(total=12_000_000_000, free=100_000_000_000, bin=tmp_path / "bin")
     facts.bin.mkdir()
+    monkeypatch.setenv("HF_ENDPOINT", silent_url)
     monkeypatch.setenv("PATH", str(facts.bin))
     monkeypatch.setattr(psutil, "virtual_memory", lambda: facts)
+    for module in machine, ollama_facts:
+        monkeypatch.setattr(module, "gpu_memory", lambda: 0)
     monkeypatch.setattr(machine.shutil, "disk_usage", lambda _: facts)
     yield facts
     server.stop_server()

@@ -6,6 +6,7 @@ import pytest
 from app.core.config import load_settings, repository_settings, save_settings, trust_repository_settings
 from app.core.errors import MiniCursorError, SetupError
 from app.core.paths import config_file
+from app.setup.catalog import RECOMMENDED
 from tests.setup.mock_ollama import PULL
 from tests.support.model_server import ModelServer, Reply
 
@@ -32,7 +33,7 @@ def test_own_models_come_first_and_need_no_download(ollama, run_setup):
     ollama.add("my-vectors", can=["embedding"])
     output = run_setup("")
     assert menu(output) == ["coder:7b", "big-plain", "qwen3:8b", "granite-3.3-2b-instruct", "An"]
-    assert saved() == {"format": 1, "model": "coder:7b", "embed_model": "my-vectors", "context_window": 16384}
+    assert saved() == {"format": 1, "model": "coder:7b", "embed_model": "my-vectors"}
     assert not ollama.asked("/api/pull")
 
 
@@ -82,7 +83,7 @@ def test_nothing_is_downloaded_without_a_yes(ollama, run_setup, answers, says):
 def test_failed_pull_names_its_cause_and_finishes_next_time(ollama, run_setup, records, cause):
     ollama.pulls["qwen3:8b"] = records
     with pytest.raises(SetupError, match=f"^Could not download qwen3:8b.*{cause}.*--starter.*$"):
-        run_setup(yes=True)
+        run_setup(model="qwen3:8b", yes=True)
     assert not config_file().exists()
     ollama.pulls.clear()
     assert "Ready: qwen3:8b" in run_setup(yes=True)
@@ -112,14 +113,48 @@ def test_small_machine_defaults_to_the_starter(ollama, starter, run_setup, compu
 def test_too_little_disk_is_said_before_any_download(ollama, run_setup, computer):
     computer.free = 3_000_000_000
     with pytest.raises(SetupError, match=r"needs 5\.7 GB of disk in .*, and 3\.0 GB is free"):
-        run_setup(yes=True)
+        run_setup(model="qwen3:8b", yes=True)
     assert not ollama.asked("/api/pull")
 
 
 def test_window_fits_the_memory_and_is_the_one_that_calls_use(ollama, run_setup, computer):
     computer.total = 11_000_000_000
+    save_settings({"context_window": 4096})
+    assert "with a window of 8,192 tokens" in run_setup(yes=True)
+    assert ollama.asked("/api/chat")[0]["options"]["num_ctx"] == 8192
+    assert "context_window" not in saved()
+
+
+@pytest.mark.parametrize(
+    ("gibibytes", "best"), [(8, "qwen3.5:4b"), (16, "qwen3.5:9b"), (32, "gemma4:26b"), (48, "qwen3.6:35b")]
+)
+def test_the_best_model_for_the_memory_is_offered_before_the_default(
+    ollama, run_setup, computer, gibibytes, best
+):
+    computer.total = gibibytes * 2**30
+    assert menu(run_setup("", ""))[:2] == [best, "qwen3:8b"]
+    assert saved()["model"] == best
+
+
+def test_yes_takes_the_next_choice_until_one_can_be_had(ollama, starter, run_setup, computer):
+    computer.total = 64_000_000_000
+    ollama.pulls = {model.name: [{"error": "no such host"}] for model in RECOMMENDED}
+    assert run_setup(yes=True).count("no such host") == len(RECOMMENDED)
+    assert saved()["model"] == starter.chat.name
+
+
+def test_a_download_that_the_disk_cannot_hold_leads_to_a_smaller_one(ollama, run_setup, computer):
+    computer.total, computer.free = 64_000_000_000, 10_000_000_000
     run_setup(yes=True)
-    assert saved()["context_window"] == ollama.asked("/api/chat")[0]["options"]["num_ctx"] == 8192
+    assert saved()["model"] == "qwen3.5:9b"
+
+
+def test_the_next_choice_is_not_downloaded_without_its_own_yes(ollama, run_setup, computer):
+    computer.total = 16_000_000_000
+    ollama.pulls["qwen3.5:9b"] = [{"error": "requires a newer version of Ollama"}]
+    with pytest.raises(SetupError, match="Nothing was downloaded"):
+        run_setup("", "y", "n")
+    assert ollama.asked("/api/pull") == [{"model": "qwen3.5:9b"}]
 
 
 def test_model_that_will_not_load_is_not_saved(ollama, run_setup):

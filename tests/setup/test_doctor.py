@@ -42,14 +42,14 @@ def test_healthy_machine_exits_0_and_nothing_is_written(healthy, examine, worksp
 
 
 def test_speed_is_measured_with_the_window_that_tasks_use(healthy, examine):
-    assert examine()[1]["Window"] == "ok: 16,384 tokens."
-    assert {body["options"]["num_ctx"] for body in healthy.asked("/api/chat")} == {16384}
+    assert examine()[1]["Window"] == "ok: 8,192 tokens."
+    assert {body["options"]["num_ctx"] for body in healthy.asked("/api/chat")} == {8192}
 
 
 def test_the_profile_is_printed_with_the_source_of_each_value(healthy, workspace, capsys):
     doctor(workspace, {"top_k": 5})
     output = capsys.readouterr().out
-    rows = ["window +16,384 +the server", "top_p +0.8 +the Qwen3 family", "top_k +5 +your settings"]
+    rows = ["window +8,192 +the server", "top_p +0.8 +the Qwen3 family", "top_k +5 +your settings"]
     assert [row for row in [*rows, "call_ids +any +default"] if not re.search(row, output)] == []
     assert "never been run with this family" in output
 

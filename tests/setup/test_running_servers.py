@@ -58,3 +58,13 @@ def test_another_program_on_that_port_is_not_offered(ollama, model, run_setup, m
     monkeypatch.setenv("OLLAMA_HOST", ollama.url)
     monkeypatch.setenv("MINI_CURSOR_LOCAL_SERVERS", f"{model.url}/v1")
     assert "served by" not in run_setup("1", "y")
+
+
+def test_a_running_mlx_lm_is_offered(model_over_http, run_setup, monkeypatch, silent_url):
+    server = model_over_http
+    listed = [{"id": "qwen3:8b", "object": "model", "created": 1}]
+    server.pages, server.fallback = {"/v1/models": {"data": listed}, "/health": {"status": "ok"}}, "Hello."
+    monkeypatch.setenv("OLLAMA_HOST", silent_url)
+    monkeypatch.setenv("MINI_CURSOR_LOCAL_SERVERS", f"{server.url}/v1")
+    output = run_setup("")
+    assert "1. qwen3:8b: served by mlx-lm" in output and "a window of 32,768 tokens" in output

@@ -28,6 +28,8 @@ class Reply:
     """Ends the stream, after the content."""
     tokens: int = 10
     """How many the server says that the model wrote."""
+    prompt_tokens: int = 100
+    """How many it says that the model read."""
     deltas: list = field(default_factory=list)
     """OpenAI's, as they are to be sent."""
 
@@ -49,6 +51,8 @@ class ModelServer:
         self.models = ["qwen3:8b", "nomic-embed-text"]
         self.show = {}
         """Extra fields for /api/show."""
+        self.verbose_show = {}
+        """More of them, for a request with `verbose`."""
         self.pages = {}
         """More pages, by path."""
         self.embed = bag_of_words
@@ -156,7 +160,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/api/show":
             info = {"general.architecture": "qwen3", "qwen3.context_length": 40960}
             can = ["embedding"] if "embed" in request["model"] else owner.capabilities
-            return self._send({"capabilities": can, "model_info": info} | owner.show)
+            more = owner.verbose_show if request.get("verbose") else {}
+            return self._send({"capabilities": can, "model_info": info} | owner.show | more)
         if self.path == "/api/embed":
             return self._embed(owner, request)
         reply = owner.next_reply(request | {"path": self.path, "headers": dict(self.headers)})
@@ -184,10 +189,8 @@ class Handler(BaseHTTPRequestHandler):
             lines.append({"error": reply.error})
         elif reply.done_reason:
             last = {"message": {"role": "assistant", "content": ""}, "done": True}
-            lines.append(
-                last
-                | {"done_reason": reply.done_reason, "prompt_eval_count": 100, "eval_count": reply.tokens}
-            )
+            counts = {"prompt_eval_count": reply.prompt_tokens, "eval_count": reply.tokens}
+            lines.append(last | {"done_reason": reply.done_reason} | counts)
         self._send("".join(json.dumps(line) + "\n" for line in lines), kind="application/x-ndjson")
 
     def _openai_chunks(self, reply):
@@ -206,7 +209,8 @@ class Handler(BaseHTTPRequestHandler):
             chunks.append({"error": {"code": 500, "message": reply.error, "type": "server_error"}})
         elif reply.done_reason:
             chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reply.done_reason}]})
-            usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+            usage = {"prompt_tokens": reply.prompt_tokens, "completion_tokens": 10}
+            usage["total_tokens"] = reply.prompt_tokens + 10
             chunks.append({"choices": [], "usage": usage})
         return chunks
 

@@ -41,17 +41,26 @@ class CompatibleApi:
             return {}
 
     def embed(self, model: str, texts: list[str]) -> list[list[float]]:
-        try:
-            response = self._send("POST", f"{self.url}/embeddings", body={"model": model, "input": texts})
-        except httpx.HTTPError as error:
-            raise lost_server(self.url, error) from error
-        if response.is_error:
-            raise refusal(response.status_code, response.text)
+        response = self._post("/embeddings", {"model": model, "input": texts})
         try:
             entries = sorted(response.json()["data"], key=lambda entry: entry.get("index", 0))
             return [entry["embedding"] for entry in entries]
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ModelError("The embedding server's reply holds no vectors.") from None
+
+    def load(self, model: str) -> None:
+        """By the least of requests, so that the user's own settings for loading on demand apply."""
+        greeting = [{"role": "user", "content": "Hi"}]
+        self._post("/chat/completions", {"model": model, "messages": greeting, "max_tokens": 1})
+
+    def _post(self, path: str, body: Json) -> httpx.Response:
+        try:
+            response = self._send("POST", self.url + path, body=body)
+        except httpx.HTTPError as error:
+            raise lost_server(self.url, error) from error
+        if response.is_error:
+            raise refusal(response.status_code, response.text)
+        return response
 
     def _send(
         self, method: str, url: str, *, query: dict[str, str] | None = None, body: Json | None = None

@@ -8,21 +8,25 @@ from ..errors import SetupError
 from ..settings import Settings, without_login
 from .compatible_api import CompatibleApi, Json
 from .http import is_loopback
+from .mlx_facts import is_mlx_lm, mlx_facts
 from .profiling import ServerFacts
-
-LARGEST_STATED_WINDOW = 32768
-"""A hosted model's window can be a million tokens, and each of them is paid for."""
 
 
 def compatible_facts(settings: Settings) -> ServerFacts:
     api, name = CompatibleApi(settings.chat_url, settings.openai_api_key), settings.chat_model
     listed = api.models()
+    if is_mlx_lm(api, listed):
+        if name != "default_model":  # The model that it was started with.
+            _entry(api, listed, name)  # It would download any name that it does not list.
+        return mlx_facts(api, name)
     entry = _entry(api, listed, name)
     if is_llama_cpp(entry):
         return _llama_cpp(api, entry)
     if stated := entry.get("max_model_len") or entry.get("context_length"):
-        window = min(int(stated), LARGEST_STATED_WINDOW)
-        return ServerFacts("OpenAI-compatible", not is_loopback(api.url), window=window)
+        longest = _at(entry, "top_provider", "max_completion_tokens")
+        return ServerFacts(
+            "OpenAI-compatible", not is_loopback(api.url), window=int(stated), longest_reply=longest
+        )
     for model in lm_studio_models(api):
         if name == model.get("key") or name in _instances(model):
             return _lm_studio(api, model, name)
@@ -72,6 +76,7 @@ def _llama_cpp(api: CompatibleApi, entry: Json) -> ServerFacts:
         thinks=bool(re.search(r"enable_thinking|reasoning_effort|<think>", template)) if template else None,
         temperature=_rounded(_at(props, "default_generation_settings", "params", "temperature")),
         continues_replies=True,
+        thinking_end="server",
     )
 
 
@@ -87,6 +92,8 @@ def _lm_studio(api: CompatibleApi, model: Json, name: str) -> ServerFacts:
         window=window,
         largest_window=window or model.get("max_context_length"),
         tools=_at(model, "capabilities", "trained_for_tool_use"),
+        thinks=bool(_at(model, "capabilities", "reasoning")) or None,
+        loaded=bool(instances),
     )
 
 

@@ -1,18 +1,13 @@
 """Learns from a refusal what a server demands, and remembers it."""
 
-import hashlib
-import json
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import StorageError
-from ..paths import cache_dir
 from ..settings import Settings
-from ..storage import write_private
+from .notes import note_file, read_note, write_note
 from .profile import ModelProfile
 
 Lesson = dict[str, Any]
@@ -35,6 +30,7 @@ _OPTIONAL = {
     for name in (
         *("temperature", "top_p", "top_k", "stop", "max_completion_tokens", "tool_choice", "stream_options"),
         *("response_format", "reasoning_effort", "timings_per_token", "return_progress", "format"),
+        *("min_p", "presence_penalty", "reasoning_budget_tokens", "reasoning_budget_message"),
     )
 } | {"chat_template_kwargs": r"chat_template|enable_thinking", "think": r"\bthink(ing)?\b"}
 """Parameters that a request can do without, and how a refusal names them."""
@@ -55,20 +51,18 @@ def lessons_in(reason: str, model: ModelProfile) -> Iterator[Lesson]:
 def learnt(settings: Settings) -> Lesson:
     try:
         file = _file(settings)
-        saved = json.loads(file.read_bytes()) if time.time() - file.stat().st_mtime < _KEPT_SECONDS else {}
+        saved = read_note(file) if time.time() - file.stat().st_mtime < _KEPT_SECONDS else {}
         known = {name: value for _, name, value in _DEMANDS if saved.get(name) == value}
         known |= {"tools": False} if saved.get("tools") is False else {}
         refused = tuple(name for name in _OPTIONAL if name in saved.get("refuses", ()))
-    except (OSError, ValueError, AttributeError, TypeError):
+    except (OSError, TypeError):
         return {}
     return known | ({"refuses": refused} if refused else {})
 
 
 def remember(settings: Settings, lesson: Lesson) -> None:
-    with suppress(StorageError):
-        write_private(_file(settings), json.dumps(learnt(settings) | lesson).encode())
+    write_note(_file(settings), learnt(settings) | lesson)
 
 
 def _file(settings: Settings) -> Path:
-    name = hashlib.sha256(repr((settings.chat_url, settings.chat_model)).encode()).hexdigest()[:16]
-    return cache_dir() / "servers" / f"{name}.json"
+    return note_file(settings.chat_url, settings.chat_model)

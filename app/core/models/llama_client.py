@@ -1,4 +1,4 @@
-"""What llama.cpp's server does beyond OpenAI's protocol: prefill, the thinking switch and its timings."""
+"""What llama.cpp's server does beyond OpenAI's protocol: prefill, control of thinking, and timings."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +9,7 @@ from langchain_core.outputs import ChatGenerationChunk
 from .openai_client import CompatibleChat
 from .profile import ModelProfile
 from .request import Request
+from .thinking import CLOSING
 
 
 class LlamaChat(CompatibleChat):
@@ -18,6 +19,8 @@ class LlamaChat(CompatibleChat):
         if effort := body.pop("reasoning_effort", None):
             switch = {"reasoning_effort": effort}
         body |= {"chat_template_kwargs": switch, "timings_per_token": True, "return_progress": True}
+        if request.thinking_tokens:
+            body |= {"reasoning_budget_tokens": request.thinking_tokens, "reasoning_budget_message": CLOSING}
         if request.prefill:
             # Asked for by name, it works on a server that was started with --no-prefill-assistant too.
             body |= {"continue_final_message": True, "add_generation_prompt": False}

@@ -31,9 +31,9 @@ class OllamaApi:
         except (MiniCursorError, KeyError):
             return None
 
-    def show(self, model: str) -> Json | None:
-        """None if the server does not have the model."""
-        response = self._send("POST", "/api/show", {"model": model})
+    def show(self, model: str, *, verbose: bool = False) -> Json | None:
+        """None if the server does not have the model. Unless `verbose`, its arrays come empty."""
+        response = self._send("POST", "/api/show", {"model": model} | ({"verbose": True} if verbose else {}))
         return None if response.status_code in (400, 404) and self.version() else self._read(response)
 
     def embed(self, model: str, texts: list[str]) -> list[list[float]]:

@@ -26,13 +26,12 @@ class OllamaChat(ChatOllama):
     silence_seconds: float
 
     def call_options(self, request: Request, profile: ModelProfile) -> dict[str, Any]:
-        options = {"num_ctx": self.num_ctx, "num_predict": request.max_tokens}
+        options: dict[str, Any] = {"num_ctx": self.num_ctx, "num_predict": request.max_tokens}
         # Ollama's default penalty spoils code, which repeats.
-        sampling = {"temperature": request.temperature, "repeat_penalty": 1.0}
-        given = {"top_p": request.top_p, "top_k": request.top_k, "stop": list(request.stop)}
+        options |= request.sampling | {"repeat_penalty": 1.0}
         think = request.effort if profile.thinking_switch == "effort" else request.think
         return {
-            "options": options | sampling | {name: value for name, value in given.items() if value},
+            "options": options | ({"stop": list(request.stop)} if request.stop else {}),
             "reasoning": True,  # Otherwise the stock client drops the thinking of a model that always thinks.
             "think": None if "think" in profile.refuses else think,
             "format": None if "format" in profile.refuses else request.schema,

@@ -26,16 +26,18 @@ class CompatibleChat(ChatOpenAI):
         } | ({"tools": list(request.tools)} if request.tools else {})
 
     def _parameters(self, request: Request, profile: ModelProfile) -> dict[str, Any]:
-        body: dict[str, Any] = {profile.token_limit: request.max_tokens, "temperature": request.temperature}
+        body: dict[str, Any] = {profile.token_limit: request.max_tokens, **request.sampling}
         if request.stop:
             body["stop"] = list(request.stop)
-        if request.top_p:
-            body["top_p"] = request.top_p
-        # It is not in OpenAI's protocol, so a server that we do not know may refuse it.
-        is_known = profile.backend != "OpenAI-compatible"
-        if request.top_k and (is_known or profile.sources["top_k"] == "setting"):
-            body["top_k"] = request.top_k
-        if profile.thinking_switch == "on/off":
+        if profile.backend == "OpenAI-compatible":
+            # These are not in OpenAI's protocol, so a server that we do not know may refuse them.
+            for name in ("top_k", "min_p"):
+                if profile.sources.get(name) != "setting":
+                    body.pop(name, None)
+        if profile.thinking_switch == "on/off" and profile.backend == "LM Studio":
+            # LM Studio passes nothing on to the chat template, and takes any other effort for "on".
+            body["reasoning_effort"] = "medium" if request.think else "none"
+        elif profile.thinking_switch == "on/off":
             body["chat_template_kwargs"] = {"enable_thinking": request.think}
         if profile.thinking_switch == "effort":
             body["reasoning_effort"] = request.effort

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Backend = Literal["Ollama", "llama.cpp", "LM Studio", "OpenAI-compatible"]
+Backend = Literal["Ollama", "llama.cpp", "LM Studio", "mlx-lm", "OpenAI-compatible"]
+ThinkingEnd = Literal["server", "prefill", "note"]
 
 MIN_WINDOW = 1024
 """Less does not hold our own instructions and a reply."""
 MIN_TOOL_WINDOW = 4096
 """In a smaller window, the tools' own descriptions leave too little room for work."""
+SMALL_PARAMETERS = 4_000_000_000
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,19 @@ class ModelProfile:
 
     window: int = 4096
     """The default is Ollama's own, past which its OpenAI-compatible address cuts prompts silently."""
+    longest_reply: int | None = None
+    """In tokens. A hosted model refuses a higher cap, though its window has the room."""
+    loaded: bool = True
+    """LM Studio states a model's window only once it has loaded the model."""
     tools: bool = True
     """Assumed where the server does not say, and given up if it refuses them."""
     thinks: bool = False
     thinking_switch: Literal["none", "on/off", "effort"] = "none"
     """A model that takes an effort cannot stop thinking, so it is asked for the least."""
+    thinking_in_system: bool = False
+    """The chat template writes the switch into the system turn, so a change of it loses the whole cache."""
+    thinking_end: ThinkingEnd = "note"
+    """Long thinking is closed by the server, by a reply that we begin, or by a note in the last message."""
     prefill: bool = False
     """Replies in code are begun for the model, which keeps a weak one on task."""
 
@@ -62,9 +72,12 @@ class ModelProfile:
     thinking_temperature: float = 0.8
     """Greedy decoding makes a thinking model loop."""
     top_p: float | None = None
-    """None leaves it to the server, as it does for the next two."""
+    """None leaves it to the server, as it does for all that follow."""
     thinking_top_p: float | None = None
     top_k: int | None = None
+    min_p: float | None = None
+    presence_penalty: float | None = None
+    thinking_presence_penalty: float | None = None
 
     code_tokens: int = 3000
     """How much retrieved code is shown."""

@@ -11,12 +11,11 @@ from typing import Any
 from ..errors import SetupError
 from ..families import Family, family_named, family_of
 from ..settings import Settings
-from .profile import MIN_WINDOW, Backend, ModelProfile
+from .profile import MIN_WINDOW, SMALL_PARAMETERS, Backend, ModelProfile, ThinkingEnd
 
 Values = dict[str, Any]
 """Fields of a ModelProfile. None says nothing."""
 
-SMALL_PARAMETERS = 4_000_000_000
 LEAST_VARIED_TEMPERATURE = 0.5
 """Below it, two candidates hardly differ."""
 _SMALL_CODE_TOKENS = 900
@@ -33,6 +32,7 @@ class ServerFacts:
     """The server's own names for the model, such as its file's."""
     window: int | None = None
     largest_window: int | None = None
+    longest_reply: int | None = None
     parameters: int | None = None
     tools: bool | None = None
     thinks: bool | None = None
@@ -40,6 +40,8 @@ class ServerFacts:
     continues_replies: bool = False
     text_beside_calls: bool | None = None
     holds_calls: bool | None = None
+    thinking_end: ThinkingEnd | None = None
+    loaded: bool | None = None
 
 
 def make_profile(facts: ServerFacts, settings: Settings, learnt: Values | None = None) -> ModelProfile:
@@ -78,6 +80,7 @@ def _varied(temperature: float | None) -> float | None:
 def _server_values(facts: ServerFacts) -> Values:
     return {
         "window": facts.window,
+        "longest_reply": facts.longest_reply,
         "parameters": facts.parameters,
         "tools": facts.tools,
         "thinks": facts.thinks,
@@ -85,6 +88,8 @@ def _server_values(facts: ServerFacts) -> Values:
         "reasoning_back": facts.thinks or None,
         "text_beside_calls": facts.text_beside_calls,
         "holds_calls": facts.holds_calls,
+        "thinking_end": facts.thinking_end,
+        "loaded": facts.loaded,
         "temperature": _varied(facts.temperature),
         "thinking_temperature": _varied(facts.temperature),
     }
@@ -109,6 +114,7 @@ def _family_values(family: Family, facts: ServerFacts) -> Values:
     return {
         "thinks": family.thinks if may_think else None,
         "thinking_switch": family.thinking_switch if may_think else None,
+        "reasoning_back": (may_think and family.thinks) or None,
         "temperature": _varied(family.temperature),
         "tool_temperature": family.temperature,
         "thinking_temperature": family.thinking_temperature or _varied(family.temperature),

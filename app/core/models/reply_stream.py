@@ -19,11 +19,16 @@ class ReplyStream:
         self._thinking = ""
         self._answer = ""
         self._recent = ""
-        self.has_thought = False
+        self._apart = ""
 
     @property
     def text(self) -> str:
         return _split(self._raw)[1]
+
+    @property
+    def thinking(self) -> str:
+        """Whether the server sent it apart, or between tags in the text."""
+        return self._apart or _split(self._raw)[0]
 
     @property
     def is_looping(self) -> bool:
@@ -36,9 +41,9 @@ class ReplyStream:
         self._recent = (self._recent + thinking + content)[-_LOOP_SPAN:]
         if thinking:
             self._on_thinking(thinking)
+        self._apart += thinking
         self._raw += content
         inline, answer = _split(self._raw)
-        self.has_thought |= bool(thinking or inline)
         call = CALL_START.search(answer) or _BEGUN_TAG.search(answer, max(len(answer) - 41, 0))
         safe = answer[: min(call.start() if call else len(answer), max(0, len(answer) - _LAG))]
         self._show(inline if _CLOSE in self._raw else inline[:-_LAG], safe.rstrip())

@@ -2,6 +2,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+MIN_REPLY_TOKENS = 64
+
 
 @dataclass(frozen=True)
 class Request:
@@ -10,10 +12,14 @@ class Request:
     max_tokens: int
     temperature: float = 0
     top_p: float | None = None
-    """Filled in from the model's profile, as is the next."""
+    """Filled in from the model's profile, as are the next three."""
     top_k: int | None = None
+    min_p: float | None = None
+    presence_penalty: float | None = None
     think: bool = False
     """Whether this call is worth thinking about. The `thinking` setting and the model have the last word."""
+    thinking_tokens: int = 0
+    """The part of `max_tokens` after which thinking is closed. Filled in where the model will think."""
     schema: dict[str, Any] | None = None
     tools: Sequence[dict[str, Any]] = ()
     prefill: str = ""
@@ -27,3 +33,9 @@ class Request:
     def effort(self) -> str:
         """`think`, for a model that cannot stop thinking."""
         return "medium" if self.think else "low"
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        """What is not left to the server, under the names that all servers use."""
+        names = ("temperature", "top_p", "top_k", "min_p", "presence_penalty")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}

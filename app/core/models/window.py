@@ -1,30 +1,50 @@
 """Chooses a context window that fits in memory beside the model's weights."""
 
-import re
 import subprocess
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-WINDOWS = (16384, 8192, 4096)
-"""Larger windows push an 8B model off common GPUs, and our prompts do not need them."""
+from .network import Network
+from .profile import MIN_TOOL_WINDOW, SMALL_PARAMETERS
+
 MEMORY_SHARE = 0.6
 """The rest is for the editor, the tests and the system."""
 GPU_SHARE = 0.9
 """The rest is for the display and the server's own buffers."""
+_SLIGHT_SHARE = 0.1
+"""A cache of this share of the weights does not decide whether a model runs, so it is always granted."""
+_SMALL_MODEL_CACHE_BYTES = 2e9
+"""A small model is shown little, and the server takes the whole cache's memory at once."""
+_UNKNOWN_COST_WINDOW = 16384
 
 
-def fit_window(show: dict[str, Any], memory_bytes: int, gpu_bytes: int = 0) -> int:
-    """`show` is Ollama's /api/show reply. Pass total memory, not free: a changed window reloads the model."""
-    on_gpu = gpu_bytes * GPU_SHARE
+def fit_window(network: Network, memory_bytes: int, gpu_bytes: int = 0) -> int:
+    """Pass total memory, not free: a changed window reloads the model."""
+    if not network.cache_bytes(1):
+        return min(_UNKNOWN_COST_WINDOW, network.trained_window or _UNKNOWN_COST_WINDOW)
     # A model that spills out of the GPU is several times slower, so a smaller window inside it comes first.
-    fitting = _largest(show, on_gpu) or _largest(show, on_gpu + memory_bytes * MEMORY_SHARE) or WINDOWS[-1]
-    return min(fitting, trained_window(show) or fitting)
+    spare = usable_memory(0, gpu_bytes) - network.weight_bytes
+    if spare < network.cache_bytes(MIN_TOOL_WINDOW):
+        spare = usable_memory(memory_bytes, gpu_bytes) - network.weight_bytes
+    spare = max(spare, network.weight_bytes * _SLIGHT_SHARE)
+    if 0 < network.parameters < SMALL_PARAMETERS:
+        spare = min(spare, _SMALL_MODEL_CACHE_BYTES)
+    largest = network.trained_window or _UNKNOWN_COST_WINDOW
+    window = MIN_TOOL_WINDOW
+    while window < largest and network.cache_bytes(min(2 * window, largest)) <= spare:
+        window *= 2
+    return min(window, largest)
 
 
-def _largest(show: dict[str, Any], room: float) -> int:
-    spare = room - _weight_bytes(show)
-    return next((size for size in WINDOWS if size * _cache_bytes_per_token(show) <= spare), 0)
+def usable_memory(memory_bytes: int, gpu_bytes: int) -> float:
+    """What a model and its cache may take."""
+    return memory_bytes * MEMORY_SHARE + gpu_bytes * GPU_SHARE
+
+
+def system_memory() -> int:
+    import psutil
+
+    return psutil.virtual_memory().total
 
 
 @cache
@@ -37,29 +57,3 @@ def gpu_memory() -> int:
     except (OSError, subprocess.SubprocessError):
         cards = Path("/sys/class/drm").glob("card[0-9]/device/mem_info_vram_total")
         return sum(int(card.read_text()) for card in cards)
-
-
-def trained_window(show: dict[str, Any]) -> int:
-    return _fact(show, "context_length")
-
-
-def parameter_count(show: dict[str, Any]) -> int:
-    return int((show.get("model_info") or {}).get("general.parameter_count") or 0)
-
-
-def _fact(show: dict[str, Any], name: str) -> int:
-    facts = show.get("model_info") or {}
-    value = facts.get(f"{facts.get('general.architecture')}.{name}") or 0
-    return int(max(value) if isinstance(value, list) else value)
-
-
-def _weight_bytes(show: dict[str, Any]) -> float:
-    bits = re.search(r"\d+", (show.get("details") or {}).get("quantization_level") or "")
-    return parameter_count(show) * ((int(bits[0]) if bits else 4) + 1) / 8
-
-
-def _cache_bytes_per_token(show: dict[str, Any]) -> int:
-    heads = _fact(show, "attention.head_count") or 1
-    width = _fact(show, "attention.key_length") or _fact(show, "embedding_length") // heads
-    # A key and a value, of two bytes each.
-    return 4 * _fact(show, "block_count") * (_fact(show, "attention.head_count_kv") or heads) * width

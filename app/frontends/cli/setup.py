@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import SetupError
+from ...core.errors import SetupError, Unobtainable
 from .screen import console, is_interactive, plain, read_line
 
 if TYPE_CHECKING:
@@ -80,8 +80,10 @@ def _set_up(scope: "Scope", starter: bool, yes: bool) -> None:
         choice = _choose(offers.offers(settings, url), yes)
     if isinstance(choice, ServedModel):
         _report(provision.use_served(scope, choice))
-    elif choice:
+    elif choice and scope.flags.get("model"):
         _report(_set_up_ollama(scope, url, choice, yes))
+    elif choice:
+        _report(_set_up_or_next(scope, url, choice, yes))
     else:
         _report(_set_up_openai(scope))
 
@@ -116,6 +118,20 @@ def _choose(offers: "list[Offer]", yes: bool) -> "Pair | ServedModel | None":
             return choices[answer]
         _say(f"Type a number from 1 to {len(offers) + 1}.")
     return None
+
+
+def _set_up_or_next(scope: "Scope", url: str | None, pair: "Pair", yes: bool) -> "Settings":
+    from ...setup import offers, provision
+
+    while True:
+        try:
+            return _set_up_ollama(scope, url, pair, yes)
+        except Unobtainable as error:
+            if (following := offers.next_choice(pair)) is None:
+                raise
+            _say(f"{error}\nThe next choice is {following.chat.name}.")
+            # The attempt may have installed Ollama.
+            pair, url = following, url or provision.find_ollama(scope.root, scope.settings)
 
 
 def _set_up_ollama(scope: "Scope", url: str | None, pair: "Pair", yes: bool) -> "Settings":
