@@ -9,8 +9,9 @@ from langchain_core.messages import BaseMessage, SystemMessage
 from ..core.chat import Completion, Request, complete, prompt_tokens, with_system_prompt
 from ..core.errors import ToolsUnsupported
 from ..core.llm import give_up_tools
+from ..core.models.counts import estimated_window
 from ..core.models.profile import ModelProfile
-from ..core.scope import notify
+from ..core.scope import current_scope, notify
 from ..core.tokens import shorten
 from ..schemas.transcript import Entry
 from .shrinking import Fitted, fit
@@ -73,6 +74,7 @@ def prompt(
 
 def fitted(transcript: Sequence[Entry], tools: Sequence[dict[str, Any]], window: int) -> Fitted:
     """The transcript within the window, with room for a reply. The user is told what was cut."""
+    window = estimated_window(current_scope().settings, window)
     fixed = prompt_tokens(with_system_prompt(prompt([], tools)), tools)
     result = fit(transcript, window - fixed - window // 4)
     if result.transcript != list(transcript):
