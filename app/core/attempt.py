@@ -10,10 +10,12 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from ..schemas.events import Message, Thinking
 from ..schemas.transcript import Call
+from .ahead import is_rehearsing
 from .errors import MalformedCall, PromptTooLong, ServerLost
 from .exchange import reply_chunks
 from .exits import FilteredStream
 from .models.counts import note_count, note_overflow, real_tokens
+from .models.misses import CacheWatch
 from .models.native_calls import NativeCalls, new_call
 from .models.profile import ModelProfile
 from .models.reply_stream import ReplyStream
@@ -61,7 +63,8 @@ class _Heard:
     calls: NativeCalls
     pieces: int = 0
     tokens: int = 0
-    """By the server's count, as is the next."""
+    """By the server's count, as are the next two."""
+    prompt_tokens: int = 0
     reasoning_tokens: int = 0
     end: str | None = None
     parser_error: str = ""
@@ -76,7 +79,8 @@ def attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProfi
         answer.add(text)
 
     stream = ReplyStream(thinking.add, add_to_answer)
-    heard = _listen(messages, request, model, stream)
+    watch = CacheWatch(messages, request, model)
+    heard = _listen(messages, request, model, stream, watch)
     # A server holds back the text of a tool call, so a stutter in one shows only as an empty stream.
     is_held_back = bool(request.tools) and not stream.text.strip()
     if heard.end is None and not (is_held_back or _ends_in_a_stutter(stream.text)):
@@ -89,6 +93,7 @@ def attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProfi
     stream.end(text)
     thinking.end()
     answer.end()
+    watch.explain_miss()
     thought = bool(stream.thinking) or heard.reasoning_tokens > 0
     if cut_off:
         calls, bad_call = [], ""
@@ -109,7 +114,11 @@ def _misplaced_json(schema: dict[str, Any], text: str, thinking: str, calls: lis
 
 
 def _listen(
-    messages: Sequence[BaseMessage], request: Request, model: ModelProfile, stream: ReplyStream
+    messages: Sequence[BaseMessage],
+    request: Request,
+    model: ModelProfile,
+    stream: ReplyStream,
+    watch: CacheWatch,
 ) -> _Heard:
     heard = _Heard(NativeCalls())
     stream.add(request.prefill, "")
@@ -118,13 +127,14 @@ def _listen(
     try:
         with closing(reply_chunks(messages, request, model, real_tokens(settings, read))) as chunks:
             for chunk in chunks:
+                watch.hear(chunk)
                 more, facts = chunk.additional_kwargs, chunk.response_metadata
                 stream.add(chunk.text, more.get("reasoning_content", ""))
                 heard.pieces += 1
                 for piece in more.get("server", [{}])[0].get("calls") or chunk.tool_call_chunks:
                     heard.calls.add(piece)
                 if usage := chunk.usage_metadata:
-                    note_count(settings, read, usage["input_tokens"])
+                    heard.prompt_tokens = usage["input_tokens"]
                     heard.tokens = usage["output_tokens"]
                     heard.reasoning_tokens = usage.get("output_token_details", {}).get("reasoning", 0)
                 heard.end = facts.get("done_reason") or facts.get("finish_reason") or heard.end
@@ -132,12 +142,15 @@ def _listen(
                     heard.end = "length"
                     break
     except PromptTooLong:
-        note_overflow(settings)
+        if not is_rehearsing():
+            note_overflow(settings)
         raise
     except MalformedCall as error:
         if not request.tools:
             raise
         heard.end, heard.parser_error = "error", error.reason
+    if not is_rehearsing():  # The real request must be prepared as the rehearsed one was.
+        note_count(settings, read, heard.prompt_tokens)
     return heard
 
 

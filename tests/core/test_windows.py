@@ -1,18 +1,21 @@
 """The window that each server's model gets, and how much of it is used."""
 
 import json
+import threading
 from types import SimpleNamespace
 
 import psutil
 import pytest
 from langchain_core.messages import HumanMessage
 
+from app.core import ahead
 from app.core.chat import Request, complete, prepared
 from app.core.errors import PromptTooLong
 from app.core.llm import current_model, model_profile
 from app.core.models import counts, ollama_facts
 from app.core.models.network import Network, cached_layers
 from app.core.models.window import fit_window
+from app.core.scope import current_scope
 from app.core.settings import Settings
 from app.prompts.fork import fitted
 from app.prompts.transcript import entry
@@ -132,12 +135,12 @@ def test_lm_studio_is_asked_again_once_it_has_loaded_the_model(lm_studio, shown,
     def load(request):
         listed = lm_studio.pages["/api/v1/models"]["models"][0]
         listed["loaded_instances"] = [{"id": request["model"], "config": {"context_length": 30000}}]
-        return "Hello"
+        return Reply("Hello")
 
     use_compatible(lm_studio, monkeypatch, "google/gemma-3-4b")
-    lm_studio.fallback = load
+    monkeypatch.setattr(lm_studio, "next_reply", load)
     assert [current_model().window, current_model().window] == [30000, 30000]
-    assert len(lm_studio.requests) == 1 and "to load google/gemma-3-4b" in shown["notice"]
+    assert shown["notice"] == "Waiting for LM Studio to load google/gemma-3-4b."
 
 
 @pytest.mark.parametrize(
@@ -166,7 +169,7 @@ def is_cut(real_tokens):
 
 
 def teach(server, counted):
-    server.replies(Reply("Ready.", prompt_tokens=counted))
+    server.replies(Reply("Ready.", counts={"prompt_eval_count": counted, "prompt_tokens": counted}))
     complete([HumanMessage("abc " * 2000)], Request(100))
 
 
@@ -194,6 +197,20 @@ def test_a_prompt_that_the_server_finds_too_long_takes_the_correction_back(model
     with pytest.raises(PromptTooLong):
         complete([HumanMessage("hi")], Request(100))
     assert is_cut(5000)
+
+
+def test_a_reply_that_was_got_ahead_corrects_nothing_until_it_is_used(model, shown, monkeypatch):
+    def work():
+        teach(model, 2000)
+        is_done.set()
+
+    is_done = threading.Event()
+    monkeypatch.setattr(ahead, "GRACE_SECONDS", 0)
+    ahead.rehearse("counts", current_scope(), work)
+    assert is_done.wait(30) and is_cut(5000)
+    teach(model, 2000)
+    ahead.drop("counts", wait=True)
+    assert (len(model.requests), is_cut(5000)) == (1, False)
 
 
 def test_a_request_with_room_to_spare_is_the_same_before_and_after_a_correction(model, shown):

@@ -28,8 +28,8 @@ class Reply:
     """Ends the stream, after the content."""
     tokens: int = 10
     """How many the server says that the model wrote."""
-    prompt_tokens: int = 100
-    """How many it says that the model read."""
+    counts: dict = field(default_factory=dict)
+    """More of the server's figures, for Ollama's last record, OpenAI's usage and llama.cpp's timings."""
     deltas: list = field(default_factory=list)
     """OpenAI's, as they are to be sent."""
 
@@ -46,6 +46,8 @@ class ModelServer:
         self.fallback = None
         """The same, for all other stages."""
         self.requests = []
+        self.read_ahead = []
+        """The requests for one token, which only fill the cache and take no reply from the script."""
         self.embedded = []
         self.capabilities = ["completion", "tools"]
         self.models = ["qwen3:8b", "nomic-embed-text"]
@@ -96,6 +98,9 @@ class ModelServer:
         return {"task_type": "debugging" if words.startswith("fix") else "editing"}
 
     def next_reply(self, request):
+        if request.get("options", {}).get("num_predict", request.get("max_tokens")) == 1:
+            self.read_ahead.append(request)
+            return Reply("x", done_reason="length")
         self.requests.append(request)
         stage = stage_of(request)
         index = next((index for index, each in enumerate(self.script) if is_for(each, stage)), None)
@@ -189,8 +194,11 @@ class Handler(BaseHTTPRequestHandler):
             lines.append({"error": reply.error})
         elif reply.done_reason:
             last = {"message": {"role": "assistant", "content": ""}, "done": True}
-            counts = {"prompt_eval_count": reply.prompt_tokens, "eval_count": reply.tokens}
-            lines.append(last | {"done_reason": reply.done_reason} | counts)
+            lines.append(
+                last
+                | {"done_reason": reply.done_reason, "prompt_eval_count": 100, "eval_count": reply.tokens}
+                | reply.counts
+            )
         self._send("".join(json.dumps(line) + "\n" for line in lines), kind="application/x-ndjson")
 
     def _openai_chunks(self, reply):
@@ -209,9 +217,8 @@ class Handler(BaseHTTPRequestHandler):
             chunks.append({"error": {"code": 500, "message": reply.error, "type": "server_error"}})
         elif reply.done_reason:
             chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reply.done_reason}]})
-            usage = {"prompt_tokens": reply.prompt_tokens, "completion_tokens": 10}
-            usage["total_tokens"] = reply.prompt_tokens + 10
-            chunks.append({"choices": [], "usage": usage})
+            usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+            chunks.append({"choices": [], "usage": usage | reply.counts})
         return chunks
 
     def _send_events(self, chunks):

@@ -20,6 +20,8 @@ class Request:
     """Whether this call is worth thinking about. The `thinking` setting and the model have the last word."""
     thinking_tokens: int = 0
     """The part of `max_tokens` after which thinking is closed. Filled in where the model will think."""
+    skips_thinking: bool = False
+    """`think` is on only to keep the cache. A server that can close the thinking at once is asked to."""
     schema: dict[str, Any] | None = None
     tools: Sequence[dict[str, Any]] = ()
     prefill: str = ""
