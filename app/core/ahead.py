@@ -116,6 +116,10 @@ def drop(prefix: str, *, wait: bool = False) -> None:
         each.thread.join(None if wait else 0)
 
 
+def is_rehearsing() -> bool:
+    return _rehearsal.get() is not None
+
+
 def streamed(request: object, send: Callable[[], Stream]) -> Stream:
     """The reply to a request, from a rehearsal or else from `send`. Equal requests compare equal."""
     if rehearsal := _rehearsal.get():

@@ -53,6 +53,8 @@ class ModelServer:
         self.models = ["qwen3:8b", "nomic-embed-text"]
         self.show = {}
         """Extra fields for /api/show."""
+        self.verbose_show = {}
+        """More of them, for a request with `verbose`."""
         self.pages = {}
         """More pages, by path."""
         self.embed = bag_of_words
@@ -163,7 +165,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/api/show":
             info = {"general.architecture": "qwen3", "qwen3.context_length": 40960}
             can = ["embedding"] if "embed" in request["model"] else owner.capabilities
-            return self._send({"capabilities": can, "model_info": info} | owner.show)
+            more = owner.verbose_show if request.get("verbose") else {}
+            return self._send({"capabilities": can, "model_info": info} | owner.show | more)
         if self.path == "/api/embed":
             return self._embed(owner, request)
         reply = owner.next_reply(request | {"path": self.path, "headers": dict(self.headers)})

@@ -1,4 +1,4 @@
-"""What llama.cpp's server does beyond OpenAI's protocol: prefill, the thinking switch and its timings."""
+"""What llama.cpp's server does beyond OpenAI's protocol: prefill, control of thinking, and timings."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +9,7 @@ from langchain_core.outputs import ChatGenerationChunk
 from .openai_client import KEEP_THINKING, CompatibleChat
 from .profile import ModelProfile
 from .request import Request
+from .thinking import CLOSING
 
 
 class LlamaChat(CompatibleChat):
@@ -23,6 +24,8 @@ class LlamaChat(CompatibleChat):
             body |= {"continue_final_message": True, "add_generation_prompt": False}
         if request.skips_thinking:
             body["reasoning_budget_tokens"] = 0
+        elif request.thinking_tokens:
+            body |= {"reasoning_budget_tokens": request.thinking_tokens, "reasoning_budget_message": CLOSING}
         return body
 
     def _stream(
