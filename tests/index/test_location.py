@@ -18,6 +18,17 @@ def test_the_index_is_in_chroma_db_and_git_does_not_see_it(workspace, model):
     assert subprocess.check_output(["git", "status", "--short"], text=True) == "?? a.py\n"
 
 
+def test_a_folder_with_no_project_yet_stays_empty_for_a_scaffolder(workspace, home, notices):
+    assert index_codebase(".").folder.is_relative_to(home)
+    assert not list(workspace.iterdir())
+    write(workspace, {"a.py": "x = 1\n"})
+    assert index_codebase(".").folder.parent == workspace / "chroma_db"
+    (workspace / "a.py").unlink()
+    index_codebase(".")
+    assert not list(workspace.iterdir())
+    assert not [notice for notice in notices if "index is kept" in notice]
+
+
 def test_a_gitignore_that_came_with_the_repository_stays_as_it_is(workspace):
     write(workspace, SHOP | {"chroma_db/.gitignore": "*\n!.gitignore\n"})
     assert index_codebase(".").folder.parent == workspace / "chroma_db"

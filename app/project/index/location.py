@@ -15,18 +15,23 @@ from ...core.scope import notify
 from ...core.storage import write_private
 
 _IGNORE_ALL = b"*\n"
+_BEFORE_A_PROJECT = re.compile(r"\..*|chroma_db|LICENSE")
 
 
 def existing_folder(root: Path) -> Path | None:
     name = _own_name(root)
-    folder = root / "chroma_db" / name if name and not _obstacle(root, name) else _in_state(root)
-    return folder if folder.is_dir() else None
+    inside = [root / "chroma_db" / name] if name and not _obstacle(root, name) else []
+    return next((folder for folder in (*inside, _in_state(root)) if folder.is_dir()), None)
 
 
 def claim_folder(root: Path) -> Path:
     """Create the index's folder if need be. The caller holds the workspace's index lock."""
     name = _own_name(root) or _new_name(root)
     fallback = _in_state(root)
+    if not _obstacle(root, name) and _awaits_a_project(root):
+        shutil.rmtree(root / "chroma_db", ignore_errors=True)
+        fallback.mkdir(exist_ok=True, mode=0o700)
+        return fallback
     obstacle = _obstacle(root, name) or _create(root / "chroma_db" / name)
     if not obstacle:
         shutil.rmtree(fallback, ignore_errors=True)
@@ -35,6 +40,11 @@ def claim_folder(root: Path) -> Path:
         fallback.mkdir(parents=True, mode=0o700)
         notify(f"{obstacle}, so the index is kept in {fallback}.")
     return fallback
+
+
+def _awaits_a_project(root: Path) -> bool:
+    """`npm create`, `git clone` and the like refuse a folder that holds anything of ours."""
+    return all(_BEFORE_A_PROJECT.fullmatch(entry.name) for entry in root.iterdir())
 
 
 def _in_state(root: Path) -> Path:
