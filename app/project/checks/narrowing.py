@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 from ...schemas.checks import Check
@@ -12,6 +13,7 @@ from .recipes.tools import runner_name
 
 _PLAIN_OPTION = re.compile(r"--|-[qvxs]+|--(verbose|quiet|exitfirst|no-header|tb=\w+|maxfail=\d+)")
 """Options that only change how much is run or printed."""
+_KEEPS_THE_LOCK = ("--frozen", "--locked", "--no-sync", "--offline")
 _NAME_FILTERS = {
     "pytest": "-k",
     "unittest": "-k",
@@ -61,7 +63,9 @@ def _places_in(arguments: Sequence[str], name_filter: str, root: Path) -> list[P
 
 
 def _without_python(words: Sequence[str]) -> list[str]:
-    """`pytest` and `python -m pytest` are one runner."""
+    """`pytest`, `python -m pytest` and `uv run pytest` are one runner."""
+    if list(words[:2]) in (["uv", "run"], ["poetry", "run"]) and "pytest" in words:
+        words = list(dropwhile(lambda word: word in _KEEPS_THE_LOCK, words[2:]))
     is_module = list(words[:3]) in (["python", "-m", "pytest"], ["python3", "-m", "pytest"])
     return list(words[2:] if is_module else words)
 
