@@ -15,12 +15,17 @@ import psutil
 WINDOWS = sys.platform == "win32"
 MARKER = "IN_MINI_CURSOR"
 """Set in the environment of every command."""
+_ENDS_IN_TAIL = re.compile(r"\|\s*(tail|tee)( [-+\w ./]*)?\s*\Z")
 
 
 def shell_arguments(command: str) -> list[str]:
     if WINDOWS:
         return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/s", "/c", command]
-    return [shutil.which("bash", path=f"{os.defpath}:/run/current-system/sw/bin") or "/bin/sh", "-c", command]
+    bash = shutil.which("bash", path=f"{os.defpath}:/run/current-system/sw/bin")
+    if bash and _ENDS_IN_TAIL.search(command) and not re.search(r"\|\s*head\b", command):
+        # `tail` would hide the failure of what feeds it. Under `head`, that fails by a broken pipe alone.
+        command += "\nexit $((PIPESTATUS[0] ? PIPESTATUS[0] : $?))"
+    return [bash or "/bin/sh", "-c", command]
 
 
 def reads_like_bash(command: str) -> bool:
