@@ -52,6 +52,8 @@ class Preview:
     """The protected files that a command names, each with the name that protects it."""
     warning: str = ""
     """Why only a person can allow the call."""
+    keeps_to_plan: bool = False
+    """It runs the plan's commands, perhaps joined, split or beside read-only ones."""
     is_allowed: bool = False
     """A rule of the settings or of this conversation allows it."""
     rule: str = ""
@@ -188,15 +190,20 @@ def _warning(permit: Permit, preview: Preview, interrupted: Collection[str]) -> 
         return "It was interrupted before, and may have run in part or in full."
     if preview.warning:
         return preview.warning
-    was_read_in_plan = preview.command in permit["commands"] and permit["by_person"]
+    was_read_in_plan = _is_planned(permit, preview) and permit["by_person"]
     guarded = [path for path in locked(preview.guarded, permit) if path not in permit["writable"]]
     if guarded and not was_read_in_plan:
         return f"It may change {', '.join(guarded)}."
     return "It may change files." if preview.needs_plan and permit["each_edit"] else ""
 
 
+def _is_planned(permit: Permit, preview: Preview) -> bool:
+    """What undo does not cover must have been in the plan word for word."""
+    return preview.command in permit["commands"] or (preview.keeps_to_plan and not preview.beyond_undo)
+
+
 def _is_covered(workspace: Workspace, permit: Permit, preview: Preview) -> bool:
-    is_planned = preview.command in permit["commands"] and (permit["by_person"] or not preview.beyond_undo)
+    is_planned = _is_planned(permit, preview) and (permit["by_person"] or not preview.beyond_undo)
     return preview.effect != "runs" or is_planned or _has_rule(workspace, preview)
 
 

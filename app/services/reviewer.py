@@ -7,6 +7,7 @@ from ..core.errors import ModelError
 from ..core.scope import notify
 from ..core.tokens import shorten
 from ..project.documents import MARKUP
+from ..project.shell.planned import keeps_to_plan, with_planned
 from ..project.workspace import FileChange, Workspace, diff_for_model, protected
 from ..prompts import reviewer as prompts
 from ..prompts.fork import Fork
@@ -42,14 +43,15 @@ def gather_facts(
     is_only_a_commit = from_git is not None and not changes
     has_files = bool(plan.files_to_change) or any(change.path in permit["writable"] for change in changes)
     expects_changes = has_files and not is_only_a_commit
-    ran_only_planned = all(each["command"] in permit["commands"] for each in ran if each["acts"])
+    acts = [each["command"] for each in ran if each["acts"]]
+    ran_only_planned = all(keeps_to_plan(each, workspace.root, permit["commands"]) for each in acts)
     return Facts(
         changes=changes,
         checked=checked,
         targets=targets,
         is_bug=is_bug,
         request=request,
-        ran=ran,
+        ran=list(with_planned(ran, workspace.root, plan.commands)),
         plan=plan,
         expects_changes=expects_changes,
         is_users_command=permit["by_person"] and not expects_changes and ran_only_planned,

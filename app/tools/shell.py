@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 
 from ..core.errors import ToolError
 from ..project.checks import runs_tests_of
@@ -22,6 +23,8 @@ from ..project.shell import (
 from ..project.shell.background import Process, background_of, in_background
 from ..project.shell.installs import Install
 from ..project.shell.network import Access, Blocked
+from ..project.shell.planned import keeps_to_plan
+from ..project.shell.sandbox.repository import require_whole
 from ..project.shell.tracing import beyond_undo, watch_for
 from ..project.workspace import UNKNOWN, Watch, protected_in
 from ..project.workspace.commands import HeadMove
@@ -63,6 +66,7 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         about=about,
         guarded=protected_in(root, command) if context.is_approved else {},
         warning=warning,
+        keeps_to_plan=keeps_to_plan(command, root, context.commands, partial(_runs_tests, context)),
         is_allowed=verdict.kind == "allowed",
         rule=verdict.rule,
         trust=("command", verdict.rule),
@@ -73,10 +77,13 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
 
 
 def _only_runs_checks(context: ToolContext, command: str) -> bool:
-    root, checks = context.workspace.root, context.trusted_checks()
-    if any(command == check.command for check in checks):
+    if any(command == check.command for check in context.trusted_checks()):
         return True
-    return only_runs(command, root, lambda words: any(runs_tests_of(check, words, root) for check in checks))
+    return only_runs(command, context.workspace.root, partial(_runs_tests, context))
+
+
+def _runs_tests(context: ToolContext, words: list[str]) -> bool:
+    return any(runs_tests_of(check, words, context.workspace.root) for check in context.trusted_checks())
 
 
 @tool("runs", preview=_preview)
@@ -206,7 +213,7 @@ def _network(context: ToolContext, command: str) -> tuple[Access, Install | None
     hosts = list(context.hosts)
     if (install or context.check_hosts) and _only_runs_checks(context, command):
         hosts += context.check_hosts
-        install = install if command in (context.approved_plan or {}).get("commands", ()) else None
+        install = install if keeps_to_plan(command, context.workspace.root, context.commands) else None
     return Access([*hosts, *(install.hosts if install else ())], context.process_owner), install
 
 

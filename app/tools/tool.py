@@ -38,6 +38,8 @@ class ToolContext:
     approved_plan: dict[str, Any] | None = None
     writable: Collection[str] | None = None
     """The files that the user has allowed to change. None allows all."""
+    commands: Sequence[str] = ()
+    """The commands that the user has allowed with a plan."""
     sandbox: bool = True
     """False when a blocked call runs again, and no host would help it."""
     hosts: Sequence[str] = ()

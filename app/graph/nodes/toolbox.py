@@ -19,6 +19,7 @@ def tool_context(state: AgentState, env: Env) -> ToolContext:
         is_approved=state["approved"],
         approved_plan=state["work"]["approved_plan"],
         writable=state["permit"]["writable"],
+        commands=state["permit"]["commands"],
         process_owner=env.scope.owner,
         hosts=env.context.get("hosts", ()),
         check_hosts=env.scope.check_hosts,

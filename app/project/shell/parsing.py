@@ -43,6 +43,7 @@ UNKNOWN = Word("...", known=False)
 class Invocation:
     words: tuple[Word, ...]
     assignments: tuple[Word, ...] = ()
+    is_piped_into: bool = False
 
     @property
     def program(self) -> str:
@@ -119,7 +120,17 @@ def _add_call(script: Script, node: "Node") -> None:
     script.understood &= all(part.end_byte < after.start_byte for part, after in pairwise(parts))
     assignments = [child for child in node.named_children if child.type == "variable_assignment"]
     if parts:
-        script.calls.append(Invocation(tuple(map(_word, parts)), tuple(map(_word, assignments))))
+        words, settings = tuple(map(_word, parts)), tuple(map(_word, assignments))
+        script.calls.append(Invocation(words, settings, _follows_pipe(node)))
+
+
+def _follows_pipe(node: "Node") -> bool:
+    while node.parent and not node.prev_sibling:
+        node = node.parent
+    before = node.prev_sibling
+    while before and before.type == "comment":
+        before = before.prev_sibling
+    return before is not None and before.type in ("|", "|&")
 
 
 def _add_redirect(script: Script, node: "Node") -> None:

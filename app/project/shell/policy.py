@@ -60,12 +60,15 @@ def judge(command: str, root: Path, settings: Settings, rules: Iterable[str] = (
 
 def only_runs(command: str, root: Path, accepts: Callable[[list[str]], bool]) -> bool:
     """Whether each part of a command line is read-only, or has words that `accepts` takes."""
+    return script_only_runs(parse_script(command), root, accepts)
 
+
+def script_only_runs(script: Script, root: Path, accepts: Callable[[list[str]], bool]) -> bool:
     def is_accepted(call: Invocation) -> bool:
         words = (*call.assignments, *call.words)
         return all(word.known for word in words) and accepts([word.text for word in words])
 
-    return _doubt_of_parts(unwrap(parse_script(command)), root, is_accepted) is None
+    return _doubt_of_parts(unwrap(script), root, is_accepted) is None
 
 
 def _doubt(script: Script, root: Path, rules: Sequence[str]) -> str | None:
