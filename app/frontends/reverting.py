@@ -29,6 +29,7 @@ def lines_for(
         "Earlier versions that were not put back": [reverted.copies] if reverted.copies else [],
     }
     lines = [f"{title}: {', '.join(map(show, paths))}" for title, paths in facts.items() if paths]
+    lines += filter(None, [reverted.advice])
     if reverted.moved_conversation:
         went = "back to before that turn. Redo brings both back" if verb == "undo" else "forward again"
         lines.append(f"The conversation and its files went {went}.")

@@ -56,4 +56,5 @@ def _all_or_none(
     files = sorted({path for each in done for path in each.files})
     gone = [path for path in files if not (steps[0].root / path).exists()]
     copies = ", ".join(each.copies for each in done if each.copies)
-    return Reverted(turn, files, [], gone, copies, moved_conversation=True)
+    advice = " ".join(dict.fromkeys(each.advice for each in done if each.advice))
+    return Reverted(turn, files, [], gone, copies, moved_conversation=True, advice=advice)

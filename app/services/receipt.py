@@ -4,6 +4,7 @@ from ..core.errors import StorageError, ToolError
 from ..core.tokens import listed, shorten
 from ..project.workspace import Workspace, diff_for_model, is_applied
 from ..project.workspace.kept_steps import kept_steps
+from ..project.workspace.packages import install_advice
 from ..schemas.events import Done, Usage
 from ..schemas.task import Status
 
@@ -60,7 +61,7 @@ def _restore(workspace: Workspace) -> list[str]:
         said.append("Nothing was restored; `mini-cursor undo` does that.")
     if reverted.copies:
         said.append(f"Earlier versions that were not put back are in {reverted.copies}.")
-    return said
+    return [*said, install_advice(reverted.files, reverted.removed)]
 
 
 def _restore_unrecorded(workspace: Workspace, cause: StorageError) -> list[str]:

@@ -120,6 +120,8 @@ class Restored(Body):
     """Nothing was changed: there are conflicts, or the files were that way already. `partial` goes on."""
     moved_conversation: bool
     """The conversation went back, or forward again, with the files."""
+    advice: str
+    """What did not move with the files: installed packages, and git's commits."""
 
 
 class Typed(Body):

@@ -9,13 +9,16 @@ from . import disk
 from .commands import foreground_trace
 from .copies import copies_folder, set_aside
 from .disk import file_errors
+from .head_moves import head_moves
 from .journal import Entry, Journal, journal_file
+from .packages import install_advice
 from .planning import merged_with, plan_moves
 from .traces import put_back_from_trace
 from .transactions import carry_out_unrecorded, commit, locked, settled, take_back
 from .work import Chains, chains, has_work, inverted, own_paths, sure, unsure_moves, worked
 
 _RAN = ("command", "ignored", "check")
+_COMMITS_STAY = "Undo moves no branch, so the commits stay."
 _FILE_UNDONE, _FILE_REDONE = "undo:", "redo:"
 """Before a path, as the step of a rewind that the user asked for."""
 
@@ -34,6 +37,8 @@ class Reverted:
     """Nothing was moved or recorded: there are conflicts, or the files were that way already."""
     moved_conversation: bool = False
     """The conversation went back, or forward again, with the files."""
+    advice: str = ""
+    """What did not move with the files: installed packages, and git's commits."""
 
 
 def undo(root: Path, *, partial: bool = False) -> Reverted | None:
@@ -215,11 +220,16 @@ def _carry_out(journal: Journal, entry: Entry) -> Reverted:
 
 
 def _reverted(journal: Journal, entry: Entry) -> Reverted:
+    files = [move.path for move in entry.transitions]
+    removed = [move.path for move in entry.transitions if not move.after]
+    keeps_commits = entry.kind == "undo" and files and head_moves(journal.entries(entry.run))
+    advice = [install_advice(files, removed), _COMMITS_STAY if keeps_commits else ""]
     return Reverted(
         entry.run,
-        files=[move.path for move in entry.transitions],
+        files=files,
         conflicts=entry.conflicts,
-        removed=[move.path for move in entry.transitions if not move.after],
+        removed=removed,
+        advice=" ".join(filter(None, advice)),
         copies=_copies(journal, entry.run) if entry.kind != "redo" else "",
     )
 

@@ -8,6 +8,7 @@ export function describeRestore(moved) {
     moved.removed.length && `Removed: ${moved.removed.join(", ")}.`,
     kept && `Kept your later edits in: ${kept}.`,
     moved.copies && `Copies of the files that changed while commands ran: ${moved.copies}`,
+    moved.advice,
   ];
   return facts.filter(Boolean).join(" ");
 }
