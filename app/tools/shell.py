@@ -19,6 +19,7 @@ from ..project.shell import (
     only_runs,
     run_command,
     run_discarding_writes,
+    sandbox_in_use,
 )
 from ..project.shell.background import Process, background_of, in_background
 from ..project.shell.installs import Install
@@ -45,6 +46,8 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         raise ToolError(f"The command was not run: {verdict.reason}.")
     too_large = _too_large(context, command)
     is_confined = context.sandbox or bool(too_large)
+    if is_confined and context.is_approved and sandbox_in_use(context.settings):
+        require_whole(root, command)
     about = f"Command, {confinement(context.settings) if is_confined else 'with no sandbox'}: {command}"
     if too_large:
         warning = f"It changes {too_large}, which is too large for undo. This would run it again, for good."

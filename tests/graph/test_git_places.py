@@ -133,6 +133,21 @@ def test_a_rebase_goes_on_after_a_conflict(origin, sandbox):
     assert Workspace(top / "pkg", "run").git_work()[-1].startswith("Rebased work, now at ")
 
 
+def test_nobody_is_asked_about_a_line_that_will_be_refused(origin, sandbox):
+    context = ToolContext(Workspace(origin / "pkg", "run"), Settings())
+    with pytest.raises(ToolError, match="call of its own"):
+        run_terminal_command.preview(context, {"command": "git rebase topic && pytest"})
+    assert (
+        "`git rebase` rewrites"
+        in run_terminal_command.preview(context, {"command": "git rebase topic"}).warning
+    )
+
+
+def test_undo_of_a_merge_says_that_its_commits_stay(origin, sandbox):
+    succeed(origin / "pkg", "git merge topic")
+    assert "the commits stay" in undo(origin / "pkg").advice
+
+
 @both_sandboxes
 def test_only_git_writes_outside_a_subfolder_and_it_is_never_left_half_done(origin, sandbox):
     for line in ("git switch topic && touch ../other/c", "git rebase -x 'touch ../other/c' topic"):

@@ -81,7 +81,9 @@ _GIT = (
 def destructive_reason(script: Script, root: Path) -> str | None:
     for call in script.calls:
         if effect := _effect(call, root):
-            return f"`{call.words[0].text}` {effect}"
+            action = git_call(call).words[:1] if call.program == "git" else ()
+            name = " ".join(word.text for word in (call.words[0], *action))
+            return f"`{name}` {effect}"
     for target in _written_paths(script):
         if _is_elsewhere(target, root):
             return f"it changes {target.text}, outside the workspace"

@@ -34,6 +34,13 @@ def git_places(root: Path, command: str) -> GitPlaces:
     return GitPlaces(folders, [place for place in kept if any(map(place.is_relative_to, writable))])
 
 
+def require_whole(root: Path, command: str) -> None:
+    """As `git_places` would refuse the line, before the user is asked about it."""
+    line = git_line(command)
+    if line.calls and (repository := own_repository(root)):
+        _require_own_line(line, repository.top != root)
+
+
 def with_packages_top(places: GitPlaces, root: Path) -> GitPlaces:
     """An install in one package of a monorepo writes the lock file and the packages at its top."""
     if (top := packages_top(root)) == root:
