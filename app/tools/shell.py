@@ -29,6 +29,7 @@ from ..project.shell.sandbox.repository import require_whole
 from ..project.shell.tracing import beyond_undo, watch_for
 from ..project.workspace import UNKNOWN, Watch, protected_in
 from ..project.workspace.commands import HeadMove
+from ..services.baseline import baseline_for
 from ..services.installs import install_of, network_use
 from ..services.permissions import Preview
 from .tool import Result, ToolContext, tool
@@ -154,6 +155,8 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
         return Result(**json.loads(earlier))
     root, watch = context.workspace.root, _watch(context, command)
     access, install = _network(context, command)
+    if install and context.approved_plan:  # The baseline cannot be made up for with other packages.
+        baseline_for(context.workspace).wait()
     with context.workspace.command_step(context.step, watch) as record:
         head = head_state(root)
         try:

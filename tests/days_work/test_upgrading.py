@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from app.frontends.reverting import lines_for
+from app.project.workspace import redo, undo
 from tests.support.commands import git
 from tests.support.files import write
 from tests.support.registries import Registry, new_user
@@ -41,6 +43,24 @@ def test_an_upgrade_reaches_its_registry_and_lands(project, model, registry, ans
     port = registry.host.rpartition(":")[2]
     for question in ran.questions:
         assert f"Installing uses the network, and reaches only: localhost:{port}." in question["summary"]
+
+
+def test_undo_and_redo_say_that_the_installed_packages_stay(project, model, registry):
+    model.replies(plan(commands=[UPGRADE]), shell(UPGRADE), DONE)
+    run("Upgrade first", task_type="editing")
+    for move in (undo, redo):
+        assert "run `npm install`" in lines_for(move(project), move.__name__, partial="")[-1]
+
+
+@pytest.mark.parametrize("is_planned", [True, False])
+def test_an_upgrade_that_breaks_a_test_fails_and_says_that_the_packages_stay(model, registry, is_planned):
+    edit = replace("package.json", "1.0.0", "1.0.1")
+    start = [plan("package.json", commands=[UPGRADE]), edit] if is_planned else [plan("package.json")]
+    model.replies(*start, shell(UPGRADE), *[DONE] * 4)
+    ran = run("Upgrade first", task_type="editing")
+    assert ran.status == "failed"
+    assert "The change breaks" in ran.done["summary"]
+    assert "run `npm install`" in ran.done["summary"]
 
 
 def test_the_command_after_an_install_does_not_reach_the_registry(model, registry):

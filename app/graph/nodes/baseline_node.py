@@ -4,6 +4,7 @@ from ...project.checks import detect_checks, pinned
 from ...schemas.checks import Check
 from ...services.baseline import baseline_for, documents_named, is_outdated, receipt_line
 from ...services.consent import is_trusted, needs_person
+from ...services.installs import install_of
 from ...services.retrieval import gather
 from ..env import Env
 from ..state import AgentState, Json, Update, checks_of, plan_of
@@ -29,8 +30,10 @@ def baseline_node(state: AgentState, env: Env) -> Update:
     checks = _needed(state, env, checks_of(state), places)
     if state["approved"]:
         baseline.start(checks, places, may_run=not state["work"]["diff"])
-        # A model without tools is steered by the tests' results.
-        checks = [check for check in checks if check.kind == "test" and not state["run"]["uses_tools"]]
+        # After an install, the old code could only be run with the new packages.
+        if not any(install_of(env.workspace, command) for command in plan_of(state).commands):
+            # A model without tools is steered by the tests' results.
+            checks = [check for check in checks if check.kind == "test" and not state["run"]["uses_tools"]]
     if checks:
         env.show_stage("testing")
         stage = "review" if state["task_type"] == "analysis" else "before"

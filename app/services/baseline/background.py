@@ -60,14 +60,14 @@ class Baseline:
     ) -> None:
         """Waits for the results. With `is_failing` the user says that checks fail, so no pass is reused."""
         self._places = places
-        self._wait()
+        self.wait()
         missing = self._missing(checks, stage, is_failing=is_failing)
         self.take(())
         known = dict(self._results)
         # The caller needs results, even if the user has saved a file meanwhile.
         self._results = known | {check: self._run(check, places, stage) for check in missing}
 
-    def _wait(self) -> None:
+    def wait(self) -> None:
         with self.shown():
             while self._thread and self._thread.is_alive():
                 self._thread.join(_POLL_SECONDS)
