@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 
 from ..core.errors import ToolError
 from ..project.checks import runs_tests_of
@@ -18,13 +19,17 @@ from ..project.shell import (
     only_runs,
     run_command,
     run_discarding_writes,
+    sandbox_in_use,
 )
 from ..project.shell.background import Process, background_of, in_background
 from ..project.shell.installs import Install
 from ..project.shell.network import Access, Blocked
+from ..project.shell.planned import keeps_to_plan
+from ..project.shell.sandbox.repository import require_whole
 from ..project.shell.tracing import beyond_undo, watch_for
 from ..project.workspace import UNKNOWN, Watch, protected_in
 from ..project.workspace.commands import HeadMove
+from ..services.baseline import baseline_for
 from ..services.installs import install_of, network_use
 from ..services.permissions import Preview
 from .tool import Result, ToolContext, tool
@@ -42,6 +47,8 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         raise ToolError(f"The command was not run: {verdict.reason}.")
     too_large = _too_large(context, command)
     is_confined = context.sandbox or bool(too_large)
+    if is_confined and context.is_approved and sandbox_in_use(context.settings):
+        require_whole(root, command)
     about = f"Command, {confinement(context.settings) if is_confined else 'with no sandbox'}: {command}"
     if too_large:
         warning = f"It changes {too_large}, which is too large for undo. This would run it again, for good."
@@ -63,6 +70,7 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         about=about,
         guarded=protected_in(root, command) if context.is_approved else {},
         warning=warning,
+        keeps_to_plan=keeps_to_plan(command, root, context.commands, partial(_runs_tests, context)),
         is_allowed=verdict.kind == "allowed",
         rule=verdict.rule,
         trust=("command", verdict.rule),
@@ -73,10 +81,13 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
 
 
 def _only_runs_checks(context: ToolContext, command: str) -> bool:
-    root, checks = context.workspace.root, context.trusted_checks()
-    if any(command == check.command for check in checks):
+    if any(command == check.command for check in context.trusted_checks()):
         return True
-    return only_runs(command, root, lambda words: any(runs_tests_of(check, words, root) for check in checks))
+    return only_runs(command, context.workspace.root, partial(_runs_tests, context))
+
+
+def _runs_tests(context: ToolContext, words: list[str]) -> bool:
+    return any(runs_tests_of(check, words, context.workspace.root) for check in context.trusted_checks())
 
 
 @tool("runs", preview=_preview)
@@ -144,6 +155,8 @@ def _run_once(context: ToolContext, command: str, seconds: float) -> Result:
         return Result(**json.loads(earlier))
     root, watch = context.workspace.root, _watch(context, command)
     access, install = _network(context, command)
+    if install and context.approved_plan:  # The baseline cannot be made up for with other packages.
+        baseline_for(context.workspace).wait()
     with context.workspace.command_step(context.step, watch) as record:
         head = head_state(root)
         try:
@@ -206,7 +219,7 @@ def _network(context: ToolContext, command: str) -> tuple[Access, Install | None
     hosts = list(context.hosts)
     if (install or context.check_hosts) and _only_runs_checks(context, command):
         hosts += context.check_hosts
-        install = install if command in (context.approved_plan or {}).get("commands", ()) else None
+        install = install if keeps_to_plan(command, context.workspace.root, context.commands) else None
     return Access([*hosts, *(install.hosts if install else ())], context.process_owner), install
 
 

@@ -4,6 +4,7 @@ from ...project.checks import detect_checks, pinned
 from ...schemas.checks import Check
 from ...services.baseline import baseline_for, documents_named, is_outdated, receipt_line
 from ...services.consent import is_trusted, needs_person
+from ...services.installs import install_of
 from ...services.retrieval import gather
 from ..env import Env
 from ..state import AgentState, Json, Update, checks_of, plan_of
@@ -29,9 +30,12 @@ def baseline_node(state: AgentState, env: Env) -> Update:
     checks = _needed(state, env, checks_of(state), places)
     if state["approved"]:
         baseline.start(checks, places, may_run=not state["work"]["diff"])
-        # Only the drafts of a model without tools are judged by the tests' results, and only for a bug.
-        are_judged = not state["run"]["uses_tools"] and (state["task"]["targets"] or plan_of(state).witness)
-        checks = [check for check in checks if check.kind == "test" and are_judged]
+        # After an install, the old code could only be run with the new packages.
+        if not any(install_of(env.workspace, command) for command in plan_of(state).commands):
+            # Only the drafts of a model without tools are judged by the tests' results, and only for a bug.
+            is_bug = state["task"]["targets"] or plan_of(state).witness
+            are_judged = is_bug and not state["run"]["uses_tools"]
+            checks = [check for check in checks if check.kind == "test" and are_judged]
     if checks:
         env.show_stage("testing")
         stage = "review" if state["task_type"] == "analysis" else "before"

@@ -53,7 +53,12 @@ class Guest:
 
     @property
     def variables(self) -> dict[str, str]:
-        return proxy_variables(self.proxy_port) if self.proxy_port else {}
+        if not self.proxy_port:
+            return {}
+        # Node prints a warning for this, and needs no proxy where names resolve.
+        return proxy_variables(self.proxy_port) | (
+            {} if self.gateway.answers_names else {"NODE_USE_ENV_PROXY": "1"}
+        )
 
     def served(self) -> list[Served]:
         if self.publisher:
@@ -82,14 +87,14 @@ class Gateway:
         self.namespace = Namespace.open(sandbox.network_holder()) if sandbox else None
         self._shares_our_loopback = bool(sandbox and sandbox.filters_ports)
         self._loop = Loop()
-        self._answers_names = False
+        self.answers_names = False
         if self.namespace:
             self._doors = Doors(self.namespace, self._loop, self._pass_on)
             watch_handshakes(self.namespace, self._loop, self._answered)
             with suppress(OSError):  # The proxy then serves instead.
                 self.namespace.claim_every_address()
                 answer_lookups(self.namespace, self._loop, self._address_of)
-                self._answers_names = True
+                self.answers_names = True
 
     def welcome(self, guest: Guest, *, is_server: bool, wants_proxy: bool) -> None:
         """Tests can behave differently behind a proxy, so a command is given one only for a reason."""
@@ -97,7 +102,7 @@ class Gateway:
             self._doors.open_for(guest.rules)
             guest.link = Link(is_prepared=True)
             guest.publisher = Publisher(self.namespace, self._loop, guest.members) if is_server else None
-            if wants_proxy or has_proxy() or not self._answers_names:
+            if wants_proxy or has_proxy() or not self.answers_names:
                 self._open_proxy(guest, self.namespace.socket(socket.AF_INET))
         elif self._shares_our_loopback:
             self._open_proxy(guest, socket.socket())

@@ -14,7 +14,7 @@ _OF_ONE_HOP = ("connection:", "keep-alive:", "proxy-")
 def proxy_variables(port: int) -> dict[str, str]:
     values = dict.fromkeys(PROXY_VARIABLES, f"http://127.0.0.1:{port}")
     values["no_proxy"] = "localhost,127.0.0.1,::1"
-    return values | {name.upper(): value for name, value in values.items()} | {"NODE_USE_ENV_PROXY": "1"}
+    return values | {name.upper(): value for name, value in values.items()}
 
 
 def serve_request(client: socket.socket, admit: Callable[[Destination], HostRules | None]) -> None:
