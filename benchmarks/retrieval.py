@@ -1,4 +1,4 @@
-"""How well and how fast search finds the files that real fixes changed.
+"""How well search by words finds the files that real fixes changed.
 
 python -m benchmarks.retrieval localise.jsonl
 """
@@ -11,21 +11,19 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 
-from app.core.config import load_settings
 from app.core.scope import Scope, entered
-from app.project.index.search import search
-from app.services.codebase_indexer import index_codebase
-from benchmarks import retrieval_speed
-from benchmarks.retrieval_proxy import caching_proxy
+from app.project.index.refresh import refresh
+from app.project.index.search import search_at_once
+from app.project.index.store import open_store
+from benchmarks.retrieval_speed import SETTLE_SECONDS
 
 HALVES = ("tuning", "held-out")
 """Alternate rows, starting with the first."""
-SMALL_BYTES = 1_250_000
-"""A release with no more Python than this is embedded."""
 
 
 def main():
@@ -36,21 +34,10 @@ def main():
     cases = [row | {"half": HALVES[number % 2]} for number, row in enumerate(rows)]
     cases = [case for case in cases if options.half in (None, case["half"])]
     roots = {release: fetch(release, cache) for release in sorted({case["release"] for case in cases})}
-    lexical = {"base_url": retrieval_speed.silent_url()}
+    time.sleep(SETTLE_SECONDS)
     print("| Right files first / in the first five | Tuning half | Held-out half | All |\n|---|---|---|---|")
     report("Plain BM25", cases, lambda case: plain_bm25(roots[case["release"]], case["query"]))
-    report("No embeddings", cases, lambda case: ranked(roots[case["release"]], case["query"], lexical))
-    small = [case for case in cases if python_bytes(roots[case["release"]]) <= SMALL_BYTES]
-    report(
-        "Small releases, without", small, lambda case: ranked(roots[case["release"]], case["query"], lexical)
-    )
-    with caching_proxy(
-        load_settings(cache).base_url, cache / "vectors.sqlite3", options.embed_seconds
-    ) as url:
-        report_embedded(small, roots, {"base_url": url})
-    if django := max((release for release in roots if release.startswith("django==")), default=None):
-        queries = [case["query"] for case in cases if case["release"].startswith("django==")]
-        retrieval_speed.report(roots[django], queries)
+    report("Ours", cases, lambda case: ranked(roots[case["release"]], case["query"]))
 
 
 def parse_arguments():
@@ -58,7 +45,6 @@ def parse_arguments():
     parser.add_argument("data", type=Path, help="JSON Lines of {release, query, files}")
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "mini-cursor-retrieval")
     parser.add_argument("--half", choices=HALVES, help="leave the other half unseen, as when tuning")
-    parser.add_argument("--embed-seconds", type=float, default=math.inf, help="time allowed for new vectors")
     return parser.parse_args()
 
 
@@ -79,13 +65,11 @@ def fetch(release, cache):
     return root
 
 
-def python_bytes(root):
-    return sum(file.stat().st_size for file in root.rglob("*.py"))
-
-
-def ranked(root, query, flags, notice=lambda _: None):
-    with entered(Scope(root, flags, emit=notice)) as scope:
-        return search(root, scope.settings, query, 30).paths
+def ranked(root, query):
+    with entered(Scope(root)) as scope:
+        with open_store(root) as store:
+            refresh(store)
+        return search_at_once(root, scope.settings, query, 30, frames=(), by_meaning=False, sample=list).paths
 
 
 def plain_bm25(root, query, k1=1.2, b=0.75):
@@ -105,20 +89,6 @@ def plain_bm25(root, query, k1=1.2, b=0.75):
 def word_counts(root):
     texts = ((file, file.read_text("utf-8", errors="replace").lower()) for file in root.rglob("*.py"))
     return {file.relative_to(root).as_posix(): Counter(re.findall(r"\w+", text)) for file, text in texts}
-
-
-def report_embedded(cases, roots, flags):
-    name = "Small releases, with embeddings"
-    for release in sorted({case["release"] for case in cases}):
-        with entered(Scope(roots[release], flags)):
-            if problem := index_codebase(roots[release]).embedding_problem:
-                print(f"| {name} | not measured: {problem} | | |")
-                return
-    report(name, cases, lambda case: ranked(roots[case["release"]], case["query"], flags, notice=abort))
-
-
-def abort(notice):
-    sys.exit(f"A query was ranked without its vector: {notice.content}")
 
 
 def report(name, cases, rank):

@@ -13,7 +13,7 @@ from ..core.paths import holds_home, workspace_root
 from ..core.scope import Scope, current_scope, entered
 from ..core.settings import Settings
 from ..project.ignore import walk
-from ..project.index import vectors
+from ..project.index import background, vectors
 from ..project.index.embedder import Embedder
 from ..project.index.fusion import Hit
 from ..project.index.location import existing_folder
@@ -50,6 +50,7 @@ class IndexResult(IndexStatus):
 def index_codebase(path: str | Path = ".", *, progress: Progress = no_progress) -> IndexResult:
     """Index what changed, and embed every chunk that has no vector yet."""
     with in_workspace(path) as scope:
+        background.stop(scope.root)
         return rebuilding(lambda: _index(scope.root, scope.settings, progress))
 
 

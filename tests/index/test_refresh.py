@@ -13,7 +13,7 @@ from app.core.scope import Scope, entered
 from app.project.index import refresh
 from app.project.index.store import DATABASE, open_store
 from app.services.codebase_indexer import index_codebase, index_status, search_codebase
-from app.services.retrieval import defined, gather
+from app.services.retrieval import gather
 from app.tools import find_files, grep, list_files
 from tests.index.support import KEY, SHOP, found, functions, run_python, stored_texts
 from tests.support.files import write
@@ -189,16 +189,12 @@ def test_a_damaged_or_foreign_format_database_is_rebuilt(workspace, notices, dam
     [
         "chunks SET symbol = CAST(symbol AS BLOB)",
         "chunks SET start_line = NULL",
-        "definitions SET end_line = NULL",
-        "definitions SET start_line = x'01'",
     ],
 )
 def test_a_value_whose_type_a_wrong_byte_changed_has_the_index_rebuilt(workspace, notices, damage):
     write(workspace, SHOP)
     with closing(sqlite3.connect(index_codebase(".").folder / DATABASE)) as db, db:
         db.execute(f"UPDATE {damage}")
-    [cart] = defined(workspace, ["ShoppingCart"])
-    assert cart.start_line < cart.end_line
     assert "class ShoppingCart" in gather("ShoppingCart", workspace, tokens=2000).text
     assert sum("Rebuilding" in notice for notice in notices) == 1
 

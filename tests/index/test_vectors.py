@@ -7,7 +7,7 @@ import pytest
 from app.core.scope import Scope, entered
 from app.project.index.fusion import reorder
 from app.services.codebase_indexer import index_codebase, index_status
-from app.services.retrieval import gather
+from app.services.retrieval import gather, retrieve_context
 from tests.index.support import SHOP, found, functions, run_python, start_python, stored_texts
 from tests.support.files import write
 from tests.support.model_server import bag_of_words
@@ -42,15 +42,15 @@ def test_without_an_embedding_model_search_works_and_says_so_once(workspace, req
     assert "mini-cursor setup" in notices[0]
 
 
-def test_a_task_embeds_for_a_bounded_time_and_the_best_file_first(workspace, model):
+def test_code_for_a_program_is_embedded_for_a_bounded_time_and_the_best_file_first(workspace, model):
     write(workspace, {"a.py": functions("alpha", 40), "z.py": functions("zebra", 40)})
     with entered(Scope(workspace, {"embed_seconds": 0})):
-        gather("zebra", workspace, tokens=500)
+        retrieve_context("zebra")
     assert found("zebra")[0] == "z.py"
     assert not model.embedded
     model.embed = lambda name, text: threading.Event().wait(0.06) or bag_of_words(name, text)
     with entered(Scope(workspace, {"embed_seconds": 0.2})):
-        gather("zebra", workspace, tokens=500)
+        retrieve_context("zebra")
     chunks = [text for text in model.embedded if "search_document" in text]
     assert 0 < len(chunks) == index_status(workspace).embedded < 40
     assert all("z.py" in text for text in chunks)

@@ -15,15 +15,16 @@ def retrieve_node(state: AgentState, env: Env) -> Update:
     _, turn = split_last_turn(state["transcript"])
     request, evidence = state["task"]["request"], contents(turn, "output", "failure")
     stack = [(frame.path, frame.line) for text in (*evidence, request) for frame in frames(text, env.root)]
+    uses_tools = state["run"]["uses_tools"]
     retrieved = gather(
         "\n".join([request, *evidence]),
         env.root,
         tokens=env.model.code_tokens,
         frames=stack,
-        # Failing tests say where to look, so their task need not wait for the embedding model.
-        by_meaning=not state["task"]["targets"],
-        # A model with tools finds the rest itself. An answer may come straight from what is shown.
-        only_sure=state["run"]["uses_tools"] and state["task_type"] != "analysis",
+        # A model with tools searches by meaning if it needs to. Failing tests say where to look.
+        by_meaning=not (uses_tools or state["task"]["targets"]),
+        only_sure=uses_tools,
+        is_change=state["task_type"] != "analysis",
     )
     for excerpt in retrieved.excerpts:
         env.workspace.mark_seen(excerpt.path, whole=excerpt.whole_file)

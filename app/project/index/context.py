@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ..syntax import Definition, definitions
 from .chunks import outermost
 from .fusion import Hit, Ranking
 from .pins import Pin
-from .sources import Skipped, read_source, split_lines
+from .sources import LARGE_BYTES, Skipped, read_source, split_lines
 from .words import best_window
 
 MAX_PATHS = 20
@@ -19,6 +20,8 @@ _MAX_FRAMES = 3
 _FRAME_MARGIN = 10
 _SMALL_FILE_TOKENS = 400
 """A file this small is shown whole: its imports and constants cost little, and a model needs them."""
+_MOST_DEFINITION_LINES = 60
+_MOST_PART_LINES = 30
 _WEAKEST_SHOWN = 0.3
 _WEAKEST_CUT = 0.6
 _LEAST_PART_TOKENS = 60
@@ -56,8 +59,20 @@ class Retrieved:
 @dataclass(frozen=True)
 class _Source:
     path: str
-    lines: list[str]
-    definitions: list[Definition]
+    text: str
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return list(outermost(definitions(self.path, self.text))) if len(self.text) <= LARGE_BYTES else []
+
+    def around(self, line: int) -> Excerpt:
+        """The definition at a line, or else its neighbours."""
+        first, last = max(1, line - _FRAME_MARGIN), min(line + _FRAME_MARGIN, len(self.lines))
+        return self.definition_at(line) or Excerpt(self.path, "", first, last)
 
     def whole(self) -> Excerpt:
         return Excerpt(self.path, "", 1, len(self.lines), whole_file=True)
@@ -95,9 +110,7 @@ class _Page:
     def source(self, path: str) -> _Source | Skipped:
         if path not in self._sources:
             try:
-                text = read_source(self.root, path)
-                found = list(outermost(definitions(path, text)))
-                self._sources[path] = _Source(path, split_lines(text), found)
+                self._sources[path] = _Source(path, read_source(self.root, path))
             except Skipped as reason:
                 self._sources[path] = reason
         return self._sources[path]
@@ -169,6 +182,44 @@ def assemble(
     return Retrieved(blocks, list(page.shown), ranked, paths[:MAX_PATHS])
 
 
+def assemble_sure(
+    root: Path,
+    query: str,
+    sure: Sequence[Hit | Excerpt],
+    pins: list[Pin],
+    frames: Sequence[tuple[str, int]],
+    *,
+    tokens: int,
+) -> Retrieved:
+    """Pins, the innermost frames, and then `sure` and nothing else. Of a long hit, the best lines."""
+    page = _Page(root, tokens)
+    _show_pins(page, pins)
+    small = min(_SMALL_FILE_TOKENS, tokens // 3)
+    _show_some(page, _distinct(_at_frames(page, frames)), _MAX_FRAMES, small)
+    for wanted in _at_hits(page, query, [each for each in sure if isinstance(each, Hit)]):
+        _show_briefly(page, wanted, query, small)
+    for excerpt in (each for each in sure if isinstance(each, Excerpt)):
+        source = page.source(excerpt.path)
+        if isinstance(source, _Source) and excerpt.end_line <= len(source.lines):
+            page.add(source, excerpt, page.room)
+    paths = list(dict.fromkeys(excerpt.path for excerpt in page.shown))
+    return Retrieved(list(page.shown.values()), list(page.shown), [], paths)
+
+
+def _show_briefly(page: _Page, wanted: _Wanted, query: str, small: int) -> None:
+    source, excerpt = wanted.source, wanted.excerpt
+    lines = source.lines[excerpt.start_line - 1 : excerpt.end_line]
+    is_short = len(lines) <= (_MOST_DEFINITION_LINES if excerpt.symbol else _MOST_PART_LINES)
+    if is_short or _cost(source.text) <= small:
+        _show(page, replace(wanted, score=1), small)
+        return
+    # The definition's own name would draw the window to its first line.
+    sought = query.replace(excerpt.symbol.rpartition(".")[2], "")
+    first = excerpt.start_line + best_window(lines, sought, _MOST_PART_LINES)
+    size = _cost("\n".join(source.lines[first - 1 :][:_MOST_PART_LINES]))
+    page.add_part(source, excerpt, first + _MOST_PART_LINES // 2, size + _LEAST_PART_TOKENS)
+
+
 def _show_pins(page: _Page, pins: list[Pin]) -> list[str]:
     """Pins that fit go in whole. The others start in a third of the room, so their best parts fit too."""
     pinned, too_long = [], []
@@ -181,7 +232,7 @@ def _show_pins(page: _Page, pins: list[Pin]) -> list[str]:
         excerpt = source.whole()
         if pin.lines:
             first, last = (max(1, min(line, len(source.lines))) for line in sorted(pin.lines))
-            excerpt = (first == last and source.definition_at(first)) or Excerpt(pin.path, "", first, last)
+            excerpt = source.around(first) if first == last else Excerpt(pin.path, "", first, last)
         if source.lines and not page.add(source, excerpt, page.room):
             too_long.append((source, excerpt))
     share = page.room // (3 * len(too_long) or 1)
@@ -195,8 +246,7 @@ def _at_frames(page: _Page, frames: Sequence[tuple[str, int]]) -> Iterator[_Want
     for path, line in reversed(frames):
         source = page.source(path)
         if isinstance(source, _Source) and 0 < line <= len(source.lines):
-            first, last = max(1, line - _FRAME_MARGIN), min(line + _FRAME_MARGIN, len(source.lines))
-            excerpt = source.definition_at(line) or Excerpt(path, "", first, last)
+            excerpt = source.around(line)
             yield _Wanted(source, excerpt, excerpt.start_line, line, score=1)
 
 

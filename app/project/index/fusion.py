@@ -29,6 +29,8 @@ class Hit:
 class Ranking:
     hits: list[Hit]
     paths: list[str]
+    is_overview: bool = False
+    """Nothing matched, and the hits are the project's first files."""
 
 
 def fuse(store: Store, query: str, lexical: Lexical, nearest: dict[str, float], count: int) -> Ranking:

@@ -2,18 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
+from pathlib import Path
 
 from ...core.errors import ToolError
 from ...core.scope import notify
 from ..ignore import is_secret, walk
 from ..workspace.paths import confine
-from .mentions import files_at
-from .store import Store
 
 MAX_FOLDER_FILES = 20
+_MOST_LISTED = 20
 _PIN = re.compile(r"""(?<![\w@.])@(?:"([^"\n]+)"|([^\s"`@:,;?!]+))(?::(\d{1,9})(?:-(\d{1,9}))?)?""")
 _FILE_LIKE = re.compile(r"/.*\.\w+$|^\.\w")
 
@@ -24,9 +25,10 @@ class Pin:
     lines: tuple[int, int] | None = None
 
 
-def pins_in(store: Store, task: str) -> list[Pin]:
+def pins_in(root: Path, task: str) -> list[Pin]:
     """A decorator or a user's name also starts with `@`; it names no file, and is passed over in silence."""
-    pins = (Pin(path, each.lines) for each in written_pins(task) for path in _files(store, each.path))
+    paths = cache(lambda: list(walk(root)))
+    pins = (Pin(path, pin.lines) for pin in written_pins(task) for path in _files(root, pin.path, paths))
     return list(dict.fromkeys(pins))
 
 
@@ -37,8 +39,7 @@ def written_pins(task: str) -> Iterator[Pin]:
             yield Pin(name.replace("\\", "/"), (int(first), int(last or first)) if first else None)
 
 
-def _files(store: Store, name: str) -> Iterator[str]:
-    root = store.root
+def _files(root: Path, name: str, paths: Callable[[], list[str]]) -> Iterator[str]:
     try:
         path = confine(root, name)
     except ToolError as error:
@@ -56,10 +57,10 @@ def _files(store: Store, name: str) -> Iterator[str]:
         else:
             yield from files
     else:
-        known = [found for _, found in files_at(store, name) if found.endswith(f"/{name}")]
+        known = [found for found in paths() if found.endswith(f"/{name}")]
         if len(known) == 1:
             yield known[0]
         elif known:
-            notify(f"@{name} is not pinned: it could be {' or '.join(sorted(known))}.")
+            notify(f"@{name} is not pinned: it could be {' or '.join(sorted(known)[:_MOST_LISTED])}.")
         elif _FILE_LIKE.search(name):
             notify(f"@{name} is not pinned: there is no such file.")

@@ -1,5 +1,6 @@
 """Bringing the lexical layer in line with the files."""
 
+import math
 import os
 import posixpath
 import re
@@ -14,7 +15,7 @@ from ..ignore import is_test_path, scan
 from ..known_secrets import learn_secrets
 from ..syntax import definitions, language_of
 from . import chroma, chunks
-from .sources import Skipped, read_indexable, split_lines
+from .sources import LARGE_BYTES, MAX_INDEXED_BYTES, Skipped, read_indexable, split_lines, why_not_source
 from .store import Store
 from .words import parts, with_parts
 
@@ -24,6 +25,11 @@ Progress = Callable[[str, int, int], None]
 _FILTER = "2"
 """Raise it when the secrets filter finds more, and every file is read again."""
 _FILES_PER_COMMIT = 500
+_QUICK_WORK = 300_000
+"""A few tenths of a second, which is less than starting a process for it would cost."""
+_FILE_WORK = 500
+"""What a file costs besides its text. Work is counted in bytes of text to index."""
+_REMOVAL_WORK = 2000
 _CLOCK_TICK_NS = 2_000_000_000
 """The coarsest file times in use. A file this fresh could change again and keep its stamp."""
 _UNDECODABLE = re.compile("[\ud800-\udfff]")
@@ -36,49 +42,110 @@ class Refreshed:
     badly_named: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Changed:
+    path: str
+    stamp: str = ""
+    work: int = 0
+
+
+@dataclass
+class Backlog:
+    """How the files differ from the index."""
+
+    changed: list[Changed] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    work: int = 0
+
+
 def no_progress(stage: str, done: int, total: int) -> None:
     """The default `Progress`."""
 
 
 def refresh(store: Store, progress: Progress = no_progress) -> Refreshed:
     """Read the files whose size or times changed, and index those whose content did."""
-    result, is_unfiltered = Refreshed(), store.get("filter") != _FILTER
-    learn_secrets(store.root)
-    known = memory().known
-    if is_unfiltered:
-        store.db.execute("UPDATE files SET stamp = ''")
-    holds_secrets = _mark_files_with_new_secrets(store, known)
-    may_hold_secrets = holds_secrets or (is_unfiltered and store.count("files") > 0)
-    if holds_secrets and is_unfiltered:  # Earlier releases stored the text beside each vector.
-        chroma.discard(store)
+    result = work_off(store, find_backlog(store, with_large=True), progress)
+    wipe_old_secrets(store)
+    return result
+
+
+def catch_up(store: Store) -> bool:
+    """Refresh the index if that is quick, but for large files. False if it is not."""
+    backlog = find_backlog(store, most_work=_QUICK_WORK)
+    if backlog.work > _QUICK_WORK:
+        return False
+    work_off(store, backlog)
+    wipe_old_secrets(store)
+    return True
+
+
+def find_backlog(store: Store, *, with_large: bool = False, most_work: float = math.inf) -> Backlog:
+    """The search stops once it has found over `most_work`. A large file that is left out counts as gone."""
+    _mark_files_to_filter_again(store)
     unseen: dict[str, str] = dict(store.db.execute("SELECT path, stamp FROM files"))
-    changed, now = [], time.time_ns()
+    backlog, now = Backlog(), time.time_ns()
     for path, entry in scan(store.root):
         check_cancelled()
-        stamp = _stamp(entry, now)
-        if unseen.pop(path, None) != stamp or not stamp:
-            changed.append((path, stamp))
-    if changed or unseen:
-        store.put("version", str(now))
-    for path in unseen:
+        stamp, size = _stamp_and_size(entry, now)
+        if stamp and unseen.get(path) == stamp:
+            del unseen[path]
+            continue
+        size = 0 if size > MAX_INDEXED_BYTES or why_not_source(path) else size
+        if with_large or size <= LARGE_BYTES:
+            unseen.pop(path, None)
+            backlog.changed.append(Changed(path, stamp, size + _FILE_WORK))
+            backlog.work += size + _FILE_WORK
+        if backlog.work > most_work:
+            return backlog
+    backlog.gone = list(unseen)
+    backlog.work += _REMOVAL_WORK * len(unseen)
+    return backlog
+
+
+def work_off(store: Store, backlog: Backlog, progress: Progress = no_progress) -> Refreshed:
+    result = Refreshed()
+    if backlog.changed or backlog.gone:
+        store.put("version", str(time.time_ns()))
+    for path in backlog.gone:
         result.removed += _remove(store, path)
-    for done, (path, stamp) in enumerate(changed, 1):
+    for done, file in enumerate(backlog.changed, 1):
         check_cancelled()
-        if _UNDECODABLE.search(path):
-            result.badly_named.append(path)
+        if _UNDECODABLE.search(file.path):
+            result.badly_named.append(file.path)
         else:
-            _update(store, path, stamp, result)
+            _update(store, file.path, file.stamp, result)
         if done % _FILES_PER_COMMIT == 0:
             store.db.commit()
-        progress("Reading files", done, len(changed))
-    if may_hold_secrets and (result.updated or result.removed):
-        _wipe_deleted_text(store)
-    if is_unfiltered:
-        store.put("filter", _FILTER)
-    if new := _new_secrets(store, known):
-        store.put("hidden", " ".join([store.get("hidden") or "", *map(placeholder, new)]))
+        progress("Reading files", done, len(backlog.changed))
     store.db.commit()
     return result
+
+
+def wipe_old_secrets(store: Store) -> None:
+    """For an index that has no backlog. SQLite keeps deleted text in its file until it is told otherwise."""
+    if store.get("to_wipe"):
+        for table in ("chunk_words", "file_words"):
+            store.db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        store.db.commit()
+        store.db.execute("VACUUM")
+        store.put("to_wipe", "")
+        store.db.commit()
+
+
+def _mark_files_to_filter_again(store: Store) -> None:
+    is_unfiltered = store.get("filter") != _FILTER
+    learn_secrets(store.root)
+    new = _new_secrets(store, memory().known)
+    holds_secrets = _mark_files_that_hold(store, KnownValues(new))
+    if holds_secrets and is_unfiltered:  # Earlier releases stored the text beside each vector.
+        chroma.discard(store)
+    if holds_secrets or (is_unfiltered and store.count("files") > 0):
+        store.put("to_wipe", "yes")
+    if is_unfiltered:
+        store.db.execute("UPDATE files SET stamp = ''")
+        store.put("filter", _FILTER)
+    if new:
+        store.put("hidden", " ".join([store.get("hidden") or "", *map(placeholder, new)]))
 
 
 def _new_secrets(store: Store, known: KnownValues) -> dict[str, str]:
@@ -87,9 +154,8 @@ def _new_secrets(store: Store, known: KnownValues) -> dict[str, str]:
     return {holder: secret for holder, secret in known.holders.items() if placeholder(holder) not in hidden}
 
 
-def _mark_files_with_new_secrets(store: Store, known: KnownValues) -> bool:
+def _mark_files_that_hold(store: Store, new: KnownValues) -> bool:
     """A value may be put in `.env` after a file that holds it was indexed. That file is read again."""
-    new = KnownValues(_new_secrets(store, known))
     if not new.holders:
         return False
     texts = store.db.execute(
@@ -100,11 +166,8 @@ def _mark_files_with_new_secrets(store: Store, known: KnownValues) -> bool:
     return bool(files)
 
 
-def _wipe_deleted_text(store: Store) -> None:
-    for table in ("chunk_words", "file_words"):
-        store.db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-    store.db.commit()
-    store.db.execute("VACUUM")
+def kind_of(path: str) -> str:
+    return "test" if is_test_path(path) else "code" if language_of(path) else "other"
 
 
 def stem(path: str) -> str:
@@ -113,15 +176,15 @@ def stem(path: str) -> str:
     return posixpath.basename(folder) if name == "__init__" else name
 
 
-def _stamp(entry: os.DirEntry[str], now: int) -> str:
-    """Empty if only the content can tell."""
+def _stamp_and_size(entry: os.DirEntry[str], now: int) -> tuple[str, int]:
+    """The stamp is empty if only the content can tell."""
     try:
         status = entry.stat(follow_symlinks=False)
     except OSError:
-        return ""
+        return "", 0
     modified, changed = status.st_mtime_ns, status.st_ctime_ns
     fresh = now - changed < _CLOCK_TICK_NS or abs(now - modified) < _CLOCK_TICK_NS
-    return "" if fresh else f"{status.st_size} {modified} {changed}"
+    return "" if fresh else f"{status.st_size} {modified} {changed}", status.st_size
 
 
 def _update(store: Store, path: str, stamp: str, result: Refreshed) -> None:
@@ -137,8 +200,8 @@ def _update(store: Store, path: str, stamp: str, result: Refreshed) -> None:
     if not same.rowcount:
         _remove(store, path)
         insert = "INSERT INTO files (path, stem, kind, stamp, digest) VALUES (?, ?, ?, ?, ?)"
-        kind = "test" if is_test_path(path) else "code" if language_of(path) else "other"
-        _add(store, store.db.execute(insert, (path, stem(path), kind, stamp, digest)).lastrowid, path, text)
+        file = store.db.execute(insert, (path, stem(path), kind_of(path), stamp, digest)).lastrowid
+        _add(store, file, path, text)
         result.updated += 1
 
 

@@ -8,6 +8,8 @@ from ...core.secrets import hide
 from ..workspace.text import decode
 
 MAX_INDEXED_BYTES = 1_000_000
+LARGE_BYTES = 250_000
+"""Parsing a larger file takes longer than a task may wait."""
 MAX_READ_BYTES = 20_000_000
 _SNIFF_BYTES = 8192
 _MINIFIED_LINE = 1000
@@ -47,10 +49,13 @@ def read_source(root: Path, path: str, limit: int = MAX_READ_BYTES) -> str:
     return hide(text, file.name)
 
 
+def why_not_source(path: str) -> str | None:
+    return next((reason for reason, endings in _NOT_SOURCE.items() if path.endswith(endings)), None)
+
+
 def read_indexable(root: Path, path: str) -> str:
-    for reason, endings in _NOT_SOURCE.items():
-        if path.endswith(endings):
-            raise Skipped(reason)
+    if reason := why_not_source(path):
+        raise Skipped(reason)
     text = read_source(root, path, MAX_INDEXED_BYTES)
     if len(text) > _MINIFIED_LINE * (text.count("\n") + 10):
         raise Skipped("minified")

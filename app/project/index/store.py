@@ -17,6 +17,7 @@ from .location import claim_folder
 FORMAT = 1
 DATABASE = "lexical.sqlite3"
 _QUIET_WAIT_SECONDS = 2
+_BRIEF_WAIT_SECONDS = 0.05
 _CACHE_KILOBYTES = 32_000
 _WORDS = "tokenize = 'porter unicode61'"
 _SCHEMA = f"""
@@ -56,6 +57,10 @@ class DamagedIndex(StorageError):
     """The index was thrown away. Opening it again gives an empty one."""
 
 
+class BusyIndex(StorageError):
+    """Another thread or process has the index, and the caller would not wait."""
+
+
 @dataclass(frozen=True)
 class Store:
     root: Path
@@ -74,10 +79,10 @@ class Store:
 
 
 @contextmanager
-def open_store(root: Path) -> Iterator[Store]:
+def open_store(root: Path, *, wait: bool = True) -> Iterator[Store]:
     """The index, for this thread alone. Chroma, which loses vectors when shared, is opened only in here."""
     try:
-        with _locked(root):
+        with _locked(root, wait):
             folder = claim_folder(root)
             try:
                 with closing(sqlite3.connect(folder / DATABASE)) as db, db:
@@ -91,6 +96,14 @@ def open_store(root: Path) -> Iterator[Store]:
                 raise _discard(folder, damage) from error
     except OSError as error:
         raise StorageError(f"Cannot keep the index: {error}.") from error
+
+
+@contextmanager
+def store_in_memory(root: Path) -> Iterator[Store]:
+    """An empty index that leaves nothing behind. It has no vectors."""
+    with closing(sqlite3.connect(":memory:")) as db:
+        _prepare(db)
+        yield Store(root, Path(), db)
 
 
 def typed(row: tuple[Any, ...], *types: type) -> tuple[Any, ...]:
@@ -128,7 +141,7 @@ def _discard(folder: Path, error: sqlite3.DatabaseError) -> StorageError:
 
 
 @contextmanager
-def _locked(root: Path) -> Iterator[None]:
+def _locked(root: Path, wait: bool) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     folder = workspace_state_dir(root)
@@ -137,8 +150,10 @@ def _locked(root: Path) -> Iterator[None]:
     while not lock.is_locked:
         check_cancelled()
         try:
-            lock.acquire(timeout=0.2, poll_interval=0.02)
+            lock.acquire(timeout=0.2 if wait else _BRIEF_WAIT_SECONDS, poll_interval=0.02)
         except Timeout:
+            if not wait:
+                raise BusyIndex("The index is in use.") from None
             if time.monotonic() - started > _QUIET_WAIT_SECONDS:
                 notify("Waiting for another process that is updating the index.", once=True)
     try:

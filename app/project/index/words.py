@@ -86,9 +86,13 @@ def best_window(lines: list[str], query: str, size: int) -> int:
 
 def share_found(query: str, text: str) -> float:
     """How much of the query's weight lies in words that the text has too, endings aside."""
-    terms, stems = query_terms(query), {word[:_STEM_LETTERS] for word in _words(text)}
-    found = sum(weight for word, weight in terms.items() if word[:_STEM_LETTERS] in stems)
+    terms, stems = query_terms(query), set(map(stem_of, _words(text)))
+    found = sum(weight for word, weight in terms.items() if stem_of(word) in stems)
     return found / sum(terms.values()) if terms else 0
+
+
+def stem_of(word: str) -> str:
+    return word[:_STEM_LETTERS]
 
 
 def _words(text: str) -> list[str]:
