@@ -26,7 +26,8 @@ _MOST_DECLARING_BYTES = 2_000_000
 _MOST_WORDS = 10
 _MOST_SAMPLED_FILES = 30
 _DECLARES = re.compile(
-    rb"\b(?:def|class|function|func|fn|struct|enum|interface|trait|type|module|const|define)\b[^=]{0,60}$"
+    rb"\b(?:def|class|function|func|fn|struct|enum|interface|trait|type|module|const|define)"
+    rb"[ \t*]+(?:self\.|\([^()]*\) )?$"
 )
 _OPENS_BODY = re.compile(rb"\s*(?:[=:]\s*(?:async\s*)?(?:function\s*)?)?\([^();]{0,300}\)[^();]{0,80}\{")
 
@@ -54,7 +55,9 @@ def files_that_may_define(root: Path, names: Collection[str]) -> list[str]:
     words = [name.encode() for name in names]
     contents = _contents(root, paths, MAX_INDEXED_BYTES, _MOST_SEARCHED_BYTES)
     texts = {path: text for path, text in contents if any(word in text for word in words)}
-    declaring = [path for path in texts if _declares(texts[path], names)]
+    by_name = ([path for path in texts if _declares(texts[path], [name])] for name in sorted(names))
+    # A common name must not use up the room of a rare one.
+    declaring = list(dict.fromkeys(path for homes in sorted(by_name, key=len) for path in homes))
     others = sorted(texts.keys() - declaring, key=lambda path: (is_test_path(path), path))
     return _fitting(declaring, texts, _MOST_DECLARING_BYTES) + _fitting(others, texts, SAMPLE_BYTES)
 

@@ -99,6 +99,14 @@ def test_definitions_are_found_with_no_index(workspace, encoding):
     assert index_status(workspace) is None
 
 
+def test_a_common_word_does_not_crowd_out_a_rare_definition(workspace, monkeypatch):
+    monkeypatch.setattr("app.project.index.skim.SAMPLE_BYTES", 0)
+    monkeypatch.setattr("app.project.index.skim._MOST_DECLARING_BYTES", 100)
+    write(workspace, {f"a{number}.py": "def get(): ...\n" for number in range(20)})
+    write(workspace, {"z.go": "package z\nfunc (c *Cart) Total() {}\n"})
+    assert "Cart.Total" in [each.symbol for each in defined(workspace, ["get", "Total"])]
+
+
 @pytest.mark.slow
 def test_a_task_parses_no_large_file_and_a_search_still_finds_it(workspace, monkeypatch):
     write(workspace, SHOP | {"big.py": "def wanted():\n    pass\n" + f"text = '{'word ' * 20}'\n" * 3000})
