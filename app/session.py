@@ -42,8 +42,6 @@ WITHOUT_FEEDBACK = ("trust", "limit")
 _OUTPUT_TOKENS = 8000
 _READING = "reading ahead"
 """One name for all conversations, since a server has room for the prompt of one."""
-_at_work: set[str] = set()
-"""The runs that this process is driving."""
 
 __all__ = ["Conversation", "FileChange", "Outcome", "Process", "Record", "Reverted", "Session", "relocate"]
 
@@ -127,16 +125,18 @@ class Session:
 
     def read_ahead(self) -> None:
         """Uses the time in which the user types. Returns at once, and gives way to any task."""
-        if _at_work:  # The server's cache is in use.
-            return
         ahead.drop(_READING)
         ahead.rehearse(_READING, Scope(self.root, dict(self.flags), uuid.uuid4().hex), self._read_ahead)
 
     def _read_ahead(self) -> None:
         from .graph.agent import read_ahead
         from .history.transcripts import read_transcript
+        from .services.indexing_ahead import index_ahead, is_task_running
 
+        if is_task_running():  # The server and its cache are in use.
+            return
         learn_secrets(self.root, walk=True)
+        index_ahead(current_scope())
         # The server's cache still holds what a stopped task would go on from.
         if current_scope().settings.read_ahead and not self.unfinished_task():
             read_ahead(read_transcript(self.conversation))
@@ -393,12 +393,13 @@ class Session:
         return run
 
     def _drive(self, run: Run, graph_input: Any, more: dict[str, Any] | None = None) -> Outcome:
+        from .services.indexing_ahead import during_task
+
         self._cancel.clear()
         self._outcome, self._driven = None, run.id
         known_rules, known_hosts = len(self._rules), len(self._hosts)
-        with run.claimed():
+        with run.claimed(), during_task():
             try:
-                _at_work.add(run.id)
                 self._invoke(run, graph_input, more or {})
             except (Cancelled, KeyboardInterrupt) as stop:
                 self._end(run, stop)
@@ -410,7 +411,6 @@ class Session:
                 self._end(run, error)
                 raise
             finally:
-                _at_work.discard(run.id)
                 if isinstance(self._outcome, Done) and not self._outcome.resumable:
                     run.discard()
         for rule in self._rules[known_rules:]:

@@ -103,7 +103,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     deny_hosts: tuple[str, ...] = ()
     """What they never reach, even if it is allowed or is a registry."""
     embed_seconds: NonNegativeFloat = 3
-    """Seconds spent embedding before each task. `mini-cursor index` does the rest."""
+    """Seconds spent embedding while you type a task, or in a search. `mini-cursor index` does the rest."""
     exa_api_key: SecretStr | None = None
     """With it, the model can search the web through Exa."""
     exa_base_url: str = "https://api.exa.ai"

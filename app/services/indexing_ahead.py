@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..core.ahead import GRACE_SECONDS
 from ..core.errors import Cancelled, MiniCursorError
+from ..core.models.http import is_loopback
 from ..core.scope import Scope, entered
 from ..project.index import background, vectors
 from ..project.index.embedder import Embedder
@@ -15,14 +17,16 @@ from ..project.index.store import open_store
 from ..project.workspace.giving_way import YieldingThread
 from .codebase_indexer import scale_warning
 
-GRACE_SECONDS = 1.0
-"""A task that comes sooner than this is a script's, and would only be slowed."""
 _POLL_SECONDS = 0.1
 
 _started: dict[Path, threading.Event] = {}
 """The cancel flag of the work that began since the last task, by workspace."""
 _tasks: list[object] = []
 _lock = threading.Lock()
+
+
+def is_task_running() -> bool:
+    return bool(_tasks)
 
 
 def index_ahead(scope: Scope) -> None:
@@ -69,4 +73,6 @@ def _index_words(scope: Scope) -> None:
 
 def _embed(scope: Scope) -> None:
     if (seconds := scope.settings.embed_seconds) and not scope.cancel.wait(GRACE_SECONDS):
-        vectors.fill(scope.root, Embedder.connect(scope.settings), seconds=seconds)
+        embedder = Embedder.connect(scope.settings)
+        if is_loopback(embedder.model.api.url):  # Code never leaves the machine unseen.
+            vectors.fill(scope.root, embedder, seconds=seconds)

@@ -158,3 +158,12 @@ def test_a_small_models_draft_is_held_too(project, model, open_session):
     assert (len(model.at("rewrite")), session.events[-1]) == (1, question)
     session.answer(question, "yes")
     assert (len(model.at("rewrite")), (project / "a.py").read_text()) == (1, "x = 2\n")
+
+
+@pytest.mark.slow
+def test_the_code_is_embedded_while_the_user_types(project, model, session, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_EMBED_SECONDS", "30")
+    session.read_ahead()
+    until(lambda: any("x = 1" in text for text in model.embedded))
+    model.replies("It is 1.")
+    assert session.send("What is x?").status == "answered"

@@ -90,8 +90,8 @@ def test_a_saved_address_does_not_inherit_the_key_and_the_key_is_not_lost(server
 def test_no_key_follows_a_redirect_or_goes_to_the_embedding_server(servers, server, monkeypatch):
     own, other = servers
     monkeypatch.setenv("MINI_CURSOR_EMBED_BASE_URL", f"{other.url}/v1")
-    monkeypatch.setenv("MINI_CURSOR_EMBED_SECONDS", "3")
-    server.chat("Where is x set?").rest()
+    CliRunner().invoke(cli, ["index"])
+    assert other.heard
     own.moved_to = other.url
     save_server("mine", {"url": f"{own.url}/mcp", "headers": {"X-Key": KEY}})
     server.get("/mcp-servers")
