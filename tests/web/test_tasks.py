@@ -1,7 +1,10 @@
 """A task over HTTP, from `POST /chat` to undo."""
 
+import time
+
 import pytest
 
+from app.frontends.web.turns import Turns
 from app.history.conversation import Conversation
 from app.session import Session
 from tests.support.model_server import Reply
@@ -147,3 +150,16 @@ def test_a_missing_model_ends_the_stream_with_its_cause(server, model):
     stream = server.chat("hi")
     assert stream.rest()[-1]["status"] == "failed"
     assert stream.kinds() == ["start", "error", "done"] and "no model" in stream.events[-1]["summary"]
+
+
+def test_undo_straight_after_the_receipt_waits_for_the_task_to_tidy_up(server, model, project, monkeypatch):
+    def leave_late(turns, name, leave=Turns.leave):
+        time.sleep(0.2)
+        leave(turns, name)
+
+    monkeypatch.setattr(Turns, "leave", leave_late)
+    model.replies(*EDIT)
+    stream = server.chat("set x to 2")
+    server.answer(stream.until("approval"), "yes")
+    stream.until("done")
+    assert server.post("/undo").json()["files"] == ["a.py"]

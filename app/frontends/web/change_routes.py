@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from anyio import from_thread
 from fastapi import APIRouter, HTTPException, Query
 
 from ...session import Conversation, Session
@@ -77,6 +78,7 @@ def redo(hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False
 
 @contextmanager
 def _alone(hub: Hub, root: Path) -> Iterator[Session]:
+    from_thread.run(hub.settled)
     name = uuid.uuid4().hex
     if not hub.turns[root].try_to_take(name):
         raise HTTPException(409, "A task is changing this folder. Wait for it to end, or stop it.")

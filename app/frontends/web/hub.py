@@ -58,6 +58,11 @@ class Hub:
         channel.session.switch_mode(mode)
         self._switched.add(channel)
 
+    async def settled(self) -> None:
+        """Waits for the tasks that have sent their receipt, and may still hold their folder's turn."""
+        for channel in list(self._channels.values()):
+            await channel.settled()
+
     def running(self) -> set[str]:
         return {name for name, channel in self._channels.items() if channel.feed.live}
 
