@@ -33,9 +33,15 @@ def related_tests(root: Path, paths: Iterable[str]) -> list[str]:
             ranked[test] = 0
         elif subject_of(test) in names or (file.suffix == ".go" and file.parent in packages):
             ranked[test] = 1
-        elif names and any(imports.match(line[:500]) for line in read_text(root / test).splitlines()[:300]):
+        elif names and _imports_any(read_text(root / test), names, imports):
             ranked[test] = 2
     return sorted(ranked, key=ranked.__getitem__)
+
+
+def _imports_any(text: str, names: set[str], imports: re.Pattern[str]) -> bool:
+    if not any(name in text for name in names):
+        return False
+    return any(imports.match(line[:500]) for line in text.splitlines()[:300])
 
 
 def test_files(root: Path) -> Iterator[str]:

@@ -64,10 +64,10 @@ def _calls(folder: Folder, *runners: str) -> list[Step]:
 
 
 def python_tests(folder: Folder) -> str | None:
-    settings = python_settings(folder.path)
-    tests = [path for path in folder.files if _PYTHON_TEST.search(path)]
     if task := _plain_task(folder, "pytest", "unittest", "django"):
         return task
+    settings = python_settings(folder.path)
+    tests = [path for path in folder.files if _PYTHON_TEST.search(path)]
     if not (tests or folder.has("pytest.ini") or re.search(r"\[(tool[.:])?pytest", settings)):
         return None
     step = _declared_pytest(folder) or _declared_unittest(folder)

@@ -62,7 +62,7 @@ def read_inputs(root: Path) -> Inputs:
     visible = set(islice(ignore.walk(root), MOST_FILES))
     entries = list(islice(all_files.walk(str(root), [*_NO_INPUTS, *skipped_folders(root)]), 2 * MOST_FILES))
     files = {
-        path: _content(root, path) if path in visible else _stamp(root / path)
+        path: _content(entry.path) if path in visible else _stamp(entry.path)
         for path, entry in entries
         if path in visible or not (entry.is_dir(follow_symlinks=False) or path.endswith(_SCRATCH_SUFFIXES))
     }
@@ -79,17 +79,17 @@ def _leads_out(root: Path, link: Path) -> bool:
     return not link.resolve().is_relative_to(root)
 
 
-def _content(root: Path, path: str) -> str:
+def _content(file: str) -> str:
     """Undo gives a file a new time, so only its content shows that it is the same again."""
-    info = all_files.status(str(root / path))
+    info = all_files.status(file)
     if info is None or info.st_size > _MOST_HASHED_BYTES:
-        return _stamp(root / path)
-    return f"{info.st_mode}:{file_digest(root, path)}"
+        return _stamp(file)
+    return f"{info.st_mode}:{file_digest(file, info)}"
 
 
-def _stamp(place: Path) -> str:
+def _stamp(place: Path | str) -> str:
     try:
-        info = place.stat()
+        info = os.stat(place)  # noqa: PTH116 - making a Path would take longer than the call
     except OSError:
         return ""
     return f"{info.st_mode}:{info.st_size}:{info.st_mtime_ns}"
