@@ -1,5 +1,6 @@
 """Running one check, and making a result of what it left."""
 
+import math
 import re
 import shutil
 import tempfile
@@ -45,6 +46,7 @@ def run_check(
     baseline: CheckResult | None = None,
     is_patient: bool = False,
     changed: Sequence[FileChange] = (),
+    most_seconds: float = math.inf,
 ) -> CheckResult:
     """`only` names test files or ids; a runner that cannot pick them runs all.
 
@@ -52,6 +54,7 @@ def run_check(
     """
     chosen = list(only)
     limits = limits_after(baseline if check.kind == "test" and not is_patient else None, chosen, settings)
+    limits = replace(limits, seconds=min(limits.seconds, most_seconds))
     ran_before = baseline is not None and not baseline.could_not_run
     try:
         with job_for(check, root, settings, chosen, limits) as job:

@@ -73,7 +73,7 @@ def first_run(
         return run_check(check, root, settings, **options)
     if known is None:
         # The only way to learn that a suite is slow is to start it.
-        result = run_check(check, root, settings.model_copy(update={"check_timeout": slow * 1.2}), **options)
+        result = run_check(check, root, settings, most_seconds=slow * 1.2, **options)
         if not result.timed_out or result.seconds - result.hung_seconds < slow:
             return result
     notify(f"All of {check.label()} takes over {slow:g} s, so the related tests run first.", once=True)
