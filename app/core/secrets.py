@@ -17,6 +17,7 @@ from typing import Any
 
 from .errors import StorageError
 from .known_values import Holders, KnownValues, Span
+from .memo import memoized
 from .paths import state_dir
 from .secret_rules import IN_OTHER_TEXT, IN_SOURCE, IN_TRANSLATIONS, LONG_WORD, Cue, Rule, is_random
 from .storage import write_private
@@ -133,6 +134,11 @@ def _key(folder: Path) -> bytes:
 
 def secret_spans(text: str, path: str, known: KnownValues | None = None) -> list[Span]:
     """In order, with those that overlap joined."""
+    return list(_spans(text, path, known or memory().known))
+
+
+@memoized
+def _spans(text: str, path: str, known: KnownValues) -> list[Span]:
     found = [*_by_rules(text, _rules_for(path)), *_private_keys(text)]
     if not path:
         found += _lone_key_lines(text)
@@ -142,9 +148,7 @@ def secret_spans(text: str, path: str, known: KnownValues | None = None) -> list
     # Where a secret stands again without its name, it is as secret.
     repeats = {value: value for start, end in found[:_MOST_REPEATED] if is_unusual(value := text[start:end])}
     joined: list[Span] = []
-    for start, end in sorted(
-        [*found, *KnownValues(repeats).spans(text), *(known or memory().known).spans(text)]
-    ):
+    for start, end in sorted([*found, *KnownValues(repeats).spans(text), *known.spans(text)]):
         if PLACEHOLDER.search(text, start, end):
             continue
         if joined and start < joined[-1][1]:

@@ -7,7 +7,7 @@ from ..workspace import FileChange
 def changed_functions(change: FileChange) -> list[str]:
     if language_of(change.path) is None:
         return []
-    old, new = (_functions(change.path, text or "") for text in (change.before, change.after))
+    old, new = (_functions(change.path, text) for text in change.parts)
     return [name.rpartition(".")[2] for name, code in new.items() if old.get(name) != code]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from ..ignore import is_test_path
 from ..syntax import language_of
+from ..workspace import changed_parts
 from .runner_settings import changed_runner_settings
 from .statements import Piece, pieces
 
@@ -48,8 +49,7 @@ def weakened(
         return _data_reason(path, before, after) if is_data and not path.endswith(_NOT_DATA) else None
     if not is_test_path(path) and language != "rust":
         return None
-    old = pieces(path, before or "", renames or {})
-    new = pieces(path, after or "", renames or {})
+    old, new = _pieces_to_compare(path, before or "", after or "", renames or {})
     if path.rpartition("/")[2] == "conftest.py" and any(map(_hides_results, _added(old, new))):
         return f"{path} gains code that can change or hide the results of tests"
     if not old:
@@ -57,6 +57,27 @@ def weakened(
     if after is None:
         return f"{path}, which held tests, was deleted"
     return _lost(path, old, new) or _undermined(path, old, new)
+
+
+def _pieces_to_compare(
+    path: str, before: str, after: str, renames: Mapping[str, str]
+) -> tuple[list[Piece], list[Piece]]:
+    """Those near the changes are enough, unless new code binds a name that the rest of the file has."""
+    old_part, new_part = changed_parts(path, before, after)
+    old, new = pieces(path, old_part, renames), pieces(path, new_part, renames)
+    existing = _Existing(old)
+    names = {name for piece in _added(old, new) if existing.holds(piece) for name in _bound_names(piece)}
+    if any(before.count(name) > old_part.count(name) for name in names):
+        return pieces(path, before, renames), pieces(path, after, renames)
+    return old, new
+
+
+def _bound_names(piece: Piece) -> list[str]:
+    if piece.is_import:
+        return [alias for _, alias in _ALIAS.findall(piece.text)]
+    patch = _PATCH.match(piece.text)
+    name = patch[1] if patch else _defined_name(piece)
+    return [name] if name else []
 
 
 def _data_reason(path: str, before: str | None, after: str | None) -> str | None:
@@ -91,12 +112,16 @@ class _Existing:
         self._defined = {(piece.scope, _defined_name(piece)) for piece in old}
         self._aliases = {pair for piece in old if piece.is_import for pair in _ALIAS.findall(piece.text)}
 
+    def holds(self, piece: Piece) -> bool:
+        """Whether the new statement stands among old ones."""
+        return piece.function in self._scopes or piece.scope in self._scopes
+
     def effect_of(self, piece: Piece) -> str | None:
         if _FOCUS.search(piece.text):
             return "skips tests"
-        in_function = piece.function in self._scopes
-        if not (in_function or piece.scope in self._scopes):
+        if not self.holds(piece):
             return None
+        in_function = piece.function in self._scopes
         if self._redefines(piece, in_function):
             return "redefines what its tests use"
         if piece.is_import:

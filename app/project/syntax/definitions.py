@@ -1,11 +1,14 @@
 """The functions, methods and types that a file defines, and where each one stands."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ...core.memo import memoized
 from .languages import grammar, language_of, parse, text_of
+from .outline import only_around
 from .queries import DEFINITIONS
 
 if TYPE_CHECKING:
@@ -44,6 +47,22 @@ class Definition:
 
 def definitions(path: str, text: str) -> list[Definition]:
     """Every definition in file order, nested ones too. A file in another language has none."""
+    return list(_definitions(path, text))
+
+
+def definitions_named(path: str, text: str, names: Collection[str]) -> list[Definition]:
+    """Those with one of these short names. Of a large file, only the parts that have the names are parsed."""
+    if not names:
+        return []
+    # An overloaded operator is spelt in several ways, and begins with a word too.
+    words = "|".join(re.escape(re.split(r"(?<=\w)\W", name)[0]) for name in names)
+    places = [match.span() for match in re.finditer(rf"(?:{words})(?!\w)", text)]
+    found = definitions(path, only_around(path, text, places)) if places else []
+    return [each for each in found if each.short_name in names]
+
+
+@memoized
+def _definitions(path: str, text: str) -> list[Definition]:
     language = language_of(path)
     if language is None:
         return []

@@ -1,12 +1,14 @@
 """Which grammar reads which file, and the one place where parsers are made."""
 
+import re
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node, Tree
+    from tree_sitter import Language, Node, Range, Tree
 
 _SUFFIXES = {
     "python": ".py .pyi .pyw",
@@ -28,6 +30,7 @@ _LOADERS = {
     "tsx": ("typescript", "language_tsx"),
     "php": ("php", "language_php"),
 }
+_GAP = re.compile(rb"\n[ \n]{1000,}(?=\n)")
 
 
 def language_of(path: str) -> str | None:
@@ -50,7 +53,21 @@ def source_bytes(text: str) -> bytes:
 def parse(language: str, text: str) -> "Tree":
     from tree_sitter import Parser
 
-    return Parser(grammar(language)).parse(source_bytes(text))
+    source = source_bytes(text)
+    return Parser(grammar(language), included_ranges=list(_without_gaps(source))).parse(source)
+
+
+def _without_gaps(source: bytes) -> Iterator["Range"]:
+    """An excerpt of a large file is mostly white space, which a grammar would read many times over."""
+    from tree_sitter import Range
+
+    def point(offset: int) -> tuple[int, int]:
+        return source.count(b"\n", 0, offset), offset - source.rfind(b"\n", 0, offset) - 1
+
+    start = 0
+    for gap_start, gap_end in [*(gap.span() for gap in _GAP.finditer(source)), (len(source), 0)]:
+        yield Range(point(start), point(gap_start), start, gap_start)
+        start = gap_end
 
 
 def text_of(node: "Node | None") -> str:

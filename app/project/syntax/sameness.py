@@ -2,12 +2,14 @@
 
 import ast
 
+from ...core.memo import memoized
 from .comments import without_comments
 from .languages import language_of
 
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
+@memoized
 def same_code(path: str, before: str, after: str) -> bool:
     """True for source code that differs in no more than comments, docstrings and layout."""
     if language_of(path) != "python":

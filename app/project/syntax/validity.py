@@ -7,6 +7,7 @@ import warnings
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from ...core.memo import memoized
 from .languages import language_of, parse, text_of
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _NEWER_PYTHON = re.compile(r"""\s*(type\s+\w+|(async\s+)?(def|class)\s+\w+\[)|.*
 _CPP_GUARD = re.compile(r"^#\s*if.*__cplusplus.*\n(extern .*\s*\{|\s*\}).*\n#\s*endif", re.MULTILINE)
 
 
+@memoized
 def syntax_error(path: str, text: str) -> str | None:
     """The first error, as `line 3: ...`. None if there is none, or if the file's format is unknown."""
     language, suffix = language_of(path), PurePosixPath(path).suffix.lower()

@@ -2,6 +2,7 @@
 
 from . import edits
 from .change import Change, FileChange, describe, diff_for_model
+from .changed_parts import changed_parts, new_syntax_error
 from .commands import Watch
 from .fingerprint import fingerprint
 from .history import Reverted, is_applied, last_run, last_undone, redo, undo, undone_files
@@ -18,6 +19,7 @@ __all__ = [
     "Reverted",
     "Watch",
     "Workspace",
+    "changed_parts",
     "describe",
     "diff_for_model",
     "edits",
@@ -25,6 +27,7 @@ __all__ = [
     "is_applied",
     "last_run",
     "last_undone",
+    "new_syntax_error",
     "protected",
     "protected_in",
     "redo",

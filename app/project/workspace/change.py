@@ -8,6 +8,7 @@ from ...core.errors import ToolError
 from ...core.secrets import hide
 from ..ignore import is_secret
 from ..known_secrets import masked_versions
+from .changed_parts import changed_parts
 from .diffs import unified_diff
 from .disk import Content
 from .text import decode
@@ -21,6 +22,11 @@ class FileChange:
     """The text on each side: None if the file is absent, and empty if it is binary."""
     diff: str
     """With placeholders for secrets."""
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        """The two texts for a parser: of a large file, only what is near the changes."""
+        return changed_parts(self.path, self.before or "", self.after or "")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from collections import Counter
 
 from ...core.errors import ToolError
 from ...core.secrets import hide
-from ..syntax import language_of, syntax_error
+from ..syntax import language_of
+from .changed_parts import new_syntax_error
 from .disk import require_size
 from .readings import is_prose
 
@@ -73,12 +74,10 @@ def require_no_fence(path: str, before: str, after: str) -> None:
 
 
 def require_syntax(path: str, before: str | None, after: str) -> None:
-    """A file that did not parse before may be edited freely: it may take several edits to mend."""
     # Macros put much valid C beyond the grammar, so a new file need only close its braces.
     if not before and language_of(path) in ("c", "cpp") and after.count("{") == after.count("}"):
         return
-    error = syntax_error(path, after) if after.strip() else None
-    if error and not (before and before.strip() and syntax_error(path, before)):
+    if error := new_syntax_error(path, before, after):
         line = _line(hide(after, path), error)
         raise ToolError(f"This would break the syntax of {path}, so nothing was written: {error}{line}")
 

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from ...core.errors import ToolError
-from ..syntax import Definition, definitions, language_of, source_bytes, string_rows, syntax_error
+from ..syntax import (
+    Definition,
+    definitions,
+    definitions_named,
+    language_of,
+    only_around,
+    source_bytes,
+    string_rows,
+)
+from .changed_parts import new_syntax_error
 from .imports import import_splices, split_imports
 from .indentation import Units, indent_of
 from .readings import Reading, versions_of
@@ -22,12 +31,17 @@ def find(path: str, found: list[Definition], name: str) -> list[Definition]:
     """The definitions that `name` can mean. `Class.method:14` picks the one that covers line 14."""
     if language_of(path) is None:
         raise ToolError(f"Definitions cannot be found in a file like {path}. Use replace_in_file.")
-    bare, _, line = re.sub(r"::|(?<=\w)#(?=\w)", ".", name.strip()).removesuffix("()").partition(":")
+    bare, line = _name_and_line(name)
     matches = [each for each in found if each.name == bare]
     matches = matches or [each for each in found if each.name.endswith(f".{bare}")]
     if line.isdecimal():
         return [each for each in matches if each.start_line <= int(line[:12]) <= each.end_line]
     return [each for each in matches if each.kind != "impl"] or matches
+
+
+def _name_and_line(name: str) -> tuple[str, str]:
+    bare, _, line = re.sub(r"::|(?<=\w)#(?=\w)", ".", name.strip()).removesuffix("()").partition(":")
+    return bare, line
 
 
 def not_found(path: str, found: list[Definition], name: str) -> ToolError:
@@ -47,14 +61,13 @@ def ambiguous(path: str, matches: list[Definition], name: str) -> ToolError:
 
 
 def replacements(path: str, text: str, name: str, code: str) -> Iterator[Reading]:
-    found = definitions(path, text)
-    target = _target(path, text, found, name, code)
+    target = _target(path, text, name, code)
     refusals = []
     for version, note in versions_of(path, code):
         imports, rest = split_imports(path, version)
         for placed in _placements(path, text, target, rest):
             try:
-                splice, kept = _completed(path, text, found, target, placed)
+                splice, kept = _completed(path, text, target, placed)
             except ToolError as error:
                 refusals.append(error)
                 continue
@@ -67,7 +80,7 @@ def replacements(path: str, text: str, name: str, code: str) -> Iterator[Reading
 
 def deletion(path: str, text: str, name: str) -> Reading:
     """With its decorators, the comment that touches it from above, and the blank lines on one side."""
-    target = _target(path, text, definitions(path, text), name, "")
+    target = _target(path, text, name, "")
     start, end = _offset(text, target.start_byte), _offset(text, target.end_byte)
     note, first = f"Deleted {target.name}. Its uses were not changed.", _line_start(text, start)
     rest_of_line = re.compile(r"[,;]?[ \t]*((#|//).*)?(\n|\Z)").match(text, end)
@@ -79,8 +92,9 @@ def deletion(path: str, text: str, name: str) -> Reading:
     following = text[below.end() : below.end() + 200]
     is_last = not following.strip() or len(indent_of(following)) < len(indent_of(text[first : first + 200]))
     start, end = (above, end) if is_last else (start, below.end())
-    is_alone = is_last and language_of(path) == "python" and syntax_error(path, text[:start] + text[end:])
-    filler = f"{indent_of(text[first:])}pass\n" if is_alone and not syntax_error(path, text) else ""
+    may_be_alone = is_last and language_of(path) == "python"
+    is_alone = may_be_alone and new_syntax_error(path, text, text[:start] + text[end:])
+    filler = f"{indent_of(text[first:])}pass\n" if is_alone else ""
     return Reading([Splice(start, end, filler)], note)
 
 
@@ -98,10 +112,11 @@ def _blank_lines_above(text: str, start: int) -> int:
     return start
 
 
-def _target(path: str, text: str, found: list[Definition], name: str, code: str) -> Definition:
-    matches = find(path, found, name)
+def _target(path: str, text: str, name: str, code: str) -> Definition:
+    short_name = _name_and_line(name)[0].rpartition(".")[2]
+    matches = find(path, definitions_named(path, text, [short_name]), name)
     if not matches:
-        raise not_found(path, found, name)
+        raise not_found(path, definitions(path, text), name)
     if len(matches) > 1:
         # Among overloads, or a getter and its setter, the one whose signature the code repeats.
         source, squeezed = source_bytes(text), "".join(code.split())
@@ -180,23 +195,21 @@ def _with_comment(text: str, start: int, target: Definition, code: str) -> int:
     return start
 
 
-def _completed(
-    path: str, text: str, found: list[Definition], target: Definition, placed: Splice
-) -> tuple[Splice, str]:
+def _completed(path: str, text: str, target: Definition, placed: Splice) -> tuple[Splice, str]:
     """Check what the placed code defines, and give it what the model left out of the old heading."""
     result = spliced(text, [placed])
     source, origin = source_bytes(placed.new), len(source_bytes(text[: placed.start]))
-    after = definitions(path, result)
+    after = definitions(path, only_around(path, result, [(placed.start, placed.start + len(placed.new))]))
     brought = [d for d in after if 0 <= d.name_byte - origin < len(source) and d.depth == target.depth]
     own = next((each for each in brought if each.name == target.name), None)
     if own is None:
-        if (error := syntax_error(path, result)) and not syntax_error(path, text):
+        if error := new_syntax_error(path, text, result):
             raise ToolError(f"This would break the syntax of {path}, so nothing was written: {error}")
         raise ToolError(
             f"new_code must define {target.name}, signature included, but it defines "
             f"{', '.join(each.name for each in brought) or 'nothing'}. To change a name, use rename_symbol."
         )
-    _require_new_helpers(path, found, target, brought)
+    _require_new_helpers(path, text, target, brought)
     old = source_bytes(text)
     decorators = old[target.start_byte : target.decorators_end_byte].decode()
     start, heading = (
@@ -210,12 +223,11 @@ def _completed(
     return placed._replace(new=new), f"Kept `{' '.join(kept.split())}`." if kept else ""
 
 
-def _require_new_helpers(
-    path: str, found: list[Definition], target: Definition, brought: list[Definition]
-) -> None:
+def _require_new_helpers(path: str, text: str, target: Definition, brought: list[Definition]) -> None:
     """A second definition of a name would hide the first. Some languages tell overloads apart."""
     overloads = language_of(path) in ("java", "cpp")
-    existing = Counter(each.name for each in found if each is not target and each.kind != "impl")
+    found = definitions_named(path, text, [each.short_name for each in brought])
+    existing = Counter(each.name for each in found if each != target and each.kind != "impl")
     for each in brought:
         is_overload = each.name == target.name and (
             overloads or sum(d.name == each.name for d in brought) == 1

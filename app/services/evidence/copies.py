@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...project.ignore import is_test_path
-from ...project.syntax import Definition, definitions, language_of
-from ...project.workspace import FileChange
+from ...project.syntax import Definition, definitions, definitions_named, language_of
+from ...project.workspace import FileChange, changed_parts
 
 
 class Copy(NamedTuple):
@@ -19,14 +19,16 @@ def copies_in(path: str, before: str, after: str, changes: Sequence[FileChange])
     """The definitions that an edit adds to a test file, and that a changed source file has too."""
     if not is_test_path(path):
         return
+    written = definitions(path, changed_parts(path, before, after)[1])
+    names = {each.name for each in written if not each.depth} - {"main"}
+    names -= {each.name for each in definitions_named(path, before, names)}
     homes = {
         each.name: change.path
         for change in changes
         if not is_test_path(change.path) and language_of(change.path) == language_of(path)
-        for each in definitions(change.path, change.after or "")
+        for each in definitions_named(change.path, change.after or "", names)
     }
-    wanted = homes.keys() - {"main", *(each.name for each in definitions(path, before))}
-    for each in definitions(path, after):
-        is_new = not each.depth and each.kind in ("function", "class") and each.name in wanted
+    for each in written:
+        is_new = not each.depth and each.kind in ("function", "class") and each.name in homes
         if is_new and "fixture" not in each.code_in(after).partition("\n")[0]:
             yield Copy(each, homes[each.name])

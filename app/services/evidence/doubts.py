@@ -68,11 +68,7 @@ def why_unproved(facts: Facts, passing: set[str], *, green: bool, shown: bool) -
 
 
 def _keeps_code(change: FileChange) -> bool:
-    return (
-        change.before is not None
-        and change.after is not None
-        and same_code(change.path, change.before, change.after)
-    )
+    return change.before is not None and change.after is not None and same_code(change.path, *change.parts)
 
 
 def left_out(facts: Facts) -> list[str]:

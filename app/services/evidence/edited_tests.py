@@ -37,14 +37,15 @@ def new_or_edited(tests: dict[str, FileChange]) -> list[str]:
     """Where only a table or a helper was edited, that is every test of the file."""
     chosen = []
     for change in dict.fromkeys(tests.values()):
-        edited = {name for name, _ in _code(change.path, change.after) - _code(change.path, change.before)}
+        before, after = change.parts
+        edited = {name for name, _ in _code(change.path, after) - _code(change.path, before)}
         own = [test for test, home in tests.items() if home is change]
         chosen += [test for test in own if is_new(test, change) or name_of(test) in edited] or own
     return chosen
 
 
-def _code(path: str, text: str | None) -> set[tuple[str, str]]:
-    return {(each.short_name, each.code_in(text)) for each in definitions(path, text)} if text else set()
+def _code(path: str, text: str) -> set[tuple[str, str]]:
+    return {(each.short_name, each.code_in(text)) for each in definitions(path, text)}
 
 
 def _stem(path: str) -> str:

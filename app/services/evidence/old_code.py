@@ -28,17 +28,20 @@ def changes_tests(change: FileChange) -> bool:
     """Rust keeps unit tests in the file that they test."""
     if not change.path.endswith(".rs") or is_test_path(change.path):
         return is_test_path(change.path)
-    return _rust_parts(change.before)[1] != _rust_parts(change.after)[1]
+    before, after = change.parts
+    return _rust_parts(before)[1] != _rust_parts(after)[1]
 
 
 def changes_code(change: FileChange) -> bool:
     """Whether the change could make a test pass."""
     if is_test_path(change.path) or is_document(change.path):
         return False
-    before, after = change.before, change.after
+    before, after = change.parts
     if change.path.endswith(".rs"):
         before, after = _rust_parts(before)[0], _rust_parts(after)[0]
-    return before is None or after is None or not same_code(change.path, before, after)
+    elif change.before is None or change.after is None:
+        return True
+    return not same_code(change.path, before, after)
 
 
 def _rust_parts(text: str | None) -> tuple[str, str]:

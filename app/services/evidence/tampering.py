@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from ...project.checks import weakened
 from ...project.ignore import is_test_path
-from ...project.syntax import definitions
+from ...project.syntax import definitions, definitions_named
 from ...project.workspace import FileChange
 
 
@@ -33,15 +33,20 @@ def renames_in(changes: Sequence[FileChange]) -> dict[str, str]:
     renames: dict[str, str] = {}
     for change in changes:
         if change.before and change.after and not is_test_path(change.path):
-            before, after = (
-                [each.short_name for each in definitions(change.path, text)]
-                for text in (change.before, change.after)
-            )
-            gone = [name for name in before if name not in after]
-            new = [name for name in after if name not in before]
+            before, after = change.parts
+            gone = _names_lost(change.path, before, after, change.after)
+            new = _names_lost(change.path, after, before, change.before)
             if len(gone) == len(new):
                 renames.update(zip(gone, new, strict=True))
     return renames
+
+
+def _names_lost(path: str, part: str, other_part: str, other_text: str) -> list[str]:
+    """The definitions in `part` whose name the file's other version defines nowhere."""
+    kept = {each.short_name for each in definitions(path, other_part)}
+    names = [each.short_name for each in definitions(path, part) if each.short_name not in kept]
+    elsewhere = {each.short_name for each in definitions_named(path, other_text, names)}
+    return [name for name in names if name not in elsewhere]
 
 
 def doctests_alone(change: FileChange, tests: Collection[str]) -> bool:

@@ -53,6 +53,8 @@ def failures_to_show(
 
 def failing_in_changed_code(changes: Sequence[FileChange], checked: Sequence[Checked]) -> list[str]:
     """Old failures whose name or message has a function that was changed."""
+    if not any(each.comparison.still_failing for each in checked):
+        return []
     sources = [change for change in changes if not is_test_path(change.path)]
     changed = {name.lower() for change in sources for name in changed_functions(change)}
     return [

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from ...core.tokens import listed
 from ...project.shell.git_lines import git_line
-from ...project.syntax import syntax_error
+from ...project.workspace import new_syntax_error
 from ...schemas.task import Status
 from .doubts import left_out, why_not_run, why_unproved
 from .facts import (
@@ -76,8 +76,7 @@ def _fault_in_work(facts: Facts) -> Verdict | None:
         return _failed(f"{listed(facts.forbidden)} was changed without permission.")
     from_git = facts.from_git or ()
     for change in (each for each in facts.changes if each.path not in from_git):
-        error = change.after and syntax_error(change.path, change.after)
-        if error and not (change.before and syntax_error(change.path, change.before)):
+        if error := new_syntax_error(change.path, change.before, change.after or ""):
             return _failed(f"{change.path} no longer parses: {error}")
     for path, reason in weakened_tests(facts).items():
         if path not in (*facts.tests_to_update, *from_git):

@@ -95,7 +95,7 @@ def _is_named(path: str, subjects: set[str]) -> bool:
 
 def _changed_definitions(change: FileChange) -> dict[str, str]:
     """The code of each changed function and type by its name, and the names of changed constants."""
-    text, spots = change.after or "", changed_spots(change)
+    text, spots = change.parts[1], changed_spots(change)
     found = {
         each.short_name: each.code_in(text)
         for each in definitions(change.path, text)
@@ -108,7 +108,8 @@ def _changed_definitions(change: FileChange) -> dict[str, str]:
 
 
 def _new_words(change: FileChange) -> set[str]:
-    added = set((change.after or "").splitlines()) - set((change.before or "").splitlines())
+    before, after = change.parts
+    added = set(after.splitlines()) - set(before.splitlines())
     return _words("\n".join(added))
 
 

@@ -75,7 +75,7 @@ class _Statement:
 
 def changed_spots(change: FileChange) -> list[Spot]:
     """None for a deleted file, for one that is not code, and if only comments, layout or types differ."""
-    return _spots(change.path, change.before or "", change.after) if change.after is not None else []
+    return _spots(change.path, *change.parts) if change.after is not None else []
 
 
 @lru_cache(maxsize=64)
