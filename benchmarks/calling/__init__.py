@@ -1,0 +1,1 @@
+"""How `interfaces.py` calls Mini Cursor."""
