@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ..core.ahead import GRACE_SECONDS
 from ..core.errors import Cancelled, MiniCursorError
-from ..core.models.http import is_loopback
 from ..core.scope import Scope, entered
 from ..project.index import background, vectors
 from ..project.index.embedder import Embedder
@@ -74,5 +73,5 @@ def _index_words(scope: Scope) -> None:
 def _embed(scope: Scope) -> None:
     if (seconds := scope.settings.embed_seconds) and not scope.cancel.wait(GRACE_SECONDS):
         embedder = Embedder.connect(scope.settings)
-        if is_loopback(embedder.model.api.url):  # Code never leaves the machine unseen.
+        if embedder.model.is_local:  # Code never leaves the machine unseen.
             vectors.fill(scope.root, embedder, seconds=seconds)

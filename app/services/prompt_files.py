@@ -22,6 +22,7 @@ SKILL = "skill:"
 RESERVED = frozenset(
     [
         "help",
+        "think",
         "undo",
         "redo",
         "rewind",

@@ -7,6 +7,7 @@ from ..errors import MiniCursorError, SetupError
 from ..settings import Settings
 from .compatible_api import CompatibleApi, Json
 from .compatible_facts import is_llama_cpp
+from .http import is_loopback
 from .ollama_api import OllamaApi
 
 _LOOKUP_SECONDS = 10
@@ -18,6 +19,10 @@ class EmbeddingModel:
     identity: str
     """Changes with the weights, as far as the server shows. Vectors of two identities cannot be compared."""
     api: OllamaApi | CompatibleApi
+
+    @property
+    def is_local(self) -> bool:
+        return is_loopback(self.api.base_url if isinstance(self.api, OllamaApi) else self.api.url)
 
 
 def find_embedding_model(settings: Settings) -> EmbeddingModel:
