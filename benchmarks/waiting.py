@@ -79,7 +79,7 @@ def terminal(trial: Trial, task: str) -> Iterator[pexpect.spawn]:
     variables |= {"MINI_CURSOR_HOME": str(trial.home), "OLLAMA_HOST": trial.heard.url}
     with pexpect.spawn(sys.executable, [str(MAIN)], cwd=trial.project, env=os.environ | variables) as ours:
         ours.delaybeforesend = None
-        ours.expect("> ")
+        ours.expect_exact("\x1b[?2004h")  # The prompt has switched on bracketed paste.
         ours.send(task)
         watch(ours, TYPING_SECONDS)
         ours.send("\r")

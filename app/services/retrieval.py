@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def gather(
     """The code for a task, which waits for no index. `frames` are a traceback's, innermost last.
 
     `by_meaning` uses the vectors that there are. `only_sure` is for a model that can look for the rest.
+    Any other gets the best matches for a change, and for a question about which search is unsure.
     """
     require_count(k)
     with in_workspace(root) as scope:
@@ -74,9 +76,12 @@ def gather(
             by_meaning=by_meaning,
             sample=lambda: likely_files(root, query, code_names_in(query)[:_MOST_NAMES], written),
         )
-        if not only_sure or _is_small(root, tokens):
-            return assemble(root, query, ranking, pins, visible, tokens=tokens, k=k)
+        best_matches = partial(assemble, root, query, ranking, pins, visible, tokens=tokens, k=k)
+        if (is_change and not only_sure) or _is_small(root, tokens):
+            return best_matches()
         sure = likely_code(root, query, ranking, [pin.path for pin in pins], is_change=is_change)
+        if not (sure or only_sure):
+            return best_matches()
         retrieved = assemble_sure(root, query, sure, pins, visible, tokens=tokens)
         tests = tests_of(retrieved.excerpts, ranking) if is_change else []
         return replace(retrieved, blocks=[*retrieved.blocks, *tests])

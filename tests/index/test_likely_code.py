@@ -74,3 +74,11 @@ def test_history_shows_no_secret_or_ignored_file(workspace):
     commit(workspace, "Rotate settings", ".env", "local.cfg")
     write(workspace, {".gitignore": "local.cfg\n"})
     assert "hush" not in shown(workspace, "Rotate settings").text
+
+
+def test_a_model_without_tools_gets_the_best_matches_only_when_search_is_unsure(workspace):
+    def paths(question):
+        return {each.path for each in gather(question, workspace, tokens=900, is_change=False).excerpts}
+
+    assert paths("What does total_price return?") == {"shop/cart.py"}
+    assert paths("Why is an item sometimes slow or missing?")
