@@ -7,6 +7,7 @@ Reading 25 lines costs the model about a quarter of what finding them does, so a
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..project.ignore import is_ignored, is_test_path
@@ -44,6 +45,12 @@ def likely_code(
     in_files = list(_in_named_files(root, [*pinned, *paths_in(task)], matches, named))
     best = hits[:1] if hits and not named and _is_sure(task, hits) else []
     return [*named, *in_files, *best, *(_usually_changed(root, task) if is_change else ())]
+
+
+def with_named_raised(task: str, ranking: Ranking) -> Ranking:
+    """A definition that the task or a failure names is shown, however far a traceback's frame outranks it."""
+    named = _named_definitions(task, ranking.hits)
+    return replace(ranking, hits=[replace(hit, score=1) if hit in named else hit for hit in ranking.hits])
 
 
 def tests_of(shown: Sequence[Excerpt], ranking: Ranking) -> list[str]:

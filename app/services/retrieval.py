@@ -16,7 +16,7 @@ from ..project.index.skim import files_that_may_define, likely_files
 from ..project.index.sources import Skipped, read_indexable
 from ..project.syntax import definitions
 from .codebase_indexer import in_workspace, require_count
-from .likely_code import likely_code, tests_of
+from .likely_code import likely_code, tests_of, with_named_raised
 from .mentions import code_names_in, names_in, paths_in
 
 __all__ = [
@@ -76,7 +76,8 @@ def gather(
             by_meaning=by_meaning,
             sample=lambda: likely_files(root, query, code_names_in(query)[:_MOST_NAMES], written),
         )
-        best_matches = partial(assemble, root, query, ranking, pins, visible, tokens=tokens, k=k)
+        raised = with_named_raised(query, ranking) if only_sure else ranking
+        best_matches = partial(assemble, root, query, raised, pins, visible, tokens=tokens, k=k)
         if (is_change and not only_sure) or _is_small(root, tokens):
             return best_matches()
         sure = likely_code(root, query, ranking, [pin.path for pin in pins], is_change=is_change)
