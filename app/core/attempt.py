@@ -15,6 +15,7 @@ from .errors import MalformedCall, PromptTooLong, ServerLost
 from .exchange import reply_chunks
 from .exits import FilteredStream
 from .models.counts import note_count, note_overflow, real_tokens
+from .models.image_marks import image_tokens
 from .models.misses import CacheWatch
 from .models.native_calls import NativeCalls, new_call
 from .models.profile import ModelProfile
@@ -53,7 +54,7 @@ def prompt_tokens(messages: Sequence[BaseMessage], tools: Sequence[dict[str, Any
     calls = [call for message in messages if isinstance(message, AIMessage) for call in message.tool_calls]
     texts = [message.text + message.additional_kwargs.get("reasoning", "") for message in messages]
     texts += [json.dumps(item) for item in (*tools, *calls)]
-    return sum(estimate_tokens(text) + 5 for text in texts)
+    return sum(estimate_tokens(text) + image_tokens(text) + 5 for text in texts)
 
 
 @dataclass

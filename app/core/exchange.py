@@ -11,11 +11,12 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 
 from .ahead import streamed
-from .errors import RequestRefused, ServerBusy
+from .errors import MalformedCall, RequestRefused, ServerBusy
 from .exits import filtered
 from .llm import chat_model, learn
 from .models.demands import Lesson, lessons_in
 from .models.history import as_demanded
+from .models.image_marks import has_images, with_image_data
 from .models.meter import Meter
 from .models.profile import ModelProfile
 from .models.request import Request
@@ -33,6 +34,7 @@ def reply_chunks(
     """A request is sent again only while none of its reply has come, so nothing is shown twice."""
     waits = iter(BACKOFF_SECONDS)
     learnt: Lesson = {}
+    why_unseen = f"{model.name} cannot see images."
     while True:
         with closing(_metered(messages, request, model, prompt_tokens)) as chunks:
             try:
@@ -40,9 +42,16 @@ def reply_chunks(
             except ServerBusy as busy:
                 _wait(busy, next(waits, None))
             except RequestRefused as refused:
-                lesson = _lesson(refused, messages, request, model, learnt)
-                model, learnt = replace(model, **lesson), learnt | lesson
+                if lesson := _lesson(refused, messages, request, model, learnt):
+                    model, learnt = replace(model, **lesson), learnt | lesson
+                elif model.sees_images and has_images(messages) and not isinstance(refused, MalformedCall):
+                    # One image may be at fault, or their number, so this is not remembered.
+                    model, why_unseen = replace(model, sees_images=False), str(refused)
+                else:
+                    raise
             else:
+                if not model.sees_images and has_images(messages):
+                    notify(f"{why_unseen} The task goes on without the images.", once=True)
                 if learnt:
                     learn(current_scope().settings, learnt)
                 yield from [first] if first else []
@@ -65,13 +74,13 @@ def _lesson(
     model: ModelProfile,
     tried: Lesson,
 ) -> Lesson:
-    """One that changes the request, and that was not tried before."""
+    """One that changes the request, and that was not tried before. Empty if there is none."""
     before = _as_sent(messages, request, model)
     for lesson in lessons_in(refused.reason, model):
         is_new = "refuses" in lesson or not lesson.keys() & tried.keys()
         if is_new and _as_sent(messages, request, replace(model, **lesson)) != before:
             return lesson
-    raise refused
+    return {}
 
 
 def _as_sent(
@@ -80,7 +89,9 @@ def _as_sent(
     client = chat_model(current_scope().settings, model.backend, model.window)
     prefill = [AIMessage(request.prefill)] if request.prefill else []
     options = client.call_options(replace(request, tools=filtered(list(request.tools))), model)
-    return filtered([*as_demanded(messages, model), *prefill]), options
+    sent = filtered([*as_demanded(messages, model), *prefill])
+    # After the secrets filter, which would spoil base64.
+    return [with_image_data(message, current_scope().root) for message in sent], options
 
 
 def _metered(

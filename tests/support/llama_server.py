@@ -18,6 +18,7 @@ class LlamaHandler(Handler):
         listed = [{"id": name, "owned_by": "llamacpp", "meta": meta} for name in owner.models]
         props = {
             "default_generation_settings": {"n_ctx": owner.window, "params": {"temperature": 0.800000011}},
+            "modalities": {"vision": "vision" in owner.capabilities},
             "model_path": owner.path,
             "chat_template": owner.template,
             "chat_template_caps": {"supports_tools": "tools" in owner.capabilities},

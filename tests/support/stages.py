@@ -36,7 +36,11 @@ def at(stage, reply):
 
 
 def text_of(request):
-    return "\n".join(message["content"] or "" for message in request["messages"])
+    return "\n".join(_text(message["content"] or "") for message in request["messages"])
+
+
+def _text(content):
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
 def schema_of(request):

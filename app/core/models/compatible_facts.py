@@ -73,6 +73,7 @@ def _llama_cpp(api: CompatibleApi, entry: Json) -> ServerFacts:
         largest_window=window,
         parameters=_at(entry, "meta", "n_params"),
         tools=_at(props, "chat_template_caps", "supports_tools"),
+        sees_images=_at(props, "modalities", "vision"),
         thinks=bool(re.search(r"enable_thinking|reasoning_effort|<think>", template)) if template else None,
         thinking_in_system=_has_early_switch(template or ""),
         temperature=_rounded(_at(props, "default_generation_settings", "params", "temperature")),
@@ -98,6 +99,7 @@ def _lm_studio(api: CompatibleApi, model: Json, name: str) -> ServerFacts:
         window=window,
         largest_window=window or model.get("max_context_length"),
         tools=_at(model, "capabilities", "trained_for_tool_use"),
+        sees_images=model.get("type") == "vlm" or _at(model, "capabilities", "vision"),
         thinks=bool(_at(model, "capabilities", "reasoning")) or None,
         loaded=bool(instances),
     )

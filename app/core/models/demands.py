@@ -15,7 +15,14 @@ Lesson = dict[str, Any]
 
 _KEPT_SECONDS = 30 * 24 * 3600
 """Servers are upgraded, and a lesson costs only one refused request to learn again."""
+NO_IMAGES = (
+    r"(not|n.t|no endpoints found that) support (image|vision|multi.?modal)|not a multi.?modal"
+    r"|(images?|image inputs?|vision) (is|are) not supported|image_url.? is only supported|variant .image_url"
+    r"|required for image input|only .text. content|at most 0 image"
+)
+"""How servers say that a model sees no image at all, and not that one image is at fault."""
 _DEMANDS: tuple[tuple[str, str, object], ...] = (
+    (NO_IMAGES, "sees_images", False),
     (r"role .user. after role .tool.|roles must alternate", "user_after_result", False),
     (r"tool.call.ids?\b.*\b9\b", "call_ids", "nine characters"),
     (r"reasoning_content.*(passed back|missing|required)|missing.*reasoning_content", "reasoning_back", True),

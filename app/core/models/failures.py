@@ -20,6 +20,7 @@ from ..errors import (
 from ..scope import check_cancelled
 from ..secrets import hide
 from ..settings import without_login
+from .demands import NO_IMAGES
 
 _TOO_LONG = re.compile(r"(?i)context (length|size|window)|too long|maximum context")
 _NO_TOOLS = re.compile(r"(?i)not support tools|support tool use|tool.choice.* requires|tools param")
@@ -63,7 +64,7 @@ def refusal(status: int, body: str, headers: Mapping[str, str] | None = None) ->
         )
     if status == 503 and "loading" in reason.lower():
         return ServerLoading("The model server is still loading its model. Wait for that, and try again.")
-    if status == 404:
+    if status == 404 and not re.search(NO_IMAGES, reason, re.IGNORECASE):
         return SetupError(f"The model server says: {reason}. Check the address and the model's name.")
     if "insufficient_quota" in body:
         return ServerLost(failed)  # Waiting does not help, but the task can be resumed.

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
+from .image_marks import has_images, with_images_after_results, without_images
 from .profile import ModelProfile
 
 _BETWEEN = "I have read the results."
@@ -23,6 +24,8 @@ def as_demanded(messages: Sequence[BaseMessage], model: ModelProfile) -> list[Ba
     # The template of a model that does not think may refuse two user messages in a row.
     if model.backend == "llama.cpp" and model.reasoning_back and model.user_after_result:
         messages = [part for message in messages for part in _split_at_request(message)]
+    if has_images(messages):
+        messages = with_images_after_results(messages) if model.sees_images else without_images(messages)
     sent: list[BaseMessage] = []
     for message in messages:
         follows_result = bool(sent) and isinstance(sent[-1], ToolMessage)

@@ -34,9 +34,11 @@ def is_mlx_lm(api: CompatibleApi, listed: dict[str, Json]) -> bool:
 def mlx_facts(api: CompatibleApi, name: str) -> ServerFacts:
     network = _network(name) if is_loopback(api.url) else None
     if network is None:
-        return ServerFacts("mlx-lm", not is_loopback(api.url), window=_UNREAD_WINDOW)
+        return ServerFacts("mlx-lm", not is_loopback(api.url), window=_UNREAD_WINDOW, sees_images=False)
     window = fit_window(network, system_memory())
-    return ServerFacts("mlx-lm", False, window=window, largest_window=network.trained_window or None)
+    return ServerFacts(
+        "mlx-lm", False, window=window, largest_window=network.trained_window or None, sees_images=False
+    )
 
 
 def _network(name: str) -> Network | None:

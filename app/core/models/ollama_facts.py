@@ -41,6 +41,7 @@ def ollama_facts(settings: Settings) -> ServerFacts:
         largest_window=network.trained_window or None,
         parameters=network.parameters or None,
         tools="tools" in can,
+        sees_images="vision" in can,
         thinks="thinking" in can,
         temperature=float(temperature[1]) if temperature else None,
         continues_replies=True,

@@ -35,6 +35,8 @@ class ModelProfile:
     """LM Studio states a model's window only once it has loaded the model."""
     tools: bool = True
     """Assumed where the server does not say, and given up if it refuses them."""
+    sees_images: bool = True
+    """Assumed and given up in the same way."""
     thinks: bool = False
     thinking_switch: Literal["none", "on/off", "effort"] = "none"
     """A model that takes an effort cannot stop thinking, so it is asked for the least."""

@@ -35,6 +35,7 @@ class ServerFacts:
     longest_reply: int | None = None
     parameters: int | None = None
     tools: bool | None = None
+    sees_images: bool | None = None
     thinks: bool | None = None
     thinking_in_system: bool | None = None
     temperature: float | None = None
@@ -84,6 +85,7 @@ def _server_values(facts: ServerFacts) -> Values:
         "longest_reply": facts.longest_reply,
         "parameters": facts.parameters,
         "tools": facts.tools,
+        "sees_images": facts.sees_images,
         "thinks": facts.thinks,
         "thinking_switch": "on/off" if facts.thinks else None,
         "thinking_in_system": facts.thinking_in_system,
