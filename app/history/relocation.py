@@ -57,8 +57,9 @@ def relocate(root: Path, old: Path | None) -> Path:
             run.discard()
         held.enter_context(locked(root)).adopt(source / "journal.sqlite")
         _move_logs(source, target, root)
-        if (source / "removed").is_dir():
-            shutil.copytree(source / "removed", target / "removed", dirs_exist_ok=True)
+        for kept in ("removed", "images"):
+            if (source / kept).is_dir():
+                shutil.copytree(source / kept, target / kept, dirs_exist_ok=True)
         if (name := _index_name(source)) and (root / "chroma_db" / name).is_dir():
             write_private(target / _INDEX_NAME, name.encode())
     shutil.rmtree(source, ignore_errors=True)

@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..core.models.image_marks import image_tokens
 from ..core.tokens import estimate_tokens, shorten
 from ..schemas.transcript import Entry, Kind
-from .transcript import split_last_turn
+from .transcript import split_last_turn, with_fewer_images
 
 Rule = Callable[[Entry], Entry | None]
 """Returns what stands in an entry's place. None drops it."""
@@ -38,6 +39,7 @@ def fit(transcript: Sequence[Entry], room: int) -> Fitted:
     """Old tool output shrinks first, then old turns to their request and outcome, and then this turn."""
     if size(transcript) <= room:
         return Fitted(list(transcript), [])
+    transcript = with_fewer_images(transcript, room // 2)
     earlier, turn = split_last_turn(transcript)
     project = [each for each in earlier if each["kind"] in _PROJECT]
     earlier = [each for each in earlier if each["kind"] not in _PROJECT]
@@ -112,4 +114,5 @@ def _shortened(each: Entry, tokens: int) -> Entry:
 def _tokens(each: Entry) -> int:
     calls = [*each.get("calls", ()), *filter(None, [each.get("call")])]
     sent = "".join(json.dumps({**call, "echo": None}) for call in calls)
-    return estimate_tokens(each["content"] + each.get("reasoning", "") + sent) + _ENTRY_TOKENS
+    text = each["content"] + each.get("reasoning", "") + sent
+    return estimate_tokens(text) + image_tokens(text) + _ENTRY_TOKENS

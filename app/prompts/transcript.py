@@ -1,10 +1,12 @@
 """Builds a transcript, and turns it into the messages that a server is sent."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
+from ..core.models.image_marks import MARK, image_tokens
 from ..schemas.transcript import Call, Entry, Kind
 
 _TITLES: dict[Kind, str] = {
@@ -120,6 +122,24 @@ def with_answer(transcript: Sequence[Entry], text: str) -> list[Entry]:
     if last["kind"] == "reply" and last["content"].strip() == text:
         return [*transcript[:-1], {**last, "kind": "answer"}]
     return [*transcript, entry("answer", text)]
+
+
+def with_fewer_images(transcript: Sequence[Entry], tokens: int) -> list[Entry]:
+    """Keeps the images that fit `tokens`: first the user's in this turn, and then the newest."""
+    start = len(split_last_turn(transcript)[0])
+    kept = list(transcript)
+
+    def rank(index: int) -> tuple[bool, int]:
+        return index >= start and transcript[index]["kind"] == "event", index
+
+    def mark_if_it_fits(mark: re.Match[str]) -> str:
+        nonlocal tokens
+        tokens -= image_tokens(mark[0])
+        return mark[0] if tokens >= 0 else "(an image, dropped to fit the window)"
+
+    for index in sorted(range(len(kept)), key=rank, reverse=True):
+        kept[index] = kept[index] | {"content": MARK.sub(mark_if_it_fits, kept[index]["content"])}
+    return kept
 
 
 def to_messages(transcript: Sequence[Entry], *, tools: bool) -> list[BaseMessage]:

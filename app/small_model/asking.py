@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import RootModel
 
 from ..core.chat import Request, parsed
+from ..core.models.image_marks import image_tokens
 from ..core.tokens import shorten
 from ..graph.env import Env
 from ..graph.state import AgentState
@@ -29,14 +30,14 @@ def narrow_fork(state: AgentState, env: Env, *material: Entry) -> Fork:
 
 
 def background(state: AgentState, env: Env) -> list[Entry]:
-    """The project's instructions, the previous turn in brief, and the output that the user has shown."""
+    """The project's instructions, the previous turn in brief, and the user's output and images."""
     earlier, turn = split_last_turn(state["transcript"])
     _, previous = split_last_turn(earlier)
     said = [each for each in previous if each["kind"] in ("request", "answer", "receipt")]
     return [
         *(each for each in earlier if each["kind"] == "agents_md"),
         *(entry(each["kind"], shorten(each["content"], env.model.window // 32)) for each in said),
-        *(each for each in turn if each["kind"] == "output"),
+        *(each for each in turn if each["kind"] == "output" or image_tokens(each["content"])),
     ]
 
 

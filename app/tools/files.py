@@ -8,10 +8,12 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from ..core.errors import ToolError
+from ..core.images import is_image, read_image
 from ..core.tokens import BYTES_PER_TOKEN
 from ..project.ignore import is_secret
 from ..project.workspace import Change, describe
 from ..project.workspace import edits as editing
+from ..services.attachments import image_result
 from ..services.permissions import Preview
 from ..services.prompt_files import SKILL, read_skill
 from .tool import Result, Tool, ToolContext, tool
@@ -34,6 +36,8 @@ def read_file(context: ToolContext, path: str, start_line: int = 1, end_line: in
     real_path = workspace.relative(path)
     if is_secret(path) or is_secret(real_path):
         raise ToolError(f"{path} may hold secrets, so it is not shown.")
+    if is_image(real_path) and workspace.exists(real_path):
+        return Result(image_result(real_path, read_image(workspace.root / real_path)))
     text = workspace.read_for_model(real_path)
     lines = text.removesuffix("\n").split("\n") if text else []
     if start_line < 0:  # As in other agents, it counts from the end.

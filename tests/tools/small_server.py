@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 LOG = Path(sys.argv[1])
+IMAGES = os.environ.get("IMAGES", "").split()
+"""In base64. They come with every result."""
 READS = {"readOnlyHint": True}
 
 
@@ -64,7 +66,8 @@ def answer(method, params):
         )
     if method == "tools/call":
         text = run(params["name"], params.get("arguments", {}))
-        return {"content": [{"type": "text", "text": text}], "isError": params["name"] == "fail"}
+        images = [{"type": "image", "data": data, "mimeType": "image/png"} for data in IMAGES]
+        return {"content": [{"type": "text", "text": text}, *images], "isError": params["name"] == "fail"}
     return None
 
 

@@ -34,7 +34,7 @@ def test_everything_and_filesystem(project, model, small):
     ]
     model.replies(*reads, write, "In a.py:1.")
     ran = run("Where is x set?")
-    assert all(part in ran.text("tool_result") for part in ("is 5", "image/png left out", "x = 1"))
+    assert all(part in ran.text("tool_result") for part in ("is 5", "cannot see images", "x = 1"))
     assert (project / "a.py").read_text() == "x = 1\n"
     model.replies(plan("a.py"), write, DONE, ACCEPT)
     ran = run("set x to 2", "yes", "yes")

@@ -14,9 +14,10 @@ from ...core.secrets import hide_typed
 from ...core.settings import Settings, without_login
 from ...history.relocation import relocation_hint
 from ...project.known_secrets import learn_secrets
-from ...prompts.transcript import entry
+from ...prompts.transcript import add_once, entry
 from ...schemas.events import Start
 from ...schemas.transcript import Entry, Kind
+from ...services.attachments import attached
 from ...services.permissions import unlocked_files
 from ...services.prompt_files import expanded
 from ...services.supervisor import require_task
@@ -100,7 +101,9 @@ def connect_node(state: AgentState, env: Env, serves: Callable[[ModelProfile, Se
     if model.remote:
         address = without_login(env.settings.chat_url)
         notify(f"Code is sent off this machine, to {model.name} by way of {address}.", once=True)
+    images = attached(env.root, request, typed=state["task"]["request"])
     return {
+        "transcript": add_once(state["transcript"], "event", images),
         "run": {"uses_tools": not serves(model, env.settings)},
         "task": {"request": request},
         "permit": {"unlocked": unlocked_files(env.workspace, env.settings, request)},

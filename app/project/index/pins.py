@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...core.errors import ToolError
+from ...core.images import is_image
 from ...core.scope import notify
 from ..ignore import is_secret, walk
 from ..workspace.paths import confine
@@ -40,6 +41,8 @@ def written_pins(task: str) -> Iterator[Pin]:
 
 
 def _files(root: Path, name: str, paths: Callable[[], list[str]]) -> Iterator[str]:
+    if is_image(name):  # `services.attachments` shows it.
+        return
     try:
         path = confine(root, name)
     except ToolError as error:

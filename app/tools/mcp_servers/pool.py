@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING, Any
 from ...core.config import load_settings
 from ...core.errors import ToolError
 from ...core.exits import filtered
+from ...core.images import decoded
 from ...core.scope import current_scope, notify
 from ...core.secrets import PLACEHOLDER
+from ...services.attachments import image_result
 from ..added_tool import AddedTool, Started
 from .entries import Server
 from .files import configured, neutral_folder, saved_servers
@@ -210,4 +212,7 @@ def _as_text(block: dict[str, Any]) -> str:
         return str(content["text"])
     if block["type"] == "resource_link":
         return f"{block['name']}: {block['uri']}"
-    return f"({content.get('mime_type') or block['type']} left out: only text can be read)"
+    kind = content.get("mime_type") or block["type"]
+    if kind.startswith("image"):
+        return image_result(kind, decoded(content.get("data") or content.get("blob") or ""))
+    return f"({kind} left out: only text can be read)"
