@@ -2,8 +2,9 @@
 
 from .extension import Extension, Step
 from .formatting import FORMATTING
+from .images import IMAGES
 
-EXTENSIONS: list[Extension] = [FORMATTING]
+EXTENSIONS: list[Extension] = [IMAGES, FORMATTING]
 """Their hooks fire in this order."""
 
 __all__ = ["EXTENSIONS", "Extension", "Step"]
