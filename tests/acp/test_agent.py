@@ -11,6 +11,7 @@ from acp import RequestError, schema
 from app.history.conversation import Conversation
 from tests.acp.editor import editor
 from tests.support.files import write
+from tests.support.images import as_base64, picture, seen
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, call, plan, replace, route, shell
 from tests.support.stages import at
@@ -171,8 +172,21 @@ async def test_the_editors_mcp_server_gives_the_model_its_tool(project, model, t
     assert "a blue heron" in model.prompt("answer", 1)
 
 
+async def test_an_editors_images_reach_the_model(project, model):
+    model.capabilities.append("vision")
+    model.replies("Two pictures.")
+    pasted = schema.ImageContentBlock(data=as_base64(picture((64, 48))), mime_type="image/png")
+    blob = schema.BlobResourceContents(uri="x:1", blob=as_base64(picture((50, 40))), mime_type="image/png")
+    embedded = schema.EmbeddedResourceContentBlock(resource=blob)
+    async with editor(folder=project) as zed:
+        hello = await zed.agent.initialize(protocol_version=1)
+        assert await zed.say("What are these?", pasted, embedded) == ("end_turn", "answered")
+    assert hello.agent_capabilities.prompt_capabilities.image
+    assert [each.size for each in seen(model.at("answer")[0])] == [(64, 48), (50, 40)]
+
+
 async def test_bad_requests_are_refused_with_their_cause(project, tmp_path):
-    image = schema.ImageContentBlock(data="", mime_type="image/png")
+    sound = schema.AudioContentBlock(data="", mime_type="audio/wav")
     async with editor(folder=project) as zed:
         for cause, request in {
             "absolute": zed.agent.new_session(cwd="here"),
@@ -181,7 +195,7 @@ async def test_bad_requests_are_refused_with_their_cause(project, tmp_path):
             "belongs to": zed.agent.load_session(cwd=str(tmp_path), session_id=zed.session),
             "not open": zed.agent.prompt(session_id="x", prompt=[]),
             "empty": zed.say(" "),
-            "text and files": zed.say("What is this?", image),
+            "without the sound": zed.say("What is this?", sound),
             "no unfinished task": zed.say("/resume"),
             "mini-cursor setup": zed.say("Where is x set?"),
         }.items():

@@ -44,6 +44,8 @@ class About(Body):
 class Chat(Body):
     query: Text
     """What to answer or change."""
+    images: list[str] = []
+    """Each as base64, or as a `data:` URL."""
     system_prompt: Text | None = None
     """Instructions for this task, in place of the setting of that name."""
     workspace: Text | None = None

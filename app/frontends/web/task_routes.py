@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query
 
+from ...core.images import decoded, save_pasted
 from ...session import Conversation
 from .bodies import Accepted, Activity, Chat, History, Reply, Summary
 from .hub import Root, TheChannel, TheHub
@@ -26,7 +27,8 @@ async def chat(hub: TheHub, body: Chat) -> EventStream:
     channel = await hub.channel(named) if named else hub.open(Conversation.new(root))
     if body.workspace and channel.conversation.root != root:
         raise HTTPException(409, f"That conversation belongs to {channel.conversation.root}.")
-    position = await channel.send(body.query, body.task_type, body.system_prompt)
+    paths = await asyncio.to_thread(lambda: [str(save_pasted(decoded(each))) for each in body.images])
+    position = await channel.send("\n".join([body.query, *paths]), body.task_type, body.system_prompt)
     return event_stream(channel, position, one_task=True)
 
 

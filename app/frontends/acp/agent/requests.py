@@ -12,6 +12,7 @@ from acp import schema
 
 from ....core.config import SERVERS_FLAG
 from ....core.errors import SetupError
+from ....core.images import decoded, save_pasted
 from ....core.secrets import hide
 from ....project.ignore import is_secret
 from ..markdown import block
@@ -30,6 +31,12 @@ def _text_of(content: object, root: Path) -> str:
     match content:
         case schema.TextContentBlock():
             return content.text
+        case schema.ImageContentBlock():
+            return _image(content.data)
+        case schema.EmbeddedResourceContentBlock(resource=schema.BlobResourceContents() as blob) if (
+            blob.mime_type or ""
+        ).startswith("image/"):
+            return _image(blob.blob)
         case schema.ResourceContentBlock():
             return _pin(content.uri, root)
         case schema.EmbeddedResourceContentBlock(resource=schema.TextResourceContents() as resource):
@@ -40,9 +47,11 @@ def _text_of(content: object, root: Path) -> str:
                 else block(hide(resource.text, path))
             )
             return f"{_pin(resource.uri, root).removeprefix('@')}\n{text}\n"
-    raise SetupError(
-        "Mini Cursor reads text and files only. Send it without the image, sound or binary data."
-    )
+    raise SetupError("Mini Cursor reads text, files and images. Send it without the sound or binary data.")
+
+
+def _image(data: str) -> str:
+    return str(save_pasted(decoded(data)))
 
 
 def _pin(uri: str, root: Path) -> str:
