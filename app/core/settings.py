@@ -78,6 +78,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """While you type, a server on this machine reads what will come before your request."""
     work_ahead: bool = True
     """While you read a plan, a server on this machine writes its first step, which waits for your yes."""
+    bell: bool = True
+    """The terminal rings when a task ends or asks after 10 seconds or more of work."""
     legacy_encoding: str | None = None
     """The encoding of your files that are not UTF-8 and declare none, such as gbk. Unset, it is guessed."""
     test_command: str | None = None
