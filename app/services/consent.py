@@ -41,12 +41,11 @@ def plan_question(
     settings: Settings,
     plan: ExecutionPlan,
     *,
-    route: str,
     checks: Sequence[Check],
     disclosed: Sequence[str],
 ) -> str:
     """`disclosed` is what extensions say that they would do."""
-    lines = [f"Route: {route}"]
+    lines = []
     if plan.files_to_change:
         paths = [path if workspace.exists(path) else f"{path} (new)" for path in plan.files_to_change]
         lines.append(f"Change: {', '.join(paths)}")

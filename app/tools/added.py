@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.errors import ToolError
 from ..core.settings import Settings
+from ..core.titles import tool_title
 from ..core.tokens import shorten
 from ..project.known_secrets import hide_output
 from ..project.workspace import UNKNOWN, Watch, protected_in
@@ -57,12 +58,12 @@ def _preview(context: ToolContext, added: AddedTool, arguments: dict[str, Any]) 
     return Preview(
         "runs",
         command=rule,
-        about=f"Tool {added.name} from {added.source}, with no sandbox: {shown}",
+        about=f"{tool_title(added.name)}, a tool from {added.source}, with no sandbox: {shown}",
         guarded=protected_in(context.workspace.root, shown),
         warning="Its server marks it as destructive." if added.destructive else "",
         is_allowed=rule in context.command_rules,
         rule=rule,
-        rule_in_words=f"any call to {added.name}",
+        rule_in_words=f"any call to {tool_title(added.name)}",
         trust=("tool", f"{added.name} {added.origin}"),
         needs_plan=True,
         beyond_undo=context.workspace.beyond_snapshot(),

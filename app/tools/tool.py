@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, create_model
 
 from ..core.settings import Settings
+from ..core.titles import tool_title
 from ..project.workspace import Workspace
 from ..schemas.checks import Check
 from ..schemas.plan import ExecutionPlan
@@ -99,7 +100,7 @@ class Tool:
             return self.previewer(context, **arguments)
         if self.effect != "runs":
             return Preview(self.effect)
-        about = f"Tool {self.name}: {json.dumps(arguments, ensure_ascii=False)}"
+        about = f"{tool_title(self.name)}: {json.dumps(arguments, ensure_ascii=False)}"
         return Preview("runs", command=f"tool:{self.name}", about=about, needs_plan=True)
 
     def run(self, context: ToolContext, arguments: Arguments) -> Result:

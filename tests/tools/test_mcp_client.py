@@ -50,7 +50,7 @@ def test_a_tool_with_effects_asks_after_the_plan_and_can_be_allowed_for_good(pro
     model.replies(plan("a.py"), NOTE, call("s_send_note", text="again"), NOTE, SET_X, DONE, ACCEPT)
     ran = run("set x to 2", "yes", "no", "always")
     assert (ran.kinds, server.calls) == (["plan", "command", "command"], ["send-note"] * 2)
-    assert 's_send_note from s, with no sandbox: {"text": "hello"}' in ran.questions[1]["summary"]
+    assert 'S send note, a tool from s, with no sandbox: {"text": "hello"}' in ran.questions[1]["summary"]
     save_server("s", server.entry(NOW="another server"))
     model.replies(plan("a.py"), NOTE, replace("a.py", "2", "3"), DONE, ACCEPT)
     assert run("set x to 3", "yes", "no").kinds == ["plan", "command"]

@@ -30,7 +30,6 @@ def approval_node(state: AgentState, env: Env, rehearse: Callable[[AgentState, E
         env.workspace,
         env.settings,
         plan,
-        route=state["task_type"],
         checks=[*checks_of(state), *checks],
         disclosed=disclosed,
     )

@@ -3,13 +3,15 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
 from acp import schema
 from pydantic import TypeAdapter, ValidationError
 
-from ....core.tokens import listed, shorten
+from ....core.titles import ROUTE_TITLES, call_kind, call_title
+from ....core.tokens import listed
 from ....schemas import events
 from ....schemas.approval import Answer
 from ....session import Conversation
@@ -28,16 +30,13 @@ Update = (
     | schema.CurrentModeUpdate
     | schema.UsageUpdate
 )
-_TOOLS: dict[schema.ToolKind, tuple[str, ...]] = {
-    "read": ("read_file", "list_files"),
-    "search": ("find_files", "grep", "search_code"),
-    "edit": ("replace_in_file", "replace_symbol", "rename_symbol", "write_file"),
-    "delete": ("delete_file",),
-    "move": ("move_file",),
-    "execute": ("run_terminal_command",),
-    "fetch": ("web_search",),
-}
-_SUBJECTS = ("command", "pattern", "query", "path")
+
+
+@dataclass
+class _OpenCall:
+    event: events.ToolCall
+    diffs: list[str] = field(default_factory=list)
+    edits: list[schema.FileEditToolCallContent] = field(default_factory=list)
 
 
 class Updates:
@@ -45,8 +44,7 @@ class Updates:
         self._root = root
         self._steps: list[str] = []
         self._question: events.Approval | None = None
-        self._diffs: dict[str, list[schema.FileEditToolCallContent]] = {}
-        """For each call that has not ended."""
+        self._open: dict[str, _OpenCall] = {}
         self._last_text = ""
         """The type of the event that the message so far ends with."""
         self._context_tokens = 0
@@ -59,7 +57,7 @@ class Updates:
                 self._steps = []
                 yield from self._unfinished()
             case events.Route():
-                yield schema.AgentThoughtChunk(content=_text(f"{event.task_type}: {event.reasoning}\n\n"))
+                yield schema.AgentThoughtChunk(content=_text(f"{ROUTE_TITLES[event.task_type]}\n\n"))
             case events.Thinking():
                 yield schema.AgentThoughtChunk(content=_text(event.content))
             case events.Message() | events.Notice():
@@ -137,17 +135,14 @@ class Updates:
             yield schema.AgentPlanUpdate(entries=entries)
 
     def _began(self, call: events.ToolCall) -> Update:
-        self._diffs[call.id] = []
+        self._open[call.id] = _OpenCall(call)
         self._last_text = self._last_text and call.type
-        kind = next((kind for kind, names in _TOOLS.items() if call.name in names), None)
-        subject = next((str(call.arguments[name]) for name in _SUBJECTS if name in call.arguments), "")
-        path = call.arguments.get("path") if kind else None
+        kind = call_kind(call.name)
+        path = None if kind == "other" else call.arguments.get("path")
         return schema.ToolCallStart(
             tool_call_id=call.id,
-            title=subject
-            if kind == "execute" and subject
-            else f"{call.name} {shorten(subject, 100)}".strip(),
-            kind=kind or "other",
+            title=call_title(call.name, call.arguments),
+            kind=kind,
             status="in_progress",
             locations=[schema.ToolCallLocation(path=str(self._root / path))]
             if isinstance(path, str)
@@ -176,22 +171,25 @@ class Updates:
 
     def _changed(self, diff: events.Diff) -> Iterator[Update]:
         changes = edits(self._root, diff.diff)
-        if self._diffs:
-            self._diffs[next(reversed(self._diffs))] += changes
+        if call := next(reversed(self._open.values()), None):
+            call.diffs.append(diff.diff)
+            call.edits += changes
         else:
             yield _whole_call(f"Changed {diff.path}", "edit", changes, ok=True)
 
     def _ended(self, call: str, result: str, *, ok: bool) -> Update:
-        return schema.ToolCallProgress(
-            tool_call_id=call,
-            status="completed" if ok else "failed",
-            content=[*self._diffs.pop(call, []), verbatim(result)],
+        update = schema.ToolCallProgress(
+            tool_call_id=call, status="completed" if ok else "failed", content=[verbatim(result)]
         )
+        if (ended := self._open.pop(call, None)) and ended.diffs:
+            update.content = [*ended.edits, verbatim(result)]
+            update.title = call_title(ended.event.name, ended.event.arguments, ended.diffs)
+        return update
 
     def _unfinished(self) -> Iterator[Update]:
         """What a stopped or killed run left open would spin in the editor for ever."""
         yield from self.answered("no")
-        calls, self._checks = [*self._diffs, *self._checks.values()], {}
+        calls, self._checks = [*self._open, *self._checks.values()], {}
         for call in calls:
             yield self._ended(call, "The task was stopped.", ok=False)
 

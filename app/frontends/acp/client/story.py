@@ -134,8 +134,10 @@ class Story:
     ) -> Iterator[events.Event]:
         if call.status == "pending" or call.is_over:
             return
-        yield from self._announce(call)
         call.is_over = call.status != "in_progress"
+        # An edit's title may gain its line counts at the end, which is not worth a second row.
+        if not (call.is_over and call.diffs and call.shown_title and call.title.startswith(call.shown_title)):
+            yield from self._announce(call)
         result = call.text or _raw_text(update.raw_output)
         self._acted |= call.kind not in _HARMLESS and (call.status != "failed" or call.kind == "execute")
         if call.status == "failed":
