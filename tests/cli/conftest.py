@@ -53,8 +53,9 @@ def terminal(monkeypatch):
     monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
     opened = []
 
-    def launch(*arguments):
-        opened.append(pexpect.spawn(MAIN[0], [*MAIN[1:], *arguments], encoding="utf-8", timeout=40))
+    def launch(*arguments, columns=80):
+        options = {"encoding": "utf-8", "timeout": 40, "dimensions": (24, columns)}
+        opened.append(pexpect.spawn(MAIN[0], [*MAIN[1:], *arguments], **options))
         return opened[-1]
 
     yield launch
@@ -70,7 +71,7 @@ def window(terminal, monkeypatch):
 
     for name in ("NO_COLOR", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
-    return lambda *arguments: Window(terminal(*arguments))
+    return lambda *arguments, columns=80: Window(terminal(*arguments, columns=columns), columns)
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def test_ctrl_c_while_streaming_closes_the_stream_and_the_next_message_is_answer
     assert re.search(r"answering · \d+ s · [\d.]+ tokens/s · context \d+%", chat.raw)
     assert "cancelled" in chat.press("\x03") and slow_model.hung_up.wait(60)
     assert "In a.py:1." in chat.enter("Where is x defined?")
-    assert not [row for row in chat.rows() if "Ctrl-C stops" in row]
+    assert not [row for row in chat.rows() if "Esc stops" in row]
     assert sum("word0 " in row for row in chat.rows()) == 1
 
 

@@ -51,7 +51,7 @@ def test_the_commands_about_a_conversation(project, model, window):
     assert "No tool has been called" in chat.enter("history")
     assert "No task's changes" in chat.enter("/diff")
     chat.enter("set x to 2")
-    assert "1. replace_in_file a.py" in chat.enter("/history")
+    assert "1. Edit a.py" in chat.enter("/history")
     assert "> set x to 2 unchecked" in chat.enter("message history")
     assert "a.py 1 -x = 1 1 +x = 2" in chat.enter("/diff")
     assert "Restored: a.py" in chat.enter("/undo") and (project / "a.py").read_text() == "x = 1\n"
@@ -61,7 +61,7 @@ def test_the_commands_about_a_conversation(project, model, window):
     assert "set x to 2 /resume NUMBER" in chat.enter("/resume")
     assert "No stopped task or conversation" in chat.enter("/resume 7")
     assert "Back in: set x to 2" in chat.enter("/resume 1")
-    assert "replace_in_file" in chat.enter("history")
+    assert "Edit a.py" in chat.enter("history")
     assert "x = 2 exit code 3" in chat.enter("!cat a.py; exit 3")
     chat.child.send("!echo wait$((1+1)); sleep 600\r")
     chat.see("wait2")

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from app.frontends.cli.wording import tool_call
 from app.session import Conversation, Session
 from tests.support.files import write
 from tests.support.script import DONE, call, plan, replace, shell
@@ -138,8 +137,7 @@ def test_several_edits_are_one_row_and_one_diff(project, model, invoke):
     edits = [{"old_text": "1", "new_text": "2"}, {"old_text": "3", "new_text": "4"}]
     model.replies(plan("a.py"), call("replace_in_file", path="a.py", edits=edits), DONE)
     shown = invoke("run", "--yes", "raise both").stdout
-    assert "replace_in_file a.py (2 edits)\n" in shown and "+y = 4" in shown and "old_text" not in shown
-    assert tool_call("replace_in_file", {"path": "a.py", "edits": "no list"}) == "replace_in_file a.py"
+    assert "Edit a.py +2 \N{MINUS SIGN}2\n" in shown and "+y = 4" in shown and "old_text" not in shown
 
 
 @pytest.mark.slow

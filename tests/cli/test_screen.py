@@ -51,7 +51,8 @@ def test_markdown_is_highlighted_and_what_only_looks_like_markup_stays_text(proj
         "• a point that is long enough to need a second row, which then starts under its",
         "  first word",
         "",
-        *ANSWER.splitlines()[5:11],
+        *(f"    {line}" for line in ANSWER.splitlines()[6:9]),
+        "",
         "name     value",
         "─" * 14,
         "x        1",
@@ -68,17 +69,18 @@ def test_colours_tell_the_kinds_apart(project, model, window):
     model.replies(plan("a.py"), replace("a.py", "1", "2"), shell("echo out$((1+1))"), DONE, ACCEPT)
     chat = window("--yes")
     chat.enter("set x to 2")
-    kinds = {"replace_in_file": "brown", "out2": "magenta", "+x = 2": "green", "-x = 1": "red", DONE: "cyan"}
+    kinds = {"Edit a.py": "brown", "out2": "magenta", "+x = 2": "green", "-x = 1": "red", DONE: "cyan"}
     assert {text: chat.look_of(text).fg for text in kinds} == kinds
 
 
 def test_no_color_is_plain_text(project, model, window, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    model.replies(plan("a.py"), replace("a.py", "1", "2"), "It is **done**.", ACCEPT)
+    model.replies(plan("a.py"), replace("a.py", "1", "2"), "It is **done**.\n```py\nx = 2\n```", ACCEPT)
     chat = window()
     chat.enter("set x to 2")
     assert "It is **done**." in chat.enter("yes")
     assert COLOUR.findall(chat.raw) == []
+    assert "    x = 2" in chat.rows() and "```" not in chat.raw
 
 
 def test_an_ascii_terminal_gets_ascii_and_no_stray_rows(project, slow_model, window, monkeypatch):
@@ -112,7 +114,7 @@ def test_150_streamed_lines_are_printed_once_in_20_rows_of_tmux(project, slow_mo
         tmux("kill-session")
     raw = (folder / "raw").read_text()
     assert rows[0] == "earlier" and [row for row in rows if row.startswith("Line")] == lines
-    assert "Ctrl-C stops" in raw and not [row for row in rows if "Ctrl-C stops" in row]
+    assert "Esc stops" in raw and not [row for row in rows if "Esc stops" in row]
     assert {raw.count(line) for line in lines} == {1}
     assert not re.search(r"\x1b\[(\d?J|[\d;]*H|\?1049h)", raw)
 

@@ -7,13 +7,13 @@ import pyte
 PROMPT = "\x1b[?2004h"
 """Every prompt switches bracketed paste on."""
 _CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\r")
-_STATUS = re.compile(r".*Ctrl-C stops\n")
+_STATUS = re.compile(r"(?m)^[\u2800-\u28ff] .*\n|.*(Esc|Ctrl-C) stops.*\n")
 
 
 class Window:
-    def __init__(self, child):
+    def __init__(self, child, columns=80):
         self.child, self.raw = child, ""
-        self.screen = pyte.HistoryScreen(80, 24, history=10_000)
+        self.screen = pyte.HistoryScreen(columns, 24, history=10_000)
         self._stream = pyte.Stream(self.screen)
         child.logfile_read = self
         self.prompt()

@@ -18,10 +18,12 @@ _LISTED_CONVERSATIONS = 10
 _KEYS = [
     ("!COMMAND", "run a shell command, which the model does not see"),
     ("@PATH", "put a file in front of the model; Tab completes it"),
-    ("Alt-Enter", "a new line; so is \\ then Enter"),
-    ("Up, Ctrl-R", "recall or search what you typed before"),
+    ("Shift+Tab", "go round the modes: plan, ask and auto"),
+    ("Ctrl+J, Alt+Enter", "a new line; so is \\ then Enter"),
+    ("Ctrl+G", "write the message in your editor"),
+    ("Up, Ctrl+R", "recall or search what you typed before"),
     ("Enter, Tab", "while a task runs: steer it, or queue the next"),
-    ("Ctrl-C", "stop the task; you can then correct it and go on"),
+    ("Esc, Ctrl+C", "stop the task; you can then correct it and go on"),
 ]
 
 

@@ -17,7 +17,7 @@ _LEAD = re.compile(r" *(?:(?:[-*+•>]|\d+[.)]) +)?")
 
 
 class Canvas:
-    def __init__(self, foot: Callable[[], list[Text]], typeahead: Typeahead | None = None) -> None:
+    def __init__(self, foot: Callable[[], list[Text]], typeahead: Typeahead) -> None:
         self._typeahead = typeahead
         self.console = console()
         self.lock = threading.RLock()
@@ -65,8 +65,7 @@ class Canvas:
                 self._animation, stopped = ExitStack(), threading.Event()
                 self._animation.callback(stopped.set)
                 self._animation.enter_context(keys_unechoed())
-                if self._typeahead:
-                    self._animation.enter_context(self._typeahead.listening())
+                self._animation.enter_context(self._typeahead.listening())
                 threading.Thread(target=self._tick, args=(stopped,), daemon=True).start()
                 self._draw([])
 
@@ -83,9 +82,10 @@ class Canvas:
             while not stopped.wait(_TICK_SECONDS):
                 with self.lock:
                     self._draw(self._typed())
+                    self._typeahead.stop_if_asked()
 
     def _typed(self) -> list[Text]:
-        lines = self._typeahead.poll() if self._typeahead else []
+        lines = self._typeahead.poll()
         return [row for line in lines for part in line.split("\n") for row in self.wrapped(part)]
 
     def _draw(self, finished: list[Text]) -> None:

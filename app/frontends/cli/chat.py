@@ -3,18 +3,21 @@
 The first prompt appears before the agent is loaded, so this module imports little.
 """
 
+import threading
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import MiniCursorError, ServerLoading, SetupError
+from .badge import Badge
 from .prompt import TaskPrompt
 from .screen import is_interactive, plain, read_line
 from .slash import COMMANDS
 
 if TYPE_CHECKING:
     from ...session import Conversation
+    from .talk import Talk
 
 _DESCRIPTIONS = {name: command.description for name, command in COMMANDS.items()}
 
@@ -22,7 +25,9 @@ _DESCRIPTIONS = {name: command.description for name, command in COMMANDS.items()
 def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, yes: bool) -> int:
     check, first = _ModelCheck(root, flags), None
     descriptions = dict(_DESCRIPTIONS)
-    prompt = TaskPrompt(root, descriptions) if is_interactive() else None
+    get_talk = _LazyTalk(root, flags, yes=yes)
+    badge = Badge(lambda: get_talk().session)
+    prompt = TaskPrompt(root, descriptions, badge) if is_interactive() else None
     if earlier or not is_interactive():
         check.run()
         check.report()
@@ -34,9 +39,8 @@ def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, y
             check.report()
 
     from .actions import handle
-    from .talk import Talk
 
-    talk = Talk(root, flags, yes=yes)
+    talk = get_talk()
     talk.attempt(partial(talk.open, earlier) if earlier else partial(handle, talk, first or ""))
     while not talk.is_over:
         if (line := talk.next_line()) is None:
@@ -61,6 +65,22 @@ def _get_ready(check: "_ModelCheck", descriptions: dict[str, str]) -> bool:
         return True
     Session(Conversation.new(check.root), lambda event: None, flags=check.flags).read_ahead()
     return False
+
+
+class _LazyTalk:
+    """The one `Talk`, made by the thread that first needs it: the first prompt's, or the one beside it."""
+
+    def __init__(self, root: Path, flags: dict[str, Any], *, yes: bool) -> None:
+        self._root, self._flags, self._yes = root, flags, yes
+        self._lock = threading.Lock()
+        self._talk: Talk | None = None
+
+    def __call__(self) -> "Talk":
+        with self._lock:
+            from .talk import Talk
+
+            self._talk = self._talk or Talk(self._root, self._flags, yes=self._yes)
+            return self._talk
 
 
 @dataclass

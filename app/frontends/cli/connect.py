@@ -49,7 +49,7 @@ def connect(common: Common, command: list[str], *, yes: bool) -> None:
             "Cursor's `agent` command is not on PATH. Install Cursor's CLI, or name another agent: "
             "mini-cursor connect -- COMMAND"
         )
-    root, screen = common.root, Renderer()
+    root, screen = common.root, Renderer(common.root)
     # The paths in a command were typed for this folder. Cursor finds a project's settings where it starts.
     with closing(Peer(command or cursor.COMMAND, None if command else root)) as peer:
         remote = Remote(peer, root, _Terminal(screen, yes=yes), yes=yes, debug=common.debug)

@@ -35,7 +35,8 @@ def lines_of(diff: str) -> Iterator[Line]:
         yield Line(text)
 
 
-def diff_rows(diff: str) -> Iterator[Text]:
+def diff_rows(diff: str, named: str = "") -> Iterator[Text]:
+    """The file that is `named` in the row above gets no heading."""
     source, hunks = "", 0
     for line in lines_of(diff):
         if line.number is not None:
@@ -44,7 +45,8 @@ def diff_rows(diff: str) -> Iterator[Text]:
             source = line.text[4:]
         elif line.text.startswith("+++ "):
             hunks = 0
-            yield Text(f"  {_heading(source, line.text[4:])}", "bold")
+            if (heading := _heading(source, line.text[4:])) != named:
+                yield Text(f"  {heading}", "bold")
         elif _HUNK.match(line.text):
             yield from [Text("  ...", "dim")] if hunks else []
             hunks += 1

@@ -2,16 +2,20 @@
 
 import asyncio
 import os
+import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.application import get_app
 from prompt_toolkit.completion import CompleteEvent
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.filters import Condition, has_completions, is_done, is_searching, to_filter
 from prompt_toolkit.history import History
 from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HSplit, Window
 from prompt_toolkit.output import Output, create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.utils import is_dumb_terminal
@@ -21,12 +25,15 @@ from ...core.paths import workspace_state_dir
 from ...core.secrets import hide_typed
 from ...core.storage import append_record, read_records
 from ...project.known_secrets import learn_secrets
-from .screen import drop_typed_ahead, is_interactive, read_line
+from .badge import Badge
+from .screen import ESCAPE_SECONDS, drop_typed_ahead, is_interactive, read_line
 from .suggestions import Suggestions
+from .wrapping import CONTINUATION, WordWrap
 
 HISTORY_FORMAT = 1
 _RECALLED = 1000
 _MENU_ROWS = 6
+_ANSWER_COLUMNS = 15
 
 
 def task_reader(root: Path, commands: Mapping[str, str] | None = None) -> Callable[[], str | None]:
@@ -37,11 +44,22 @@ def task_reader(root: Path, commands: Mapping[str, str] | None = None) -> Callab
     return TaskPrompt(root, commands or {}).read if is_interactive() else lambda: read_line("> ")
 
 
-def read_reply(prompt: str) -> str | None:
-    """As `read_line`, but a reply can be edited, and a paste of several lines is one reply."""
+def read_reply(prompt: str, badge: Badge | None = None) -> str | None:
+    """As `read_line`, but a reply can be edited, and a paste of several lines is one reply.
+
+    Esc raises KeyboardInterrupt, as Ctrl-C does.
+    """
     if not is_interactive():
         return read_line(prompt)
-    session: PromptSession[str] = PromptSession(prompt, key_bindings=_keys(()), output=_output())
+
+    def lead() -> str:
+        room = _columns() - 1
+        return prompt if len(prompt) + _ANSWER_COLUMNS <= room else f"{textwrap.fill(prompt, room)}\n> "
+
+    keys = _keys((), on_escape=lambda event: event.app.exit(exception=KeyboardInterrupt))
+    session = _editor(lead, keys, badge, "Esc stops", message=lead)
+    if badge:
+        badge.refresh()
     drop_typed_ahead()
     clear_typeahead(session.input)
     try:
@@ -51,35 +69,42 @@ def read_reply(prompt: str) -> str | None:
 
 
 class TaskPrompt:
-    def __init__(self, root: Path, commands: Mapping[str, str]) -> None:
-        self._suggestions = Suggestions(root, commands)
-        self._session: PromptSession[str] = PromptSession(
-            [("" if os.environ.get("NO_COLOR") else "bold", "> ")],
-            multiline=True,
-            prompt_continuation="  ",
+    def __init__(self, root: Path, commands: Mapping[str, str], badge: Badge | None = None) -> None:
+        self._suggestions, self._badge = Suggestions(root, commands), badge
+        self._session: PromptSession[str] = _editor(
+            lambda: "> ",
+            _keys(commands, on_escape=lambda event: event.current_buffer.cancel_completion()),
+            badge,
+            message=[(_unless_no_color("bold"), "> ")],
             history=_TypedBefore(root),
             completer=self._suggestions,
             complete_in_thread=True,
             # While this holds, rows are kept free for the menu, which would scroll the last answer away.
             complete_while_typing=Condition(lambda: self._suggestions.apply(self._session.default_buffer)),
             reserve_space_for_menu=_MENU_ROWS,
-            key_bindings=_keys(commands),
             enable_open_in_editor=True,
             enable_suspend=True,
-            output=_output(),
         )
 
     def read(self, is_amiss: Callable[[], object] | None = None, begun: str = "") -> str | None:
         """`is_amiss` runs while the prompt waits. If it finds something, a still empty prompt gives way."""
         app = self._session.app
 
-        async def watch(check: Callable[[], object]) -> None:
-            if await asyncio.to_thread(check) and not app.current_buffer.text and not app.is_done:
+        def prepare() -> object:
+            if self._badge:
+                self._badge.refresh()
+                app.invalidate()
+            return is_amiss and is_amiss()
+
+        async def watch() -> None:
+            if await asyncio.to_thread(prepare) and not app.current_buffer.text and not app.is_done:
                 app.exit(result="")
 
         def begin() -> None:
-            if is_amiss:
-                app.create_background_task(watch(is_amiss))
+            if is_amiss:  # The first prompt does not wait for the badge's imports either.
+                app.create_background_task(watch())
+            else:
+                prepare()
 
         self._suggestions.forget()
         print()
@@ -89,6 +114,63 @@ class TaskPrompt:
             return ""
         except EOFError:
             return None
+
+
+def _editor(
+    lead: Callable[[], str], keys: KeyBindings, badge: Badge | None, *hints: str, **options: Any
+) -> "PromptSession[str]":
+    """`lead` gives the prompt's text. The badge and `hints` stand below the input."""
+    session: PromptSession[str] = PromptSession(
+        multiline=True,
+        prompt_continuation=CONTINUATION,
+        input_processors=[WordWrap(lead)],
+        key_bindings=keys,
+        tempfile_suffix=".md",
+        output=_output(),
+        **options,
+    )
+    session.app.ttimeoutlen = ESCAPE_SECONDS
+    _bind_ctrl_j(session, keys)
+    if badge:
+        # The library's own toolbar appears only once the terminal has reported the cursor's position.
+        row = FormattedTextControl(lambda: badge.row(_columns() - 1, *hints))
+        footer = ConditionalContainer(Window(row, height=1, style=_unless_no_color("dim")), ~is_done)
+        session.layout.current_window.dont_extend_height = to_filter(True)
+        session.layout.container = HSplit([session.layout.container, footer])
+
+        @keys.add("s-tab", filter=~has_completions)
+        def next_mode(event: KeyPressEvent) -> None:
+            badge.next_mode()
+            badge.commit()
+
+    return session
+
+
+def _bind_ctrl_j(session: "PromptSession[str]", keys: KeyBindings) -> None:
+    """Ctrl+J adds a line to text that is on the screen.
+
+    A line that arrives whole was typed before the prompt appeared, or by a script. Its line feed is Enter.
+    """
+    shown = ""
+
+    def note_shown(_: object) -> None:
+        nonlocal shown
+        shown = session.default_buffer.text
+
+    session.app.after_render += note_shown
+    keys.add("c-j", filter=Condition(lambda: bool(shown)) & ~is_searching)(_new_line)
+
+
+def _new_line(event: KeyPressEvent) -> None:
+    event.current_buffer.insert_text("\n")
+
+
+def _columns() -> int:
+    return max(get_app().output.get_size().columns, 2)
+
+
+def _unless_no_color(style: str) -> str:
+    return "" if os.environ.get("NO_COLOR") else style
 
 
 def _output() -> Output | None:
@@ -101,8 +183,12 @@ def _output() -> Output | None:
     return output
 
 
-def _keys(commands: Iterable[str]) -> KeyBindings:
+def _keys(commands: Iterable[str], on_escape: Callable[[KeyPressEvent], None]) -> KeyBindings:
     keys = KeyBindings()
+    # A key pressed with Alt arrives together with its escape code.
+    is_alone = Condition(lambda: not get_app().key_processor.input_queue)
+    keys.add("escape", filter=is_alone & ~is_searching, eager=True)(on_escape)
+    keys.add("escape", "enter")(_new_line)
 
     @keys.add("enter")
     def send(event: KeyPressEvent) -> None:
@@ -136,9 +222,9 @@ def _keys(commands: Iterable[str]) -> KeyBindings:
         else:
             buffer.start_completion()
 
-    @keys.add("escape", "enter")
-    def new_line(event: KeyPressEvent) -> None:
-        event.current_buffer.insert_text("\n")
+    @keys.add("c-g", filter=~is_searching)
+    def open_editor(event: KeyPressEvent) -> None:
+        event.current_buffer.open_in_editor()
 
     return keys
 

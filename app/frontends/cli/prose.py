@@ -12,7 +12,9 @@ from .screen import printable
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})\s*([\w+#.-]*)")
+_FENCE = re.compile(r"(\s*(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?!.*`)|~{3,})\s*([\w+#.-]*)")
+"""The indentation, with a list item's mark if it has one, the fence and the language."""
+_CODE_INDENT = "    "
 _HEADING = re.compile(r" {0,3}#{1,6} +(.+)")
 _BULLET = re.compile(r"^( *)[-*] (?=\S)")
 _TABLE_RULE = re.compile(r"\s*\|[ :|]*-[ :|-]*")
@@ -24,10 +26,11 @@ _CODE_CONTEXT = 60
 
 class Prose:
     def __init__(self, canvas: Canvas, style: str, *, markup: bool) -> None:
-        """Without `markup`, the text is shown as it was written."""
+        """Without `markup`, the text is shown as it was written, but for its fences."""
         self._canvas, self._style, self._markup = canvas, style, markup
         self._unfinished = ""
         self._fence = self._language = ""
+        self._fence_indent = 0
         self._code: list[str] = []
         self._table: list[str] = []
 
@@ -46,35 +49,45 @@ class Prose:
     def preview(self) -> list[Text]:
         """What has arrived and is not final yet."""
         lines = [*self._table, printable(self._unfinished.removesuffix("\r"))]
-        return [self._styled(line) for line in lines if line.strip()]
+        return [self._styled(line) for line in lines if line.strip("`~ \t") and not _FENCE.match(line)]
 
     def _finish(self, line: str) -> None:
         if self._markup and not self._fence and line.lstrip().startswith("|"):
             self._table.append(line)
             return
         self._end_table()
-        if self._fence:
+        if self._fence and self._is_closing(line):
+            self._fence = ""
+            self._canvas.gap()
+        elif self._fence:
             # Code is left for the terminal to wrap, so that it can be copied.
             self._canvas.add([self._styled(line)])
             self._code = [*self._code, line] if line or len(self._code) < _CODE_CONTEXT else []
-            self._fence = "" if self._is_closing(line) else self._fence
+        elif fence := _FENCE.match(line):
+            self._canvas.add([self._styled(fence[1])] if fence[1].strip() else [])
+            self._canvas.gap()
+            self._fence_indent, self._fence, self._language = len(fence[1]), fence[2], fence[3]
+            self._code = []
         elif line.strip():
             self._canvas.add(self._canvas.wrapped(self._styled(line)))
-            if fence := _FENCE.match(line):
-                self._fence, self._language, self._code = fence[1], fence[2], []
         else:
             self._canvas.gap()
 
     def _is_closing(self, line: str) -> bool:
         return line.strip().startswith(self._fence) and not line.strip().strip(self._fence[0])
 
+    def _as_code(self, line: str) -> Text:
+        """Indented, so that it reads as code where there is no colour too."""
+        lines = [*self._code[-4 * _CODE_CONTEXT :], line]
+        code = _last_line_of(lines, self._language) if self._markup else Text(line, self._style)
+        margin = min(self._fence_indent, len(line) - len(line.lstrip(" ")))
+        return Text(_CODE_INDENT) + code[margin:] if line else Text()
+
     def _styled(self, line: str) -> Text:
+        if self._fence:
+            return self._as_code(line)
         if not self._markup:
             return Text(line, self._style)
-        if self._is_closing(line) if self._fence else _FENCE.match(line):
-            return Text(line, "dim")
-        if self._fence:
-            return _last_line_of([*self._code[-4 * _CODE_CONTEXT :], line], self._language)
         if heading := _HEADING.fullmatch(line):
             return _inline(heading[1], f"{self._style} bold underline")
         return _inline(_BULLET.sub(r"\1• ", line) if printable("•") == "•" else line, self._style)

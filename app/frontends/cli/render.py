@@ -2,11 +2,15 @@
 
 import json
 import sys
+import time
+from pathlib import Path
 
 from rich.text import Text
 
+from ...core.titles import counts_lines
 from ...schemas import events
 from . import wording
+from .bell import ring_after
 from .canvas import Canvas
 from .diffs import diff_rows
 from .prose import Prose
@@ -24,11 +28,20 @@ def print_json(event: events.Event) -> None:
 
 
 class Renderer:
-    def __init__(self, *, in_chat: bool = False, typeahead: Typeahead | None = None) -> None:
-        """`in_chat` names the chat's commands where a receipt names the program's."""
-        self._in_chat = in_chat
-        self._canvas = Canvas(self._foot, typeahead)
-        self._typeahead = typeahead
+    def __init__(
+        self, root: Path | None = None, *, in_chat: bool = False, typeahead: Typeahead | None = None
+    ) -> None:
+        """The settings of `root` say whether the bell rings.
+
+        `in_chat` names the chat's commands where a receipt names the program's.
+        """
+        self._root, self._in_chat = root, in_chat
+        self._typeahead = typeahead or Typeahead()
+        self._canvas = Canvas(self._foot, self._typeahead)
+        self._busy_since: float | None = None
+        self._edit: events.ToolCall | None = None
+        """A call whose row waits for its diffs, to count their lines."""
+        self._edit_diffs: list[str] = []
         self._streaming = ""
         self._prose: Prose | None = None
         self._trial: Trial | None = None
@@ -41,6 +54,11 @@ class Renderer:
                 return
             if self._trial and self._trial.take(event):
                 return
+            if self._edit and isinstance(event, events.Diff):
+                self._edit_diffs.append(event.diff)
+                return
+            if not isinstance(event, events.Progress | events.Notice | events.CheckRun):
+                self._end_edit()
             if not isinstance(event, events.Notice):
                 self._end_trial()
             if isinstance(event, events.Progress):
@@ -51,18 +69,22 @@ class Renderer:
                 self._end_stream()
                 self._show(event)
             if isinstance(event, events.Approval | events.Done):
+                self._ring(event)
                 self.rest()
             else:
                 self.wait()
 
     def wait(self) -> None:
         """Show that work is going on, until `rest`, a question or the end of the run."""
+        self._busy_since = self._busy_since or time.monotonic()
         self._status.start()
         self._canvas.animate()
 
     def rest(self) -> None:
         """Finish what is being shown, and leave the terminal to others."""
         with self._canvas.lock:
+            self._busy_since = None
+            self._end_edit()
             self._end_trial()
             self._end_stream()
             self._status.pause()
@@ -86,9 +108,15 @@ class Renderer:
     def _foot(self) -> list[Text]:
         rows = self._prose.preview() if self._prose else []
         rows += [self._trial.row(self._canvas.width, is_over=False)] if self._trial else []
+        rows += [self._edit_row(self._edit)] if self._edit else []
         rows += self._status.check_rows(self._canvas.width)
-        rows += self._typeahead.rows() if self._typeahead else []
-        return [*rows, self._status.row(self._canvas.width)]
+        rows += self._typeahead.rows()
+        return [*rows, self._status.row(self._canvas.width), self._typeahead.hint_row(self._canvas.width)]
+
+    def _ring(self, event: events.Approval | events.Done) -> None:
+        was_stopped = isinstance(event, events.Done) and event.status == "cancelled"
+        if self._root and self._busy_since and not was_stopped:
+            ring_after(time.monotonic() - self._busy_since, self._root)
 
     def _stream(self, kind: str, text: str) -> None:
         console, style = self._canvas.console, _STREAM_STYLES[kind]
@@ -113,6 +141,17 @@ class Renderer:
             self._canvas.add([Text(), Text()])
         self._streaming, self._prose = "", None
 
+    def _edit_row(self, call: events.ToolCall) -> Text:
+        title = wording.tool_call(call.name, call.arguments, self._edit_diffs)
+        return Text(printable(title).replace("\n", " "), "yellow")
+
+    def _end_edit(self) -> None:
+        if call := self._edit:
+            row, diffs = self._edit_row(call), self._edit_diffs
+            self._edit, self._edit_diffs = None, []
+            self._canvas.add(self._canvas.wrapped(row))
+            self._new_diffs(diffs, named=str(call.arguments.get("path")) if len(diffs) == 1 else "")
+
     def _end_trial(self) -> None:
         trial, self._trial = self._trial, None
         if trial:
@@ -122,10 +161,10 @@ class Renderer:
             else:
                 self._unshown[trial.call.id] = trial.diffs
 
-    def _new_diffs(self, diffs: list[str]) -> None:
-        """Leaves out one that the user has just seen, as in the question that approved it."""
+    def _new_diffs(self, diffs: list[str], named: str = "") -> None:
+        """Leaves out a diff that the user has just seen, and the heading of a file that was just `named`."""
         if new := "".join(diff for diff in diffs if diff not in self._shown_diff):
-            self.diff(new)
+            self._canvas.add(diff_rows(new, named))
             self._shown_diff = new
 
     def _show(self, event: events.Event) -> None:
@@ -133,6 +172,8 @@ class Renderer:
             case events.ToolCall() if self._status.stage == "testing":
                 self._tries += 1
                 self._trial = Trial(self._tries, event)
+            case events.ToolCall() if counts_lines(event.name):
+                self._edit = event
             case events.Diff():
                 self._new_diffs([event.diff])
             case events.Error():
@@ -140,6 +181,8 @@ class Renderer:
                 self._error = event.content
             case events.Done():
                 self._receipt(event)
+            case events.Approval() if event.kind == "clarify" and "```" in event.summary:
+                self._stream("message", event.summary)
             case events.Approval():
                 self._shown_diff = event.diff or ""
                 self.diff(self._shown_diff)

@@ -3,13 +3,15 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
 
+ESCAPE_SECONDS = 0.1
+"""The Esc key is an escape code that nothing follows for this long."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -36,6 +38,20 @@ def printable(text: str) -> str:
     """`plain`, with what the terminal cannot encode spelled out too, so that its width is known."""
     encoding = sys.stdout.encoding or "utf-8"
     return plain(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def fitted(parts: Iterable[str], width: int) -> str:
+    """One row of the parts that have room. The second is cut, if need be, and later ones are left out."""
+    from prompt_toolkit.utils import get_cwidth
+
+    dot = " · " if printable("·") == "·" else ", "
+    shown = [" ".join(printable(part).split()) for part in parts if part]
+    while len(shown) > 2 and get_cwidth(dot.join(shown)) > width:
+        shown.pop()
+    row = dot.join(shown)[:width]
+    while get_cwidth(row) > width:
+        row = row[:-1]
+    return row
 
 
 def is_interactive() -> bool:

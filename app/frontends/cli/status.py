@@ -5,7 +5,7 @@ import time
 from rich.text import Text
 
 from ...schemas import events
-from .screen import printable
+from .screen import fitted, printable
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _TURNS_A_SECOND = 4
@@ -39,10 +39,12 @@ class Status:
 
     def row(self, width: int) -> Text:
         elapsed = self._elapsed()
-        frames, dot = (_SPINNER, " · ") if printable(_SPINNER) == _SPINNER else ("-\\|/", ", ")
-        parts = [self.stage, duration(int(elapsed)), self._call, self._context, "Ctrl-C stops"]
+        frames = _SPINNER if printable(_SPINNER) == _SPINNER else "-\\|/"
+        stage = "working" if self.stage == "routing" else self.stage
         frame = frames[int(elapsed * _TURNS_A_SECOND) % len(frames)]
-        return Text(f"{frame} {dot.join(filter(None, parts))}"[:width], "dim")
+        return Text(
+            fitted([f"{frame} {stage}", duration(int(elapsed)), self._call, self._context], width), "dim"
+        )
 
     def check_rows(self, width: int) -> list[Text]:
         """The running check's command, and its last line."""

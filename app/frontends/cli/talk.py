@@ -9,6 +9,7 @@ from typing import Any
 
 from ...core.errors import MiniCursorError, SetupError
 from ...session import Conversation, Outcome, Session
+from .badge import Badge
 from .prompt import read_reply
 from .render import Renderer
 from .screen import is_interactive
@@ -21,8 +22,8 @@ _AFTER_A_STOP = "Type a correction to go on from here, or a new task. /resume go
 
 class Talk:
     def __init__(self, root: Path, flags: dict[str, Any], *, yes: bool) -> None:
-        self.typeahead = Typeahead(self._typed)
-        self.screen: Renderer = Renderer(in_chat=True, typeahead=self.typeahead)
+        self.typeahead = Typeahead(self._typed, Badge(lambda: self.session))
+        self.screen: Renderer = Renderer(root, in_chat=True, typeahead=self.typeahead)
         self._commands: list[str] = []
         """Typed during a task."""
         self.is_over = False
@@ -109,7 +110,7 @@ class Talk:
         if not is_interactive() or not self._has_work_to_lose():
             return False
         self.screen.say("Is this a correction to the stopped task, or a new task in its place?", "bold")
-        while (reply := read_reply("[Correction/new] ")) is not None:
+        while (reply := read_reply("[Correction/new] ", Badge(lambda: self.session))) is not None:
             for choice in ("correction", "new"):
                 if choice.startswith(reply.strip().lower()):
                     return choice == "correction"

@@ -15,8 +15,10 @@ from ...session import MAX_OUTPUT_BYTES, Conversation, Outcome, Session
 from ..commands import permissions, run_of_turn
 from ..reverting import lines_for
 from . import slash
+from .badge import Badge
 from .render import Renderer, print_json
 from .screen import is_interactive, plain
+from .typeahead import Typeahead
 
 if TYPE_CHECKING:
     from ...session import Reverted
@@ -48,7 +50,7 @@ def run(
     strict: bool = False,
 ) -> int:
     """With no task, resumes the conversation's unfinished one. Only a terminal is asked for answers."""
-    screen = Renderer()
+    screen: Renderer = Renderer(conversation.root, typeahead=Typeahead(badge=Badge(lambda: session)))
     listener, attended = (print_json, False) if as_json else (screen, is_interactive())
     session = Session(conversation, listener, flags=flags, yes=yes, attended=attended, progress=not as_json)
 
@@ -117,7 +119,7 @@ def switched_mode(session: Session, line: str) -> str:
 
 
 def read_answer(question: Question, session: Session | None = None) -> str:
-    """The end of input declines. Ctrl-C and `quit` raise KeyboardInterrupt."""
+    """The end of input declines. Esc, Ctrl-C and `quit` raise KeyboardInterrupt."""
     if question.kind == "limit":
         return _read_reply("[yes/no (stop, and keep the work)] ", ["yes", "no"], session) or "no"
     if question.kind == "clarify":
@@ -131,14 +133,15 @@ def read_answer(question: Question, session: Session | None = None) -> str:
 def _read_reply(hint: str, choices: list[str], session: Session | None) -> str | None:
     from .prompt import read_reply
 
-    while (reply := read_reply(hint)) is not None:
+    badge = Badge(lambda: session) if session else None
+    while (reply := read_reply(hint, badge)) is not None:
         word, command = reply.strip().lower(), slash.parse(reply)
         if command == ("quit", ""):
             raise Leaving
         if session and word.startswith("/") and (said := switched_mode(session, reply)):
             print(f"{plain(said)}\nThis question still needs your answer.")
         elif command and word not in choices and (word in ("help", "?") or word.startswith("/")):
-            print("Answer the question first, or stop the task with Ctrl-C.")
+            print("Answer the question first, or stop the task with Esc.")
         elif word:
             return next((choice for choice in choices if choice[:1] == word), reply)
     return None

@@ -1,14 +1,15 @@
 """What is said of each event, and in which colour."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from textwrap import indent
 from typing import Any
 
+from ...core.titles import ROUTE_TITLES, call_title
 from ...core.tokens import listed
 from ...schemas import events
 from ...schemas.plan import ExecutionPlan
+from .screen import printable
 from .status import duration
 
 Lines = Iterator[tuple[str, str]]
@@ -16,8 +17,7 @@ Lines = Iterator[tuple[str, str]]
 
 _GAP = ("", "")
 _RESULT_LINES = 15
-_ARGUMENT_CHARACTERS = 300
-_MAIN_ARGUMENTS = ("path", "name", "new_name", "new_path", "pattern", "query", "command")
+_MINUS = "\N{MINUS SIGN}"
 _STATUS_STYLES = {"answered": "green", "passed": "green", "unchecked": "yellow", "failed": "red"}
 _WHEN = {"before": "before the change", "after": "after the change"}
 
@@ -25,7 +25,7 @@ _WHEN = {"before": "before the change", "after": "after the change"}
 def lines_for(event: events.Event) -> Lines:
     match event:
         case events.Route():
-            yield f"{event.task_type}: {event.reasoning}", "dim"
+            yield ROUTE_TITLES[event.task_type], "dim"
         case events.Plan():
             yield from _plan(event.plan)
         case events.ToolCall():
@@ -43,14 +43,9 @@ def lines_for(event: events.Event) -> Lines:
             yield event.content, "dim"
 
 
-def tool_call(name: str, arguments: Mapping[str, Any]) -> str:
-    """The arguments that say where it acts, or all of them if the tool has none of those."""
-    main = [str(arguments[key]) for key in _MAIN_ARGUMENTS if key in arguments]
-    every = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items())
-    text = " ".join([name, *(main or every)])
-    if main and isinstance(edits := arguments.get("edits"), list) and len(edits) > 1:
-        text += f" ({len(edits)} edits)"
-    return text if len(text) <= _ARGUMENT_CHARACTERS else f"{text[:_ARGUMENT_CHARACTERS]}..."
+def tool_call(name: str, arguments: Mapping[str, Any], diffs: Iterable[str] = ()) -> str:
+    title = call_title(name, arguments, diffs)
+    return title if printable(_MINUS) == _MINUS else title.replace(_MINUS, "-")
 
 
 def question(approval: events.Approval) -> Lines:
