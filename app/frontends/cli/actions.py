@@ -21,6 +21,7 @@ _KEYS = [
     ("Shift+Tab", "go round the modes: plan, ask and auto"),
     ("Ctrl+J, Alt+Enter", "a new line; so is \\ then Enter"),
     ("Ctrl+G", "write the message in your editor"),
+    ("Ctrl+V", "paste the clipboard's image"),
     ("Up, Ctrl+R", "recall or search what you typed before"),
     ("Enter, Tab", "while a task runs: steer it, or queue the next"),
     ("Esc, Ctrl+C", "stop the task; you can then correct it and go on"),

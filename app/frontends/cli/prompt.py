@@ -5,11 +5,12 @@ import os
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.application import get_app
+from prompt_toolkit.application import get_app, run_in_terminal
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.filters import Condition, has_completions, is_done, is_searching, to_filter
 from prompt_toolkit.history import History
@@ -20,13 +21,14 @@ from prompt_toolkit.output import Output, create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.utils import is_dumb_terminal
 
-from ...core.errors import StorageError
+from ...core.errors import MiniCursorError, StorageError
 from ...core.paths import workspace_state_dir
 from ...core.secrets import hide_typed
 from ...core.storage import append_record, read_records
 from ...project.known_secrets import learn_secrets
 from .badge import Badge
-from .screen import ESCAPE_SECONDS, drop_typed_ahead, is_interactive, read_line
+from .pasting import pasted_path
+from .screen import ESCAPE_SECONDS, drop_typed_ahead, is_interactive, printable, read_line
 from .suggestions import Suggestions
 from .wrapping import CONTINUATION, WordWrap
 
@@ -225,6 +227,14 @@ def _keys(commands: Iterable[str], on_escape: Callable[[KeyPressEvent], None]) -
     @keys.add("c-g", filter=~is_searching)
     def open_editor(event: KeyPressEvent) -> None:
         event.current_buffer.open_in_editor()
+
+    @keys.add("c-v", filter=~is_searching)
+    def paste_image(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        try:
+            buffer.insert_text(pasted_path(buffer.document.text_before_cursor))
+        except MiniCursorError as error:
+            run_in_terminal(partial(print, printable(str(error))))
 
     return keys
 

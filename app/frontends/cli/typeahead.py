@@ -12,7 +12,9 @@ from contextlib import contextmanager, suppress
 
 from rich.text import Text
 
+from ...core.errors import MiniCursorError
 from .badge import Badge
+from .pasting import pasted_path
 from .screen import ESCAPE_SECONDS, fitted, owns_terminal, printable
 
 _KEYS = re.compile(r"\x1b+\[[0-?]*[ -/]*[@-~]|\x1b+O.|\x1b+.?|\r\n|.", re.DOTALL)
@@ -112,6 +114,11 @@ class Typeahead:
             self.draft = ""
         elif key == "\x17":  # Ctrl-W
             self.draft = re.sub(r"\S*\s*\Z", "", self.draft, count=1)
+        elif key == "\x16":  # Ctrl-V
+            try:
+                self.draft += pasted_path(self.draft)
+            except MiniCursorError as error:
+                self._said.append(str(error))
         elif key.isprintable():
             self.draft += key
 
