@@ -146,7 +146,10 @@ class Outcome(TypedDict, total=False):
 
 
 class Retry(TypedDict):
-    """A command that the sandbox seems to have blocked, and that the user is offered again."""
+    """A command that the sandbox seems to have blocked, and that the user is offered again.
+
+    Also a call that needs a host before its first try.
+    """
 
     call: Call
     needs: list[str]

@@ -65,6 +65,8 @@ class Preview:
     """What the call writes cannot be thrown away, so it does not run before approval."""
     lacks_sandbox: bool = False
     """It is a command that no sandbox would confine, and the user has not chosen that."""
+    needs: Sequence[str] = ()
+    """The hosts that the user must allow first."""
     beyond_undo: str = ""
     """Why undo would not cover all that the call changes."""
 
@@ -183,6 +185,16 @@ def doubt_about_call(
         return replace(doubt, reason=preview.beyond_undo, needs_person=bool(preview.beyond_undo))
     advice = NEEDS_SANDBOX.format("commands beyond read-only ones and those in allow_commands")
     return replace(doubt, reason="There is no sandbox for this command.", needs_person=True, advice=advice)
+
+
+def only_for_a_person(doubt: Doubt | None, preview: Preview, reason: str) -> Doubt:
+    """The call's question, or else a new one, which no mode or rule answers."""
+    if doubt is None:
+        diff = "".join(change.diff for change in preview.changes)
+        doubt = Doubt(
+            "write" if diff else "command", f"{preview.about}\nAllow it?".strip(), diff=diff or None
+        )
+    return replace(doubt, summary=f"{reason}\n{doubt.summary}", reason=reason, needs_person=True, options=())
 
 
 def _warning(permit: Permit, preview: Preview, interrupted: Collection[str]) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from ...core import trust
 from ...core.errors import ToolError
 from ...core.scope import notify
+from ...extensions import EXTENSIONS
 from ...project.workspace import Change
 from ...prompts.transcript import last_step, pending_calls
 from ...schemas.approval import Answer, Permit
@@ -15,11 +16,11 @@ from ...services.planner import plan_of_edits
 from ...tools.registry import resolve
 from ...tools.tool import ToolContext
 from ..env import Env
-from ..state import ended, merged
-from .host_question import ask_for_hosts
+from ..state import Retry, ended, merged
+from .host_question import ask_for_hosts, unasked
 from .model_node import LoopState, over
 from .planner_node import offered
-from .toolbox import call_context, extension_tools
+from .toolbox import call_context, extension_tools, step_of
 
 
 def authorize_node(state: LoopState, env: Env) -> LoopState:
@@ -31,7 +32,10 @@ def authorize_node(state: LoopState, env: Env) -> LoopState:
         tool, call = resolve(context, call, extension_tools(context))
         preview = tool.preview(context, call["args"])
         judged |= LoopState(call=call, command=preview.command, acts=preview.effect == "runs")
-        return merged(judged, _decide(state, env, context, preview))
+        if not retry and (needs := unasked(state, preview.needs)):
+            judged["retry"] = Retry(call=call, needs=needs, granted=[])
+            context = call_context(state, env, judged["retry"])
+        return merged(judged, _decide(merged(state, judged), env, context, preview))
     except ToolError as error:
         return judged | {"refusal": str(error)}
 
@@ -43,6 +47,7 @@ def _decide(state: LoopState, env: Env, context: ToolContext, preview: Preview) 
     is_answer_only = state["task_type"] == "analysis" and state["task"]["is_route_fixed"]
     if is_answer_only and preview.effect in ("plans", "writes"):
         raise ToolError("The user chose to have an answer only. Say what would have to change.")
+    rulings = [extension.judge_tool(step_of(state, env), state["call"]) for extension in EXTENSIONS]
     if not state["approved"] and preview.effect == "writes":
         return _edits_as_plan(state, env, context)
     if not state["approved"] and preview.needs_plan:
@@ -61,12 +66,34 @@ def _decide(state: LoopState, env: Env, context: ToolContext, preview: Preview) 
         renames=permissions.renames_after(permit, preview.changes),
         writable=list(dict.fromkeys([*permit["writable"], *preview.guarded])),
     )
-    return _ask(state, env, preview, doubt, follows) if doubt else {"permit": follows}
+    if reason := " ".join(filter(None, (each.asks for each in rulings))):
+        doubt = permissions.only_for_a_person(doubt, preview, reason)
+    if not doubt:
+        return {"permit": follows}
+    answer = _answer(state, env, preview, doubt, is_allowed=any(each.allows for each in rulings))
+    return _answered(state, env, preview, doubt, answer, follows)
 
 
-def _ask(state: LoopState, env: Env, preview: Preview, doubt: Doubt, follows: Permit) -> LoopState:
+def _answer(state: LoopState, env: Env, preview: Preview, doubt: Doubt, *, is_allowed: bool) -> Answer:
+    """An extension can allow only what `--yes` would."""
+    if doubt.needs_person or not (is_allowed or env.stance(preview.effect) == "allow"):
+        is_allowed = _announce_question(state, env, doubt.summary)
+    if is_allowed and not doubt.needs_person:
+        return Answer(approved=True, by_person=False)
     effect = None if doubt.needs_person else preview.effect
-    answer = env.ask(doubt.kind, doubt.summary, effect=effect, diff=doubt.diff, options=doubt.options)
+    return env.ask(doubt.kind, doubt.summary, effect=effect, diff=doubt.diff, options=doubt.options)
+
+
+def _announce_question(state: LoopState, env: Env, question: str) -> bool:
+    """Whether an extension allows the call. Raises ToolError if one blocks it."""
+    step = step_of(state, env)
+    rulings = [extension.before_question(step, state["call"], question) for extension in EXTENSIONS]
+    return any(each.allows for each in rulings)
+
+
+def _answered(
+    state: LoopState, env: Env, preview: Preview, doubt: Doubt, answer: Answer, follows: Permit
+) -> LoopState:
     if not answer.approved:
         return _refused(state, doubt, answer)
     if answer.option == "always" and preview.trust:
@@ -79,7 +106,10 @@ def _ask(state: LoopState, env: Env, preview: Preview, doubt: Doubt, follows: Pe
 
 
 def _ask_to_reach(state: LoopState, env: Env, preview: Preview, needs: Sequence[str]) -> LoopState:
-    answer, permit = ask_for_hosts(state, env, preview.about, needs, for_checks=preview.effect == "reads")
+    _announce_question(state, env, f"Allow {', '.join(needs)}?")
+    answer, permit = ask_for_hosts(
+        state, env, preview.about, needs, for_checks=preview.effect == "reads", has_run=bool(preview.command)
+    )
     if answer.approved:
         return {"permit": permit}
     doubt = Doubt("command", "", reason=f"{', '.join(needs)} stays blocked.")

@@ -1,4 +1,4 @@
-"""The question about hosts and local ports that the sandbox kept from a command or a check."""
+"""The question about hosts and local ports that a command, a check or a page needs."""
 
 from collections.abc import Sequence
 
@@ -10,15 +10,20 @@ from ..state import AgentState
 
 
 def ask_for_hosts(
-    state: AgentState, env: Env, about: str, needs: Sequence[str], *, for_checks: bool
+    state: AgentState, env: Env, about: str, needs: Sequence[str], *, for_checks: bool, has_run: bool = True
 ) -> tuple[Answer, Permit]:
     """Only a person can allow them. `once` covers one command, or the checks of this task."""
     names, permit = ", ".join(needs), state["permit"]
-    summary = f"{about}\nThe sandbox blocked {in_words(needs)}.\nAllow {names}, and run it again?"
+    if has_run:
+        summary = f"{about}\nThe sandbox blocked {in_words(needs)}.\nAllow {names}, and run it again?"
+        blocked = f"The sandbox blocked {names}."
+    else:
+        summary = f"{about}\nAllow {in_words(needs)}? `conversation` and `always` let commands reach it too."
+        blocked = f"Nothing was fetched from {names}."
     answer = env.ask("command", summary, effect=None, options=["once", "conversation", "always"])
     if not answer.approved:
         if not answer.by_person:
-            notify(f"The sandbox blocked {names}. --yes does not cover that; the setting allow_hosts does.")
+            notify(f"{blocked} --yes does not cover that; the setting allow_hosts does.")
         return answer, Permit(refused_hosts=[*permit["refused_hosts"], *needs])
     if answer.option == "always":
         allow_always(env.root, needs)

@@ -18,7 +18,7 @@ from ..env import Env
 from ..limits import ask_to_go_on
 from ..state import AgentState, Retry, merged
 from ..steering import unread_steering
-from .toolbox import offered_tools, step_of
+from .toolbox import announce_shrinking, offered_tools, step_of
 
 
 class LoopState(AgentState, total=False):
@@ -87,6 +87,7 @@ def _to_read(state: AgentState, env: Env, tools: list[Schema], instruction: str,
         transcript = told(transcript, "event", text)
     kept = fitted(transcript, tools, env.model.window).transcript
     forget_cut_files(env.workspace, transcript, kept)
+    announce_shrinking(state, env, transcript, kept)
     return kept
 
 

@@ -71,9 +71,9 @@ def _run(state: LoopState, env: Env) -> Result:
         # Looked up again, because this may be another process than the one that authorized the call.
         tool, call = resolve(context, call, extension_tools(context))
         for extension in EXTENSIONS:
-            extension.before_tool(step, call)
+            extension.before_tool(step, state["call"])
         result = tool.run(context, call["args"])
-        added = filter(None, (extension.after_tool(step, call, result) for extension in EXTENSIONS))
+        added = filter(None, (extension.after_tool(step, state["call"], result) for extension in EXTENSIONS))
         result = replace(result, text="\n".join([result.text, *added]))
         finished(result)
     return result

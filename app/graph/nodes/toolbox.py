@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from ...core.ahead import is_rehearsing
 from ...extensions import EXTENSIONS, Step
 from ...prompts.fork import Fork
+from ...schemas.transcript import Entry
 from ...tools import registry
 from ...tools.tool import Schema, Tool, ToolContext
 from ..env import Env
@@ -49,6 +51,13 @@ def offered_tools(state: AgentState, env: Env) -> list[Schema]:
     if not state["run"]["uses_tools"]:
         return []
     return registry.offered(env.settings, env.model.window, extension_tools(tool_context(state, env)))
+
+
+def announce_shrinking(state: AgentState, env: Env, transcript: list[Entry], kept: list[Entry]) -> None:
+    """Extensions hear of it before the run goes on with a shortened transcript."""
+    if kept != transcript and not is_rehearsing():
+        for extension in EXTENSIONS:
+            extension.before_compact(tool_context(state, env), "auto")
 
 
 def fork_of(state: AgentState, env: Env) -> Fork:
