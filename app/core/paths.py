@@ -24,6 +24,10 @@ def servers_file() -> Path:
     return config_file().with_name("mcp.json")
 
 
+def hooks_file() -> Path:
+    return config_file().with_name("hooks.json")
+
+
 def tools_dir() -> Path:
     return config_file().with_name("tools")
 

@@ -2,8 +2,9 @@
 
 from .extension import Extension, Step
 from .formatting import FORMATTING
+from .hooks import HOOKS
 
-EXTENSIONS: list[Extension] = [FORMATTING]
+EXTENSIONS: list[Extension] = [FORMATTING, HOOKS]
 """Their hooks fire in this order."""
 
 __all__ = ["EXTENSIONS", "Extension", "Step"]

@@ -1,4 +1,4 @@
-"""What a repository asks for that only the user can grant: settings, MCP servers, tools and commands."""
+"""What a repository asks for that only the user can grant: settings, servers, tools, hooks and commands."""
 
 import hashlib
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core.config import repository_settings, trust_repository_settings
 from ..services.prompt_files import repository_prompts
+from .hook_files import repository_hooks
 from .mcp_servers import repository_servers
 from .user_tools import repository_tools
 
@@ -34,8 +35,13 @@ def trust_requests(root: Path) -> list[TrustRequest]:
         found.append(
             TrustRequest(digest, settings.question(), settings.ignored(), settings.trusted, trust_settings)
         )
-    prompts = repository_prompts(root)
-    others = ((servers, bool(servers.entries)), (tools, bool(tools.digests)), (prompts, bool(prompts.files)))
+    prompts, hooks = repository_prompts(root), repository_hooks(root)
+    others = (
+        (servers, bool(servers.entries)),
+        (tools, bool(tools.digests)),
+        (hooks, bool(hooks.hooks)),
+        (prompts, bool(prompts.files)),
+    )
     for each, is_there in others:
         if is_there:
             digest = _digest(each.fingerprint())

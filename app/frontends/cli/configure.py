@@ -165,7 +165,7 @@ def trust_folder(root: Path) -> None:
         pending.decide(trusted)
         say("Trusted." if trusted else "Not trusted.")
     if not found:
-        say("This folder has no MCP servers, tools or settings of its own.")
+        say("This folder has no MCP servers, tools, hooks or settings of its own.")
 
 
 def _act_on_servers(root: Path, flags: Flags, action: str, word: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ...core.paths import hooks_file
 from ...core.secrets import is_source
 from ..git_layout import hooks_folder, nearest_repository
 from .paths import folders_of
@@ -21,6 +22,8 @@ _NAMES = re.compile(
     )$""",
     re.VERBOSE | re.IGNORECASE,
 )
+PROJECT_HOOKS = ".mini-cursor/hooks.json"
+_SHELL_SCRIPTS = ("", ".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd")
 _PARENTS = (".github", ".gitea", ".forgejo", ".cursor")
 """Folders that hold protected files among others."""
 
@@ -33,7 +36,9 @@ def protected(root: Path, paths: Iterable[str]) -> dict[str, str]:
     """Those of `paths` that are protected, each with the name that makes it so: its own, or a link's."""
     paths = list(paths)
     names = [*protected_entries(root, {folder for path in paths for folder in folders_of(path)})]
-    names += _git_hooks(root) + _server_programs(root)
+    names += _git_hooks(root) + named_scripts(
+        root, ".mcp.json", ".cursor/mcp.json", PROJECT_HOOKS, hooks_file()
+    )
     targets = {name: Path(os.path.realpath(root / name)) for name in names}
     found = {}
     for path in paths:
@@ -82,14 +87,17 @@ def _git_hooks(root: Path) -> list[str]:
     return [hook for hook in hooks if not root.is_relative_to(os.path.realpath(root / hook))]
 
 
-def _server_programs(root: Path) -> list[str]:
-    """The project's scripts that its MCP servers name. Once trusted, they run with no sandbox."""
+def named_scripts(root: Path, *files: str | Path) -> list[str]:
+    """The project's scripts that these files of MCP servers or hooks name. They run with no sandbox."""
     words = []
-    for name in (".mcp.json", ".cursor/mcp.json"):
+    for name in files:
         with suppress(OSError):
-            words += re.findall(r"[\w./-]+", (root / name).read_text("utf-8", errors="replace"))
-    scripts = (word.removeprefix(f"{root}/").lstrip("/") for word in words)
-    return [path for path in scripts if is_source(path) and os.path.isfile(root / path)]  # noqa: PTH113
+            # Without its zero bytes, UTF-16 reads as ASCII.
+            text = (root / name).read_text("utf-8", errors="replace").replace("\0", "")
+            words += re.findall(r"[\w./-]+", re.sub(r"\$\w+|\\[nt]", " ", text))
+    paths = (word.removeprefix(f"{root}/").lstrip("/") for word in words)
+    scripts = (path for path in paths if is_source(path) or Path(path).suffix in _SHELL_SCRIPTS)
+    return [path for path in scripts if os.path.isfile(root / path)]  # noqa: PTH113
 
 
 def _leads_to(target: Path, real: Path) -> bool:
