@@ -121,7 +121,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     read_only_tools: tuple[str, ...] = ()
     """Added tools that you know to change nothing. They run unasked, for questions too."""
     tool_timeout: PositiveFloat = 60
-    """Seconds allowed for a web search, or a call to an MCP server or to a tool of your own."""
+    """Seconds allowed for a page, a web search, or a call to an MCP server or to a tool of your own."""
     mcp_start_timeout: PositiveFloat = 30
     """Seconds that a task waits for an MCP server to start."""
 

@@ -11,15 +11,16 @@ from ..core.scope import current_scope
 from ..project.known_secrets import learn_secrets
 from ..project.workspace import Workspace, diff_for_model, protected
 from ..services.permissions import warning_outside_a_run
+from .fetch_page import fetch_page
 from .registry import PUBLIC, built_in
 from .spellings import Arguments
 from .tool import Tool, ToolContext, arguments_of
 
 
 def offered() -> list[Tool]:
-    """Only ours: the client can reach another server's tools itself."""
+    """Only ours: the client can reach another server's tools itself. Only a run can ask about a page."""
     settings = current_scope().settings
-    return [each for each in built_in(settings) if settings.is_enabled(each.name)]
+    return [each for each in built_in(settings) if settings.is_enabled(each.name) and each is not fetch_page]
 
 
 def doubt_about(name: str, given: Arguments) -> str | None:

@@ -10,6 +10,7 @@ from ..core.tokens import estimate_tokens, listed
 from ..schemas.transcript import Call
 from . import dialogue, files, search, shell, web
 from .added import added_tools
+from .fetch_page import fetch_page
 from .overflow import OTHER, other_tool, unwrapped, within_window
 from .search_providers import can_search
 from .tool import Schema, Tool, ToolContext
@@ -29,10 +30,11 @@ PUBLIC = {
         files.delete_file,
         files.move_file,
         shell.run_terminal_command,
+        fetch_page,
         web.web_search,
     )
 }
-"""The built-in tools that also work outside a run."""
+"""The built-in tools that the user can disable. All but `fetch_page` also work outside a run."""
 IN_A_RUN = {
     each.name: each for each in (shell.process, dialogue.propose_plan, dialogue.ask_user, dialogue.conclude)
 }
