@@ -2,9 +2,10 @@
 
 from .extension import Extension, Step
 from .formatting import FORMATTING
+from .hooks import HOOKS
 from .images import IMAGES
 
-EXTENSIONS: list[Extension] = [IMAGES, FORMATTING]
+EXTENSIONS: list[Extension] = [IMAGES, FORMATTING, HOOKS]
 """Their hooks fire in this order."""
 
 __all__ = ["EXTENSIONS", "Extension", "Step"]
