@@ -26,6 +26,10 @@ FEEDBACK = (
 )
 PLAN_REFUSED = "The user refused this plan. The plan that was approved before still holds."
 RETRY = "The change is not right yet. Correct it."
+SUM_UP = (
+    "Sum up this conversation in under 400 words. Your summary replaces it. Keep the user's rules and "
+    "wishes, what was decided, found and changed (with paths), what failed or was undone, and what is left."
+)
 
 REPEATING = "You are repeating yourself. Use what you have already seen, and do something different."
 CUT_OFF = "Your reply was cut off, so none of it was run. Do less in one reply."

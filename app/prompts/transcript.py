@@ -7,9 +7,12 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from ..schemas.transcript import Call, Entry, Kind
 
+PROJECT: tuple[Kind, ...] = ("agents_md", "map", "skills")
+"""The entries with which every transcript begins."""
 _TITLES: dict[Kind, str] = {
     "agents_md": "Project instructions",
     "map": "Project files",
+    "summary": "Summary of the conversation so far",
     "request": "Request",
     "note": "The user adds",
     "skills": "Skills",

@@ -59,6 +59,8 @@ class ToolCall(BaseModel):
     id: str
     name: str
     arguments: dict[str, Any]
+    parent: str | None = None
+    """For a sub-agent's call, and its result or failure: the id of the call that started the sub-agent."""
 
 
 class ToolResult(BaseModel):
@@ -68,6 +70,7 @@ class ToolResult(BaseModel):
     content: str
     ok: bool = True
     """False for a command that ran and did not succeed."""
+    parent: str | None = None
 
 
 class ToolFailure(BaseModel):
@@ -75,6 +78,7 @@ class ToolFailure(BaseModel):
     id: str
     name: str
     content: str
+    parent: str | None = None
 
 
 class Diff(BaseModel):

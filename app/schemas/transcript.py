@@ -9,12 +9,14 @@ Kind = Literal[
     "agents_md",
     "map",
     "skills",
+    "summary",  # Stands for the turns before a `/compact`.
     "request",  # Starts a turn.
     "note",  # What the user adds to a request: feedback, a hint, a correction or an answer.
     "output",  # Of the user's own command.
     "code",
     "failure",
     "instruction",
+    "progress",  # Stands for the steps of a task that have left the window.
     "reply",
     "result",  # Of a tool call, whether the model or our code made it.
     "event",  # Something that happened, such as an undo.
@@ -44,6 +46,10 @@ class Entry(TypedDict):
     """On a reply that could not be used, or the result of a call that was refused."""
     paths: NotRequired[list[str]]
     """The files whose text it shows."""
+    facts: NotRequired[dict[str, dict[str, str]]]
+    """On `progress`: what its text was made from."""
+    request: NotRequired[str]
+    """What `run_id` was asked for, once a summary has replaced its turn."""
     run_id: NotRequired[str]
     """On a receipt or an undo, with the next."""
     is_applied: NotRequired[bool]

@@ -15,6 +15,7 @@ from ..schemas.checks import Check
 from ..schemas.plan import ExecutionPlan
 from ..schemas.task import Effect, Ending
 from ..services.permissions import Preview
+from .errand import Errand
 from .slim import slim_parameters
 from .spellings import Arguments, meant
 
@@ -49,6 +50,8 @@ class ToolContext:
     check_hosts: Sequence[str] = ()
     process_owner: str = ""
     """The conversation or run that background processes belong to."""
+    run_errand: Callable[[Errand], str] | None = None
+    """Runs a sub-agent, and returns its report. None outside a run, and for a sub-agent's own calls."""
     command_rules: Sequence[str] = ()
     trusted_checks: Callable[[], Sequence[Check]] = list
     answer: str = ""
