@@ -14,7 +14,7 @@ from ..core.models.profile import ModelProfile
 from ..core.scope import current_scope, notify
 from ..core.tokens import shorten
 from ..schemas.transcript import Entry
-from .shrinking import Fitted, fit, size
+from .shrinking import Changed, Fitted, fit, size
 from .stages import SYSTEM
 from .transcript import entry, sections, split_last_turn, to_messages
 
@@ -84,11 +84,13 @@ def prompt(
     return [SystemMessage(system), *to_messages(transcript, tools=bool(tools))]
 
 
-def fitted(transcript: Sequence[Entry], tools: Sequence[dict[str, Any]], window: int) -> Fitted:
+def fitted(
+    transcript: Sequence[Entry], tools: Sequence[dict[str, Any]], window: int, changed: Changed = lambda: None
+) -> Fitted:
     """The transcript within the window, with room for a reply. The user is told what was cut."""
     window = estimated_window(current_scope().settings, window)
     fixed = prompt_tokens(with_system_prompt(prompt([], tools)), tools)
-    result = fit(transcript, window - fixed - window // 4)
+    result = fit(transcript, window - fixed - window // 4, changed)
     if result.transcript != list(transcript):
         notify(_SHRUNK, once=True)
     if names := dict.fromkeys(each["call"]["name"] for each in result.cut if each["kind"] == "result"):

@@ -25,6 +25,8 @@ class LoopState(AgentState, total=False):
     """The loop's private keys."""
 
     is_over: bool
+    is_errand: bool
+    """This loop is a sub-agent's. Its last reply does not end the task."""
     circles: Circles
     was_reminded: bool
     call: Call
@@ -85,9 +87,13 @@ def _to_read(state: AgentState, env: Env, tools: list[Schema], instruction: str,
     step = step_of(state, env)
     for text in filter(None, [nudge, *(extension.before_model(step) for extension in EXTENSIONS)]):
         transcript = told(transcript, "event", text)
-    kept = fitted(transcript, tools, env.model.window).transcript
+    kept = fitted(transcript, tools, env.model.window, lambda: _changed_files(state, env)).transcript
     forget_cut_files(env.workspace, transcript, kept)
     return kept
+
+
+def _changed_files(state: AgentState, env: Env) -> list[str]:
+    return [change.path for change in env.workspace.changes()] if state["approved"] else []
 
 
 def _after_reply(state: LoopState, env: Env, reply: Completion, reminder: str) -> LoopState:
@@ -102,6 +108,9 @@ def _after_reply(state: LoopState, env: Env, reply: Completion, reminder: str) -
     said = Entry(kind="reply", content=reply.text, calls=reply.calls if state["run"]["uses_tools"] else [])
     if env.model.reasoning_back:
         said["reasoning"] = reply.reasoning
+    if state.get("is_errand"):
+        ending = LoopState() if said["calls"] else over("done", reply.text.strip())
+        return merged(ending, {"transcript": [*transcript, said]})
     more = [entry("event", text) for text in _after_model(state, env, said)]
     update = LoopState(transcript=[*transcript, said, *more])
     # The user may have typed while the model was writing its last words.
