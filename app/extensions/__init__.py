@@ -2,8 +2,9 @@
 
 from .extension import Extension, Step
 from .formatting import FORMATTING
+from .subagent import SUBAGENT
 
-EXTENSIONS: list[Extension] = [FORMATTING]
+EXTENSIONS: list[Extension] = [SUBAGENT, FORMATTING]
 """Their hooks fire in this order."""
 
 __all__ = ["EXTENSIONS", "Extension", "Step"]

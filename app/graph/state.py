@@ -24,6 +24,7 @@ from ..schemas.plan import ExecutionPlan
 from ..schemas.task import Ending, Status, TaskType
 from ..schemas.transcript import Call, Entry
 from ..services.evidence import Checked
+from ..tools.errand import Errand
 
 Json = dict[str, Any]
 
@@ -55,6 +56,7 @@ class RunContext(TypedDict, total=False):
     transcript: list[Entry]
     """The conversation before this task."""
     save_transcript: Callable[[list[Entry]], None]
+    run_errand: Callable[[Errand], str]
     command_rules: list[str]
     """Commands allowed for the rest of the conversation."""
     hosts: list[str]

@@ -9,6 +9,7 @@ from typing import Any
 from ..core.config import changing, load_settings, overrides, save_settings
 from ..core.errors import SetupError
 from ..core.scope import Scope, current_scope, entered
+from .explore import explore
 from .registry import built_in, others
 from .tool import BUILT_IN
 
@@ -30,7 +31,7 @@ def list_tools(root: Path, flags: Mapping[str, Any] | None = None) -> list[ToolI
         settings = scope.settings
         return [
             ToolInfo(each.name, each.description, each.source, settings.is_enabled(each.name))
-            for each in (*built_in(settings), *others(settings))
+            for each in (*built_in(settings), *others(settings, [explore]))
         ]
 
 

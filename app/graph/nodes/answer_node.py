@@ -24,7 +24,7 @@ def settle(state: AgentState, env: Env) -> Update:
     if ending in ("no_change", "cannot"):
         emit(Message(content=text))
     elif ending != "done":
-        text = _answer_now(state, env)
+        text = answer_now(state, env)
     if not text:
         raise ModelError("The model gave no answer. Try again, or put the question another way.")
     return answered(state, env, text, state["task"]["shown"])
@@ -38,7 +38,7 @@ def answered(state: AgentState, env: Env, text: str, shown: list[str]) -> Update
     return {"status": "answered", "transcript": transcript, "outcome": {"answer": text + sources}}
 
 
-def _answer_now(state: AgentState, env: Env) -> str:
+def answer_now(state: AgentState, env: Env) -> str:
     """With no tools, so that a model which goes in circles has to stop."""
     model = env.model
     asked = fitted([*state["transcript"], entry("instruction", stages.ANSWER_NOW)], (), model.window)

@@ -21,6 +21,7 @@ def tool_context(state: AgentState, env: Env) -> ToolContext:
         writable=state["permit"]["writable"],
         commands=state["permit"]["commands"],
         process_owner=env.scope.owner,
+        run_errand=env.context.get("run_errand"),
         hosts=env.context.get("hosts", ()),
         check_hosts=env.scope.check_hosts,
         command_rules=env.context.get("command_rules", ()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from langgraph.graph import START
@@ -17,6 +18,7 @@ from ..nodes.run_tool_node import run_tool_node
 from ..runtime import Compiled, Node, subgraph
 from ..state import AgentState, merged
 from ..steering import steered
+from .errand import run_errand
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,13 @@ def after_authorize(state: LoopState) -> Literal["run_tool", "settle", "__end__"
     return "settle" if state.get("is_over") else "run_tool"
 
 
+def _run_tool(state: LoopState, env: Env) -> LoopState:
+    """Only the main agent's tools are given the means to start a sub-agent."""
+    context = env.context.copy()
+    context["run_errand"] = partial(run_errand, state, env)
+    return run_tool_node(state, Env(env.scope, context))
+
+
 def build_agent(policy: Policy) -> Compiled:
     def model(state: LoopState, env: Env) -> LoopState:
         env.show_stage(policy.stage)
@@ -57,7 +66,7 @@ def build_agent(policy: Policy) -> Compiled:
         LoopState,
         model=steered(model),
         authorize=authorize_node,
-        run_tool=run_tool_node,
+        run_tool=_run_tool,
         settle=policy.settle,
     )
     for name in (START, "model", "run_tool"):
