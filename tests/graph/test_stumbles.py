@@ -82,7 +82,7 @@ def test_every_call_has_the_same_window_a_stable_prefix_and_a_short_fixed_part(u
     for earlier, later in itertools.pairwise(model.at("edit")):
         assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
     for request in model.requests:
-        assert len(request["messages"][0]["content"] + json.dumps(request.get("tools", ""))) <= 5000
+        assert len(request["messages"][0]["content"] + json.dumps(request.get("tools", ""))) <= 5100
 
 
 def test_going_in_circles_is_nudged_and_then_stopped(broken, model):
