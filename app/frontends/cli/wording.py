@@ -28,6 +28,10 @@ def lines_for(event: events.Event) -> Lines:
             yield f"{event.task_type}: {event.reasoning}", "dim"
         case events.Plan():
             yield from _plan(event.plan)
+        case events.ToolCall() if event.parent:
+            yield f"  Sub-agent: {tool_call(event.name, event.arguments)}", "dim"
+        case events.ToolResult() if event.parent:
+            return
         case events.ToolCall():
             yield tool_call(event.name, event.arguments), "yellow"
         case events.ToolResult() if event.name in ("run_terminal_command", "process"):

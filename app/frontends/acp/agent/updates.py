@@ -72,6 +72,9 @@ class Updates:
             case events.Approval():
                 self._question = event
                 yield call_of(event, self._root)
+            case events.ToolCall() if event.parent:
+                began = self._began(event)
+                yield began.model_copy(update={"title": f"Sub-agent: {began.title}"})
             case events.ToolCall():
                 yield self._began(event)
             case events.Diff():
@@ -136,7 +139,7 @@ class Updates:
             ]
             yield schema.AgentPlanUpdate(entries=entries)
 
-    def _began(self, call: events.ToolCall) -> Update:
+    def _began(self, call: events.ToolCall) -> schema.ToolCallStart:
         self._diffs[call.id] = []
         self._last_text = self._last_text and call.type
         kind = next((kind for kind, names in _TOOLS.items() if call.name in names), None)

@@ -13,6 +13,8 @@ export class RunView {
   question = null;
   #stream = null;
   #tool = null;
+  /** A sub-agent's call, which runs while `#tool` is open. */
+  #innerTool = null;
   #plan = null;
   #candidates = null;
   #receipt = null;
@@ -63,11 +65,16 @@ export class RunView {
   settle() {
     this.#closeQuestion();
     this.#tool?.abandon();
+    this.#innerTool?.abandon();
   }
 
   #closeQuestion() {
     this.question?.close();
     this.question = null;
+  }
+
+  #cardOf(event) {
+    return event.parent ? this.#innerTool : this.#tool;
   }
 
   #show = {
@@ -80,14 +87,19 @@ export class RunView {
       this.question = null;
     },
     tool_call: (event) => {
+      if (event.parent) {
+        this.#innerTool = new ToolCard({ ...event, name: `Sub-agent: ${event.name}` });
+        this.#append(this.#innerTool.element);
+        return;
+      }
       this.#tool?.abandon();
       this.#tool = new ToolCard(event);
       if (this.#isTrying() && event.name !== "run_terminal_command") this.#candidates.add(this.#tool.element);
       else this.#append(this.#tool.element);
     },
     // An older log does not say whether a command succeeded.
-    tool_result: (event) => this.#tool?.end(event.ok ?? (event.name === "run_terminal_command" ? null : true), event.content),
-    tool_error: (event) => this.#tool?.end(false, event.content),
+    tool_result: (event) => this.#cardOf(event)?.end(event.ok ?? (event.name === "run_terminal_command" ? null : true), event.content),
+    tool_error: (event) => this.#cardOf(event)?.end(false, event.content),
     diff: (event) => {
       this.#hasWritten = true;
       if (this.#tool?.isOpen) this.#tool.addDiff(event.diff);
