@@ -13,7 +13,7 @@ from .core import ahead
 from .core.config import load_settings
 from .core.errors import Cancelled, LimitReached, SetupError, StorageError, Suspended
 from .core.exits import describe_error, filtered
-from .core.scope import Scope, current_scope, entered, notify, spent_before
+from .core.scope import Scope, check_cancelled, current_scope, entered, notify, spent_before
 from .core.secrets import PLACEHOLDER, hide_typed
 from .history.conversation import Conversation, Record, Recorder
 from .history.inbox import Inbox
@@ -140,6 +140,42 @@ class Session:
         # The server's cache still holds what a stopped task would go on from.
         if current_scope().settings.read_ahead and not self.unfinished_task():
             read_ahead(read_transcript(self.conversation))
+
+    def compact(self, focus: str = "") -> str:
+        """Returns the model's summary, which replaces the earlier turns. A failure changes nothing."""
+        ahead.drop(_READING, wait=True)
+        self._cancel.clear()
+        from .graph.agent import compacted
+        from .history.transcripts import read_transcript
+        from .services.indexing_ahead import during_task
+        from .setup import ensure_server
+
+        if self.unfinished_task():
+            raise SetupError("The last task is unfinished. Resume it or send another, and then compact.")
+        if not (transcript := read_transcript(self.conversation)):
+            raise SetupError("This conversation has no turn yet, so there is nothing to compact.")
+        learn_secrets(self.root, walk=True)
+        with entered(self._scope()) as scope, during_task():
+            scope.cancel, scope.said, scope.stage = self._cancel, self._said, "answering"
+            scope.progress = self._progress or scope.progress
+            ensure_server(scope.settings)
+            entries = compacted(transcript, self._typed(focus))
+            check_cancelled()
+        if read_transcript(self.conversation) != transcript:
+            raise SetupError("The conversation went on meanwhile, so it was not compacted. Try again.")
+        self.conversation.append({"type": "compaction", "entries": entries}, sync=True)
+        return filtered(entries[-1]["content"])
+
+    def fork(self) -> Conversation:
+        """A new conversation that remembers what this one does. Both work on the same files."""
+        from .history.forking import fork
+
+        return fork(self.conversation)
+
+    def last_answer(self) -> str:
+        from .history.transcripts import last_answer
+
+        return last_answer(self.conversation)
 
     def steer(self, text: str) -> None:
         """For the model's next step. If it has none, this waits as a task. Safe from another thread."""

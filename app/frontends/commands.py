@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..core.config import load_settings
-from ..core.errors import SetupError
+from ..core.errors import Cancelled, SetupError
 from ..session import MODES, Session
 from .reverting import lines_for
 
@@ -37,6 +37,14 @@ def run_of_turn(session: Session, number: str) -> str:
     if number not in runs:
         raise SetupError(f"There is no turn {number[:20]}. This conversation has {len(runs)}.")
     return runs[number]
+
+
+def compact(session: Session, argument: str, show: Show) -> list[str]:
+    try:
+        summary = session.compact(argument)
+    except (Cancelled, KeyboardInterrupt):
+        return ["Stopped. The conversation is as it was."]
+    return [show(summary), "From here on, the model reads this summary in place of the earlier turns."]
 
 
 def run(session: Session, argument: str, show: Show) -> list[str]:
@@ -94,5 +102,5 @@ def _number(text: str) -> int:
 
 
 SHARED: dict[str, Callable[[Session, str, Show], list[str]]] = {
-    each.__name__: each for each in (undo, redo, rewind, run, ps, stop, queue, permissions, think)
+    each.__name__: each for each in (undo, redo, rewind, compact, run, ps, stop, queue, permissions, think)
 }

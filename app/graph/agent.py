@@ -12,7 +12,7 @@ from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
 from ..schemas.transcript import Entry
-from . import reading_ahead
+from . import compaction, reading_ahead
 from .answers import AnsweredOnce
 from .nodes.begin_node import begin_node, connect_node, trust_node
 from .nodes.finish_node import finish_node
@@ -67,6 +67,10 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
 
 def read_ahead(transcript: Sequence[Entry]) -> None:
     reading_ahead.read_ahead(transcript, _small_model().serves)
+
+
+def compacted(transcript: Sequence[Entry], focus: str) -> list[Entry]:
+    return compaction.compacted(transcript, focus, _small_model().serves)
 
 
 def _small_model() -> WithoutTools:

@@ -21,24 +21,31 @@ from ..tools import registry
 from ..tools.tool import Schema, ToolContext
 from .nodes.toolbox import extension_tools
 
+WorksWithoutTools = Callable[[ModelProfile, Settings], bool]
 _STAND_IN = "..."
 """For the request, which has yet to be typed."""
 
 
-def read_ahead(
-    transcript: Sequence[Entry], works_without_tools: Callable[[ModelProfile, Settings], bool]
-) -> None:
-    scope, model = current_scope(), current_model()
-    if model.remote:
+def read_ahead(transcript: Sequence[Entry], works_without_tools: WorksWithoutTools) -> None:
+    if (model := current_model()).remote:
         return
+    turn, tools = next_turn(transcript, works_without_tools)
+    _have_read(prompt(fitted(turn, tools, model.window).transcript, tools), tools)
+    if not tools:  # The route then has a prompt of its own, which comes first.
+        _have_read(prompt([entry("request", _STAND_IN)], (), supervisor.RULES), ())
+
+
+def next_turn(
+    transcript: Sequence[Entry], works_without_tools: WorksWithoutTools
+) -> tuple[list[Entry], list[Schema]]:
+    """The transcript up to the next request, which is its last entry, and the tools that go with it."""
+    scope, model = current_scope(), current_model()
     workspace, uses_tools = Workspace(scope.root), not works_without_tools(model, scope.settings)
     context = ToolContext(workspace, scope.settings, model.window)
     tools = registry.offered(scope.settings, model.window, extension_tools(context)) if uses_tools else []
     request = entry("request", _STAND_IN)
     turn = opened_turn(workspace, model.window, [*transcript, request], _STAND_IN, uses_tools=uses_tools)
-    _have_read(prompt(fitted(turn, tools, model.window).transcript, tools), tools)
-    if not uses_tools:  # The route then has a prompt of its own, which comes first.
-        _have_read(prompt([request], (), supervisor.RULES), ())
+    return turn, tools
 
 
 def _have_read(messages: Sequence[BaseMessage], tools: Sequence[Schema]) -> None:

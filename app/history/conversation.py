@@ -19,6 +19,8 @@ from .records import Record, is_sound
 from .relocation import relocation_hint
 
 FORMAT = 1
+BETWEEN_RUNS = ("rewind", "forward", "compaction")
+"""The types of record that follow a run's end, and change what the next run finds."""
 _JOINED_CHARACTERS = 2000
 
 __all__ = ["Conversation", "Record", "Recorder"]
@@ -79,10 +81,13 @@ class Conversation:
     def log(self) -> Path:
         return workspace_state_dir(self.root) / "conversations" / f"{self.id}.jsonl"
 
+    @property
+    def header(self) -> Record:
+        return {"type": "conversation", "format": FORMAT, "id": self.id, "workspace": str(self.root)}
+
     def append(self, record: Record, *, sync: bool = False) -> None:
         if not self.log.exists():
-            header = {"type": "conversation", "format": FORMAT, "id": self.id, "workspace": str(self.root)}
-            write_private(self.log, json.dumps(header).encode() + b"\n")
+            write_private(self.log, json.dumps(self.header).encode() + b"\n")
         append_record(self.log, filtered(record), sync=sync)
 
     def records(self, *types: str) -> Iterator[Record]:
@@ -98,16 +103,18 @@ class Conversation:
         return f"{self.log} is damaged at line {lines[0]}{more}. The rest of it is used."
 
     def runs(self, *types: str) -> dict[str, list[Record]]:
-        """By run id: the run's `start`, and its records of these types."""
+        """By run id: the run's `start`, and its records of these types, without those of a sub-agent."""
         runs: dict[str, list[Record]] = {}
         records: list[Record] = []
         has_ended = False
         for record in self.records("start", "done", *types):
+            if record.get("parent"):
+                continue
             kind = record["type"]
             if kind == "start":
                 records, has_ended = runs.setdefault(record["run_id"], []), False
             # Any other record after a run's end is of a later run, whose `start` is damaged.
-            if kind in ("start", *types) and (not has_ended or kind in ("rewind", "forward")):
+            if kind in ("start", *types) and (not has_ended or kind in BETWEEN_RUNS):
                 records.append(record)
             has_ended = has_ended or (kind == "done" and _has_ended(record))
         return runs

@@ -21,6 +21,8 @@ _OTHER_FIELDS: dict[str, dict[str, Any]] = {
     "rule": {"rule": str},
     "host": {"host": str},
     "transcript": {"kept": StrictInt, "entries": list[Entry]},
+    "compaction": {"entries": list[Entry]},
+    "fork": {"of": str, "runs": list[str]},
     "system_prompt": {"content": str | None},
     "typed": {"id": str, "content": str, "steers": bool},
     "taken": {"ids": list[str]},

@@ -2,17 +2,17 @@
 
 A run that ends writes one `transcript` record: the first `kept` entries stay, and `entries` follow.
 A run with no such record was stopped, or is of an older release, and its turn is made from its events.
+A `compaction` record holds the whole transcript that later runs find. The earlier records stay.
 """
 
 from collections.abc import Iterator, Sequence
 
-from ..prompts.transcript import entry, result_entry, sections
+from ..prompts.transcript import contents, entry, result_entry, sections, split_last_turn
 from ..schemas.approval import Answer, Question
 from ..schemas.events import Done
 from ..schemas.transcript import Call, Entry
-from .conversation import Conversation, Record
+from .conversation import BETWEEN_RUNS, Conversation, Record
 
-_MOVES = ("rewind", "forward")
 _TOLD = ("route", "approval", "answer", "tool_call", "tool_result", "message", "brief", "done")
 
 
@@ -40,19 +40,28 @@ def transcripts(conversation: Conversation) -> Iterator[tuple[str, list[Entry]]]
     return ((run, left) for run, left, _ in _walk(conversation))
 
 
+def last_answer(conversation: Conversation) -> str:
+    """The model's last words, in the turns that the user has not gone back past."""
+    turns, said = conversation.turns(), ""
+    for run, transcript in transcripts(conversation):
+        words = contents(split_last_turn(transcript)[1], "reply", "answer") if run in turns else []
+        said = next((text.strip() for text in reversed(words) if text.strip()), said)
+    return said
+
+
 def _walk(conversation: Conversation) -> Iterator[tuple[str, list[Entry], list[Entry]]]:
     """The same, and the transcript that the next run finds, which differs if the user has gone back."""
     transcript: list[Entry] = []
     before_run: dict[str, list[Entry]] = {}
     before_rewinds: list[list[Entry]] = []
-    for run, records in conversation.runs("transcript", *_MOVES, *_TOLD).items():
+    for run, records in conversation.runs("transcript", *BETWEEN_RUNS, *_TOLD).items():
         before_run[run] = transcript
         if saved := [record for record in records if record["type"] == "transcript"]:
             left = [*transcript[: saved[-1]["kept"]], *saved[-1]["entries"]]
         else:
             left = [
                 *transcript,
-                *_turn_from_events(run, [each for each in records if each["type"] not in _MOVES]),
+                *_turn_from_events(run, [each for each in records if each["type"] not in BETWEEN_RUNS]),
             ]
         transcript = left
         for record in records:
@@ -61,6 +70,8 @@ def _walk(conversation: Conversation) -> Iterator[tuple[str, list[Entry], list[E
                 transcript = before_run.get(record["to"], transcript)
             elif record["type"] == "forward" and before_rewinds:
                 transcript = before_rewinds.pop()
+            elif record["type"] == "compaction":
+                transcript = list(record["entries"])
         yield run, left, transcript
 
 

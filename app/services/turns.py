@@ -78,7 +78,7 @@ def _undos_and_redos(root: Path, turns: Sequence[Entry]) -> list[Entry]:
         if each["kind"] == "request":
             request = each["content"]
         if "run_id" in each:
-            requests.setdefault(each["run_id"], request)
+            requests.setdefault(each["run_id"], each.get("request", request))
             told[each["run_id"]] = each["is_applied"]
     events = []
     with suppress(StorageError):

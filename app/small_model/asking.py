@@ -34,7 +34,7 @@ def background(state: AgentState, env: Env) -> list[Entry]:
     _, previous = split_last_turn(earlier)
     said = [each for each in previous if each["kind"] in ("request", "answer", "receipt")]
     return [
-        *(each for each in earlier if each["kind"] == "agents_md"),
+        *(each for each in earlier if each["kind"] in ("agents_md", "summary")),
         *(entry(each["kind"], shorten(each["content"], env.model.window // 32)) for each in said),
         *(each for each in turn if each["kind"] == "output"),
     ]

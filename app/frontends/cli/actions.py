@@ -1,4 +1,4 @@
-"""What a line of the chat does. Of its commands, only /commit, /review and /resume call the model."""
+"""What a chat line does. Only the commands /commit, /review, /resume and /compact call the model."""
 
 import time
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from ...schemas.events import Message
 from ...session import Conversation, own_commands
 from ..commands import SHARED
 from . import set_up_actions as set_up
+from .copying import copy
 from .slash import COMMANDS, nearest, parse
 from .talk import Talk
 from .tasks import Leaving
@@ -79,7 +80,8 @@ def _history(talk: Talk, _: str) -> None:
     calls = list(conversation.records("tool_call"))
     failed = {record["id"] for record in conversation.records("tool_error")}
     for number, call in enumerate(calls, 1):
-        line = f"{number:>3}. {tool_call(call['name'], call['arguments'])}"
+        whose = "Sub-agent: " if call.get("parent") else ""
+        line = f"{number:>3}. {whose}{tool_call(call['name'], call['arguments'])}"
         talk.screen.say(*((f"{line} (failed)", "red") if call["id"] in failed else (line, "yellow")))
     if not calls:
         talk.screen.say("No tool has been called in this conversation.")
@@ -95,11 +97,22 @@ def _message_history(talk: Talk, _: str) -> None:
         talk.screen.say("This conversation has no messages yet.")
 
 
-def _clear_history(talk: Talk, _: str) -> None:
+def _new(talk: Talk, _: str) -> None:
     earlier = talk.session.conversation
-    talk.open(Conversation.new(earlier.root))
+    talk.switch_to(Conversation.new(earlier.root))
     way_back = f" /resume {earlier.id} goes back." if earlier.run_ids() else ""
     talk.screen.say(f"This is a new conversation.{way_back}")
+
+
+def _fork(talk: Talk, _: str) -> None:
+    earlier = talk.session.conversation
+    talk.switch_to(talk.session.fork())
+    talk.screen.say(f"This is a copy of the conversation, on the same files. /resume {earlier.id} goes back.")
+
+
+def _copy(talk: Talk, _: str) -> None:
+    answer = talk.session.last_answer()
+    talk.screen.say(copy(answer) if answer else "There is no answer to copy yet.")
 
 
 def _resume(talk: Talk, argument: str) -> None:
@@ -134,9 +147,12 @@ _ACTIONS: dict[str, Callable[[Talk, str], object]] = {
     "diff": _diff,
     "commit": lambda talk, note: talk.send(f"/commit {note}".strip()),
     "resume": _resume,
+    "new": _new,
+    "fork": _fork,
+    "copy": _copy,
     "history": _history,
     "message history": _message_history,
-    "clear history": _clear_history,
+    "clear history": _new,
     "model": set_up.model,
     "index": set_up.index,
     "tools": set_up.tools,

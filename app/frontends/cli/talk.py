@@ -71,11 +71,14 @@ class Talk:
         self.screen.say(f"Resuming: {self.session.unfinished_task()}", "dim")
         self._see_through(partial(self.session.resume, correction))
 
-    def open(self, conversation: Conversation) -> None:
-        """Change to that conversation, and go on with its task if it has an unfinished one."""
+    def switch_to(self, conversation: Conversation) -> None:
         if conversation != self.session.conversation:
             self.session.close()
         self.session = self._session_of(conversation, self.session.flags, self.session.yes)
+
+    def open(self, conversation: Conversation) -> None:
+        """Change to that conversation, and go on with its task if it has an unfinished one."""
+        self.switch_to(conversation)
         if self.session.unfinished_task():
             self.go_on()
         elif title := conversation.title():

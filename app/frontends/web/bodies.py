@@ -128,6 +128,15 @@ class Typed(Body):
     text: Text
 
 
+class Focus(Body):
+    focus: Text = ""
+    """What the summary must keep above all."""
+
+
+class Compacted(Body):
+    summary: str
+
+
 class NewMode(Body):
     mode: Text
     """`plan`, `ask` or `auto`."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from fastapi import HTTPException
 
-from ...core.errors import MiniCursorError
+from ...core.errors import Cancelled, MiniCursorError
 from ...core.exits import describe_error
 from ...schemas.events import Approval, Done, Error, Event, Notice, Progress, Route, Start
 from ...schemas.task import TaskType
@@ -66,6 +66,18 @@ class Channel:
 
         return await self._start(prepare)
 
+    async def compact(self, focus: str) -> str:
+        """Holds the conversation as a task does, so that none starts meanwhile and `cancel` stops it."""
+        async with self._deciding:
+            await self._require_idle()
+            await self._begin()
+        try:
+            return await asyncio.to_thread(self.session.compact, focus)
+        except Cancelled:
+            raise HTTPException(409, "It was stopped. The conversation is as it was.") from None
+        finally:
+            self._end()
+
     async def add(self, text: str, *, steers: bool) -> list[str]:
         await asyncio.to_thread(self.session.steer if steers else self.session.queue, text)
         await self._start_next()
@@ -113,17 +125,29 @@ class Channel:
         """Returns at the action's first event, so that an error before that is the request's error."""
         began = asyncio.get_running_loop().create_future()
         async with self._deciding:
-            await self.settled()
-            if self.feed.live:
-                raise HTTPException(409, "A task is running in this conversation. Wait for it, or cancel it.")
+            await self._require_idle()
             action = await asyncio.to_thread(prepare)
-            position = end_of(await asyncio.to_thread(stored_items, self.conversation))
-            self._stop.clear()
-            self._ending = False
-            self.feed.begin(position)
+            position = await self._begin()
             self._work = asyncio.create_task(self._relay(action, first, began))
         await asyncio.shield(began)
         return position
+
+    async def _require_idle(self) -> None:
+        await self.settled()
+        if self.feed.live:
+            raise HTTPException(409, "A task is running in this conversation. Wait for it, or cancel it.")
+
+    async def _begin(self) -> Position:
+        position = end_of(await asyncio.to_thread(stored_items, self.conversation))
+        self._stop.clear()
+        self._ending = False
+        self.feed.begin(position)
+        return position
+
+    def _end(self) -> None:
+        self.feed.end()
+        if not self._stop.is_set() and self.session.queued():
+            self._next = asyncio.create_task(self._start_next())
 
     async def _relay(
         self, action: Callable[[], object], first: Record | None, began: asyncio.Future[None]
@@ -146,9 +170,7 @@ class Channel:
             elif not self._ending:
                 self.feed.add(Error(content=describe_error(error)).model_dump(), logged=False)
         finally:
-            self.feed.end()
-        if not self._stop.is_set() and self.session.queued():
-            self._next = asyncio.create_task(self._start_next())
+            self._end()
 
     def _perform(self, action: Callable[[], object]) -> None:
         half_done = False

@@ -6,8 +6,20 @@ from fastapi import APIRouter, HTTPException
 
 from ...core.errors import ToolError
 from ...session import MODES, Conversation, Session, own_commands
-from .bodies import Command, ModeInfo, NewMode, Output, OwnCommand, ProcessInfo, Typed
+from .bodies import (
+    Accepted,
+    Command,
+    Compacted,
+    Focus,
+    ModeInfo,
+    NewMode,
+    Output,
+    OwnCommand,
+    ProcessInfo,
+    Typed,
+)
 from .hub import Root, TheChannel, TheHub
+from .positions import end_of, stored_items
 
 if TYPE_CHECKING:
     from ...session import Process
@@ -61,6 +73,19 @@ def read_queue(channel: TheChannel) -> list[str]:
 def clear_queue(channel: TheChannel) -> list[str]:
     """Drops them, and returns them."""
     return channel.session.clear_queue()
+
+
+@router.post(f"{_ONE}/compact")
+async def compact(channel: TheChannel, body: Focus | None = None) -> Compacted:
+    """The model sums up, and later tasks read that in place of the earlier turns. `cancel` stops it."""
+    return Compacted(summary=await channel.compact(body.focus if body else ""))
+
+
+@router.post(f"{_ONE}/fork", status_code=201)
+def fork(channel: TheChannel) -> Accepted:
+    """A new conversation with this one's turns. This one stays as it is."""
+    copy = channel.session.fork()
+    return Accepted(conversation_id=copy.id, last_event_id=str(end_of(stored_items(copy))))
 
 
 @router.post(f"{_ONE}/run")

@@ -50,9 +50,11 @@ class LoggedRun:
 
 def finished_runs(conversation: Conversation) -> Iterator[LoggedRun]:
     runs = conversation.runs("plan", "done", *_WORK)
+    # The turns that a fork began with are examples of the conversation that it was made from.
+    copied = {run for origin in conversation.records("fork") for run in origin["runs"]}
     for run, transcript in transcripts(conversation):
         # A run may have begun since the log was first read.
-        if run in runs and runs[run][-1]["type"] == "done":
+        if run in runs and run not in copied and runs[run][-1]["type"] == "done":
             yield _read(runs[run], _opening(transcript))
 
 

@@ -25,6 +25,8 @@ _COMMANDS = {
     "resume": "Go on with a stopped task; words after it correct the task",
     "commit": "Commit this conversation's changes",
     "rewind": "List the turns, or go back to before one",
+    "compact": "Have the model sum up, to free its window; words after it say what to keep",
+    "fork": "Make a copy of this conversation, to open beside it",
     "review": "Look for bugs in your changes; a commit or branch after it is compared with",
     "run": "Run a command, and show the model its output",
     "ps": "List the background processes, or read one",
@@ -142,7 +144,7 @@ class Dialogue:
 
     def _action(self, text: str) -> Callable[[], object]:
         name, argument = _command_in(text)
-        if name in SHARED:
+        if name in (*SHARED, "fork"):
             return partial(self._report, name, argument)
         question, self._awaiting_feedback = self._awaiting_feedback, None
         if name == "resume":
@@ -160,6 +162,8 @@ class Dialogue:
         if name == "steer":
             self.session.steer(argument)
             return "The model will read that at its next step."
+        if name == "fork":
+            return f"The copy is {span(self.session.fork().id)}. Open it from the list of conversations."
         return "\n\n".join(SHARED[name](self.session, argument, _as_text))
 
     async def _run(self, action: Callable[[], object]) -> Outcome | None:
