@@ -146,7 +146,8 @@ class Conversation:
 
     def title(self) -> str:
         """The first line of its first task."""
-        return filtered(str(next(self.records("start"), {}).get("task", "")).partition("\n")[0])[:100]
+        mark = "Fork: " if next(self.records("fork", "start"), {}).get("type") == "fork" else ""
+        return mark + filtered(str(next(self.records("start"), {}).get("task", "")).partition("\n")[0])[:100]
 
     def mentions(self, words: str) -> bool:
         """Whether its tasks and answers hold each of the words, in any case."""

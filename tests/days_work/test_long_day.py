@@ -122,6 +122,7 @@ def test_a_fork_remembers_and_leaves_the_original_and_its_open_question_alone(op
     fork = reopened(session.fork())
     assert "First answer." in ask(fork, model, answer="Only in the fork.")
     assert session.conversation.log.read_bytes() == log
+    assert fork.conversation.title() == "Fork: Where is x set?"
     [example] = training_examples(fork.conversation, only_passed=False)
     assert "Only in the fork." in json.dumps(example)
     model.replies(replace("a.py", "1", "2"), DONE)
