@@ -10,7 +10,7 @@ from app.session import Conversation
 from tests.days_work.test_review import commit, found, git
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, DONE, plan, replace, shell
+from tests.support.script import ACCEPT, DONE, call, plan, replace, shell
 from tests.support.stages import at, text_of
 from tests.support.talking_check import COMMAND, LINE, add_talking_check
 from tests.web.browsing import TWO_EDITS, approve, ask, button, expect, send, task_box
@@ -21,6 +21,17 @@ pytestmark = pytest.mark.slow
 
 def texts(project):
     return [(project / name).read_text() for name in ("a.py", "b.py")]
+
+
+def test_a_sub_agents_call_and_its_report_each_have_their_card(page, model):
+    model.replies(
+        call("explore", question="Who sets y?"), call("grep", pattern="y ="), "Only b does.", "In b."
+    )
+    send(page, "Where is y set?")
+    outer, inner = page.locator(".tool").first, page.locator(".tool").last
+    expect(outer).to_contain_text("Only b does.")
+    expect(inner).to_contain_text("Sub-agent: grep")
+    expect(inner).to_contain_text("b.py:1")
 
 
 def test_files_and_commands_are_picked_from_a_list(page, model, project):

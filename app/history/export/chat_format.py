@@ -8,6 +8,7 @@ from ...project.ignore import is_secret
 from ...project.workspace import Workspace, is_applied
 from ...prompts import stages
 from ...prompts.transcript import entry, to_messages
+from ...tools.explore import explore
 from ...tools.registry import IN_A_RUN, PUBLIC
 from ..conversation import Conversation
 from .redaction import REMOVED, Redactor
@@ -19,7 +20,8 @@ _SUCCESSES = ("answered", "passed", "unchecked")
 
 def examples(conversation: Conversation, *, only_passed: bool) -> Iterator[Json]:
     redact = Redactor.of_workspace(conversation.root)
-    offered = [each.schema for each in (*PUBLIC.values(), *IN_A_RUN.values()) if each.effect != "reaches_out"]
+    ours = (*PUBLIC.values(), *IN_A_RUN.values(), explore)
+    offered = [each.schema for each in ours if each.effect != "reaches_out"]
     for run in finished_runs(conversation):
         if _shows_its_changes(run) and (not only_passed or _passed_and_stands(conversation, run)):
             yield {
