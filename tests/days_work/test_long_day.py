@@ -129,6 +129,15 @@ def test_a_fork_remembers_and_leaves_the_original_and_its_open_question_alone(op
     assert session.answer(question, "yes").changed_files == ["a.py"]
 
 
+def test_a_fork_does_not_remember_a_stopped_turn_that_the_user_went_back_past(open_session, model):
+    session = open_session()
+    model.replies(plan("a.py"))
+    session.send("set x to 2")
+    session.leave()
+    session.rewind(session.conversation.run_ids()[0])
+    assert "set x to 2" not in ask(reopened(session.fork()), model)
+
+
 def test_the_chat_has_them(project, model, tmp_path, monkeypatch):
     write(tmp_path, {"bin/wl-copy": f"#!/bin/sh\ncat > {tmp_path}/clipboard\n"})
     (tmp_path / "bin/wl-copy").chmod(0o755)
