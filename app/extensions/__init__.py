@@ -4,8 +4,9 @@ from .extension import Extension, Step
 from .formatting import FORMATTING
 from .hooks import HOOKS
 from .images import IMAGES
+from .subagent import SUBAGENT
 
-EXTENSIONS: list[Extension] = [IMAGES, FORMATTING, HOOKS]
+EXTENSIONS: list[Extension] = [SUBAGENT, IMAGES, FORMATTING, HOOKS]
 """Their hooks fire in this order."""
 
 __all__ = ["EXTENSIONS", "Extension", "Step"]

@@ -70,6 +70,9 @@ class Updates:
             case events.Approval():
                 self._question = event
                 yield call_of(event, self._root)
+            case events.ToolCall() if event.parent:
+                began = self._began(event)
+                yield began.model_copy(update={"title": f"Sub-agent: {began.title}"})
             case events.ToolCall():
                 yield self._began(event)
             case events.Diff():
@@ -134,7 +137,7 @@ class Updates:
             ]
             yield schema.AgentPlanUpdate(entries=entries)
 
-    def _began(self, call: events.ToolCall) -> Update:
+    def _began(self, call: events.ToolCall) -> schema.ToolCallStart:
         self._open[call.id] = _OpenCall(call)
         self._last_text = self._last_text and call.type
         kind = call_kind(call.name)
