@@ -6,11 +6,12 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from ...core.errors import StorageError, ToolError
 from ...core.scope import check_cancelled, notify
@@ -164,12 +165,18 @@ class Process:
             self._leave_network()
 
 
+class Companion(Protocol):
+    def close(self) -> None: ...
+
+
 class Background:
     """The processes of one conversation."""
 
     def __init__(self, owner: str) -> None:
         self._owner = owner
         self.processes: dict[int, Process] = {}
+        self.companions: dict[Hashable, Companion] = {}
+        """What else ends with the conversation, such as a language server. The model does not see these."""
         self._mark = uuid.uuid4().hex
         self._count = 0
         self._guard: subprocess.Popen[bytes] | None = None
@@ -204,6 +211,11 @@ class Background:
             notify(_APART, once=True)
         return started
 
+    def guarded_mark(self) -> str:
+        """For a companion's processes, which then end with Mini Cursor even after `kill -9`."""
+        self._start_guard()
+        return f"{self._mark}-{uuid.uuid4().hex}"
+
     def process(self, number: int) -> Process:
         if number not in self.processes:
             known = ", ".join(f"{each.number} ({each.command})" for each in self.processes.values())
@@ -214,6 +226,8 @@ class Background:
         traced = {process.root for process in self.processes.values() if process.is_traced}
         while self.processes:
             self.processes.popitem()[1].stop()
+        while self.companions:
+            self.companions.popitem()[1].close()
         for root in traced:
             with suppress(StorageError):  # The next task tries again.
                 Workspace(root).mend_after_background()

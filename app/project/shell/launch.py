@@ -57,8 +57,12 @@ class Launch:
         *,
         overlay: bool = False,
         install: Install | None = None,
+        is_peer: bool = False,
     ) -> subprocess.Popen[bytes]:
-        """With `overlay`, the sandbox throws away what the command writes in the workspace."""
+        """With `overlay`, the sandbox throws away what the command writes in the workspace.
+
+        A peer, such as a language server, has a pipe for each of its streams and only reads the workspace.
+        """
         root, place = self.root, (self.root / folder).resolve()
         if not (place.is_relative_to(root) and place.is_dir()):
             raise ToolError(f"{folder} is not a folder in the workspace.")
@@ -77,7 +81,7 @@ class Launch:
                 layout = layout_for(
                     self.command, root, variables, overlay=overlay, link=link, is_install=bool(install)
                 )
-                wrapper = self.sandbox.wrap(layout)
+                wrapper = self.sandbox.wrap(layout.read_only() if is_peer else layout)
                 arguments = [
                     *entrance,
                     *wrapper.arguments,
@@ -85,7 +89,7 @@ class Launch:
                     *arguments,
                 ]
                 variables |= wrapper.variables
-            process = system.start([*self.tracer, *arguments], place, variables)
+            process = system.start([*self.tracer, *arguments], place, variables, is_peer=is_peer)
         self.pid = process.pid
         return process
 

@@ -64,8 +64,10 @@ def interpreter(environment: Path) -> Path:
     return programs_folder(environment) / ("python.exe" if WINDOWS else "python")
 
 
-def start(arguments: list[str], folder: Path, variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
-    """Start a process in a group of its own, with no terminal and no input."""
+def start(
+    arguments: list[str], folder: Path, variables: Mapping[str, str], *, is_peer: bool = False
+) -> subprocess.Popen[bytes]:
+    """Start a process in a group of its own, with no terminal. Only a peer, which we talk to, has input."""
     line: list[str] | str = arguments
     flags = 0
     if sys.platform == "win32":
@@ -76,9 +78,9 @@ def start(arguments: list[str], folder: Path, variables: Mapping[str, str]) -> s
         cwd=folder,
         env=variables,
         bufsize=0,
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE if is_peer else subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        stderr=subprocess.PIPE if is_peer else subprocess.STDOUT,
         start_new_session=not WINDOWS,
         creationflags=flags,
     )

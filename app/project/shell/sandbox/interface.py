@@ -1,7 +1,7 @@
 """What every sandbox is told about a command, and what it answers."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -40,6 +40,10 @@ class Layout:
     """Writes in `root` are thrown away. Only for a folder that `can_overlay` accepts."""
     link: Link = Link()
     git: GitPlaces = GitPlaces()
+
+    def read_only(self) -> "Layout":
+        """The same, with only the cache writable."""
+        return replace(self, root=self.cache, readable=[*self.readable, self.root], git=GitPlaces())
 
 
 class Wrapper(NamedTuple):
