@@ -43,6 +43,8 @@ def home(tmp_path_factory, monkeypatch, silent_url):
     monkeypatch.setenv("MINI_CURSOR_LOCAL_SERVERS", silent_url)
     # Whether a dropped rehearsal had taken a reply from the script would depend on the machine's speed.
     monkeypatch.setenv("MINI_CURSOR_WORK_AHEAD", "false")
+    # What a plan and an edit's result say would depend on the language servers on PATH.
+    monkeypatch.setenv("MINI_CURSOR_DIAGNOSTICS", "false")
     yield folder
     ahead.drop("", wait=True)
 

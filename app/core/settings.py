@@ -72,6 +72,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     """Where no test shows a bug, one is written first, and kept with the change."""
     auto_format: bool = True
     """The project's own formatter tidies the lines that a task has written."""
+    diagnostics: bool = True
+    """An installed language server checks each edit, and the model is shown the new errors."""
     model_timeout: PositiveFloat = 900
     """Seconds of silence from the model server before a request is given up."""
     read_ahead: bool = True
