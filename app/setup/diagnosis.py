@@ -20,6 +20,7 @@ from ..core.paths import config_file, state_dir
 from ..core.scope import Scope
 from ..core.settings import Settings, without_login
 from ..project.checks import detect_checks
+from ..project.language_servers import LANGUAGES, installed
 from ..project.shell import sandbox_in_use, sandbox_problem
 from ..services.codebase_indexer import index_status
 from .machine import nearest_folder
@@ -53,6 +54,7 @@ def diagnose(scope: Scope) -> Iterator[Finding]:
     yield from _models(scope)
     yield _find("Index", "warning", lambda: _index(root))
     yield _find("Tests", "warning", lambda: _tests(root, settings))
+    yield _find("Languages", "warning", lambda: _language_servers(root, settings))
     yield _find("Sandbox", "warning", lambda: _sandbox(settings))
 
 
@@ -183,6 +185,14 @@ def _tests(root: Path, settings: Settings) -> Result:
     if any(check.kind == "test" for check in checks):
         return "ok", "; ".join(check.label() for check in checks)
     return "warning", "No test command found, so changes go unchecked. Give one with --test-command."
+
+
+def _language_servers(root: Path, settings: Settings) -> Result:
+    if not settings.diagnostics:
+        return "ok", "No language server checks edits, as the diagnostics setting is off."
+    if names := [server.name for language in LANGUAGES if (server := installed(language, root, root))]:
+        return "ok", f"Edits are checked by {', '.join(names)}."
+    return "ok", "No language server found. One such as pyright or gopls would check each edit."
 
 
 def _sandbox(settings: Settings) -> Result:

@@ -41,6 +41,12 @@ def test_healthy_machine_exits_0_and_nothing_is_written(healthy, examine, worksp
     assert not list(workspace.iterdir())
 
 
+def test_the_language_servers_are_named(healthy, examine, workspace):
+    write(workspace, {"node_modules/.bin/pyright-langserver": "#!/bin/sh\n"})
+    (workspace / "node_modules/.bin/pyright-langserver").chmod(0o755)
+    assert examine(diagnostics=True)[1]["Languages"].startswith("ok: Edits are checked by pyright")
+
+
 def test_speed_is_measured_with_the_window_that_tasks_use(healthy, examine):
     assert examine()[1]["Window"] == "ok: 8,192 tokens."
     assert {body["options"]["num_ctx"] for body in healthy.asked("/api/chat")} == {8192}

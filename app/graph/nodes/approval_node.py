@@ -48,7 +48,7 @@ def approval_node(state: AgentState, env: Env, rehearse: Callable[[AgentState, E
         # The other checks get a question of their own before they would run.
         checks = [check for check in checks if not needs_person(env.root, env.settings, check)]
         if disclosed:
-            notify(NEEDS_SANDBOX.format("the project's formatter"), once=True)
+            notify(NEEDS_SANDBOX.format("the project's formatter or language server"), once=True)
         disclosed = []
     approved = _approved(state, env, answer, disclosed)
     return merged(approved, allow(state, env, checks, by_person=answer.by_person))
