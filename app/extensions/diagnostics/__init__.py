@@ -51,7 +51,7 @@ def _before_tool(step: Step, call: Call) -> None:
 
 def _after_tool(step: Step, call: Call, result: Result) -> str | None:
     """The errors wait for the reply's last edit, which may mend what the earlier ones left half-made."""
-    later_calls = pending_calls(step.transcript)[1:]
+    later_calls = [each for each in pending_calls(step.transcript) if each["id"] != call["id"]]
     return None if any(map(_is_edit, later_calls)) else _report(step)
 
 

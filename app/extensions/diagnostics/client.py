@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from lsprotocol import types as lsp
 from lsprotocol.converters import get_converter
@@ -49,7 +49,7 @@ class _Writer(io_.StdoutWriter):
 
 class Client:
     def __init__(self, server: Server, root: Path, process: subprocess.Popen[bytes]) -> None:
-        assert isinstance(process.stdout, io.RawIOBase) and process.stdin and process.stderr
+        assert process.stdin and process.stderr
         self._server, self._root = server, root
         self.texts: dict[str, str | None] = {}
         self.files: dict[str, object] = {}
@@ -66,7 +66,7 @@ class Client:
             client.feature(method)(handler)
         self._rpc = client.protocol
         self._rpc.set_writer(_Writer(io.BufferedWriter(process.stdin)))
-        reading = (threading.Event(), io.BufferedReader(process.stdout), self._rpc)
+        reading = (threading.Event(), io.BufferedReader(cast("io.RawIOBase", process.stdout)), self._rpc)
         self._reader = threading.Thread(target=io_.run, args=reading, daemon=True)
         self._reader.start()
         self._initialize()
