@@ -235,3 +235,11 @@ def test_rustups_stand_in_is_no_server(project, monkeypatch, tmp_path):
     assert not servers_for(project, ["src/lib.rs"])
     write(tmp_path, {"toolchains/stable/bin/rust-analyzer": ""})
     assert servers_for(project, ["src/lib.rs"])
+
+
+@pytest.mark.parametrize(("version", "is_server"), [("5.9.3", False), ("7.1.2", True)])
+def test_tsc_is_a_server_from_typescript_7(project, monkeypatch, tmp_path, version, is_server):
+    install(project, "#!/bin/sh\n", "tsc")
+    write(project, {"node_modules/typescript/package.json": f'{{"version": "{version}"}}'})
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert bool(servers_for(project, ["a.ts"])) == is_server

@@ -57,7 +57,7 @@ class Client:
         self._open: set[str] = set()
         self._version = 0
         self._published: dict[Path, Json] = {}
-        self._can_pull, self._is_loaded = False, False
+        self._can_pull, self._is_loaded = False, server.language is not RUST
         self._work: dict[str, bool] = {}
         """Whether each piece of work that the server has announced is over."""
         self._stderr = Capture(process.stderr, 2000)
@@ -119,7 +119,7 @@ class Client:
         # What a server publishes for this second version has taken every other file's new text into account.
         self._send(present)
         if self._server.language is RUST:
-            self._until(lambda: self._is_loaded)
+            self._until(self._is_idle)
         if self._server.runs_cargo and present:
             self._run_cargo()
         self.errors = [error for path, text in present.items() for error in self._errors_in(path, text)]
@@ -148,13 +148,19 @@ class Client:
 
     def _run_cargo(self) -> None:
         """rust-analyzer finds few errors by itself, and has `cargo check` find them all."""
-        self._until(self._is_idle)
+        for _ in range(_TRIES):
+            self._start_cargo()
+            self._until(self._is_idle)
+            if "rustAnalyzer/Fetching" not in self._work:  # Loading the crates anew cancels the check.
+                return
+
+    def _start_cargo(self) -> None:
         self._work, latest_start = {}, time.monotonic() + _CARGO_START_SECONDS
         self._rpc.notify("rust-analyzer/runFlycheck", {"textDocument": None})
         self._until(lambda: "flycheck" in " ".join(self._work) or time.monotonic() > latest_start)
 
     def _is_idle(self) -> bool:
-        return all(self._work.values())
+        return self._is_loaded and all(self._work.values())
 
     def _errors_in(self, path: str, text: str) -> list[Error]:
         lines, errors = text.split("\n"), []
