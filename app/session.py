@@ -157,7 +157,7 @@ class Session:
         learn_secrets(self.root, walk=True)
         with entered(self._scope()) as scope, during_task():
             scope.cancel, scope.said, scope.stage = self._cancel, self._said, "answering"
-            scope.progress = self._progress or scope.progress
+            scope.progress, scope.owner = self._progress or scope.progress, self.conversation.id
             ensure_server(scope.settings)
             entries = compacted(transcript, self._typed(focus))
             check_cancelled()

@@ -213,6 +213,17 @@ def test_pre_compact_fires_when_the_window_fills(untested, model, log, monkeypat
     assert heard(log)[0]["trigger"] == "auto"
 
 
+def test_pre_compact_fires_when_the_user_compacts(untested, model, log):
+    users_hooks(matcher="manual", PreCompact=f"cat >> {log}")
+    session = Session(Conversation.new(untested), lambda event: None)
+    model.replies("It is 1.", "The user asked about x.")
+    session.send("What is x?")
+    session.compact()
+    assert [(each["trigger"], each["session_id"]) for each in heard(log)] == [
+        ("manual", session.conversation.id)
+    ]
+
+
 def test_no_hook_runs_in_a_rehearsal(untested, log):
     users_hooks(Stop=f"cat >> {log}")
     context, fired = ToolContext(Workspace(untested), Settings()), []
