@@ -139,12 +139,14 @@ def drop_server(name: str) -> None:
 
 
 def import_file(name: str) -> list[str]:
+    from ...core.scope import Scope, entered
     from ...tools.mcp_servers import import_servers
 
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
     if not os.path.isfile(path):  # noqa: PTH113 - and for a long name
         raise SetupError(f"{name} is not a file.")
-    added, kept = import_servers(config.read_text(path), name)
+    with entered(Scope(Path.cwd(), emit=lambda event: say(getattr(event, "content", "")))):
+        added, kept = import_servers(config.read_text(path), name)
     say(f"Added {', '.join(added) or 'nothing new'}.")
     if kept:
         say(f"Kept your own {', '.join(kept)}. Remove that first to replace it.")

@@ -16,6 +16,7 @@ from ...core.scope import notify
 from ...core.storage import require_format, write_private
 from . import jsonc
 from .entries import Server, parse_entry, resolve
+from .other_forms import converted_servers
 from .secrets import hide, secrets_in
 
 FORMAT = 1
@@ -131,7 +132,7 @@ def remove_server(name: str) -> None:
 
 def import_servers(text: str, place: str) -> tuple[list[str], list[str]]:
     """Copy servers from another editor's JSON. Returns those added, and those that clash with ours."""
-    given, saved = _parse(text, place), saved_servers()
+    given, saved = _parse(text, place, any_form=True), saved_servers()
     if not given:
         raise SetupError(f"{place} names no MCP servers.")
     new = {name: entry for name, entry in given.items() if name not in saved}
@@ -175,13 +176,15 @@ def _entries_or_notice(path: Path) -> dict[str, Any]:
         return {}
 
 
-def _parse(text: str, place: str | Path) -> dict[str, Any]:
+def _parse(text: str, place: str | Path, *, any_form: bool = False) -> dict[str, Any]:
     try:
         document = jsonc.loads(text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         cause = str(error).replace("<string>:", "line ")
         raise SetupError(f"{place} is not valid JSON: {cause}.") from None
     if isinstance(document, dict):
+        if any_form and (converted := converted_servers(document)) is not None:
+            return converted
         if place == servers_file():
             require_format(servers_file(), document.get("format", FORMAT), FORMAT)
         holder = _holder(document)
