@@ -54,6 +54,7 @@ async def test_an_answer_streams_with_its_thinking_and_a_linked_file_is_pinned(p
     assert (read["kind"], read["status"]) == ("read", "completed")
     assert read["locations"] == [{"path": str(project / "a.py")}]
     assert zed.of("usage_update")[0].size > zed.of("usage_update")[0].used > 0
+    assert zed.hello.agent_capabilities.prompt_capabilities.embedded_context
     assert "undo" in [command.name for command in zed.of("available_commands_update")[0].available_commands]
 
 

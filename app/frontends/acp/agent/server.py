@@ -69,6 +69,7 @@ class Agent:
             agent_info=schema.Implementation(name=NAME, title="Mini Cursor", version=__version__),
             agent_capabilities=schema.AgentCapabilities(
                 load_session=True,
+                prompt_capabilities=schema.PromptCapabilities(embedded_context=True),
                 mcp_capabilities=schema.McpCapabilities(http=True, sse=True),
                 session_capabilities=schema.SessionCapabilities(list=schema.SessionListCapabilities()),
             ),
