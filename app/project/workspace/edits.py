@@ -9,6 +9,7 @@ from ..ignore import is_secret
 from . import disk, doubts, guards, matching, symbols
 from .change import Change, compare, shown_diff
 from .disk import Content
+from .makefiles import with_recipe_tabs
 from .paths import confine
 from .placeholders import require_secrets_kept, revealed
 from .readings import Reading, clean, versions_of
@@ -168,7 +169,8 @@ def _first_valid(
 ) -> tuple[Reading, str]:
     """The first reading that leaves the file parsing. If none does, the first one's error is raised."""
     refused = []
-    for reading in readings:
+    for given in readings:
+        reading = with_recipe_tabs(path, before or "", given)
         for splice in reading.splices:
             guards.require_text(path, splice.new)
         after = spliced(before or "", reading.splices)
