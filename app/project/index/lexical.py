@@ -10,7 +10,7 @@ from heapq import nlargest
 
 from . import mentions
 from .store import Store
-from .words import MAX_QUERY_CHARACTERS, query_terms, title_of
+from .words import MAX_QUERY_CHARACTERS, query_terms, title_of, without_unspaced
 
 Scores = dict[int, float]
 Matches = dict[str, list[tuple[int, float]]]
@@ -36,14 +36,16 @@ def score(store: Store, query: str, frames: Sequence[tuple[str, int]], files: in
     query = query[:MAX_QUERY_CHARACTERS]
     terms, title = _terms(store, query)
     in_files = _matches(store, "file_words", terms)
-    named = mentions.named_definitions(store, query).values()
-    framed = mentions.frame_places(store, [*mentions.frames_in(query), *frames])
+    bare = without_unspaced(query)
+    written = query if bare == query else f"{bare}\n{query}"
+    named = mentions.named_definitions(store, written).values()
+    framed = mentions.frame_places(store, [*mentions.frames_in(written), *frames])
     signals = {
         "text": _bm25(in_files, terms),
         "title": _bm25(in_files, title),
         "path": _bm25(_matches(store, "path_words", terms), terms),
         "defines": _scaled(_added(_by_file(places) for places in named), at_least=1),
-        "named": mentions.named_files(store, query),
+        "named": mentions.named_files(store, written),
         "frame": _by_file(framed),
     }
     rough = _total(signals)

@@ -24,6 +24,8 @@ Progress = Callable[[str, int, int], None]
 
 _FILTER = "2"
 """Raise it when the secrets filter finds more, and every file is read again."""
+_WORDS = "2"
+"""Raise it when text beyond ASCII is split otherwise, and the files that have some are indexed again."""
 _FILES_PER_COMMIT = 500
 _QUICK_WORK = 300_000
 """A few tenths of a second, which is less than starting a process for it would cost."""
@@ -82,6 +84,7 @@ def catch_up(store: Store) -> bool:
 def find_backlog(store: Store, *, with_large: bool = False, most_work: float = math.inf) -> Backlog:
     """The search stops once it has found over `most_work`. A large file that is left out counts as gone."""
     _mark_files_to_filter_again(store)
+    _mark_files_to_split_again(store)
     unseen: dict[str, str] = dict(store.db.execute("SELECT path, stamp FROM files"))
     backlog, now = Backlog(), time.time_ns()
     for path, entry in scan(store.root):
@@ -146,6 +149,14 @@ def _mark_files_to_filter_again(store: Store) -> None:
         store.put("filter", _FILTER)
     if new:
         store.put("hidden", " ".join([store.get("hidden") or "", *map(placeholder, new)]))
+
+
+def _mark_files_to_split_again(store: Store) -> None:
+    if store.get("words") != _WORDS:
+        for table in ("file_words", "path_words"):
+            beyond_ascii = f"SELECT rowid FROM {table} WHERE length(text) < length(CAST(text AS BLOB))"
+            store.db.execute(f"UPDATE files SET stamp = '', digest = 'stale' WHERE id IN ({beyond_ascii})")
+        store.put("words", _WORDS)
 
 
 def _new_secrets(store: Store, known: KnownValues) -> dict[str, str]:

@@ -15,7 +15,7 @@ from ..syntax import language_of
 from .lexical import KIND_FACTORS
 from .refresh import kind_of
 from .sources import LARGE_BYTES, MAX_INDEXED_BYTES, why_not_source
-from .words import query_terms, stem_of
+from .words import query_terms, stem_of, without_unspaced
 
 SAMPLE_BYTES = 250_000
 """How much of the best files is then parsed."""
@@ -24,6 +24,8 @@ _MOST_SKIMMED_BYTES = 8_000_000
 _MOST_SEARCHED_BYTES = 50_000_000
 _MOST_DECLARING_BYTES = 2_000_000
 _MOST_WORDS = 10
+_MOST_UNSPACED_WORDS = 40
+"""In Chinese or Japanese, each pair of characters counts as a word."""
 _MOST_SAMPLED_FILES = 30
 _DECLARES = re.compile(
     rb"\b(?:def|class|function|func|fn|struct|enum|interface|trait|type|module|const|define)"
@@ -84,7 +86,8 @@ def _scores(texts: dict[str, bytes], query: str) -> dict[str, float]:
     terms, scores = query_terms(query), dict.fromkeys(texts, 0.0)
     lowered = {path: text.lower() for path, text in texts.items()}
     mean_size = sum(map(len, texts.values())) / (len(texts) or 1) + 1
-    for word in nlargest(_MOST_WORDS, terms, key=lambda word: (terms[word], len(word))):
+    most = _MOST_WORDS if without_unspaced(query) == query else _MOST_UNSPACED_WORDS
+    for word in nlargest(most, terms, key=lambda word: (terms[word], len(word))):
         sought = stem_of(word).encode()
         counts = {path: count for path, text in lowered.items() if (count := text.count(sought))}
         weight = terms[word] * math.log(1 + len(texts) / (1 + len(counts)))

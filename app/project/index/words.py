@@ -1,18 +1,24 @@
 """Turning identifiers into words. FTS5 itself splits at underscores, folds case and stems."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import pairwise
+
+from ...core.unspaced import IDEOGRAPHS, UNSPACED
 
 MAX_QUERY_CHARACTERS = 20_000
 TITLE_WEIGHT = 2
 PASTED_WEIGHT = 0.3
 """For a line of code or output: an example shows how a fault is reached, and prose says what it is."""
+IDEOGRAPH_WEIGHT = 0.25
+"""For one Chinese character, which may be a word, and is more often half of one."""
 _STEM_LETTERS = 5
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
+_UNSPACED = re.compile(f"[{UNSPACED}]+")
+_IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
 _WORD = re.compile(r"[^\W_]+")
 FILLER = frozenset(
     _WORD.findall(
@@ -39,12 +45,27 @@ def _parts_of(token: bytes) -> str:
     if token.islower() and token.isascii():  # Most are, and this way is several times quicker.
         return f"{token.replace(b'_', b'').decode()} " if b"_" in token.strip(b"_") else ""
     name = token.decode(errors="replace")
-    pieces = name.strip("_").split("_")
-    found = ["".join(pieces)] if len(pieces) > 1 else []
-    found += [word for piece in pieces if len(words := _HUMP.split(piece)) > 1 for word in words]
-    if not name.isascii():
-        found += [first + second for run in _UNSPACED.findall(name) for first, second in pairwise(run)]
+    if name.isascii():
+        found = _pieces(name)
+    else:
+        plain = unicodedata.normalize("NFKC", name)
+        others = re.findall(r"\w+", without_unspaced(plain))
+        found = [*(others if others != [name] else ()), *(word for each in others for word in _pieces(each))]
+        # With no spaces to go by, each pair of characters stands for a word.
+        found += [first + second for run in _UNSPACED.findall(plain) for first, second in pairwise(run)]
+        found += _IDEOGRAPH.findall(plain)
     return "".join(f"{word} " for word in found)
+
+
+def _pieces(name: str) -> list[str]:
+    pieces = name.strip("_").split("_")
+    joined = ["".join(pieces)] if len(pieces) > 1 else []
+    return joined + [word for piece in pieces if len(words := _HUMP.split(piece)) > 1 for word in words]
+
+
+def without_unspaced(text: str) -> str:
+    """Sets free the names and paths in Chinese or Japanese text."""
+    return _UNSPACED.sub(" ", text)
 
 
 def title_of(query: str) -> str:
@@ -64,6 +85,9 @@ def query_terms(query: str) -> dict[str, float]:
             if not word.isdigit():
                 counts[word] += weight
     telling = {word: count for word, count in counts.items() if word not in FILLER and len(word) > 1}
+    telling |= {
+        word: count * IDEOGRAPH_WEIGHT for word, count in counts.items() if _IDEOGRAPH.fullmatch(word)
+    }
     return {word: min(count, count**0.7) for word, count in (telling or counts).items()}
 
 
@@ -96,4 +120,4 @@ def stem_of(word: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(with_parts(text).lower())
+    return _WORD.findall(f"{without_unspaced(text)} {parts(text)}".lower())
