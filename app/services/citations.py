@@ -6,19 +6,22 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from ..core.errors import ToolError
+from ..core.unspaced import UNSPACED
+from ..project.file_names import FileNames
 from ..project.ignore import walk
 from ..project.syntax.languages import language_of
 from ..project.workspace import Workspace
 
 _MOST_FILES = 5000
 _CITATION = re.compile(
-    r"(?<![\w/:.-])((?:[\w./-]|(?<=/)(?:\([\w.-]+\)|\[+[\w.-]+\]+))+\.[A-Za-z]\w*):(\d{1,7})\b"
+    r"(?<![\w/:.-])((?:[\w./-]|(?<=/)(?:\([\w.-]+\)|\[+[\w.-]+\]+))+\.[A-Za-z]\w*):\d{1,7}(?![0-9A-Za-z_])"
 )
+_LEADING_PROSE = re.compile(rf"^[^/]*[{UNSPACED}](?=[A-Za-z])")
 
 
 def footnote(workspace: Workspace, answer: str, shown: Sequence[str]) -> str:
     """`shown` are the `path:start-end` places that the model was given, best first."""
-    cited = {match[0]: _exists(workspace, match[1], int(match[2])) for match in _CITATION.finditer(answer)}
+    cited = _citations(workspace, answer)
     lines = []
     named = [place for place in dict.fromkeys(shown) if _is_named(place.rpartition(":")[0], answer)]
     if named and not any(cited.values()):
@@ -26,6 +29,19 @@ def footnote(workspace: Workspace, answer: str, shown: Sequence[str]) -> str:
     if invented := [place for place, real in cited.items() if not real and _is_a_file(workspace, place)]:
         lines.append(f"Not found in this project: {', '.join(invented)}")
     return _missing_fence(answer) + "\n\n" + "\n".join(lines) if lines else ""
+
+
+def _citations(workspace: Workspace, answer: str) -> dict[str, bool]:
+    """Each `path:line` of the answer, and whether the project has that line."""
+    cited, rest, done = {}, [], 0
+    for each in FileNames(workspace.root).mentions(answer):
+        if each.start:
+            is_real = any(_exists(workspace, path, int(each.start)) for path in each.paths)
+            cited[f"{each.paths[0]}:{each.start}"] = is_real
+            rest.append(answer[done : each.span[0]])
+            done = each.span[1]
+    unknown = _CITATION.finditer(" ".join([*rest, answer[done:]]))
+    return cited | {_LEADING_PROSE.sub("", match[0]): False for match in unknown}
 
 
 def _missing_fence(answer: str) -> str:
@@ -47,7 +63,7 @@ def _is_a_file(workspace: Workspace, place: str) -> bool:
 
 def _is_named(path: str, answer: str) -> bool:
     names = "|".join(map(re.escape, (path, path.rpartition("/")[2])))
-    return bool(re.search(rf"(?<![\w/.-])({names})\b", answer))
+    return bool(re.search(rf"(?<![\w/.-])({names})\b", answer, re.ASCII))
 
 
 def _exists(workspace: Workspace, path: str, line: int) -> bool:

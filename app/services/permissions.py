@@ -89,7 +89,7 @@ class Doubt:
 def unlocked_files(workspace: Workspace, settings: Settings, request: str) -> list[str]:
     """Prose grants nothing. Only an `@` pin or `allow_files` lets `--yes` cover a protected file."""
     paths = []
-    for name in (*(pin.path for pin in written_pins(request)), *settings.allow_files):
+    for name in (*(pin.path for pin in written_pins(workspace.root, request)), *settings.allow_files):
         with suppress(ToolError):
             paths.append(workspace.relative(name))
     return paths

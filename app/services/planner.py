@@ -8,6 +8,7 @@ from ..core.chat import Request, parsed
 from ..core.errors import ModelError, ToolError
 from ..core.llm import current_model
 from ..core.scope import current_scope
+from ..project.file_names import FileNames
 from ..project.workspace import Change, Workspace
 from ..prompts import planner as prompts
 from ..prompts.fork import Fork
@@ -44,8 +45,8 @@ def create_plan(task: str, retrieved_context: str) -> ExecutionPlan:
 
 def checked_plan(workspace: Workspace, plan: ExecutionPlan) -> ExecutionPlan:
     """The plan with real paths. Raises ToolError for one that no edit could reach."""
-    tests = existing(workspace, [_file(workspace, path) for path in plan.tests_to_update])
-    files = list(dict.fromkeys([*(_file(workspace, path) for path in plan.files_to_change), *tests]))
+    tests = existing(workspace, _files(workspace, plan.tests_to_update))
+    files = list(dict.fromkeys([*_files(workspace, plan.files_to_change), *tests]))
     twins = near_matches(workspace.root, files)
     doubts = [f"{new} does not exist, and would be made beside {old}." for new, old in twins.items()]
     return ExecutionPlan(
@@ -85,6 +86,12 @@ def existing(workspace: Workspace, paths: Iterable[str]) -> list[str]:
             if (workspace.root / (relative := workspace.relative(path))).is_file():
                 found.append(relative)
     return list(dict.fromkeys(found))
+
+
+def _files(workspace: Workspace, words: Iterable[str]) -> list[str]:
+    """Each by its real spelling. A plan that lists two spellings means two files, as for a rename."""
+    names, paths = FileNames(workspace.root), [_file(workspace, word) for word in words]
+    return [path if (real := names.respelled(path)) in paths else _file(workspace, real) for path in paths]
 
 
 def _file(workspace: Workspace, word: str) -> str:

@@ -104,7 +104,7 @@ def _follow_failing_tests(state: AgentState, env: Env, named: list[str]) -> tupl
 def _named_files(state: AgentState, env: Env) -> list[str]:
     """The files in the user's latest words that name any. A traceback's paths do not count."""
     for text in reversed([state["task"]["request"], *state["task"]["notes"]]):
-        words = [pin.path for pin in written_pins(text)]
+        words = [pin.path for pin in written_pins(env.root, text)]
         words += [] if stack_in(env, text) else paths_in(text)
         paths = list(dict.fromkeys(filter(None, (_file_meant(env, word) for word in words))))
         if paths:

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..core.errors import ToolError
+from ..project.file_names import FileNames
 from ..project.shell import system
 from ..project.workspace.paths import confine
 
@@ -45,7 +46,9 @@ _FREE_TEXTS = ("content", "pattern", "query")
 """Required arguments whose whole text may well be the word `null`."""
 
 
-def meant(root: Path, tool: str, shape: type[BaseModel], given: Arguments) -> Arguments:
+def meant(
+    root: Path, tool: str, shape: type[BaseModel], given: Arguments, planned: Collection[str] = ()
+) -> Arguments:
     """The arguments under our names and in our types. Raises ToolError, and never leaves one out."""
     real, converted = list(shape.model_fields), _CONVERSIONS.get(tool, {})
     arguments: Arguments = {}
@@ -65,6 +68,7 @@ def meant(root: Path, tool: str, shape: type[BaseModel], given: Arguments) -> Ar
         for name, value in arguments.items():
             if shape.model_fields[name].annotation in (str, str | None):
                 arguments[name] = _as_text(value)
+        _respell_paths(FileNames(root), arguments, planned)
         return shape.model_validate(arguments).model_dump(exclude_unset=True)
     except ValidationError as error:
         problem = "; ".join(
@@ -73,6 +77,15 @@ def meant(root: Path, tool: str, shape: type[BaseModel], given: Arguments) -> Ar
     except (ValueError, TypeError) as error:
         problem = str(error)
     raise ToolError(f"Wrong arguments for {tool}, so it was not run: {problem}. It takes: {', '.join(real)}.")
+
+
+def _respell_paths(names: FileNames, arguments: Arguments, planned: Collection[str]) -> None:
+    """A planned path and a file's new name stay as they are: the task may be to add or drop a space."""
+    if "path" in arguments and arguments["path"] not in planned:
+        arguments["path"] = names.respelled(arguments["path"])
+    if "new_path" in arguments:
+        folder, slash, name = arguments["new_path"].rpartition("/")
+        arguments["new_path"] = names.respelled(folder) + slash + name
 
 
 def _as_text(value: Any) -> str:
@@ -128,7 +141,7 @@ def _command(root: Path, arguments: Arguments, command: Any) -> None:
 
 def _cwd(root: Path, arguments: Arguments, name: Any) -> None:
     """It becomes part of the command, so that the rules judge it and the user sees it."""
-    folder = confine(root, str(name).strip() or ".")
+    folder = confine(root, FileNames(root).respelled(str(name).strip() or "."))
     if not (root / folder).is_dir():
         raise ValueError(f"{folder} is no folder")
     if folder != "." and (command := arguments.get("command")):

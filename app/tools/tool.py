@@ -130,7 +130,9 @@ def tool(
             parameters,
             effect,
             function,
-            parse=lambda context, given: meant(context.workspace.root, name, shape, given),
+            parse=lambda context, given: meant(
+                context.workspace.root, name, shape, given, context.writable or ()
+            ),
             previewer=preview,
             is_dialogue=is_dialogue,
         )
