@@ -46,6 +46,16 @@ def own_repository(root: Path) -> Repository | None:
     return None if found.top != root and (holds_home(found.top) or is_scratch_copy) else found
 
 
+def folders_from_top(root: Path) -> list[Path]:
+    """Each folder from the top of the project's repository down to `root`."""
+    found = own_repository(root)
+    return [
+        place
+        for place in (*reversed(root.parents), root)
+        if place.is_relative_to(found.top if found else root)
+    ]
+
+
 def _is_confirmed(repository: Repository) -> bool:
     """A command can write a `.git` file, so a repository elsewhere must name this work tree too."""
     top, folder, common = repository.top, repository.folder, repository.common

@@ -1,6 +1,7 @@
 """The user's own commands and skills: Markdown files beside the config or, once trusted, in the project."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,9 +14,12 @@ from ..core.errors import SetupError, ToolError
 from ..core.paths import config_file
 from ..core.scope import notify
 from ..core.secrets import hide
+from ..project.git_layout import folders_from_top
 from ..project.ignore import is_secret
 
 FOLDER = ".mini-cursor"
+_SHARED_FOLDER = ".agents"
+"""Holds the skills that other agents read too."""
 MAX_BYTES = 100_000
 SKILL = "skill:"
 """Before a skill's name, in the path by which the model reads it."""
@@ -75,6 +79,18 @@ class PromptFile:
         return f"{self.body}\n\n{arguments}".strip()
 
 
+_INIT = PromptFile(
+    "command",
+    "init",
+    "Draft an AGENTS.md for this project",
+    "Write @AGENTS.md in the project's top folder, for coding agents. First read the README, build and CI "
+    "files and a little code. In under 40 lines, give the exact commands to build, lint and run one test or "
+    "all, the layout, and the conventions that a newcomer would miss. State only what you saw. "
+    "Keep every rule of an AGENTS.md or CLAUDE.md that is there already.",
+    Path(),
+)
+
+
 @dataclass(frozen=True)
 class RepositoryPrompts:
     root: Path
@@ -91,7 +107,7 @@ class RepositoryPrompts:
         trust.decide(self.root, _TOPIC, self.fingerprint(), trusted=trusted)
 
     def question(self) -> str:
-        files = [f"  {each.file.relative_to(self.root).as_posix()}" for each in self.files]
+        files = [f"  {Path(os.path.relpath(each.file, self.root)).as_posix()}" for each in self.files]
         risk = "The model takes their text as your own words. Trust them as they are now?"
         return "\n".join(["This folder has commands or skills of its own:", *files, risk])
 
@@ -100,15 +116,28 @@ class RepositoryPrompts:
 
 
 def repository_prompts(root: Path) -> RepositoryPrompts:
-    return RepositoryPrompts(root, list(_read_all(root / FOLDER, within=root)))
+    folders = folders_from_top(root)
+    projects = [folder for folder in folders if folder != Path.home().resolve()]
+    shared = [each for folder in projects for each in _read_all(folder / _SHARED_FOLDER, within=folders[0])]
+    return RepositoryPrompts(root, [*shared, *_read_all(root / FOLDER, within=root)])
 
 
 def prompt_files(root: Path, *, untrusted_too: bool = False) -> dict[str, PromptFile]:
-    """By name. The project's outrank the user's."""
+    """The commands and skills that `/NAME` calls."""
+    found = [_INIT, *_usable(root, untrusted_too=untrusted_too)]
+    return {each.name: each for each in found if each.name not in RESERVED}
+
+
+def _skills(root: Path) -> dict[str, PromptFile]:
+    return {each.name: each for each in _usable(root) if each.kind == "skill"}
+
+
+def _usable(root: Path, *, untrusted_too: bool = False) -> list[PromptFile]:
+    """Of two with one name the later counts, so the project's outrank the user's."""
     repository = repository_prompts(root)
     is_used = repository.files and (untrusted_too or repository.trusted())
-    found = [*_read_all(config_file().parent), *(repository.files if is_used else ())]
-    return {each.name: each for each in found}
+    users = [*_read_all(Path.home() / _SHARED_FOLDER), *_read_all(config_file().parent)]
+    return [*users, *(repository.files if is_used else ())]
 
 
 def expanded(root: Path, request: str) -> str:
@@ -125,8 +154,7 @@ def expanded(root: Path, request: str) -> str:
 
 def skill_list(root: Path) -> str:
     """All that the model is told until it reads one."""
-    skills = [each for each in prompt_files(root).values() if each.kind == "skill"]
-    lines = [f"- {SKILL}{each.name}: {each.description[:300]}" for each in skills]
+    lines = [f"- {SKILL}{each.name}: {each.description[:300]}" for each in _skills(root).values()]
     return (
         "\n".join(["If one fits the task, first read it with read_file, by this path.", *lines])
         if lines
@@ -137,7 +165,7 @@ def skill_list(root: Path) -> str:
 def read_skill(root: Path, path: str) -> str:
     """`path` is `skill:NAME`, or `skill:NAME/FILE` for a file beside it."""
     name, _, inner = path.removeprefix(SKILL).strip("/").partition("/")
-    skills = {each.name: each for each in prompt_files(root).values() if each.kind == "skill"}
+    skills = _skills(root)
     if name not in skills:
         raise ToolError(f"There is no skill {name[:60]}. There are: {', '.join(skills) or 'none'}.")
     folder = skills[name].file.parent
@@ -145,7 +173,7 @@ def read_skill(root: Path, path: str) -> str:
         beside = f"(Read a file that it names as {SKILL}{name}/FILE.)"
         return "\n\n".join([skills[name].body, *([beside] if len(list(folder.iterdir())) > 1 else [])])
     try:
-        return _text(folder / inner, within=folder.resolve())
+        return read_prompt(folder / inner, within=folder.resolve())
     except ValueError as error:
         raise ToolError(f"{path} cannot be read: {error}.") from None
 
@@ -155,12 +183,12 @@ def _read_all(folder: Path, within: Path | None = None) -> Iterator[PromptFile]:
     commands = [each for each in folder.glob("commands/[!.]*") if each.suffix.lower() == ".md"]
     for file in (*sorted(skills), *sorted(commands)):
         try:
-            yield _parsed("skill" if file in skills else "command", file, _text(file, within))
+            yield _parsed("skill" if file in skills else "command", file, read_prompt(file, within))
         except ValueError as error:
             notify(f"{file} is skipped: {error}.", once=True)
 
 
-def _text(file: Path, within: Path | None) -> str:
+def read_prompt(file: Path, within: Path | None) -> str:
     """Raises ValueError."""
     real = file.resolve()
     if is_secret(real.name) or (within and not real.is_relative_to(within)):
@@ -182,7 +210,7 @@ def _parsed(kind: Kind, file: Path, text: str) -> PromptFile:
     body = text[front.end() if front else 0 :].strip()
     description = " ".join(str(_fields(front[1]).get("description", "")).split()) if front else ""
     name = (file.parent.name if kind == "skill" else file.stem).lower()
-    if not re.fullmatch(r"[\w-]+", name) or name in RESERVED:
+    if not re.fullmatch(r"[\w-]+", name) or (kind == "command" and name in RESERVED):
         raise ValueError("its name is taken, or has more than letters, digits, - and _")
     if not body:
         raise ValueError("it has no text")

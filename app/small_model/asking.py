@@ -13,6 +13,7 @@ from ..project.workspace import diff_for_model
 from ..prompts.fork import Fork
 from ..prompts.transcript import entry, sections, split_last_turn
 from ..schemas.transcript import Entry
+from ..services.instructions import nested_instructions
 from . import prompts
 
 _REPLY_TOKENS = 150
@@ -33,8 +34,10 @@ def background(state: AgentState, env: Env) -> list[Entry]:
     earlier, turn = split_last_turn(state["transcript"])
     _, previous = split_last_turn(earlier)
     said = [each for each in previous if each["kind"] in ("request", "answer", "receipt")]
+    nested = nested_instructions(env.workspace, env.model.window, turn, state["permit"]["writable"])
     return [
         *(each for each in earlier if each["kind"] == "agents_md"),
+        entry("event", nested),
         *(entry(each["kind"], shorten(each["content"], env.model.window // 32)) for each in said),
         *(each for each in turn if each["kind"] == "output"),
     ]

@@ -28,7 +28,7 @@ def test_a_file_becomes_a_command_however_it_was_saved(project, model, session, 
     model.replies("In a.py:1.")
     assert session.send(r"/where x\1").status == "answered"
     assert "Request:\nWhere is x\\1 set?\n" in model.prompt("answer")
-    assert own_commands(project) == {"where": "Find a name"}
+    assert own_commands(project)["where"] == "Find a name"
 
 
 def test_a_projects_command_waits_for_trust_and_again_when_it_changes(project, model, session, open_session):

@@ -56,7 +56,8 @@ def run(name, arguments):
 def answer(method, params):
     if method == "initialize":
         about = {"name": "small", "version": "1"}
-        return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+        said = {"instructions": os.environ["INSTRUCTIONS"]} if "INSTRUCTIONS" in os.environ else {}
+        return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about} | said
     if method == "tools/list":
         start = int(params.get("cursor") or 0)
         return {"tools": TOOLS[start : start + 50]} | (

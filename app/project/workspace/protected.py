@@ -13,11 +13,11 @@ from .paths import folders_of
 _NAMES = re.compile(
     r"""(^|/)(
         \.(github/(workflows|actions)|(gitea|forgejo)/workflows|gitlab|circleci|buildkite|woodpecker|ci)/.*
-      | \.(husky|githooks|hooks)/.*
+      | \.(husky|githooks|hooks|agents)/.*
       | (\.(gitlab-ci|travis|drone|cirrus|woodpecker)|\.?appveyor|(azure|bitbucket)-pipelines)\.ya?ml
       | (\.pre-commit-config|\.?lefthook)\.ya?ml
       | \.mcp\.json | \.cursor/mcp\.json | \.mini-cursor/.*
-      | jenkinsfile | agents\.md | \.envrc | \.env(\.(?!example$|sample$|template$)[^/]*)?
+      | jenkinsfile | (agents|claude)\.md | \.envrc | \.env(\.(?!example$|sample$|template$)[^/]*)?
     )$""",
     re.VERBOSE | re.IGNORECASE,
 )

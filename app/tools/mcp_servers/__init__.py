@@ -3,7 +3,7 @@
 from .editing import TypedServer, anchored, anchored_entry, change_server, typed_server
 from .files import import_servers, known_keys, remove_server, repository_servers, save_server
 from .own_server import own_instructions
-from .pool import ServerState, close_servers, server_states, server_tools
+from .pool import ServerState, close_servers, server_instructions, server_states, server_tools
 
 __all__ = [
     "ServerState",
@@ -18,6 +18,7 @@ __all__ = [
     "remove_server",
     "repository_servers",
     "save_server",
+    "server_instructions",
     "server_states",
     "server_tools",
     "typed_server",

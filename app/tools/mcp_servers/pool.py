@@ -77,6 +77,18 @@ def server_tools() -> list[AddedTool]:
     return found
 
 
+def server_instructions() -> dict[str, str]:
+    """By name, what each running server says of its tools, if any of them is enabled. It starts none."""
+    scope, found = current_scope(), {}
+    for server in configured(scope.root, scope.flags) if _held else ():
+        held = _held.get(server.identity)
+        if held and (text := held.connection.instructions):
+            _, tools = _status(server, held.connection, scope.root, seconds=0)
+            if any(scope.settings.is_enabled(each.name) for each in tools):
+                found[server.name] = held.connection.entry.hide(text.encode(errors="replace").decode())
+    return found
+
+
 def close_servers() -> None:
     with _lock:
         connections = [*_ending, *(each.connection for each in _held.values())]
