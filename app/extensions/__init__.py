@@ -2,8 +2,9 @@
 
 from .extension import Extension, Step
 from .formatting import FORMATTING
+from .instructions import INSTRUCTIONS
 
-EXTENSIONS: list[Extension] = [FORMATTING]
+EXTENSIONS: list[Extension] = [INSTRUCTIONS, FORMATTING]
 """Their hooks fire in this order."""
 
 __all__ = ["EXTENSIONS", "Extension", "Step"]
