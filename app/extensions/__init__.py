@@ -5,9 +5,10 @@ from .extension import Extension, Step
 from .formatting import FORMATTING
 from .hooks import HOOKS
 from .images import IMAGES
+from .instructions import INSTRUCTIONS
 from .subagent import SUBAGENT
 
-EXTENSIONS: list[Extension] = [SUBAGENT, IMAGES, DIAGNOSTICS, FORMATTING, HOOKS]
+EXTENSIONS: list[Extension] = [SUBAGENT, INSTRUCTIONS, IMAGES, DIAGNOSTICS, FORMATTING, HOOKS]
 """Their hooks fire in this order."""
 
 __all__ = ["EXTENSIONS", "Extension", "Step"]
