@@ -146,7 +146,7 @@ def test_more_chunks_than_one_chroma_batch(workspace, model):
     result = index_codebase(".")
     assert result.embedded == len(stored_texts(result)) == 5600
     for file in workspace.glob("f*.py"):
-        file.unlink()
+        file.write_bytes(b"\0")
     assert stored_texts(index_codebase(".")) == []
 
 
