@@ -24,7 +24,7 @@ _REQUEST_TOKENS = 60
 def compacted(transcript: Sequence[Entry], focus: str, works_without_tools: WorksWithoutTools) -> list[Entry]:
     """The transcript that replaces this one. It ends with the summary."""
     scope, model = current_scope(), current_model()
-    context = ToolContext(Workspace(scope.root), scope.settings, model.window, process_owner=scope.owner)
+    context = ToolContext(Workspace(scope.root), scope.settings, model.window, conversation=scope.owner)
     for extension in EXTENSIONS:
         extension.before_compact(context, "manual")
     (*earlier, _), tools = next_turn(transcript, works_without_tools)

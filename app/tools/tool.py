@@ -51,6 +51,10 @@ class ToolContext:
     check_hosts: Sequence[str] = ()
     process_owner: str = ""
     """The conversation or run that background processes belong to."""
+    conversation: str = ""
+    """As `process_owner`, but a sub-agent has it too."""
+    is_errand: bool = False
+    """The call is a sub-agent's."""
     run_errand: Callable[[Errand], str] | None = None
     """Runs a sub-agent, and returns its report. None outside a run, and for a sub-agent's own calls."""
     command_rules: Sequence[str] = ()

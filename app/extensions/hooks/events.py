@@ -34,6 +34,8 @@ def _before_task(step: Step, request: str) -> str:
 
 
 def _before_compact(context: ToolContext, trigger: str) -> None:
+    if context.is_errand:  # Only the sub-agent's own transcript is shortened.
+        return
     for text in fire(context, "PreCompact", {"trigger": trigger}, [trigger]).objections:
         notify(f"A PreCompact hook cannot keep the conversation from being shortened. It says: {text}")
 
@@ -52,9 +54,8 @@ def _before_question(step: Step, call: Call, question: str) -> Ruling:
 
 
 def _before_tool(step: Step, call: Call) -> None:
-    if call["name"] == conclude.name and (
-        objection := _stop(step, " ".join(map(str, call["args"].values())))
-    ):
+    ends_task = call["name"] == conclude.name and not step.context.is_errand
+    if ends_task and (objection := _stop(step, " ".join(map(str, call["args"].values())))):
         raise ToolError(objection)
 
 

@@ -50,7 +50,7 @@ def fire(context: ToolContext, event: str, fields: dict[str, Any], names: Sequen
         matched = next(filter(hook.matcher.search, names), None)
         if names and not matched:
             continue
-        given = {"session_id": context.process_owner, "cwd": str(root), "hook_event_name": event, **fields}
+        given = {"session_id": context.conversation, "cwd": str(root), "hook_event_name": event, **fields}
         if "tool_input" in given:
             given["tool_name"] = matched
         edited = _edited_files(context)

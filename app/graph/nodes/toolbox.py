@@ -23,6 +23,8 @@ def tool_context(state: AgentState, env: Env) -> ToolContext:
         writable=state["permit"]["writable"],
         commands=state["permit"]["commands"],
         process_owner=env.scope.owner,
+        conversation=env.context.get("conversation_id") or state["run"]["id"],
+        is_errand=bool(state.get("is_errand")),
         run_errand=env.context.get("run_errand"),
         hosts=env.context.get("hosts", ()),
         check_hosts=env.scope.check_hosts,
