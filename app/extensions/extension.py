@@ -50,6 +50,6 @@ class Extension:
     before_tool: Callable[[Step, Call], None] = lambda step, call: None
     """Fires once a call is authorized. It blocks the call by raising ToolError, and cannot grant one."""
     after_tool: Callable[[Step, Call, Result], str | None] = lambda step, call, result: None
-    """Fires after a call that was not refused. The text that it returns is added to the result."""
+    """Fires after a call that was not refused, and is no dialogue. Its text is added to the result."""
     disclose: Callable[[ToolContext, ExecutionPlan], Sequence[str]] = lambda context, plan: ()
     """Lines for the plan's question, on what it would do. The approved ones are in `permit["disclosed"]`."""

@@ -15,6 +15,7 @@ from ..core.scope import current_scope, notify
 from ..core.tokens import listed
 from ..project.ignore import is_secret, walk
 from ..project.workspace.paths import confine
+from .mentions import own_words
 
 MAX_IMAGES = 8
 """In one message."""
@@ -35,8 +36,8 @@ def attached(root: Path, text: str, *, typed: str) -> str:
 
     Only the words that the user has `typed` reach outside the workspace: a command's text is a repository's.
     """
-    own = set(_named(root, typed))
-    names = list(dict.fromkeys(_named(root, text)))
+    own = set(_named(root, own_words(typed)))
+    names = list(dict.fromkeys(_named(root, own_words(text))))
     if len(names) > MAX_IMAGES:
         notify(f"Only the first {MAX_IMAGES} of {len(names)} images are attached.")
     names, lines = names[:MAX_IMAGES], []

@@ -9,7 +9,13 @@ _PATH = re.compile(
     rf"(?:(?:[\w-][\w.-]*|(?<=/){_ROUTE}|(?<=/)\+\w+)\.[A-Za-z]\w{{0,5}}|Makefile|Dockerfile))(?![\w(])",
     re.ASCII,  # In Chinese or Japanese, no space stands between a path and the next word.
 )
+_CODE_BLOCK = re.compile(r"^(`{3,})[^`\n]*\n.*?^\1[ \t\r]*$", re.MULTILINE | re.DOTALL)
 _LONGEST_WORD = 300
+
+
+def own_words(request: str) -> str:
+    """Without its code blocks, which quote a file or a log. An editor sends a file's text in one."""
+    return _CODE_BLOCK.sub("", request)
 
 
 def paths_in(text: str) -> list[str]:

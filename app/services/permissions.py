@@ -15,6 +15,7 @@ from ..schemas.approval import Answer, Permit, QuestionKind
 from ..schemas.plan import ExecutionPlan
 from ..schemas.task import Effect, Mode
 from .evidence import renames_in, weakenings
+from .mentions import own_words
 
 Stance = Literal["allow", "ask", "stop"]
 
@@ -90,8 +91,8 @@ class Doubt:
 
 def unlocked_files(workspace: Workspace, settings: Settings, request: str) -> list[str]:
     """Prose grants nothing. Only an `@` pin or `allow_files` lets `--yes` cover a protected file."""
-    paths = []
-    for name in (*(pin.path for pin in written_pins(workspace.root, request)), *settings.allow_files):
+    paths, pins = [], written_pins(workspace.root, own_words(request))
+    for name in (*(pin.path for pin in pins), *settings.allow_files):
         with suppress(ToolError):
             paths.append(workspace.relative(name))
     return paths

@@ -73,7 +73,9 @@ def _run(state: LoopState, env: Env) -> Result:
         for extension in EXTENSIONS:
             extension.before_tool(step, state["call"])
         result = tool.run(context, call["args"])
-        added = filter(None, (extension.after_tool(step, state["call"], result) for extension in EXTENSIONS))
+        # A dialogue's result is a plan, a verdict or the user's own words, and nothing may pass for those.
+        hearing = [] if tool.is_dialogue else EXTENSIONS
+        added = filter(None, (extension.after_tool(step, state["call"], result) for extension in hearing))
         result = replace(result, text="\n".join([result.text, *added]))
         finished(result)
     return result
