@@ -4,11 +4,13 @@ import signal
 import socket
 import sqlite3
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from app.core import ahead
 from app.core.config import VARIABLES
+from app.core.paths import prompt_folders
 from app.core.secrets import memory
 from app.project import known_secrets
 from tests.support.commands import needs_tracer, untraced
@@ -45,6 +47,12 @@ def home(tmp_path_factory, monkeypatch, silent_url):
     monkeypatch.setenv("MINI_CURSOR_WORK_AHEAD", "false")
     # What a plan and an edit's result say would depend on the language servers on PATH.
     monkeypatch.setenv("MINI_CURSOR_DIAGNOSTICS", "false")
+    # HOME stays, for the toolchains' caches, so the developer's `~/.agents` is left out by name.
+    developers = Path.home() / ".agents"
+    monkeypatch.setattr(
+        "app.services.prompt_files.prompt_folders",
+        lambda: [each for each in prompt_folders() if each != developers],
+    )
     yield folder
     ahead.drop("", wait=True)
 

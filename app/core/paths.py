@@ -32,6 +32,11 @@ def tools_dir() -> Path:
     return config_file().with_name("tools")
 
 
+def prompt_folders() -> list[Path]:
+    """Where the user keeps skills and commands: beside those of other agents, and beside the config."""
+    return [Path.home() / ".agents", config_file().parent]
+
+
 def state_dir() -> Path:
     return _folder("state", platformdirs.user_state_path(_NAME, appauthor=False))
 

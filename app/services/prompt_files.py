@@ -11,7 +11,7 @@ from typing import Literal
 from ..core import trust
 from ..core.decoding import decode_bytes
 from ..core.errors import SetupError, ToolError
-from ..core.paths import config_file
+from ..core.paths import prompt_folders
 from ..core.scope import notify
 from ..core.secrets import hide
 from ..project.git_layout import folders_from_top
@@ -140,7 +140,7 @@ def _usable(root: Path, *, untrusted_too: bool = False) -> list[PromptFile]:
     """Of two with one name the later counts, so the project's outrank the user's."""
     repository = repository_prompts(root)
     is_used = repository.files and (untrusted_too or repository.trusted())
-    users = [*_read_all(Path.home() / _SHARED_FOLDER), *_read_all(config_file().parent)]
+    users = [each for folder in prompt_folders() for each in _read_all(folder)]
     return [*users, *(repository.files if is_used else ())]
 
 
@@ -195,7 +195,8 @@ def _read_all(folder: Path, within: Path | None = None) -> Iterator[PromptFile]:
 def read_prompt(file: Path, within: Path | None) -> str:
     """Raises ValueError."""
     real = file.resolve()
-    if is_secret(real.name) or (within and not real.is_relative_to(within)):
+    top = within or real.parent
+    if not real.is_relative_to(top) or is_secret(real.relative_to(top).as_posix()):
         raise ValueError("it leads out of its folder, or to a file of secrets")
     try:
         if not real.is_file() or real.stat().st_size > MAX_BYTES:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.paths import hooks_file
+from ...core.paths import hooks_file, prompt_folders
 from ...core.secrets import is_source
 from ..git_layout import hooks_folder, nearest_repository
 from .paths import folders_of
@@ -36,9 +36,8 @@ def protected(root: Path, paths: Iterable[str]) -> dict[str, str]:
     """Those of `paths` that are protected, each with the name that makes it so: its own, or a link's."""
     paths = list(paths)
     names = [*protected_entries(root, {folder for path in paths for folder in folders_of(path)})]
-    names += _git_hooks(root) + named_scripts(
-        root, ".mcp.json", ".cursor/mcp.json", PROJECT_HOOKS, hooks_file()
-    )
+    names += _git_hooks(root) + _users_links(root)
+    names += named_scripts(root, ".mcp.json", ".cursor/mcp.json", PROJECT_HOOKS, hooks_file())
     targets = {name: Path(os.path.realpath(root / name)) for name in names}
     found = {}
     for path in paths:
@@ -85,6 +84,14 @@ def _git_hooks(root: Path) -> list[str]:
     if repository := nearest_repository(root):
         hooks.append(os.path.relpath(hooks_folder(repository), root))
     return [hook for hook in hooks if not root.is_relative_to(os.path.realpath(root / hook))]
+
+
+def _users_links(root: Path) -> list[str]:
+    """The user's own hooks, settings and skills are often links into a repository of dotfiles."""
+    patterns, folders = ("*", "*/*", "skills/*/*"), prompt_folders()
+    entries = [each for folder in folders for pattern in patterns for each in folder.glob(pattern)]
+    links = map(str, filter(os.path.islink, [*folders, *entries]))
+    return [link for link in links if not root.is_relative_to(os.path.realpath(link))]
 
 
 def named_scripts(root: Path, *files: str | Path) -> list[str]:
