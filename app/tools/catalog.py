@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..core.config import changing, load_settings, overrides, save_settings
 from ..core.errors import SetupError
 from ..core.scope import Scope, current_scope, entered
 from .explore import explore
-from .registry import built_in, others
+from .registry import all_tools
 from .tool import BUILT_IN
 
 _SETTINGS = ("tool_mode", "enabled_tools", "disabled_tools")
@@ -31,7 +32,7 @@ def list_tools(root: Path, flags: Mapping[str, Any] | None = None) -> list[ToolI
         settings = scope.settings
         return [
             ToolInfo(each.name, each.description, each.source, settings.is_enabled(each.name))
-            for each in (*built_in(settings), *others(settings, [explore]))
+            for each in chain(*all_tools(settings, [explore]))
         ]
 
 

@@ -45,6 +45,8 @@ _ESSENTIAL = (
     files.write_file,
     shell.run_terminal_command,
 )
+_RESERVED = {*PUBLIC, *IN_A_RUN, OTHER} - {fetch_page.name}
+"""An added tool takes the place of any other of ours that has its name."""
 
 
 def built_in(settings: Settings) -> list[Tool]:
@@ -52,21 +54,23 @@ def built_in(settings: Settings) -> list[Tool]:
     return [each for each in PUBLIC.values() if each is not web.web_search or can_search(settings)]
 
 
-def others(settings: Settings, extra: Iterable[Tool] = ()) -> list[Tool]:
-    """The tools of extensions and those that the user added, enabled or not."""
+def all_tools(settings: Settings, extra: Iterable[Tool] = ()) -> tuple[list[Tool], list[Tool]]:
+    """The built-in tools, and those of extensions and of the user, enabled or not."""
     found: dict[str, Tool] = {}
-    for each in (*extra, *added_tools(settings)):
-        if each.name in (*found, *PUBLIC, *IN_A_RUN, OTHER):
+    for each in added_tools(settings):
+        if each.name in found or each.name in _RESERVED:
             notify(f"{each.name} from {each.source} is left out: another tool has that name.", once=True)
         else:
             found[each.name] = each
-    return list(found.values())
+    ours = [each for each in built_in(settings) if each.name not in found]
+    return ours, [*(each for each in extra if each.name not in found), *found.values()]
 
 
 def offered(settings: Settings, window: int, extra: Iterable[Tool] = ()) -> list[Schema]:
     """The same list for every stage, so that the server's cache holds."""
-    ours = [*_enabled(settings, built_in(settings)), *IN_A_RUN.values()]
-    added = within_window(_enabled(settings, others(settings, extra)), window)
+    public, others = all_tools(settings, extra)
+    ours = [*_enabled(settings, public), *IN_A_RUN.values()]
+    added = within_window(_enabled(settings, others), window)
     if estimate_tokens(json.dumps([each.schema for each in ours])) > window // 2:
         ours = [each for each in ours if each.is_dialogue or each in _ESSENTIAL]
         notify("The model's window is too small for all the tools, so it gets the basic ones.", once=True)
@@ -77,8 +81,9 @@ def resolve(context: ToolContext, call: Call, extra: Iterable[Tool] = ()) -> tup
     """The tool, and the call with its arguments in the tool's own types. Raises ToolError."""
     settings = context.settings
     tools = {each.name: each for each in built_in(settings)} | IN_A_RUN
-    if call["name"] not in tools:  # Listing the others may have to start MCP servers.
-        added = _enabled(settings, others(settings, extra))
+    # Listing the others may have to start MCP servers.
+    if call["name"] not in tools.keys() & _RESERVED:
+        added = _enabled(settings, all_tools(settings, extra)[1])
         call = unwrapped(call, added)
         tools |= {each.name: each for each in (*added, other_tool(added))}
     name = call["name"]
