@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...core.models.image_marks import MARK
 from ...prompts.shrinking import outline
 from ...prompts.transcript import split_last_turn
 from ...schemas.events import Done
@@ -53,6 +54,9 @@ def finished_runs(conversation: Conversation) -> Iterator[LoggedRun]:
     # The turns that a fork began with are examples of the conversation that it was made from.
     copied = {run for origin in conversation.records("fork") for run in origin["runs"]}
     for run, transcript in transcripts(conversation):
+        # An example holds no image, so it would teach a model to describe one that it has not seen.
+        if any(MARK.search(each["content"]) for each in split_last_turn(transcript)[1]):
+            continue
         # A run may have begun since the log was first read.
         if run in runs and run not in copied and runs[run][-1]["type"] == "done":
             yield _read(runs[run], _opening(transcript))
