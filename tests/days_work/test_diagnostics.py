@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from app.extensions.diagnostics import client, watch
+from app.extensions.diagnostics import client, watch, worker
 from app.project.language_servers import LANGUAGES, _servers, servers_for
 from tests.support.files import write
 from tests.support.model_server import Reply
@@ -152,6 +152,20 @@ def test_a_server_starts_after_approval_and_lasts_for_the_conversation(project, 
     assert running(project) == first != []
     session.close()
     assert not running(project)
+
+
+@pytest.mark.slow
+def test_an_idle_server_ends_and_the_next_task_starts_it_again(project, model, session, monkeypatch):
+    monkeypatch.setattr(worker, "IDLE_SECONDS", 0.3)
+    install(project)
+    for path in ("a.py", "b.py"):
+        model.replies(plan(path), replace(path, "1", "BAD"), DONE, ACCEPT)
+        session.send("Change it")
+        deadline = time.monotonic() + 20
+        while running(project):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+    assert reported(session) == [["a.py:1"], ["b.py:1"]]
 
 
 @pytest.mark.parametrize("why", ["the setting", "no sandbox"])

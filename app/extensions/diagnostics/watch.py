@@ -17,6 +17,8 @@ from .worker import Check, Texts, Worker
 
 WAIT_SECONDS = 5.0
 _MOST_CHARACTERS = 1_000_000
+_GUARDED = "language servers"
+"""One guard's process serves all conversations, so that an idle one keeps none."""
 
 
 class Watch:
@@ -92,7 +94,7 @@ class Watch:
     def _check(self) -> Check:
         if self._worker is None:
             root, settings = self._workspace.root, self._context.settings
-            mark = background_of(self._context.process_owner).guarded_mark()
+            mark = background_of(_GUARDED).guarded_mark()
             launch = Launch(self._server.command, root, settings, announced_sandbox(settings), mark)
             self._worker = Worker(self._server, launch, WAIT_SECONDS)
         return self._worker.check(self._texts())

@@ -5,7 +5,7 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from ...core.errors import ToolError
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Texts = dict[str, str | None]
 """By path. None if there is no such file."""
+IDLE_SECONDS = 600.0
+"""A server takes much memory, and a conversation on the web is never closed."""
 
 
 class Check(Future[list[Error]]):
@@ -34,7 +36,7 @@ class Worker:
         self.is_slow = False
         self._checks: SimpleQueue[Check | None] = SimpleQueue()
         self._process: subprocess.Popen[bytes] | None = None
-        self._is_ended, self._lock = False, threading.Lock()
+        self._is_closed, self._lock = False, threading.Lock()
         threading.Thread(target=self._live, daemon=True).start()
 
     def check(self, texts: Texts) -> Check:
@@ -43,13 +45,22 @@ class Worker:
         return check
 
     def close(self) -> None:
+        self._is_closed = True
         self._checks.put(None)
         self._end_process()
 
     def _live(self) -> None:
         """bubblewrap dies with the thread that started it, so this one starts it."""
         client, failure = None, None
-        for check in iter(self._checks.get, None):
+        while True:
+            try:
+                check = self._checks.get(timeout=IDLE_SECONDS if client else None)
+            except Empty:
+                self._end_process()
+                client = None
+                continue
+            if check is None:
+                return
             if not check.set_running_or_notify_cancel():
                 continue
             try:
@@ -67,11 +78,12 @@ class Worker:
 
         root = self._launch.root
         with self._lock:
-            if self._is_ended:
+            if self._is_closed:
                 raise ToolError("It was stopped.")
             folder = self._server.folder.relative_to(root).as_posix()
-            self._process = self._launch.start(None, self._server.variables(root), folder, is_peer=True)
-        return Client(self._server, root, self._process)
+            process = self._launch.start(None, self._server.variables(root), folder, is_peer=True)
+            self._process = process
+        return Client(self._server, root, process)
 
     def _answer(self, client: "Client", texts: Texts) -> list[Error]:
         began = time.monotonic()
@@ -92,7 +104,7 @@ class Worker:
 
     def _end_process(self) -> None:
         with self._lock:
-            if self._process and not self._is_ended:
+            if self._process:
                 end_group(self._process.pid, self._launch.members())
                 self._process.wait()
-            self._is_ended = True
+            self._process = None
