@@ -84,9 +84,16 @@ def _to_read(state: AgentState, env: Env, tools: list[Schema], instruction: str,
     transcript = state["transcript"]
     if instruction and instruction not in contents(split_last_turn(transcript)[1], "instruction"):
         transcript = told(transcript, "instruction", instruction)
-    step = step_of(state, env)
-    for text in filter(None, [nudge, *(extension.before_model(step) for extension in EXTENSIONS)]):
+    # Extensions see the shortened transcript, so that they can say again what it has just lost.
+    transcript = _shortened(state, env, tools, transcript)
+    step = step_of(merged(state, {"transcript": transcript}), env)
+    texts = list(filter(None, [nudge, *(extension.before_model(step) for extension in EXTENSIONS)]))
+    for text in texts:
         transcript = told(transcript, "event", text)
+    return _shortened(state, env, tools, transcript) if texts else transcript
+
+
+def _shortened(state: AgentState, env: Env, tools: list[Schema], transcript: list[Entry]) -> list[Entry]:
     kept = fitted(transcript, tools, env.model.window, lambda: _changed_files(state, env)).transcript
     forget_cut_files(env.workspace, transcript, kept)
     announce_shrinking(state, env, transcript, kept)
