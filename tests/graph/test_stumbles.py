@@ -7,7 +7,7 @@ import pytest
 
 from app.core.tokens import estimate_tokens
 from app.graph.agent import build_graph
-from app.prompts.stages import REPEATING
+from app.prompts.stages import ANSWER_NOW, REPEATING
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, DONE, call, plan, replace, route, run, shell
@@ -110,6 +110,14 @@ def test_analysis_that_goes_in_circles_is_made_to_answer(untested, model):
     model.replies(route("analysis"))
     model.fallback = lambda request: call("list_files") if "tools" in request else "In a.py:1."
     assert run("Where is x set?").text("message") == "In a.py:1."
+
+
+def test_the_demand_for_an_answer_keeps_the_servers_cache(untested, model):
+    model.fallback = lambda request: "In a.py:1." if ANSWER_NOW in text_of(request) else call("list_files")
+    model.replies(route("analysis"))
+    assert run("Where is x set?").text("message") == "In a.py:1."
+    *_, before, last = model.requests
+    assert last["tools"] == before["tools"] and text_of(last).startswith(text_of(before))
 
 
 def test_a_call_in_a_cut_off_reply_is_not_run(untested, model):

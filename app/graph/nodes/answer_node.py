@@ -1,15 +1,18 @@
 """The analyst's policy: the agent's loop ends in an answer with its sources, or in a plan."""
 
-from ...core.chat import Request, complete
+from dataclasses import replace
+
+from ...core.chat import Request
 from ...core.errors import ModelError
 from ...core.scope import emit
 from ...prompts import stages
-from ...prompts.fork import fitted, prompt
-from ...prompts.transcript import entry, with_answer
+from ...prompts.fork import Fork
+from ...prompts.transcript import with_answer
 from ...schemas.events import Message, Route
 from ...services.citations import footnote
 from ..env import Env
 from ..state import AgentState, Update
+from .toolbox import fork_of
 
 
 def instruction(state: AgentState, env: Env) -> str:
@@ -24,7 +27,7 @@ def settle(state: AgentState, env: Env) -> Update:
     if ending in ("no_change", "cannot"):
         emit(Message(content=text))
     elif ending != "done":
-        text = answer_now(state, env)
+        text = answer_now(fork_of(state, env))
     if not text:
         raise ModelError("The model gave no answer. Try again, or put the question another way.")
     return answered(state, env, text, state["task"]["shown"])
@@ -38,9 +41,11 @@ def answered(state: AgentState, env: Env, text: str, shown: list[str]) -> Update
     return {"status": "answered", "transcript": transcript, "outcome": {"answer": text + sources}}
 
 
-def answer_now(state: AgentState, env: Env) -> str:
-    """With no tools, so that a model which goes in circles has to stop."""
-    model = env.model
-    asked = fitted([*state["transcript"], entry("instruction", stages.ANSWER_NOW)], (), model.window)
-    reply = complete(prompt(asked.transcript, ()), Request(model.window, model.tool_temperature, show=True))
+def answer_now(fork: Fork) -> str:
+    """For a model that goes in circles."""
+    request = Request(fork.model.window, fork.model.tool_temperature, show=True)
+    reply = fork.ask(request, stages.ANSWER_NOW)
+    if fork.tools and (reply.calls or reply.bad_call or reply.is_empty):
+        # With no tools it has to stop. This loses the server's cache, so it comes last.
+        reply = replace(fork, tools=()).ask(request, stages.ANSWER_NOW)
     return "" if reply.bad_call else reply.text.strip()

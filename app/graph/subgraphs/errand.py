@@ -22,7 +22,7 @@ from ..nodes.answer_node import answer_now
 from ..nodes.authorize_node import authorize_node
 from ..nodes.model_node import LoopState, model_node
 from ..nodes.run_tool_node import run_tool_node
-from ..nodes.toolbox import tool_context
+from ..nodes.toolbox import fork_of, tool_context
 from ..state import AgentState, fresh_state, merged
 
 _READ_ONLY = "A sub-agent can only read, search and run read-only commands. Report what you found."
@@ -69,7 +69,8 @@ def run_errand(main: AgentState, main_env: Env, errand: Errand) -> str:
                 break
         if not (report := state["work"]["text"]):
             _require_allowance(state, env)
-            report = answer_now(state, env)
+            # Its last step has asked for the report with the tools in place.
+            report = answer_now(replace(fork_of(state, env), tools=()))
     if not report:
         raise ToolError("The sub-agent gave no report. Look for yourself.")
     return report
