@@ -66,13 +66,15 @@ class _Rehearsal:
                     yield chunk
         except Exception as error:
             reply.failure = error
+            with _lock:  # It must not hide the reply to a second try.
+                self.replies = [each for each in self.replies if each is not reply]
             raise
         finally:
             reply.is_whole = not self.cancel.is_set()
             reply.chunks.put(None)
 
     def has_reply_to(self, request: object) -> bool:
-        if not self.replies or (first := self.replies[0]).request != request or first.failure:
+        if not self.replies or (first := self.replies[0]).request != request:
             return False
         return first.is_whole or not self.cancel.is_set()
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 
@@ -28,6 +28,15 @@ class Family:
 
 _MISTRAL = {"call_ids": "nine characters", "user_after_result": False}
 _QWEN = {"least_temperature": 0.7, "min_p": 0.0}
+_GLM = Family(
+    "GLM",
+    r"glm-?(4\.[7-9]|[5-9])",
+    "GLM-4.7's model card on coding tasks as others quote it, and its chat template",
+    thinks=True,
+    thinking_switch="on/off",
+    temperature=0.7,
+    top_p=1.0,
+)
 
 FAMILIES = (
     Family(
@@ -119,15 +128,9 @@ FAMILIES = (
         demands={"thinking_in_system": True},
     ),
     Family("SmolLM2", r"smollm-?2", "its chat template", tried=True, thinks=False),
-    Family(
-        "GLM",
-        r"glm-?(4\.[5-9]|[5-9])",
-        "GLM-4.7's model card on coding tasks as others quote it, and its chat template",
-        thinks=True,
-        thinking_switch="on/off",
-        temperature=0.7,
-        top_p=1.0,
-    ),
+    # With thinking off, its template adds `/nothink` to every user message, from the first on.
+    replace(_GLM, name="GLM-4.6", pattern=r"glm-?4\.[56]", demands={"thinking_in_system": True}),
+    _GLM,
     Family(
         "DeepSeek",
         r"deepseek-(chat|reasoner|v[34])",

@@ -8,6 +8,7 @@ from langchain_core.messages import BaseMessage
 from ..core.chat import Request, prepared
 from ..core.exchange import reply_chunks
 from ..core.llm import current_model
+from ..core.models.http import is_loopback
 from ..core.models.profile import ModelProfile
 from ..core.scope import current_scope
 from ..core.settings import Settings
@@ -27,12 +28,13 @@ _STAND_IN = "..."
 
 
 def read_ahead(transcript: Sequence[Entry], works_without_tools: WorksWithoutTools) -> None:
-    if (model := current_model()).remote:
+    # The address comes first, since asking a server about its model may have it load the model.
+    if not is_loopback(current_scope().settings.chat_url) or (model := current_model()).remote:
         return
     turn, tools = next_turn(transcript, works_without_tools)
-    _have_read(prompt(fitted(turn, tools, model.window).transcript, tools), tools)
+    _have_read(prompt(fitted(turn, tools, model.window).transcript, tools), tools, think=True)
     if not tools:  # The route then has a prompt of its own, which comes first.
-        _have_read(prompt([entry("request", _STAND_IN)], (), supervisor.RULES), ())
+        _have_read(prompt([entry("request", _STAND_IN)], (), supervisor.RULES), (), think=False)
 
 
 def next_turn(
@@ -48,8 +50,8 @@ def next_turn(
     return turn, tools
 
 
-def _have_read(messages: Sequence[BaseMessage], tools: Sequence[Schema]) -> None:
+def _have_read(messages: Sequence[BaseMessage], tools: Sequence[Schema], *, think: bool) -> None:
     """A server keeps the prompt of a reply of one token like any other."""
-    messages, request, model = prepared(messages, Request(1, think=bool(tools), tools=tools))
+    messages, request, model = prepared(messages, Request(1, think=think, tools=tools))
     for _ in reply_chunks(messages, replace(request, max_tokens=1), model, 0):
         pass

@@ -1,5 +1,7 @@
 """Modes and limits in an editor."""
 
+import asyncio
+
 import pytest
 from acp import RequestError
 
@@ -81,3 +83,12 @@ async def test_think_switches_thinking_in_an_editor(project, model):
         with pytest.raises(RequestError, match="on or off"):
             await zed.say("/think hard")
     assert "Thinking is off." in zed.text() and model.requests[-1]["think"] is False
+
+
+async def test_a_new_session_and_each_turn_have_the_conversation_read_ahead(project, model):
+    model.replies("It is 1.")
+    async with editor() as zed:
+        zed.session = (await zed.agent.new_session(cwd=str(project))).session_id
+        assert "a.py" in await asyncio.to_thread(model.wait_for_reading, 1)
+        assert await zed.say("What is x?") == ("end_turn", "answered")
+        assert "It is 1." in await asyncio.to_thread(model.wait_for_reading, 2)

@@ -7,8 +7,10 @@ from dataclasses import replace as changed
 import pytest
 
 from app.core import ahead, llm
+from app.project.workspace import Workspace, giving_way
 from tests.support.files import write
-from tests.support.script import ACCEPT, DONE, SMALL, code, plan, replace, run
+from tests.support.model_server import Reply
+from tests.support.script import ACCEPT, DONE, SMALL, call, code, plan, replace, run
 from tests.support.stages import at, text_of
 
 EDIT = replace("a.py", "1", "2")
@@ -47,6 +49,34 @@ def test_what_is_read_ahead_is_the_start_of_the_next_request(project, model, ses
         assert read["options"]["num_ctx"] == first["options"]["num_ctx"]
         assert session.events[events].type == "start"
     assert "Use tabs." in text_of(read) and "It is 1." in text_of(read)
+
+
+@pytest.mark.parametrize(
+    ("name", "can"),
+    [("gemma4:26b", "tools"), ("glm-4.6", "tools"), ("gpt-oss:20b", "tools"), ("smollm3", "")],
+)
+def test_an_early_thinking_switch_is_read_ahead_as_the_task_will_set_it(
+    model, session, monkeypatch, name, can
+):
+    monkeypatch.setenv("OLLAMA_MODEL", name)
+    model.models, model.capabilities = [name], ["completion", "thinking", can]
+    session.read_ahead()
+    rehearsed()
+    model.replies("It is 1.")
+    session.send("What is x?")
+    read = {each["messages"][0]["content"]: each["think"] for each in model.read_ahead}
+    asked = [(each["messages"][0]["content"], each["think"]) for each in model.requests]
+    assert len(asked) == 2 and set(asked) == set(read.items())
+
+
+def test_a_server_elsewhere_is_not_made_to_load_its_model(lm_studio, session, monkeypatch):
+    for module in ("app.core.models.compatible_facts", "app.graph.reading_ahead"):
+        monkeypatch.setattr(f"{module}.is_loopback", lambda url: False)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{lm_studio.url}/v1")
+    monkeypatch.setenv("OPENAI_MODEL", "google/gemma-3-4b")
+    session.read_ahead()
+    rehearsed()
+    assert (lm_studio.read_ahead, lm_studio.requests) == ([], [])
 
 
 @pytest.mark.parametrize("why", ["setting", "remote"])
@@ -150,6 +180,34 @@ def test_a_step_that_failed_ahead_is_asked_for_afresh(project, model, open_sessi
     assert session.answer(question, "yes").changed_files == ["a.py"]
 
 
+def test_a_step_that_had_to_wait_for_a_busy_server_is_held_too(project, model, open_session):
+    session = open_session()
+    model.replies(plan("a.py"), Reply("busy", status=503), EDIT, DONE, ACCEPT)
+    question = session.send("Set x to 2")
+    rehearsed()
+    assert session.answer(question, "yes").changed_files == ["a.py"]
+
+
+def test_a_step_that_shortens_the_transcript_records_nothing_before_the_yes(
+    project, model, open_session, monkeypatch
+):
+    session, unread = open_session(), []
+    monkeypatch.setattr(Workspace, "mark_unread", lambda self, path: unread.append(path))
+
+    def plan_that_fills_the_window(request):
+        monkeypatch.setattr("app.prompts.fork.estimated_window", lambda settings, window: 4096)
+        return plan("a.py")
+
+    write(project, {"a.py": "x = 1\n" + "".join(f"v{number} = 0\n" for number in range(400))})
+    model.replies(at("plan", call("read_file", path="a.py")), at("plan", plan_that_fills_the_window), EDIT)
+    model.fallback = DONE
+    question = session.send("Set x to 2")
+    rehearsed()
+    assert (len(model.at("edit")), unread) == (1, [])
+    session.answer(question, "yes")
+    assert "a.py" in unread
+
+
 def test_a_small_models_draft_is_held_too(project, model, open_session):
     model.show, session = SMALL, open_session(progress=True)
     model.replies(at("route", {"task_type": "editing"}), code("x = 2\n"))
@@ -167,3 +225,14 @@ def test_the_code_is_embedded_while_the_user_types(project, model, session, monk
     until(lambda: any("x = 1" in text for text in model.embedded))
     model.replies("It is 1.")
     assert session.send("What is x?").status == "answered"
+
+
+@pytest.mark.slow
+def test_no_code_is_embedded_ahead_by_a_model_that_ollama_runs_in_its_cloud(model, session, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_EMBED_SECONDS", "30")
+    monkeypatch.setattr("app.services.indexing_ahead.GRACE_SECONDS", 0)
+    model.show = {"remote_host": "https://models.example"}
+    session.read_ahead()
+    rehearsed()
+    until(lambda: not any(isinstance(each, giving_way.YieldingThread) for each in threading.enumerate()))
+    assert (model.embedded, model.read_ahead) == ([], [])

@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import threading
+import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -73,6 +74,14 @@ class ModelServer:
 
     def prompt(self, stage, index=0):
         return text_of(self.at(stage)[index])
+
+    def wait_for_reading(self, count):
+        """The text that was read ahead last, once so many requests have come."""
+        deadline = time.monotonic() + 30
+        while len(self.read_ahead) < count:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return text_of(self.read_ahead[-1])
 
     @property
     def stages(self):

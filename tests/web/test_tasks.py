@@ -163,3 +163,10 @@ def test_undo_straight_after_the_receipt_waits_for_the_task_to_tidy_up(server, m
     server.answer(stream.until("approval"), "yes")
     stream.until("done")
     assert server.post("/undo").json()["files"] == ["a.py"]
+
+
+def test_reading_ahead_before_the_first_task_stores_no_conversation(server, model):
+    assert server.post("/read-ahead", params={"conversation_id": "unknown"}).status_code == 404
+    assert server.post("/read-ahead").status_code == 202
+    assert "a.py" in model.wait_for_reading(1)
+    assert (server.get("/conversations").json(), model.requests) == ([], [])

@@ -9,6 +9,7 @@ from .compatible_api import CompatibleApi, Json
 from .compatible_facts import is_llama_cpp
 from .http import is_loopback
 from .ollama_api import OllamaApi
+from .ollama_facts import is_forwarded
 
 _LOOKUP_SECONDS = 10
 
@@ -19,10 +20,8 @@ class EmbeddingModel:
     identity: str
     """Changes with the weights, as far as the server shows. Vectors of two identities cannot be compared."""
     api: OllamaApi | CompatibleApi
-
-    @property
-    def is_local(self) -> bool:
-        return is_loopback(self.api.base_url if isinstance(self.api, OllamaApi) else self.api.url)
+    is_local: bool
+    """What is embedded stays on this machine."""
 
 
 def find_embedding_model(settings: Settings) -> EmbeddingModel:
@@ -54,7 +53,8 @@ def _in_ollama(settings: Settings) -> EmbeddingModel:
         raise SetupError(f"The embedding model {name} is not installed. Run `mini-cursor setup`.")
     weights = re.findall(r"sha256[-:](\w{12})", str(shown.get("modelfile")))
     api = OllamaApi(settings.base_url, settings.model_timeout)
-    return EmbeddingModel(settings.embed_model, " ".join([name, *weights]), api)
+    is_local = is_loopback(settings.base_url) and not is_forwarded(name, shown)
+    return EmbeddingModel(settings.embed_model, " ".join([name, *weights]), api, is_local)
 
 
 def _served_at(url: str, listed: list[Json], settings: Settings) -> EmbeddingModel:
@@ -63,7 +63,7 @@ def _served_at(url: str, listed: list[Json], settings: Settings) -> EmbeddingMod
     if len(listed) == 1 and is_llama_cpp(listed[0]):
         name = listed[0]["id"]
     sizes = [str((entry.get("meta") or {}).get("size", "")) for entry in listed if entry["id"] == name]
-    return EmbeddingModel(name, " ".join([name, *sizes]).strip(), _api(url, settings))
+    return EmbeddingModel(name, " ".join([name, *sizes]).strip(), _api(url, settings), is_loopback(url))
 
 
 def _listed(url: str, settings: Settings) -> list[Json]:

@@ -41,7 +41,7 @@ class ModelProfile:
     thinking_switch: Literal["none", "on/off", "effort"] = "none"
     """A model that takes an effort cannot stop thinking, so it is asked for the least."""
     thinking_in_system: bool = False
-    """The chat template writes the switch into the system turn, so a change of it loses the whole cache."""
+    """The chat template writes the switch early, as in the system turn, so a change of it loses the cache."""
     thinking_end: ThinkingEnd = "note"
     """Long thinking is closed by the server, by a reply that we begin, or by a note in the last message."""
     prefill: bool = False

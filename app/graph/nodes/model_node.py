@@ -1,5 +1,6 @@
 """The model's turn in the agent's loop."""
 
+from ...core.ahead import is_rehearsing
 from ...core.chat import Completion, Request, complete
 from ...core.errors import ToolsUnsupported
 from ...core.llm import give_up_tools
@@ -88,7 +89,8 @@ def _to_read(state: AgentState, env: Env, tools: list[Schema], instruction: str,
     for text in filter(None, [nudge, *(extension.before_model(step) for extension in EXTENSIONS)]):
         transcript = told(transcript, "event", text)
     kept = fitted(transcript, tools, env.model.window, lambda: _changed_files(state, env)).transcript
-    forget_cut_files(env.workspace, transcript, kept)
+    if not is_rehearsing():
+        forget_cut_files(env.workspace, transcript, kept)
     announce_shrinking(state, env, transcript, kept)
     return kept
 
