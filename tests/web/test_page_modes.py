@@ -52,3 +52,24 @@ def test_a_refused_call_shows_each_of_its_edits(page, model):
     approve(page, "set x to 2")
     names = ["path", "old_text 1", "new_text 1", "old_text 2", "new_text 2"]
     expect(page.locator(".tool").first.locator("dt")).to_have_text(names)
+
+
+def test_think_switches_the_thinking_of_this_conversation(page, model):
+    model.capabilities.append("thinking")
+    model.replies("It is 1.")
+    send(page, "/think less")
+    expect(page.locator("#problem")).to_contain_text("on or off")
+    send(page, "/think off")
+    expect(page.locator("#status")).to_contain_text("Thinking is off.")
+    send(page, "What is x?")
+    expect(page.get_by_text("It is 1.").first).to_be_visible()
+    assert [request["think"] for request in model.requests] == [False, False]
+
+
+def test_the_first_key_has_the_conversation_read_ahead(page, model):
+    model.replies("It is 1.")
+    send(page, "What is x?")
+    expect(page.get_by_text("It is 1.").first).to_be_visible()
+    expect(button(page, "Send")).to_be_visible()
+    page.locator("#task").press_sequentially("And y?")
+    assert "It is 1." in model.wait_for_reading(1)

@@ -53,9 +53,8 @@ class Hub:
             self._latest.append(channel)
         return channel
 
-    def switch_mode(self, channel: Channel, mode: str) -> None:
-        """The channel is kept, since its session holds the mode."""
-        channel.session.switch_mode(mode)
+    def keep(self, channel: Channel) -> None:
+        """For one whose session holds what the user has switched."""
         self._switched.add(channel)
 
     async def settled(self) -> None:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException
 
 from ...core.errors import ToolError
 from ...session import MODES, Conversation, Session, own_commands
+from .. import commands
 from .bodies import (
     Accepted,
     Command,
@@ -38,8 +39,17 @@ def read_mode(channel: TheChannel) -> ModeInfo:
 @router.put(f"{_ONE}/mode")
 def switch_mode(hub: TheHub, channel: TheChannel, body: NewMode) -> ModeInfo:
     """From the next question on, until the server stops. A question that is open still needs its answer."""
-    hub.switch_mode(channel, body.mode)
+    channel.session.switch_mode(body.mode)
+    hub.keep(channel)
     return read_mode(channel)
+
+
+@router.post(f"{_ONE}/think")
+def think(hub: TheHub, channel: TheChannel, body: Typed) -> list[str]:
+    """`on` or `off`, from the next task on, until the server stops. Empty text only asks. Returns lines."""
+    lines = commands.think(channel.session, body.text.strip(), str)
+    hub.keep(channel)
+    return lines
 
 
 @router.post("/read-ahead", status_code=202)

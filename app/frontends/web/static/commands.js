@@ -11,6 +11,7 @@ const COMMANDS = {
   redo: { description: "apply them again", act: (chat) => move(chat, "redo", "") },
   permissions: { description: "show the mode, or switch to plan, ask or auto", act: permissions },
   mode: { description: "the same as /permissions", act: permissions },
+  think: { description: "show the model's thinking switch, or turn it on or off", act: think },
   new: { description: "start a new conversation", act: () => press("new") },
   settings: { description: "change the model, tools and MCP servers", act: () => press("open-settings") },
 };
@@ -43,17 +44,26 @@ async function move(chat, verb, argument) {
   return true;
 }
 
-async function permissions(chat, mode) {
-  const now = await chat.attempt(async () => {
+/** Resolves to the server's reply, or to nothing. The next task must go to the conversation that was switched. */
+function switchIn(chat, method, rest, body) {
+  return chat.attempt(async () => {
     const id = await chat.begin();
-    const path = conversationPath(id, "/mode");
-    if (!mode) return call("GET", path);
-    const switched = await call("PUT", path, { mode: mode.toWellFormed() });
-    chat.unstoredId = id;
-    return switched;
+    const reply = await call(method, conversationPath(id, rest), body);
+    if (body) chat.unstoredId = id;
+    return reply;
   });
+}
+
+async function permissions(chat, mode) {
+  const now = await (mode ? switchIn(chat, "PUT", "/mode", { mode: mode.toWellFormed() }) : switchIn(chat, "GET", "/mode"));
   if (now) chat.say(`The mode is ${now.mode}. ${now.description}`);
   return Boolean(now);
+}
+
+async function think(chat, choice) {
+  const lines = await switchIn(chat, "POST", "/think", { text: choice.toWellFormed() });
+  if (lines) chat.say(lines.join(" "));
+  return Boolean(lines);
 }
 
 async function run(chat, command) {

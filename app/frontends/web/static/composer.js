@@ -59,7 +59,8 @@ function submit(how) {
 }
 
 /** The server reads what comes before the task while it is typed. The task reports any problem itself. */
-function readAhead({ id, workspace, isBusy }) {
+function readAhead({ id: storedId, unstoredId, workspace, isBusy }) {
+  const id = storedId ?? unstoredId;
   const query = id ? { workspace, conversation_id: id } : { workspace };
   if (!isBusy) call("POST", withQuery("/read-ahead", query)).catch(() => null);
 }
