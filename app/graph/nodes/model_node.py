@@ -1,5 +1,6 @@
 """The model's turn in the agent's loop."""
 
+from ...core.ahead import is_rehearsing
 from ...core.chat import Completion, Request, complete
 from ...core.errors import ToolsUnsupported
 from ...core.llm import give_up_tools
@@ -95,7 +96,8 @@ def _to_read(state: AgentState, env: Env, tools: list[Schema], instruction: str,
 
 def _shortened(state: AgentState, env: Env, tools: list[Schema], transcript: list[Entry]) -> list[Entry]:
     kept = fitted(transcript, tools, env.model.window, lambda: _changed_files(state, env)).transcript
-    forget_cut_files(env.workspace, transcript, kept)
+    if not is_rehearsing():
+        forget_cut_files(env.workspace, transcript, kept)
     announce_shrinking(state, env, transcript, kept)
     return kept
 
