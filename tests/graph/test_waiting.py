@@ -171,12 +171,11 @@ def test_a_baseline_that_ends_leaves_the_question_open_and_silent(held, model):
     assert again.answer(again.resume(), "yes").status == "passed"
 
 
-def test_a_small_model_waits_for_the_baseline(working, model):
+def test_a_small_models_edit_that_breaks_a_test_is_judged_against_the_old_code(working, model):
     model.capabilities, model.show = ["completion"], SMALL
-    model.fallback = code(FIXED.replace("a + b", "sum((a, b))"))
+    model.fallback = code(FIXED.replace("a + b", "sum((a, a))"))
     ran = run("use sum in add, in calc.py")
-    kinds = [event["type"] for event in ran.events]
-    assert stages(ran)[0] == "before" and kinds.index("check") < kinds.index("diff")
+    assert (ran.status, (working / "calc.py").read_text()) == ("failed", FIXED)
 
 
 def test_a_follow_up_reuses_the_last_result(second_turn):

@@ -93,7 +93,8 @@ def test_private_ollama_is_installed_restarted_and_removed(
     run_setup("y", remove=True)
     assert OllamaApi(address).version() is None
     assert not runtime.private_folder().exists()
-    assert load_settings(workspace) == Settings(max_steps=7, local_servers=silent_url)
+    of_every_test = {"local_servers": silent_url, "work_ahead": False, "diagnostics": False}
+    assert load_settings(workspace) == Settings(max_steps=7, **of_every_test)
 
 
 def test_copies_that_imports_leave_in_the_private_store_are_removed(address, channel, starter, run_setup):

@@ -10,6 +10,7 @@ from ...prompts import stages
 from ...prompts.transcript import entry, to_messages
 from ...tools.explore import explore
 from ...tools.registry import IN_A_RUN, PUBLIC
+from ...tools.web import web_search
 from ..conversation import Conversation
 from .redaction import REMOVED, Redactor
 from .runs import LoggedRun, Objection, Step, finished_runs
@@ -21,7 +22,7 @@ _SUCCESSES = ("answered", "passed", "unchecked")
 def examples(conversation: Conversation, *, only_passed: bool) -> Iterator[Json]:
     redact = Redactor.of_workspace(conversation.root)
     ours = (*PUBLIC.values(), *IN_A_RUN.values(), explore)
-    offered = [each.schema for each in ours if each.effect != "reaches_out"]
+    offered = [each.schema for each in ours if each is not web_search]
     for run in finished_runs(conversation):
         if _shows_its_changes(run) and (not only_passed or _passed_and_stands(conversation, run)):
             yield {
