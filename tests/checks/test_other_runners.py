@@ -145,6 +145,16 @@ fn keeps_zero() { assert_eq!(add(0, 0), 0); }
 
 
 @needs("cargo")
+def test_cargo_writes_no_incremental_cache_that_a_stop_could_damage(project):
+    manifest = '[package]\nname = "sum"\nversion = "0.1.0"\n'
+    root = project(
+        {"Cargo.toml": manifest, "src/lib.rs": "#[test]\nfn runs() {}\n", "target/CACHEDIR.TAG": ""}
+    )
+    assert run_check(detect_checks(root)[0], root).passed
+    assert any(root.glob("target/debug/deps/sum-*")) and not any(root.glob("target/debug/incremental/*"))
+
+
+@needs("cargo")
 def test_a_rust_tests_id_names_its_file_and_tests_that_do_not_compile_are_an_error(project):
     inline = "#[cfg(test)]\nmod tests { #[test] fn works() {} }\n"
     root = project(

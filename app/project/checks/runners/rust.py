@@ -47,6 +47,8 @@ def choose_target_folder(job: Job) -> None:
 def _prepare(job: Job) -> str:
     choose_target_folder(job)
     job.variables["RUST_BACKTRACE"] = "1"
+    # An edit stops the baseline in mid-build, which can leave an incremental cache that no longer links.
+    job.variables.setdefault("CARGO_INCREMENTAL", "0")
     ours, theirs = _cargo_words(job)
     return system.join([*ours, "--no-fail-fast", "--", *theirs])
 
