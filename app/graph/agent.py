@@ -1,7 +1,7 @@
 """The top graph: a supervisor that sends each task to one of four subgraphs."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -66,11 +66,16 @@ def build_graph(checkpointer: Checkpointer = None) -> Compiled:
 
 
 def read_ahead(transcript: Sequence[Entry]) -> None:
-    reading_ahead.read_ahead(transcript, _small_model().serves)
+    reading_ahead.read_ahead(transcript, _works_without_tools())
 
 
 def compacted(transcript: Sequence[Entry], focus: str) -> list[Entry]:
-    return compaction.compacted(transcript, focus, _small_model().serves)
+    return compaction.compacted(transcript, focus, _works_without_tools())
+
+
+@cache
+def _works_without_tools() -> reading_ahead.WorksWithoutTools:
+    return _small_model().serves
 
 
 def _small_model() -> WithoutTools:

@@ -86,15 +86,18 @@ class Env:
             ahead.drop(rehearsal)
         return answer.model_copy(update={"note": hide_typed(answer.note)})
 
+    @property
+    def _is_attended(self) -> bool:
+        return self.context.get("attended", self.context.get("approve") is None)
+
     def _may_work_ahead(self, question: str) -> bool:
-        approve = self.context.get("approve")
-        has_person = callable(approve) or self.context.get("attended", approve is None)
-        is_open = bool(has_person) and question != self.context.get("answered_question")
+        has_person = callable(self.context.get("approve")) or self._is_attended
+        is_open = has_person and question != self.context.get("answered_question")
         return is_open and self.settings.work_ahead and not self.model.remote
 
     def _answer_to(self, question: Question) -> Answer:
         approve = self.context.get("approve")
-        if not callable(approve) and self.context.get("attended", approve is None):
+        if not callable(approve) and self._is_attended:
             return wait_for_answer(question)
         payload = question.model_dump(mode="json", exclude_none=True)
         self.scope.emit(Approval(**payload))

@@ -1,6 +1,7 @@
 """The run's state, as tools, extensions and side questions are given it."""
 
 from dataclasses import replace
+from functools import cache
 
 from ...core.ahead import is_rehearsing
 from ...extensions import EXTENSIONS, Step
@@ -29,7 +30,7 @@ def tool_context(state: AgentState, env: Env) -> ToolContext:
         hosts=env.context.get("hosts", ()),
         check_hosts=env.scope.check_hosts,
         command_rules=env.context.get("command_rules", ()),
-        trusted_checks=lambda: trusted_checks(state, env),
+        trusted_checks=cache(lambda: trusted_checks(state, env)),
     )
 
 

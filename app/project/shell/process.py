@@ -14,7 +14,7 @@ from ...core.errors import ToolError
 from ...core.scope import check_cancelled, notify
 from ...core.settings import Settings
 from ..known_secrets import hide_output
-from . import guard, system
+from . import system
 from .capture import Capture
 from .check_progress import showing_check
 from .ending import end_group
@@ -90,7 +90,7 @@ def run_command(
                 stopped = watch.wait(update)
             seconds = time.monotonic() - watch.began
         finally:
-            watch.end(launch.mark, is_traced=bool(tracer))
+            watch.end(launch)
         blocked = guest.take_blocked() if guest else Blocked()
     return CommandResult(
         exit_code=None if stopped else process.returncode,
@@ -149,9 +149,8 @@ class _Watch:
             return f"timed out after {self.max_silence:g} s without output"
         return ""
 
-    def end(self, mark: str, *, is_traced: bool) -> None:
-        """`mark` finds the processes that have left both the group and their parents."""
+    def end(self, launch: Launch) -> None:
         if self.process.returncode is None:
-            self._members |= {*system.tree(self.process.pid), *guard.marked(mark)}
-        end_group(self.process.pid, self._members, is_traced=is_traced)
+            self._members |= launch.members()
+        end_group(self.process.pid, self._members, is_traced=bool(launch.tracer))
         self.process.wait()
