@@ -126,7 +126,9 @@ def test_a_task_parses_no_large_file_and_a_search_still_finds_it(workspace, monk
 
 @pytest.mark.slow
 def test_typing_builds_the_words_and_then_the_vectors(large, model, typing):
-    index_ahead(Scope(large, {"embed_seconds": 0.01}))
+    # The first request alone takes longer than the time allowed, however fast the machine is.
+    model.embed = lambda name, text: time.sleep(0.2) or bag_of_words(name, text)
+    index_ahead(Scope(large, {"embed_seconds": 0.5}))
     wait_until(lambda: indexed_files(large) and index_status(large).embedded)
     status = index_status(large)
     assert status.files == len(SHOP | NOTES)
