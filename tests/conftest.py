@@ -18,7 +18,7 @@ from tests.support.in_process import answer_in_process
 from tests.support.llama_server import LlamaServer
 from tests.support.model_server import ModelServer
 
-pytest_plugins = ["tests.support.tiers"]
+pytest_plugins = ["tests.support.tiers", "tests.support.real_ollama"]
 
 
 def pytest_configure():
