@@ -1,10 +1,26 @@
-"""Replays a project's own commits through our agent, with a scripted model that is right or wrong on purpose.
+r"""Replays a project's commits through our agent, with a scripted model that is right or wrong on purpose.
 
 python -m benchmarks.replay CLONE [CLONE ...]
 
 The task is the commit's message, and the user approves everything. So a right commit that does not land is
 the agent's fault, and so is a wrong one that does. The figures say nothing of what a real model solves.
-The wrong models need the projects' own commands, in replay.toml beside the clones: see docs/benchmarks.md.
+
+Model       Makes
+right       the commit
+tests-only  its test changes without its code change
+seeded      the commit with one operator, truth value or number changed on a line that it adds
+follow-up   a commit and then its child, in one conversation, to time the checks
+
+Verdicts are judged by the projects' own commands, which you write in replay.toml beside the clones.
+A commit whose own tests fail is left out. What the tests say is cached there too, in replay-truth.
+
+[pflag]                                           # the clone's folder
+count = 36                                        # commits
+test = 'go test -v ./...'                         # the tests without the linters, with a line for each
+passed = '^--- PASS: (\S+)'                       # the test's name in such a line
+failed = '^--- FAIL: (\S+)'
+checks = 'go test -count=1 ./... ; go vet ./...'  # all that the project runs, for the timing
+built = []                                        # folders of build output to remove between commits
 """
 
 import argparse

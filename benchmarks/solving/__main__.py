@@ -2,7 +2,32 @@
 
 python -m benchmarks.solving DATA_FOLDER [--model NAME] [--url ADDRESS]
 
-Each result is saved as it comes, so the same command goes on after an interruption.
+Keep the machine idle. pi runs the model's commands without a sandbox, so use a machine that you can spare.
+The peers are installed into --cache, whose logs/ also holds every call to the model.
+
+Each result is added to MODEL.jsonl in --results, so the same command goes on after an interruption.
+Delete a line to run it again. The agents take turns on one server. To compare the times of two set-ups,
+restart the server between runs (--limit 1), or the second gains from the first one's prompt cache.
+
+A task is stopped at its cap, and judged as it then stands. The cap is the time that this machine takes to
+write 4,000 tokens for a real task, and 2,000 for the others.
+
+Suite      Tasks                                               Solved when
+real       fixes and features of real releases, told in words  the next release's tests for it pass,
+                                                               and no old test breaks
+debugging  20 of debugging.jsonl                               its `judge` tests pass
+tools      10 of those, with the tool loop forced              the same
+editing    12 of editing.jsonl                                 the same
+seeded     10 model-written bugs, in benchmarks/seeded.jsonl   the project's own tests pass
+tuning     other tasks of those kinds; tune on these alone
+
+DATA_FOLDER holds JSON Lines files. Each task has `id` and `task`.
+- debugging.jsonl is HumanEvalFix (Muennighoff et al.), and editing.jsonl is CanItEdit (Cassano et al.).
+  A task also has `files`, with the code in solution.py, and `judge`, its test files.
+- real.jsonl also has `source`, the folder to import from, and `places`, written `path::Class.method`.
+  Its changes and tests are their projects' authors' work. Its texts are model-written, and `places` is
+  model-labelled. real_tasks.py, beside it or in ../tools, has `lay_out(row, folder)`, `python_for(row)`,
+  `is_solved(row, folder)` and `source_package(package, version)`.
 """
 
 import argparse

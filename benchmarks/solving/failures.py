@@ -8,6 +8,14 @@ from app.project.syntax import definitions
 from app.tools.registry import PUBLIC
 
 FAILURES = ("route", "place", "plan", "form", "content", "time")
+"""
+route: the task was answered as a question.
+place: the model was never shown a definition that the real change touched, or every edit went elsewhere.
+plan: it was shown one, but there was no plan, or the plan left out that file.
+form: a reply gave no usable edit, before any was applied.
+content: an edit was applied in the right place, and was wrong.
+time: the cap came before any of these.
+"""
 _WRITING = {name for name, tool in PUBLIC.items() if tool.effect == "writes"}
 _HUNK = re.compile(r"@@ -(\d+)")
 _UNUSABLE = re.compile(r"No usable edit|is of no use|falls short")
