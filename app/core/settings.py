@@ -19,6 +19,7 @@ from .hosts import Pattern
 
 Name = Annotated[str, Field(min_length=1)]
 OLLAMA_PORT = 11434
+TOOL_LISTS = ("enabled_tools", "disabled_tools", "read_only_tools")
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False):
@@ -142,6 +143,10 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     def chat_url(self) -> str:
         return self.openai_base_url if self.openai_base_url and self.uses_openai else self.base_url
 
+    @property
+    def named_tools(self) -> set[str]:
+        return {tool for setting in TOOL_LISTS for tool in getattr(self, setting)}
+
     def is_enabled(self, tool: str) -> bool:
         return tool not in self.disabled_tools and (self.tool_mode == "all" or tool in self.enabled_tools)
 
@@ -220,9 +225,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
         "deny_commands",
         "allow_hosts",
         "deny_hosts",
-        "enabled_tools",
-        "disabled_tools",
-        "read_only_tools",
+        *TOOL_LISTS,
         mode="before",
     )
     @classmethod

@@ -28,3 +28,5 @@ class AddedTool:
     """Raises ToolError if the tool fails."""
     read_only: bool = False
     destructive: bool = False
+    own_name: str = ""
+    """What its MCP server calls it."""

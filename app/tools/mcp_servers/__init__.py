@@ -1,6 +1,6 @@
 """The MCP client. The `mcp` package is imported only when there is a server to connect to."""
 
-from .editing import TypedServer, anchored, anchored_entry, change_server, typed_server
+from .editing import TypedServer, add_server, anchored, anchored_entry, change_server, typed_server
 from .files import import_servers, known_keys, remove_server, repository_servers, save_server
 from .own_server import own_instructions
 from .pool import ServerState, close_servers, server_instructions, server_states, server_tools
@@ -8,6 +8,7 @@ from .pool import ServerState, close_servers, server_instructions, server_states
 __all__ = [
     "ServerState",
     "TypedServer",
+    "add_server",
     "anchored",
     "anchored_entry",
     "change_server",

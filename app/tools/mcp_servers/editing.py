@@ -11,7 +11,7 @@ from ...core.config import HIDDEN, changing
 from ...core.errors import SetupError
 from ...core.key_addresses import plain_address
 from .entries import parse_entry, words_of
-from .files import remove_server, save_server, saved_server, saved_servers
+from .files import save_server, saved_server, saved_servers
 
 _PLACE_KEYS = ("command", "args", "url", "serverUrl", "httpUrl")
 
@@ -23,6 +23,10 @@ class TypedServer:
     """The command line, or the address."""
     values: dict[str, str]
     """A command's variables, or an address's headers. `(hidden)` stands for the value that is stored."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.target.lower().startswith(("http://", "https://"))
 
 
 def anchored(words: Sequence[str], folder: Path) -> list[str]:
@@ -58,13 +62,21 @@ def typed_server(name: str) -> TypedServer:
 
 
 @changing()
+def add_server(typed: TypedServer, folder: Path) -> None:
+    _require_free(typed.name)
+    place, held_in = ("url", "headers") if typed.is_remote else ("command", "env")
+    entry = {place: typed.target, held_in: _with_stored(typed.values, {})}
+    save_server(typed.name, anchored_entry(entry, folder))
+
+
+@changing()
 def change_server(name: str, typed: TypedServer, folder: Path) -> None:
     """Whatever else the entry holds, such as `cwd`, stays."""
     given = saved_server(name)
     old = parse_entry(given)
-    if typed.name != name and typed.name in saved_servers():
-        raise SetupError(f"You have a server called {typed.name} already.")
-    is_remote = typed.target.lower().startswith(("http://", "https://"))
+    if typed.name != name:
+        _require_free(typed.name)
+    is_remote = typed.is_remote
     entry = {key: value for key, value in given.items() if key not in ("env", "headers")}
     if typed.target != old.target():
         if HIDDEN in typed.target:
@@ -78,9 +90,12 @@ def change_server(name: str, typed: TypedServer, folder: Path) -> None:
         raise SetupError(f"The stored values are not for {min(added)}. Type them again in place of {HIDDEN}.")
     if values := _with_stored(typed.values, stored):
         entry["headers" if is_remote else "env"] = values
-    save_server(typed.name, entry)
-    if typed.name != name:
-        remove_server(name)
+    save_server(typed.name, entry, name)
+
+
+def _require_free(name: str) -> None:
+    if name in saved_servers():
+        raise SetupError(f"You have a server called {name} already. Edit it, or choose another name.")
 
 
 def _addresses(*texts: str) -> set[str]:

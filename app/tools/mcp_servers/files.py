@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +94,19 @@ def configured(root: Path, flags: Mapping[str, Any]) -> list[Server]:
     return list(servers.values())
 
 
+def outranked(used: list[Server], root: Path) -> list[Server]:
+    """The user's servers that `configured` leaves out, for another of the same name."""
+    saved = saved_servers()
+    return [
+        replace(
+            resolve(each.name, "user", saved[each.name], root, root, trusted=False),
+            problem=f"not used: the server of this name from {each.source} takes its place",
+        )
+        for each in used
+        if each.source != "user" and each.name in saved
+    ]
+
+
 def neutral_folder() -> Path:
     return state_dir() / "servers"
 
@@ -114,9 +127,9 @@ def known_keys(root: Path) -> list[str]:
     return found
 
 
-def save_server(name: str, entry: dict[str, Any]) -> None:
-    """Add a server to the user's file, or replace the one of that name."""
-    _save({name: entry})
+def save_server(name: str, entry: dict[str, Any], old_name: str = "") -> None:
+    """Add a server to the user's file, or replace the one of that name, or of `old_name`, where it stands."""
+    _save({name: entry}, old_name)
 
 
 def saved_server(name: str) -> Any:
@@ -140,7 +153,7 @@ def import_servers(text: str, place: str) -> tuple[list[str], list[str]]:
     return list(new), [name for name, entry in given.items() if saved.get(name, entry) != entry]
 
 
-def _save(entries: dict[str, Any]) -> None:
+def _save(entries: dict[str, Any], old_name: str = "") -> None:
     for name, entry in entries.items():
         if not (name.strip() and name.isprintable() and len(name) <= 100):
             raise SetupError("A server's name should be one line of at most 100 characters.")
@@ -148,11 +161,11 @@ def _save(entries: dict[str, Any]) -> None:
             parse_entry(entry)
         except SetupError as error:
             raise SetupError(f"Bad MCP server {name}: {error}.") from None
-    _write(entries)
+    _write(entries, old_name)
 
 
 @changing()
-def _write(entries: dict[str, Any]) -> None:
+def _write(entries: dict[str, Any], old_name: str = "") -> None:
     path = servers_file()
     text = read_text(path).strip() and read_text(path)
     _parse(text, path)
@@ -160,7 +173,7 @@ def _write(entries: dict[str, Any]) -> None:
         raise SetupError(f'Put the servers in {path} inside {{"{_KEY}": ...}}, so that it can be changed.')
     for name, entry in entries.items():
         try:
-            text = jsonc.with_member(text or _EMPTY, _KEY, name, entry)
+            text = jsonc.with_member(text or _EMPTY, _KEY, old_name or name, entry, name)
         except ValueError as error:
             raise SetupError(
                 f"Only JSON with comments can be changed, which {path} is not: {error}."

@@ -26,8 +26,8 @@ def loads(text: str) -> Any:
     return json5.loads(text, allow_duplicate_keys=False)
 
 
-def with_member(text: str, parent: str, name: str, value: Any) -> str:
-    """`text` with `name` set in its top-level object `parent`. None removes it.
+def with_member(text: str, parent: str, name: str, value: Any, new_name: str = "") -> str:
+    """`text` with `name` set, and perhaps renamed, in its top-level object `parent`. None removes it.
 
     Comments stay, which json5's writer would drop. Raises ValueError for JSON5's other liberties.
     """
@@ -42,7 +42,8 @@ def with_member(text: str, parent: str, name: str, value: Any) -> str:
     if value is None:
         return _removed(text, holder.value, old)
     inside = [each[0] for each in _COMMENT.finditer(text, old.start, old.end) if not each[1]]
-    return text[: old.start] + "\n    ".join([*inside, _member(name, value, "    ")]) + text[old.end :]
+    member = _member(new_name or name, value, "    ")
+    return text[: old.start] + "\n    ".join([*inside, member]) + text[old.end :]
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:

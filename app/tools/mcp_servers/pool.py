@@ -2,7 +2,6 @@
 
 import atexit
 import json
-import re
 import threading
 import uuid
 from collections.abc import Mapping
@@ -18,10 +17,12 @@ from ...core.exits import filtered
 from ...core.images import decoded
 from ...core.scope import current_scope, notify
 from ...core.secrets import PLACEHOLDER
+from ...core.settings import Settings
 from ...services.attachments import image_result
 from ..added_tool import AddedTool, Started
 from .entries import Server
-from .files import configured, neutral_folder, saved_servers
+from .files import configured, neutral_folder, outranked, saved_servers
+from .naming import tool_names
 from .own_server import own_instructions
 
 if TYPE_CHECKING:
@@ -62,17 +63,17 @@ _lock = threading.Lock()
 def server_states(root: Path, flags: Mapping[str, Any] | None = None) -> list[ServerState]:
     """Connects to each server, and tries those again that had failed."""
     saved_servers()  # Asked for by name, a list that cannot be read is an error.
-    seconds = load_settings(root, flags).mcp_start_timeout
+    found = _survey(root, flags or {}, uuid.uuid4().hex, load_settings(root, flags))
+    found += [(each, each.problem, []) for each in outranked([server for server, _, _ in found], root)]
     return [
         ServerState(server.name, server.target, server.source, status, [tool.name for tool in tools])
-        for server, status, tools in _survey(root, flags or {}, uuid.uuid4().hex, seconds)
+        for server, status, tools in found
     ]
 
 
 def server_tools() -> list[AddedTool]:
     scope, found = current_scope(), []
-    seconds = scope.settings.mcp_start_timeout
-    for server, status, tools in _survey(scope.root, scope.flags, scope.run_id or "", seconds):
+    for server, status, tools in _survey(scope.root, scope.flags, scope.run_id or "", scope.settings):
         if status.startswith("failed"):
             notify(f"The MCP server {server.name} {status}. Its tools are left out.", once=True)
         found += tools
@@ -82,12 +83,13 @@ def server_tools() -> list[AddedTool]:
 def server_instructions() -> dict[str, str]:
     """By name, what each running server says of its tools, if any of them is enabled. It starts none."""
     scope, found = current_scope(), {}
-    for server in configured(scope.root, scope.flags) if _held else ():
-        held = _held.get(server.identity)
-        if held and (text := held.connection.instructions):
-            _, tools = _status(server, held.connection, scope.root, seconds=0)
-            if any(scope.settings.is_enabled(each.name) for each in tools):
-                found[server.name] = held.connection.entry.hide(text.encode(errors="replace").decode())
+    servers = configured(scope.root, scope.flags) if _held else []
+    running = {server.name: held.connection for server in servers if (held := _held.get(server.identity))}
+    statuses = [(each, *_status(each, running.get(each.name), scope.root, seconds=0)) for each in servers]
+    for server, _, tools in _named(statuses, scope.settings):
+        is_used = any(scope.settings.is_enabled(each.name) for each in tools)
+        if is_used and (text := running[server.name].instructions):
+            found[server.name] = running[server.name].entry.hide(text.encode(errors="replace").decode())
     return found
 
 
@@ -103,18 +105,30 @@ def close_servers() -> None:
 
 
 def _survey(
-    root: Path, flags: Mapping[str, Any], occasion: str, seconds: float
+    root: Path, flags: Mapping[str, Any], occasion: str, settings: Settings
 ) -> list[tuple[Server, str, list[AddedTool]]]:
-    servers = configured(root, flags)
+    servers, seconds = configured(root, flags), settings.mcp_start_timeout
     _stop_others(root, {server.identity for server in servers})
     # All are begun before any is waited for, so that slow ones share one wait.
     begun = [(server, _connection(server, root, occasion, seconds)) for server in servers]
-    return [(server, *_status(server, connection, root, seconds)) for server, connection in begun]
+    statuses = [(server, *_status(server, connection, root, seconds)) for server, connection in begun]
+    return _named(statuses, settings)
+
+
+def _named(
+    statuses: list[tuple[Server, str, list["Tool"]]], settings: Settings
+) -> list[tuple[Server, str, list[AddedTool]]]:
+    pairs = dict.fromkeys((server.name, tool.name) for server, _, tools in statuses for tool in tools)
+    names = dict(zip(pairs, tool_names(pairs, settings.named_tools), strict=True))
+    return [
+        (server, status, [_added(server, tool, names[server.name, tool.name]) for tool in tools])
+        for server, status, tools in statuses
+    ]
 
 
 def _status(
     server: Server, connection: "Connection | None", root: Path, seconds: float
-) -> tuple[str, list[AddedTool]]:
+) -> tuple[str, list["Tool"]]:
     if connection is None:
         return server.problem, []
     connection.wait_until_started(seconds)
@@ -124,7 +138,7 @@ def _status(
     # Editors pass on the entry that `init` printed. An edit through it would wait for our own lock.
     if connection.instructions == own_instructions(root):
         return "not used: it is Mini Cursor on this folder, whose tools are built in", []
-    return "connected", [_added(server, each) for each in connection.tools]
+    return "connected", connection.tools
 
 
 def _stop_others(root: Path, wanted: set[str]) -> None:
@@ -176,12 +190,11 @@ def _answering(server: Server) -> "Connection":
     return held.connection
 
 
-def _added(server: Server, tool: "Tool") -> AddedTool:
+def _added(server: Server, tool: "Tool", name: str) -> AddedTool:
     hints = tool.annotations
     read_only = bool(hints and hints.read_only_hint)
     return AddedTool(
-        # Model servers take only such names.
-        name=re.sub(r"\W", "_", f"{server.name}_{tool.name}", flags=re.ASCII)[-64:],
+        name=name,
         description=tool.description or tool.title or "",
         parameters=tool.input_schema,
         source=server.name,
@@ -189,6 +202,7 @@ def _added(server: Server, tool: "Tool") -> AddedTool:
         run=partial(_call, server, tool.name, read_only),
         read_only=read_only,
         destructive=bool(hints and hints.destructive_hint and not hints.read_only_hint),
+        own_name=tool.name,
     )
 
 
