@@ -89,17 +89,17 @@ class RepositorySettings:
 
 
 def load_settings(root: Path, flags: Mapping[str, Any] | None = None) -> Settings:
-    return _validate(_layers(root, flags))
+    return validated(merged_layers(root, flags))
 
 
 def shown_settings(root: Path, flags: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Every setting as plain JSON, with no key or login in it."""
-    return {name: _shown(name, value) for name, value in load_settings(root, flags)}
+    return {name: shown_value(name, value) for name, value in load_settings(root, flags)}
 
 
 def overrides(root: Path, flags: Mapping[str, Any] | None = None) -> dict[str, str]:
     """The settings for which something outranks the config, each with the flag or variable that does."""
-    places = {name: place for name, (_, place) in _layers(root, flags).items()}
+    places = {name: place for name, (_, place) in merged_layers(root, flags).items()}
     return {name: place for name, place in places.items() if place and not place.endswith(str(config_file()))}
 
 
@@ -122,7 +122,7 @@ def saved_names() -> list[str]:
     return list(_config_values())
 
 
-def _shown(name: str, value: Any) -> Any:
+def shown_value(name: str, value: Any) -> Any:
     if isinstance(value, SecretStr):
         return HIDDEN
     if isinstance(value, tuple):
@@ -133,20 +133,22 @@ def _shown(name: str, value: Any) -> Any:
 def settings_if_saved(root: Path, flags: Mapping[str, Any] | None, values: Mapping[str, Any]) -> Settings:
     """An address that is only being tried gets no key, unless that is its own or is given with it."""
     saved = _config_with(values)
-    now, layer = _layers(root, flags), _layers(root, flags, values)
+    now, layer = merged_layers(root, flags), merged_layers(root, flags, values)
     for key in ADDRESS_SETTINGS.keys() & layer.keys():
         is_saved_for_it = layer[key] == saved.get(key) and (key in values or _saved_for(key, {}))
         if not (is_saved_for_it or _address_in(layer, key) == _address_in(now, key)):
             del layer[key]
-    return _validate(layer)
+    return validated(layer)
 
 
 def _config_with(values: Mapping[str, Any]) -> Layer:
-    changed = _config_layer() | {name: (value, name) for name, value in values.items()}
+    changed = config_layer() | {name: (value, name) for name, value in values.items()}
     return {name: entry for name, entry in changed.items() if entry[0] is not None}
 
 
-def _layers(root: Path, flags: Mapping[str, Any] | None, changes: Mapping[str, Any] | None = None) -> Layer:
+def merged_layers(
+    root: Path, flags: Mapping[str, Any] | None, changes: Mapping[str, Any] | None = None
+) -> Layer:
     """With `changes`, as if the config had them."""
     repository = repository_settings(root)
     applied = repository.safe | (repository.guarded if repository.trusted else {})
@@ -184,7 +186,7 @@ def _saved_for(key: str, changes: Mapping[str, Any]) -> str:
     if key in changes:
         changed, is_given_with_it = _config_with(changes), ADDRESS_SETTINGS[key] in changes
         return _address_in(changed if is_given_with_it else changed | exported, key)
-    saved = _config_layer()
+    saved = config_layer()
     if ADDRESS_SETTINGS[key] not in saved:
         saved |= exported
     return plain_address(_config_values().get(OWNER_ENTRIES[key])) or _address_in(saved, key)
@@ -192,7 +194,7 @@ def _saved_for(key: str, changes: Mapping[str, Any]) -> str:
 
 def withheld_keys(root: Path, flags: Mapping[str, Any] | None = None) -> list[str]:
     """The keys that are set, but belong to another address than the one in force."""
-    return [name for name, (value, _) in _layers(root, flags).items() if is_key(name) and value is None]
+    return [name for name, (value, _) in merged_layers(root, flags).items() if is_key(name) and value is None]
 
 
 def repository_settings(root: Path) -> RepositorySettings:
@@ -211,7 +213,7 @@ def repository_settings(root: Path) -> RepositorySettings:
                 guarded[key_variable] = values[key_variable]
             elif plain_address(values[address_variable]) != plain_address(environment[address_variable]):
                 guarded.pop(key_variable, None)
-    known = _config_layer() | _variable_layer({**values, **environment}, "")
+    known = config_layer() | _variable_layer({**values, **environment}, "")
     if not ("openai_base_url" in known and "openai_model" in known):
         # They would have no effect, and most likely belong to the user's own application.
         guarded = {key: value for key, value in guarded.items() if not key.startswith("OPENAI_")}
@@ -241,7 +243,9 @@ def save_settings(values: Mapping[str, Any]) -> None:
     import tomlkit
 
     path = config_file()
-    valid = _validate(_config_with(values))
+    # Only these values are checked, so that a config with several mistakes can be mended one at a time.
+    changed = _config_with(values)
+    valid = validated({name: entry for name, entry in changed.items() if name in values})
     document = tomlkit.parse(read_text(path))
     document.setdefault("format", FORMAT)
     for name in REMOVED:
@@ -253,7 +257,7 @@ def save_settings(values: Mapping[str, Any]) -> None:
             document[name] = _stored(getattr(valid, name))
     for key, entry in OWNER_ENTRIES.items():
         owner = _saved_for(key, values) if key in document else ""
-        if owner and owner != _address_in(_config_with(values), key):
+        if owner and owner != _address_in(changed, key):
             document[entry] = owner
         else:
             document.pop(entry, None)
@@ -291,16 +295,17 @@ def _variable_layer(variables: Mapping[str, str], place: str) -> Layer:
     return {VARIABLES[key]: (value, key + place) for key, value in given.items()}
 
 
-def _config_layer() -> Layer:
-    path, values = config_file(), _config_values()
+def config_layer(text: str | None = None) -> Layer:
+    """With `text`, as if the config held that."""
+    path, values = config_file(), _config_values(text)
     others = (*REMOVED, *OWNER_ENTRIES.values())
     return {name: (value, f"{name} in {path}") for name, value in values.items() if name not in others}
 
 
-def _config_values() -> dict[str, Any]:
+def _config_values(text: str | None = None) -> dict[str, Any]:
     path = config_file()
     try:
-        values = tomllib.loads(read_text(path))
+        values = tomllib.loads(read_text(path) if text is None else text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SetupError(f"{path} is not valid TOML: {error}. Correct it, or delete the file.") from error
     require_format(path, values.pop("format", FORMAT), FORMAT)
@@ -341,7 +346,7 @@ def _unknown(name: str, place: str) -> SetupError:
     return SetupError(f"Unknown setting {place}." + (f" Use {close[0]}." if close else ""))
 
 
-def _validate(layer: Layer) -> Settings:
+def validated(layer: Layer) -> Settings:
     try:
         settings = Settings(**{name: value for name, (value, _) in layer.items()})
     except ValidationError as error:
