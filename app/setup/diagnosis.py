@@ -71,8 +71,7 @@ def _models(scope: Scope) -> Iterator[Finding]:
     if server.level == "problem":
         return
     # Before the chat model, which a second model could push out of memory.
-    advice = "Until then search matches words only."
-    yield _find("Embeddings", "warning", lambda: _embeddings(settings), advice)
+    yield check_embeddings(settings)
     try:
         model = llm.model_profile(settings)
     except MiniCursorError as error:
@@ -86,6 +85,11 @@ def _models(scope: Scope) -> Iterator[Finding]:
     yield (speed := _find("Speed", "problem", lambda: _speed(scope), advice))
     if speed.level != "problem" and not settings.uses_openai:
         yield _find("GPU", "warning", lambda: _processor(settings))
+
+
+def check_embeddings(settings: Settings) -> Finding:
+    advice = "Until then search matches words only."
+    return _find("Embeddings", "warning", lambda: _embeddings(settings), advice)
 
 
 def _settings(scope: Scope) -> Result:

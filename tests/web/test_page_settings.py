@@ -25,8 +25,8 @@ def settings(page):
     return open_at
 
 
-def test_a_stored_key_is_replaced_or_removed_and_never_added_to(page, settings, server, project):
-    save_settings({"openai_api_key": "old-key"})
+def test_a_stored_key_is_replaced_or_removed_and_never_added_to(page, settings, server, project, silent_url):
+    save_settings({"openai_base_url": silent_url, "openai_model": "m", "openai_api_key": "old-key"})
     note = settings()
     expect(page.locator("#settings")).to_contain_text("apply to every folder")
     page.get_by_label("Its key").press_sequentially("new-key")
@@ -105,7 +105,7 @@ def test_a_server_with_a_relative_path_starts(page, settings, project):
     expect(page.locator("#settings-problem")).to_be_hidden()
 
 
-def test_a_server_is_edited_with_its_keys_kept_and_a_double_click_removes_one(page, settings):
+def test_a_server_is_edited_with_its_keys_kept_and_a_double_click_only_asks_to_remove_one(page, settings):
     entry = {"command": "run", "args": ["--token", "hush-flag"], "env": {"KEY": "hush-env"}, "disabled": True}
     for name in ("one", "two", "three"):
         save_server(name, entry)
@@ -122,5 +122,6 @@ def test_a_server_is_edited_with_its_keys_kept_and_a_double_click_removes_one(pa
     button(page, "Save").click()
     expect(note).to_have_text("Saved.")
     button(page, "Remove two").dblclick(delay=200)
+    button(page, "Remove it").click()
     expect(note).to_have_text("Removed two.")
     assert saved_servers() == {"three": entry, "first": entry | {"env": {"KEY": "hush-env", "LEVEL": "2"}}}

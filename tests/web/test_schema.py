@@ -32,6 +32,7 @@ def nothing_stays_saved(monkeypatch):
     monkeypatch.setattr(config, "settings_if_saved", lambda root, flags, values: config.load_settings(root))
     monkeypatch.setattr(Session, "run_command", Session.show_output)
     monkeypatch.setattr(config, "save_settings", forgetting(config.save_settings))
+    monkeypatch.setattr(mcp_servers, "add_server", forgetting(mcp_servers.add_server))
     monkeypatch.setattr(mcp_servers, "change_server", forgetting(mcp_servers.change_server))
     monkeypatch.setattr(mcp_servers, "save_server", forgetting(mcp_servers.save_server))
 

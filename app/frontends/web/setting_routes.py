@@ -6,17 +6,20 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from ...core import config
+from ...core import config, config_faults
 from ...core.errors import MiniCursorError, SetupError
 from ...core.llm import model_profile, ollama_models
 from ...core.models.compatible_api import CompatibleApi
 from ...core.scope import Scope, entered
 from ...core.settings import Settings
 from ...setup import ensure_server
+from ...setup.diagnosis import check_embeddings
 from ...setup.probe import ask
 from ...tools import catalog, mcp_servers
-from .bodies import Connection, Models, ServerForm, ShownSettings, Switch, Values
+from ...tools.server_renaming import edit_server
+from .bodies import Values
 from .hub import Hub, Root, TheHub
+from .setting_bodies import Connection, Models, ServerForm, ShownSettings, Switch
 
 router = APIRouter()
 Unsaved = Annotated[Values, Body(examples=[{"max_steps": 40}])]
@@ -25,11 +28,26 @@ Unsaved = Annotated[Values, Body(examples=[{"max_steps": 40}])]
 @router.get("/settings")
 def read_settings(hub: TheHub, root: Root) -> ShownSettings:
     """The settings in force. A key that is set shows as `(hidden)`."""
+    values, problems = config_faults.values_and_problems(root, hub.flags)
     return ShownSettings(
-        values=config.shown_settings(root, hub.flags),
+        values=values,
         overridden=config.overrides(root, hub.flags),
         withheld=config.withheld_keys(root, hub.flags),
+        problems=problems,
+        ignored=_ignored(root),
     )
+
+
+def _ignored(root: Path) -> list[str]:
+    notices: list[str] = []
+    with entered(Scope(root, emit=lambda event: notices.append(getattr(event, "content", "")))):
+        servers = mcp_servers.repository_servers(root)
+    if servers.entries and not servers.trusted():
+        notices.append(servers.ignored())
+    dotenv = config.repository_settings(root)
+    if dotenv.guarded and not dotenv.trusted:
+        notices.append(dotenv.ignored())
+    return notices
 
 
 @router.patch("/settings")
@@ -37,6 +55,18 @@ def change_settings(hub: TheHub, root: Root, values: Unsaved) -> ShownSettings:
     """Save the settings that are named. `null` returns one to its default."""
     config.save_settings(_changed(hub, root, values))
     return read_settings(hub, root)
+
+
+@router.get("/settings/bad-lines")
+def list_bad_lines() -> list[int]:
+    """The numbers of the lines that keep the config from loading."""
+    return config_faults.bad_lines()
+
+
+@router.delete("/settings/bad-lines", status_code=204)
+def comment_out_bad_lines() -> None:
+    """Turns those lines into comments."""
+    config_faults.comment_out_bad_lines()
 
 
 @router.post("/settings/models")
@@ -54,13 +84,20 @@ def list_models(hub: TheHub, root: Root, values: Unsaved) -> Models:
 
 @router.post("/settings/test")
 def test_connection(hub: TheHub, root: Root, values: Unsaved) -> Connection:
-    """Has the model write one token with these settings, or says why it cannot. Nothing is saved."""
+    """Has the model write one token with these settings, and tries the embedding model. Nothing is saved."""
     settings = _tried(hub, root, values)
     with entered(Scope(root, hub.flags)) as scope:
         ensure_server(settings)
         profile = model_profile(settings)
+        embeddings = check_embeddings(settings)
         ask(scope, settings, "Say hello.", max_tokens=1)
-    return Connection(server=profile.backend, model=settings.chat_model, window=profile.window)
+    return Connection(
+        server=profile.backend,
+        model=settings.chat_model,
+        window=profile.window,
+        embeds=embeddings.level == "ok",
+        embeddings=embeddings.text,
+    )
 
 
 def _tried(hub: Hub, root: Path, values: dict[str, Any]) -> Settings:
@@ -70,7 +107,7 @@ def _tried(hub: Hub, root: Path, values: dict[str, Any]) -> Settings:
 def _changed(hub: Hub, root: Path, values: dict[str, Any]) -> dict[str, Any]:
     """A client that sends back what it has read must not overwrite a key, or an address's login."""
     named = {config.setting_named(name): value for name, value in values.items()}
-    shown = config.shown_settings(root, hub.flags) if named.keys() & _masked() else {}
+    shown = config_faults.values_and_problems(root, hub.flags)[0] if named.keys() & _masked() else {}
     # A withheld key reads as null too, which must not remove it when all the settings are sent back.
     is_echo = named.keys() == shown.keys()
     changed = {
@@ -112,6 +149,12 @@ def list_servers(hub: TheHub, root: Root) -> list[mcp_servers.ServerState]:
     return mcp_servers.server_states(root, hub.flags)
 
 
+@router.post("/mcp-servers", status_code=204)
+def add_server(root: Root, body: ServerForm) -> None:
+    """Add a server of the user's. A name that is taken is refused."""
+    mcp_servers.add_server(mcp_servers.TypedServer(**dict(body)), root)
+
+
 @router.put("/mcp-servers/{name:path}", status_code=204)
 def save_server(
     root: Root,
@@ -129,9 +172,9 @@ def read_server(name: str) -> ServerForm:
 
 
 @router.patch("/mcp-servers/{name:path}", status_code=204)
-def change_server(root: Root, name: str, body: ServerForm) -> None:
-    """Edit or rename it."""
-    mcp_servers.change_server(name, mcp_servers.TypedServer(**dict(body)), root)
+def change_server(hub: TheHub, root: Root, name: str, body: ServerForm) -> None:
+    """Edit or rename it. Its tools keep their settings."""
+    edit_server(root, hub.flags, name, mcp_servers.TypedServer(**dict(body)))
 
 
 @router.delete("/mcp-servers/{name:path}", status_code=204)

@@ -16,9 +16,11 @@ export async function attempt(action) {
   try {
     await action();
   } catch (error) {
-    complain(explain(error));
+    report(error);
   }
 }
+
+export const report = (error) => complain(explain(error));
 
 export function complain(words) {
   tell("");

@@ -1,16 +1,23 @@
-import { latestOnly } from "./api.js";
 import { button } from "./buttons.js";
-import { make, text } from "./dom.js";
+import { make, setText, text } from "./dom.js";
 import { attempt, field, form, tell } from "./forms.js";
+import { Draft } from "./settings-draft.js";
+import { ModelLists } from "./settings-model-lists.js";
 
 const KEY = "openai_api_key";
+const [OLLAMA, OPENAI] = ["Ollama", "OpenAI-compatible"];
+/** The OpenAI-compatible server is used when both are set, so choosing Ollama unsets one of them. */
+const PAIR = ["openai_model", "openai_base_url"];
+/** `server` is no setting: it stands for that pair. */
 const FIELDS = [
+  { name: "server", label: "Model server", choices: [OLLAMA, OPENAI] },
+  { name: "model", label: "Ollama model", only: OLLAMA, list: () => "ollama" },
+  { name: "openai_base_url", label: "OpenAI-compatible address", only: OPENAI, placeholder: "http://127.0.0.1:8080/v1" },
+  { name: "openai_model", label: "Its model", only: OPENAI, list: (typed) => typed.openai_base_url && "openai" },
+  { name: KEY, label: "Its key", only: OPENAI, type: "password", autocomplete: "new-password" },
   { name: "base_url", label: "Ollama address" },
-  { name: "model", label: "Ollama model", server: "ollama" },
-  { name: "openai_base_url", label: "OpenAI-compatible address", placeholder: "Not used" },
-  { name: "openai_model", label: "Its model", placeholder: "Not used", server: "openai" },
-  { name: KEY, label: "Its key", type: "password", autocomplete: "new-password" },
-  { name: "embed_model", label: "Embedding model", server: "ollama" },
+  { name: "embed_model", label: "Embedding model", list: (typed) => !typed.embed_base_url && "ollama" },
+  { name: "embed_base_url", label: "Embedding address", placeholder: "Ollama or llama.cpp" },
   { name: "context_window", label: "Context window", placeholder: "Chosen to fit memory" },
   { name: "thinking", label: "Thinking", choices: ["auto", "on", "off"] },
   { name: "strategy", label: "How edits are made", choices: ["auto", "tools", "rewrite"] },
@@ -18,93 +25,130 @@ const FIELDS = [
   { name: "system_prompt", label: "Standing instructions", tag: "textarea" },
 ];
 
+const usesOpenai = (values) => PAIR.every((name) => values[name]);
+
 export class ModelPanel {
-  element = text("div");
   #api;
-  #inputs = [];
-  #pickers = [];
-  #saved = {};
+  #lists;
+  #draft;
+  #form;
+  #fields;
+  #settings;
+  #inUse = text("p.in-use");
   #dropKey = make("input", { type: "checkbox" });
   #keyRow = text("label.check", this.#dropKey, "Remove the stored key");
-  #readModels = latestOnly(() => this.#api("POST", "/settings/models", this.#edits()).catch(() => ({})));
 
   constructor(api) {
     this.#api = api;
+    this.#lists = new ModelLists(api);
+    this.#fields = FIELDS.map((each) => this.#field(each));
+    this.#draft = new Draft(this.#fields.map(({ input }) => input));
+    const test = button("Test the connection", () => this.#form.reportValidity() && attempt(() => this.#test()));
+    const actions = text("div.actions", text("button.primary", "Save"), test);
+    this.#form = form(() => this.#save(), this.#fields.map(({ element }) => element), actions);
+    this.element = text("div.fields", this.#inUse, this.#form);
   }
 
   get isEdited() {
-    return Object.keys(this.#edits()).length > 0;
+    return this.#draft.edited.length > 0 || this.#dropKey.checked;
   }
 
-  async load() {
-    const settings = await this.#api("GET", "/settings");
-    [this.#inputs, this.#pickers] = [[], []];
-    const fields = FIELDS.map((each) => this.#field(each, settings));
-    const test = button("Test the connection", () => attempt(() => this.#test()));
-    const actions = text("div.actions", text("button.primary", "Save"), test);
-    this.element.replaceChildren(form(() => this.#save(), fields, actions));
-    this.#takeAsSaved(settings, this.#typed());
-    this.#offerModels();
+  load(settings) {
+    this.#draft.follow(this.#adopt(settings), this.#kept());
+    this.#showChosenServer();
   }
 
-  #field({ name, label, choices, tag, server, ...more }, { overridden }) {
+  #field({ name, label, choices, tag, only, list, ...more }) {
     const input = choices ? text("select", choices.map((each) => text("option", each))) : make(tag ?? "input", more);
-    this.#inputs.push(Object.assign(input, { name, disabled: name in overridden, spellcheck: false }));
-    if (name.endsWith("base_url") || name === KEY) input.onchange = () => this.#offerModels();
-    const labelled = field(label, input, name in overridden && `Set by ${overridden[name]}`);
-    return text("div.field", labelled, server && !input.disabled && this.#picker(label, input, server), name === KEY && this.#keyRow);
+    Object.assign(input, { name, spellcheck: false });
+    if (name.endsWith("base_url") || [KEY, "server"].includes(name)) input.onchange = () => this.#showChosenServer();
+    const labelled = field(label, input, " ");
+    const models = list && this.#lists.add(label, input, () => list(this.#draft.typed));
+    const element = text("div.field", labelled, models, name === KEY && this.#keyRow);
+    return { name, only, input, element, hint: labelled.lastChild };
   }
 
-  #picker(label, input, server) {
-    const picker = make("select", { ariaLabel: `Choose from the server: ${label}`, hidden: true });
-    picker.onchange = () => picker.value && (input.value = picker.value);
-    this.#pickers.push({ picker, server });
-    return picker;
-  }
-
-  async #offerModels() {
-    const models = await this.#readModels();
-    for (const { picker, server } of models ? this.#pickers : []) {
-      const names = models[server] ?? [];
-      picker.replaceChildren(make("option", { value: "" }, "Choose from the server…"), ...names.map((name) => text("option", name)));
-      picker.hidden = !names.length;
+  /** Shows what is in effect and what decides it. Returns the values for the inputs, which never hold a stored key. */
+  #adopt(settings) {
+    const { values, overridden, withheld, problems } = (this.#settings = settings);
+    const places = { ...overridden, server: this.#switchedOff() ? "" : PAIR.map((name) => overridden[name]).join(" and ") };
+    const unused = withheld.includes(KEY) ? "The stored one is for another address" : "None";
+    for (const { name, input, hint } of this.#fields) {
+      input.disabled = Boolean(places[name]);
+      input.ariaInvalid = String(name in problems);
+      hint.textContent = places[name] ? `Set by ${places[name]}` : "";
+      if (name === KEY) input.placeholder = values[KEY] ? "Stored. Type a new one to replace it" : unused;
     }
+    this.#keyRow.hidden = !(values[KEY] || withheld.includes(KEY)) || KEY in overridden;
+    const [server, model, address] = usesOpenai(values)
+      ? [OPENAI, values.openai_model, values.openai_base_url]
+      : [OLLAMA, values.model, values.base_url];
+    setText(this.#inUse, `In use: ${model}, on the ${server} server at ${address}`);
+    this.#inUse.hidden = Object.keys(problems).length > 0;
+    const off = this.#switchedOff();
+    return { ...values, server, [KEY]: "", [off]: values[off] ?? localStorage.getItem(off) };
   }
 
-  #typed() {
-    return Object.fromEntries(this.#inputs.map(({ name, value }) => [name, value]));
+  /** The one of the pair that choosing Ollama unsets. The browser keeps its value for the way back. */
+  #switchedOff() {
+    return PAIR.find((name) => !(name in this.#settings.overridden));
   }
 
-  /** What has been typed since `sent` was read stays. A stored key is never in its field, so it cannot be added to. */
-  #takeAsSaved({ values, withheld }, sent) {
-    for (const input of this.#inputs) {
-      this.#saved[input.name] = input.name === KEY ? "" : String(values[input.name] ?? "");
-      if (input.value === sent[input.name]) input.value = this.#saved[input.name];
-      if (input.name !== KEY) continue;
-      const unused = withheld.includes(KEY) ? "The stored one is for another address" : "None";
-      input.placeholder = values[KEY] ? "Stored for this address. Type a new one to replace it" : unused;
-      this.#keyRow.hidden = !(values[KEY] || withheld.includes(KEY)) || input.disabled;
+  /** The edits, and what must not change under them: a model is typed for the server that shows, and a key for the address. */
+  #kept() {
+    const kept = this.#draft.edited;
+    if (FIELDS.some(({ name, only }) => only && kept.includes(name))) kept.push("server");
+    if (kept.includes(KEY)) kept.push("openai_base_url");
+    return kept;
+  }
+
+  #showChosenServer() {
+    const { server } = this.#draft.typed;
+    for (const { name, only, input, element } of this.#fields) {
+      element.hidden = Boolean(only) && only !== server && !(name in this.#settings.problems);
+      input.required = server === OPENAI && PAIR.includes(name);
     }
-    this.#dropKey.checked = false;
+    this.#lists.refresh(this.#edits());
   }
 
   #edits() {
-    const changed = this.#inputs.filter(({ name, value }) => (name === KEY ? value.trim() : value) !== this.#saved[name]);
-    const values = Object.fromEntries(changed.map(({ name, value }) => [name, value.trim() || null]));
-    return this.#dropKey.checked ? { [KEY]: null, ...values } : values;
+    const { server, ...typed } = this.#draft.typed;
+    const off = this.#switchedOff();
+    const edited = this.#draft.edited.filter((name) => name in typed);
+    const edits = Object.fromEntries(edited.map((name) => [name, typed[name].trim() || null]));
+    if (!edits[KEY]) delete edits[KEY];
+    if (this.#dropKey.checked) edits[KEY] ??= null;
+    if (off && server === OPENAI && !this.#settings.values[off]) edits[off] = typed[off].trim() || null;
+    if (off && server === OLLAMA && usesOpenai(typed)) edits[off] = null;
+    return edits;
   }
 
   async #save() {
-    const sent = this.#typed();
     tell("Saving…", "muted");
-    this.#takeAsSaved(await this.#api("PATCH", "/settings", this.#edits()), sent);
+    const stored = this.#adopt(await this.#api("GET", "/settings"));
+    try {
+      this.#draft.requireSeen(stored, this.#kept());
+    } finally {
+      this.#showChosenServer();
+    }
+    const [sent, edits, off] = [this.#draft.typed, this.#edits(), this.#switchedOff()];
+    const settings = await this.#api("PATCH", "/settings", edits);
+    if (edits[off] === null) localStorage.setItem(off, sent[off]);
+    const typedSince = Object.keys(sent).filter((name) => sent[name] !== this.#draft.typed[name]);
+    this.#draft.rebase(this.#adopt(settings), typedSince);
+    this.#dropKey.checked = false;
+    this.#showChosenServer();
+    this.element.dispatchEvent(new CustomEvent("saved", { bubbles: true, detail: settings }));
     tell(this.isEdited ? "" : "Saved.");
   }
 
   async #test() {
     tell("Waiting for the model…", "muted");
-    const { server, model, window: size } = await this.#api("POST", "/settings/test", this.#edits());
+    this.#lists.refresh(this.#edits());
+    const { server, model, window: size, embeds, embeddings } = await this.#api("POST", "/settings/test", this.#edits());
+    const chat = `${model} answers on ${server}, with a window of ${size.toLocaleString("en")} tokens.`;
     const unsaved = this.isEdited ? " These settings are not saved yet." : "";
-    tell(`${model} answers on ${server}, with a window of ${size.toLocaleString("en")} tokens.${unsaved}`);
+    if (embeds) tell(`${chat} Embeddings: ${embeddings}${unsaved}`);
+    else tell(`${chat} Embeddings do not work. ${embeddings}${unsaved}`, "warn");
   }
 }

@@ -1,20 +1,26 @@
 import { call, withQuery } from "./api.js";
 import { byId, make, text } from "./dom.js";
-import { attempt } from "./forms.js";
+import { attempt, report } from "./forms.js";
 import { ModelPanel } from "./settings-model.js";
 import { ServersPanel } from "./settings-servers.js";
 import { ToolsPanel } from "./settings-tools.js";
+import { readSettings, troubleOf } from "./settings-trouble.js";
 
-/** A panel has `element`, `load()` and `isEdited`. It lives as long as the dialog is open, with its edits. */
+/** A panel has `element`, `isEdited` and `load(settings)`, which keeps its edits. */
 const PANELS = { Model: ModelPanel, Tools: ToolsPanel, "MCP servers": ServersPanel };
 const dialog = byId("settings");
+const trouble = text("div.fields.trouble");
+const body = text("div");
 let panels = new Map();
 let showing = "";
+let workspace = "";
+let latestLoad = 0;
 
+const api = (method, path, values) => call(method, withQuery(path, { workspace }), values);
 const edited = () => [...panels.keys()].filter((name) => panels.get(name).isEdited);
 
-export function openSettings(workspace) {
-  const api = (method, path, body) => call(method, withQuery(path, { workspace }), body);
+export function openSettings(folder) {
+  workspace = folder;
   // A browser lets a second Escape close any dialog, so edits may be left from the last time.
   const left = edited().map((name) => [name, panels.get(name)]);
   panels = new Map([...Object.entries(PANELS).map(([name, Panel]) => [name, new Panel(api)]), ...left]);
@@ -24,13 +30,36 @@ export function openSettings(workspace) {
   show(edited()[0] ?? "Model");
 }
 
-async function show(name) {
-  const panel = panels.get((showing = name));
+function show(name) {
+  showing = name;
   for (const tab of byId("tabs").children) tab.ariaPressed = String(tab.textContent === name);
   byId("unsaved").hidden = true;
-  byId("panel").replaceChildren(text("p.muted", "Loading…"));
-  await attempt(() => panel.isEdited || panel.load());
-  if (showing === name) byId("panel").replaceChildren(panel.element);
+  body.replaceChildren(text("p.muted", "Loading…"));
+  return attempt(load);
+}
+
+/** Brings the open panel up to date. Only the model's form can be shown while a setting is bad. */
+async function load() {
+  const [mine, panel] = [++latestLoad, panels.get(showing)];
+  let isShown = panel.isEdited || body.contains(panel.element);
+  try {
+    const settings = await readSettings(api);
+    await showTrouble(settings);
+    if (mine !== latestLoad) return;
+    const canLoad = panel instanceof ModelPanel ? "values" in settings : !Object.keys(settings.problems).length;
+    isShown = canLoad || panel.isEdited;
+    if (canLoad) await panel.load(settings);
+  } finally {
+    if (mine === latestLoad && !isShown) body.replaceChildren();
+    else if (mine === latestLoad && !body.contains(panel.element)) body.replaceChildren(panel.element);
+  }
+}
+
+async function showTrouble(settings) {
+  const parts = await troubleOf(settings, api, load);
+  if (parts.map((part) => part.textContent).join("") === trouble.textContent) return;
+  if (trouble.contains(document.activeElement)) byId("tabs").querySelector("[aria-pressed=true]").focus();
+  trouble.replaceChildren(...parts);
 }
 
 function close(event) {
@@ -41,10 +70,14 @@ function close(event) {
   byId("keep-editing").focus();
 }
 
+byId("panel").replaceChildren(trouble, body);
+byId("panel").addEventListener("saved", (event) => showTrouble(event.detail));
 byId("close-settings").onclick = dialog.oncancel = close;
-byId("keep-editing").onclick = () => show(edited()[0] ?? showing).then(() => byId("panel").querySelector("input")?.focus());
+byId("keep-editing").onclick = () => show(edited()[0] ?? showing).then(() => body.querySelector(":is(input, select):enabled")?.focus());
 byId("discard").onclick = () => {
   panels.clear();
   dialog.close();
 };
+// Another tab, an editor or a terminal may have changed the settings meanwhile.
+addEventListener("focus", () => dialog.open && load().catch(report));
 addEventListener("beforeunload", (event) => edited().length && event.preventDefault());
