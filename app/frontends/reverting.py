@@ -16,7 +16,10 @@ def lines_for(
     conflicts = ", ".join(map(show, reverted.conflicts))
     if reverted.is_held and conflicts:
         advice = f" {partial} does the rest." if partial else ""
-        return [f"Nothing was changed: your later edits in {conflicts} are in the way.{advice}"]
+        cause = f"your later edits in {conflicts} are in the way."
+        if reverted.is_held_by_task:
+            cause = f"another task, or its undo, has changed {conflicts} since. Take that back first."
+        return [f"Nothing was changed: {cause}{advice}"]
     if reverted.is_held:
         advice = f" {partial} goes on." if partial else ""
         return [f"Nothing was changed: the edits are gone already, as after git stash.{advice}"]

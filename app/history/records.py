@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, get_args
+from typing import Any, NotRequired, get_args
 
 from pydantic import BaseModel, StrictInt, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -27,7 +27,7 @@ _OTHER_FIELDS: dict[str, dict[str, Any]] = {
     "typed": {"id": str, "content": str, "steers": bool},
     "taken": {"ids": list[str]},
     "output": {"content": str},
-    "rewind": {"to": str, "runs": list[str]},
+    "rewind": {"to": str, "runs": list[str], "position": NotRequired[int]},
     "forward": {},
 }
 _SHAPES: dict[str, Any] = {event.model_fields["type"].default: event for event in _EVENTS} | {

@@ -8,6 +8,7 @@ from ..project.workspace.packages import install_advice
 from ..schemas.events import Done, Usage
 from ..schemas.task import Status
 
+RESTORED = "The files were restored; `mini-cursor redo` applies the best attempt."
 _DIFF_TOKENS = 400
 _NAMED_FILES = 10
 
@@ -37,6 +38,12 @@ def receipt(workspace: Workspace, usage: Usage, status: Status, summary: str, *,
     )
 
 
+def summary_once_applied(summary: str) -> str:
+    """After a redo, what a failed run's summary says of the restore no longer holds."""
+    reason, restored, _ = summary.partition(RESTORED)
+    return f"{reason}The best attempt is applied all the same." if restored else summary
+
+
 def _restore(workspace: Workspace) -> list[str]:
     try:
         is_in_git, theirs = workspace.leave_to_git(), workspace.unexplained()
@@ -45,7 +52,7 @@ def _restore(workspace: Workspace) -> list[str]:
     except StorageError as error:
         return _restore_unrecorded(workspace, error)
     is_restored = reverted.files and is_applied(workspace.root, reverted.run_id) is False
-    said = ["The files were restored; `mini-cursor redo` applies the best attempt."] if is_restored else []
+    said = [RESTORED] if is_restored else []
     if is_in_git:
         said.append("What a commit, merge or checkout has brought stays.")
     facts = (

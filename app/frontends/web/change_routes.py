@@ -10,30 +10,37 @@ from typing import TYPE_CHECKING, Annotated
 from anyio import from_thread
 from fastapi import APIRouter, HTTPException, Query
 
+from ...schemas.results import Changes
 from ...session import Conversation, Session
-from .bodies import Changes, FileDiff, Restored
+from .bodies import Restored
 from .hub import Hub, Root, TheChannel, TheHub
 
 if TYPE_CHECKING:
-    from ...session import FileChange, Reverted
+    from ...session import Reverted
 
 router = APIRouter()
 RunId = Annotated[str | None, Query(description="Refuse unless this is the run that would be affected.")]
 Partial = Annotated[bool, Query(description="Go on even where someone's later edits are in the way.")]
-OneFile = Annotated[str | None, Query(description="Take back only this file of the run.")]
+OneFile = Annotated[str | None, Query(description="Take back only this file of the run, or its move.")]
+_WITH_BUTTONS = {
+    "Stopped. `--continue` resumes it.": "",
+    "`--continue` resumes it.": "",
+    "`--continue`": "Retry",
+    "; `mini-cursor redo` applies the best attempt": "",
+    "`mini-cursor undo`": "Undo",
+}
+"""A summary names the terminal's commands. A client has buttons for them."""
 
 
 @router.get("/conversations/{conversation_id}/runs/{run_id}/changes")
 def read_changes(channel: TheChannel, run_id: str) -> Changes:
-    """A run's diff, file by file."""
-    session = channel.session
-    if run_id not in session.conversation.run_ids():
+    """How a run's result stands now: what is on disk, file by file, and what can be done."""
+    changes = channel.session.result(run_id)
+    if changes is None:
         raise HTTPException(404, "That conversation has no such run.")
-    return Changes(
-        files=[_file_diff(each) for each in session.changes(run_id)],
-        can_undo=session.run_to_undo() == run_id,
-        can_redo=session.run_to_redo() == run_id,
-    )
+    for command, button in _WITH_BUTTONS.items():
+        changes.summary = changes.summary.replace(command, button).strip()
+    return changes
 
 
 @router.post("/undo")
@@ -73,7 +80,7 @@ def redo(hub: TheHub, root: Root, run_id: RunId = None, partial: Partial = False
     with _alone(hub, root) as session:
         if run_id and session.run_to_redo() != run_id:
             raise HTTPException(409, "Only the run that was undone last can be redone, and that is not it.")
-        return _restored(session.redo(partial=partial), "redo")
+        return _restored(session.redo(partial=partial, run_id=run_id), "redo")
 
 
 @contextmanager
@@ -86,12 +93,6 @@ def _alone(hub: Hub, root: Path) -> Iterator[Session]:
         yield Session(Conversation.new(root), lambda event: None, flags=hub.flags)
     finally:
         hub.turns[root].leave(name)
-
-
-def _file_diff(change: "FileChange") -> FileDiff:
-    return FileDiff(
-        path=change.path, diff=change.diff, is_new=change.before is None, is_deleted=change.after is None
-    )
 
 
 def _restored(reverted: "Reverted | None", verb: str) -> Restored:

@@ -5,7 +5,7 @@ from .change import Change, FileChange, describe, diff_for_model
 from .changed_parts import changed_parts, new_syntax_error
 from .commands import Watch
 from .fingerprint import fingerprint
-from .history import Reverted, is_applied, last_run, last_undone, redo, undo, undone_files
+from .history import Reverted, is_applied, last_run, last_undo, last_undone, redo, undo, undone_files
 from .imports import with_imports
 from .protected import protected, protected_in
 from .touched import EVERYTHING
@@ -26,6 +26,7 @@ __all__ = [
     "fingerprint",
     "is_applied",
     "last_run",
+    "last_undo",
     "last_undone",
     "new_syntax_error",
     "protected",

@@ -2,31 +2,47 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from ...core.errors import ToolError
 from . import disk
+from .caches import by_products, is_in_cache
 from .commands import foreground_trace
 from .copies import copies_folder, set_aside
 from .disk import file_errors
 from .head_moves import head_moves
 from .journal import Entry, Journal, journal_file
+from .moved_files import moved_files
 from .packages import install_advice
 from .planning import merged_with, plan_moves
 from .traces import put_back_from_trace
 from .transactions import carry_out_unrecorded, commit, locked, settled, take_back
-from .work import Chains, chains, has_work, inverted, own_paths, sure, unsure_moves, worked
+from .work import (
+    FILE_REDONE,
+    FILE_UNDONE,
+    Chains,
+    chains,
+    file_undos,
+    has_work,
+    inverted,
+    is_undone,
+    open_undos,
+    own_paths,
+    sure,
+    unsure_moves,
+    worked,
+)
 
 _RAN = ("command", "ignored", "check")
 _COMMITS_STAY = "Undo moves no branch, so the commits stay."
-_FILE_UNDONE, _FILE_REDONE = "undo:", "redo:"
-"""Before a path, as the step of a rewind that the user asked for."""
 
 
 @dataclass(frozen=True)
 class Reverted:
     run_id: str
     files: list[str]
+    """Without the caches and other ignored output of tests, which move too."""
     conflicts: list[str]
     """Files that someone else has changed as well, in a way that cannot be merged. Their change was kept."""
     removed: list[str] = field(default_factory=list)
@@ -35,6 +51,8 @@ class Reverted:
     """The folder with earlier versions that could not be put in place, if there are any."""
     is_held: bool = False
     """Nothing was moved or recorded: there are conflicts, or the files were that way already."""
+    is_held_by_task: bool = False
+    """The conflicts come from another task, or from its undo, and not from the user's edits."""
     moved_conversation: bool = False
     """The conversation went back, or forward again, with the files."""
     advice: str = ""
@@ -49,7 +67,7 @@ def undo(root: Path, *, partial: bool = False) -> Reverted | None:
     if not journal_file(root).exists():
         return None
     with locked(root) as journal:
-        run = _last_run(journal)
+        run = next_to_undo(journal)
         return restore(journal, run, partial=partial) if run else None
 
 
@@ -58,32 +76,38 @@ def redo(root: Path, *, partial: bool = False) -> Reverted | None:
     if not journal_file(root).exists():
         return None
     with locked(root) as journal:
-        run = _last_undone(journal)
-        return reapply(journal, run, partial=partial) if run else None
+        undone = next_to_redo(journal)
+        return reapply(journal, undone.run, partial=partial) if undone else None
 
 
 def last_undone(root: Path) -> str | None:
     """The run that `redo` would apply."""
+    undone = last_undo(root)
+    return undone.run if undone else None
+
+
+def last_undo(root: Path) -> Entry | None:
+    """The undo that `redo` would take back."""
     with settled(root) as journal:
-        return _last_undone(journal)
+        return next_to_redo(journal)
 
 
 def last_run(root: Path) -> str | None:
     """The run that `undo` would take back."""
     with settled(root) as journal:
-        return _last_run(journal)
+        return next_to_undo(journal)
 
 
 def is_applied(root: Path, run: str) -> bool | None:
     """Whether a run's changes are on disk, as far as undo and redo go. None if it has none on record."""
     with settled(root) as journal:
         entries = journal.entries(run)
-    return entries[-1].kind != "undo" if has_work(entries) else None
+    return not is_undone(entries) if has_work(entries) else None
 
 
 def restore(journal: Journal, run: str, *, partial: bool) -> Reverted:
     entries = journal.entries(run)
-    if entries and entries[-1].kind == "undo":
+    if is_undone(entries):
         return _reverted(journal, entries[-1])
     entry, own = _undo_of(journal, run), own_paths(entries)
     # `git stash` leaves only the new files to take back. On record, the next undo would then skip this run.
@@ -92,9 +116,10 @@ def restore(journal: Journal, run: str, *, partial: bool) -> Reverted:
     # A build or a test run has often changed its output since. The sources must go back all the same.
     in_the_way = [path for path in entry.conflicts if path in own]
     if not chains(worked(entries)) or (not partial and (in_the_way or is_stashed)):
-        return Reverted(run, [], in_the_way, copies=_copies(journal, run), is_held=True)
+        return _held(journal, run, in_the_way, _copies(journal, run))
     by_commands = (move for each in entries if each.kind in _RAN for move in each.transitions)
-    set_aside(journal, run, [move for move in by_commands if move.path in entry.conflicts])
+    left = {path for path in entry.conflicts if path in own or not is_in_cache(path)}
+    set_aside(journal, run, [move for move in by_commands if move.path in left])
     return _carry_out(journal, entry)
 
 
@@ -120,45 +145,39 @@ def _undo_of(journal: Journal, run: str) -> Entry:
 
 
 def restore_file(journal: Journal, run: str, path: str) -> Reverted:
-    """It is a rewind, so the rest of the run can still be undone and redone as one.
+    """The rest of the run can still be undone and redone as one. A move goes back whole.
 
     The user has named the file, so a change that may have been their own goes back too.
     """
-    work = chains(worked(journal.entries(run)))
+    entries = worked(journal.entries(run))
+    work = chains(entries)
     if path not in work:
-        raise ToolError(f"That task did not change {path}. It changed: {', '.join(work)}.")
-    entry = Entry(run, "rewind", step=_FILE_UNDONE + path)
-    plan_moves(journal, entry, inverted({path: work[path]}))
+        changed = ", ".join(sorted(set(work) - by_products(journal.root, entries)))
+        raise ToolError(f"That task did not change {path}. It changed: {changed}.")
+    paths = next((pair for pair in moved_files(entries).items() if path in pair), [path])
+    entry = Entry(run, "rewind", step=FILE_UNDONE + path)
+    plan_moves(journal, entry, inverted({each: work[each] for each in sorted(paths)}))
     if entry.conflicts or not entry.transitions:
-        return Reverted(run, [], entry.conflicts, is_held=True)
+        return _held(journal, run, entry.conflicts)
     return _carry_out(journal, entry)
 
 
 def undone_files(root: Path, run: str) -> list[str]:
     with settled(root) as journal:
-        return [entry.transitions[0].path for entry in _file_undos(journal.entries(run))]
-
-
-def _file_undos(entries: list[Entry]) -> list[Entry]:
-    """Those that have not been redone, the oldest first."""
-    found: list[Entry] = []
-    for entry in entries:
-        if entry.kind == "rewind" and entry.step:
-            found = [*found, entry] if entry.step.startswith(_FILE_UNDONE) else found[:-1]
-    return found
+        return [move.path for entry in file_undos(journal.entries(run)) for move in entry.transitions]
 
 
 def reapply(journal: Journal, run: str, *, partial: bool) -> Reverted:
     """The whole run if it is undone, and otherwise the file that was last taken out of it."""
     entries = journal.entries(run)
     entry, wanted = Entry(run, "redo"), _work(entries)
-    if (files := _file_undos(entries)) and entries[-1].kind != "undo":
-        [move] = files[-1].transitions
-        entry, wanted = Entry(run, "rewind", step=_FILE_REDONE + move.path), {move.path: [move.inverse()]}
+    if (undos := open_undos(entries)) and undos[-1].kind == "rewind":
+        wanted = inverted(chains(undos[-1:]))
+        entry = Entry(run, "rewind", step=FILE_REDONE + next(iter(wanted)))
     plan_moves(journal, entry, wanted)
     in_the_way = sorted(own_paths(entries).intersection(entry.conflicts))
     if in_the_way and not partial:
-        return Reverted(run, [], in_the_way, is_held=True)
+        return _held(journal, run, in_the_way)
     return _carry_out(journal, entry)
 
 
@@ -197,20 +216,35 @@ def _work(entries: list[Entry]) -> Chains:
     return chains(sure(worked(entries)))
 
 
-def _last_undone(journal: Journal) -> str | None:
+def next_to_redo(journal: Journal) -> Entry | None:
+    """The latest undo, of a run or of one file, that has not been redone."""
+    undos = reversed(journal.undos())
+    return next((each for each in undos if each in open_undos(journal.entries(each.run))), None)
+
+
+def next_to_undo(journal: Journal) -> str | None:
     for run in journal.runs():
         entries = journal.entries(run)
-        if (has_work(entries) and entries[-1].kind == "undo") or _file_undos(entries):
+        is_emptied = file_undos(entries) and not has_work(entries)
+        if chains(worked(entries)) and not is_undone(entries) and not is_emptied:
             return run
     return None
 
 
-def _last_run(journal: Journal) -> str | None:
-    for run in journal.runs():
-        entries = journal.entries(run)
-        if chains(worked(entries)) and entries[-1].kind != "undo":
-            return run
-    return None
+def _held(journal: Journal, run: str, conflicts: list[str], copies: str = "") -> Reverted:
+    by_task = bool(conflicts) and all(_is_only_changed_by_tasks(journal, run, path) for path in conflicts)
+    return Reverted(run, [], conflicts, copies=copies, is_held=True, is_held_by_task=by_task)
+
+
+def _is_only_changed_by_tasks(journal: Journal, run: str, path: str) -> bool:
+    """Whether the journal accounts for each version of the file since this run last wrote it."""
+    ours = [entry for entry in journal.entries(run) if any(move.path == path for move in entry.transitions)]
+    since = journal.since(ours[-1].id or 0) if ours else []
+    moves = [move for entry in since for move in entry.transitions if move.path == path]
+    with file_errors(journal.root):
+        now = disk.version(journal.root, path)
+    is_unbroken = all(first.after == second.before for first, second in pairwise(moves))
+    return len(moves) > 1 and is_unbroken and moves[-1].after == now
 
 
 def _carry_out(journal: Journal, entry: Entry) -> Reverted:
@@ -220,14 +254,16 @@ def _carry_out(journal: Journal, entry: Entry) -> Reverted:
 
 
 def _reverted(journal: Journal, entry: Entry) -> Reverted:
-    files = [move.path for move in entry.transitions]
-    removed = [move.path for move in entry.transitions if not move.after]
-    keeps_commits = entry.kind == "undo" and files and head_moves(journal.entries(entry.run))
+    entries = journal.entries(entry.run)
+    unlisted = by_products(journal.root, entries)
+    moves = [move for move in entry.transitions if move.path not in unlisted]
+    files, removed = [move.path for move in moves], [move.path for move in moves if not move.after]
+    keeps_commits = entry.kind == "undo" and files and head_moves(entries)
     advice = [install_advice(files, removed), _COMMITS_STAY if keeps_commits else ""]
     return Reverted(
         entry.run,
         files=files,
-        conflicts=entry.conflicts,
+        conflicts=[path for path in entry.conflicts if path not in unlisted],
         removed=removed,
         advice=" ".join(filter(None, advice)),
         copies=_copies(journal, entry.run) if entry.kind != "redo" else "",

@@ -94,6 +94,13 @@ def opened(root: Path, *, create: bool = True) -> Iterator["Journal"]:
 
 
 @contextmanager
+def reading(root: Path) -> Iterator["Journal"]:
+    """For showing how things stand. It never waits for a command to end, and never holds up a writer."""
+    with opened(root, create=False) as journal:
+        yield _Reader(root, journal.file, journal._database)
+
+
+@contextmanager
 def _reporting(file: Path) -> Iterator[None]:
     try:
         yield
@@ -142,6 +149,14 @@ class Journal:
     def entries(self, run: str, after: int = 0) -> list[Entry]:
         return self._entries("run = ? AND id > ?", run, after)
 
+    def since(self, position: int) -> list[Entry]:
+        """The entries of all runs, from that one on."""
+        return self._entries("id >= ?", position)
+
+    def undos(self) -> list[Entry]:
+        """Of whole runs and of single files, redone or not."""
+        return self._entries("kind = 'undo' OR (kind = 'rewind' AND step IS NOT NULL)")
+
     def pending(self) -> list[Entry]:
         return self._entries("pending")
 
@@ -150,6 +165,10 @@ class Journal:
 
     def position(self, run: str) -> int:
         return int(self._sql("SELECT max(id) FROM entries WHERE run = ?", run)[0][0] or 0)
+
+    def end(self) -> int:
+        """The position of the latest entry of any run."""
+        return int(self._sql("SELECT max(id) FROM entries")[0][0] or 0)
 
     def folders(self, run: str) -> set[str]:
         return {folder for entry in self.entries(run) for folder in entry.folders}
@@ -283,6 +302,21 @@ class Journal:
                 f"The undo history is full. The oldest {len(runs) - kept} runs can no longer be undone, "
                 f"and the latest {kept} still can."
             )
+
+
+class _Reader(Journal):
+    """Keeps the versions that a merge works out in memory."""
+
+    def __init__(self, root: Path, file: Path, database: sqlite3.Connection) -> None:
+        super().__init__(root, file, database)
+        self._unsaved: dict[Version, bytes] = {}
+
+    def store(self, content: Content) -> Version:
+        self._unsaved[content.version] = content.data
+        return content.version
+
+    def load(self, version: Version) -> bytes:
+        return self._unsaved[version] if version in self._unsaved else super().load(version)
 
 
 def _plain(version: Version | None) -> tuple[str | int | None, ...] | None:

@@ -20,7 +20,7 @@ def plan_moves(journal: Journal, entry: Entry, wanted: Chains, *, may_merge: boo
         moves = []
         for path, links in wanted.items():
             now = disk.version(root, path)
-            goal, is_whole = _followed(journal, now, links, may_merge=may_merge)
+            goal, is_whole = followed(journal, now, links, may_merge=may_merge)
             conflicts |= set() if is_whole else {path}
             if goal and now and not (links[0].before and links[0].before.mode == now.mode):
                 goal = replace(goal, mode=now.mode)  # The user has changed the mode since.
@@ -55,7 +55,7 @@ def _torn_databases(root: Path, moving: set[str], staying: set[str]) -> set[str]
     return torn
 
 
-def _followed(
+def followed(
     journal: Journal, now: Version | None, links: list[Transition], *, may_merge: bool
 ) -> tuple[Version | None, bool]:
     """Where the links take a file from its version on disk, and whether all of them could be followed."""

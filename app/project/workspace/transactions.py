@@ -89,6 +89,16 @@ def take_back(journal: Journal, run: str, changes: Chains, *, may_merge: bool = 
     return entry.conflicts
 
 
+def revoke(journal: Journal, entry: Entry) -> None:
+    """Takes back an entry that was just carried out, and leaves no record of either."""
+    entry.pending = True
+    journal.save(entry)
+    for move in entry.transitions:
+        journal.follow(entry.run, move.inverse())
+    journal.save()
+    _roll_back(journal, entry)
+
+
 def end_comparison(journal: Journal, marker: Entry) -> None:
     """Brings the run's work back in place of the old code."""
     since = chains(sure(journal.entries(marker.run, after=marker.id or 0)))

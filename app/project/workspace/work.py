@@ -7,6 +7,8 @@ from .disk import Transition
 from .journal import Entry
 
 Chains = dict[str, list[Transition]]
+FILE_UNDONE, FILE_REDONE = "undo:", "redo:"
+"""Before a path, as the step of a `rewind` entry: the user has undone or redone that one file."""
 
 
 def chains(entries: Iterable[Entry]) -> Chains:
@@ -26,9 +28,44 @@ def inverted(changes: Chains) -> Chains:
 
 
 def worked(entries: list[Entry]) -> list[Entry]:
+    """The run's own work, without the files that the user has undone one by one."""
+    taken_out = {move.path for entry in file_undos(entries) for move in entry.transitions}
+    return [
+        replace(entry, transitions=[move for move in entry.transitions if move.path not in taken_out])
+        for entry in as_left(entries)
+    ]
+
+
+def as_left(entries: list[Entry]) -> list[Entry]:
     """Up to the run's last work, whatever was undone and redone afterwards."""
-    indexes = [index for index, entry in enumerate(entries) if entry.kind not in ("undo", "redo")]
+    indexes = [index for index, entry in enumerate(entries) if not _is_undo_or_redo(entry)]
     return entries[: indexes[-1] + 1] if indexes else []
+
+
+def _is_undo_or_redo(entry: Entry) -> bool:
+    return entry.kind in ("undo", "redo") or _is_for_one_file(entry)
+
+
+def _is_for_one_file(entry: Entry) -> bool:
+    return entry.kind == "rewind" and bool(entry.step)
+
+
+def file_undos(entries: list[Entry]) -> list[Entry]:
+    """The undos of single files that have not been redone, the oldest first."""
+    found: list[Entry] = []
+    for entry in filter(_is_for_one_file, entries):
+        found = [*found, entry] if str(entry.step).startswith(FILE_UNDONE) else found[:-1]
+    return found
+
+
+def is_undone(entries: list[Entry]) -> bool:
+    return bool(entries) and entries[-1].kind == "undo"
+
+
+def open_undos(entries: list[Entry]) -> list[Entry]:
+    """All of the run's undos that redo can take back, the oldest first."""
+    whole = entries[-1:] if is_undone(entries) and has_work(entries) else []
+    return [*file_undos(entries), *whole]
 
 
 def has_work(entries: list[Entry]) -> bool:

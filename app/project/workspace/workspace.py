@@ -12,6 +12,7 @@ from ...core.scope import check_cancelled, emit, notify
 from ...core.secrets import hide
 from ...schemas.events import Diff
 from . import commands, comparison, disk, history, snapshots, work
+from .caches import is_in_cache
 from .change import Change, FileChange, describe
 from .commands import CommandStep, Watch
 from .copies import drop_old_copies, set_aside
@@ -147,10 +148,12 @@ class Workspace:
         with locked(self.root) as journal:
             check_cancelled()
             entry = self._begin(journal, Entry(self._run, "command"), step)
-            with commands.watched(journal, entry, watch) as command:
-                yield command
-            for move in entry.transitions:
-                emit(Diff(path=move.path, diff=file_change(journal, move).diff))
+            try:
+                with commands.watched(journal, entry, watch) as command:
+                    yield command
+            finally:  # A command that was stopped has changed its files all the same.
+                for move in [] if entry.pending else entry.transitions:
+                    emit(Diff(path=move.path, diff=file_change(journal, move).diff))
 
     @contextmanager
     def check_step(self, watch: Watch) -> Iterator[list[str]]:
@@ -182,7 +185,8 @@ class Workspace:
         """Files that the run's commands overwrote or deleted, and that are ignored or outside the root."""
         changed = work.chains(work.sure(self._entries("ignored", "undo", "redo", "rewind")))
         ignored = {move.path for entry in self._entries("ignored") for move in entry.transitions}
-        return [path for path, chain in changed.items() if path in ignored and chain[0].before]
+        lost = (path for path, chain in changed.items() if path in ignored and chain[0].before)
+        return [path for path in lost if not is_in_cache(path)]
 
     def untracked(self) -> list[str]:
         """Files that changed during a command and are not in the diff: we cannot tell how, or by whom."""
@@ -284,8 +288,8 @@ class Workspace:
         """This run's net effect."""
         with settled(self.root, self._run) as journal:
             entries = journal.entries(self._run)
-            chains = own_chains(entries)
-            if entries and entries[-1].kind == "undo":
+            chains = own_chains(work.worked(entries))
+            if work.is_undone(entries):
                 # Where the undo was merged with the user's edit, the chain shows that edit.
                 chains = own_chains(work.sure(entries))
                 chains = {path: chains[path] for path in entries[-1].conflicts if path in chains}

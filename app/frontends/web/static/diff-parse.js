@@ -10,7 +10,7 @@ function parse(diff) {
   for (const line of diff.replace(/\n$/, "").split("\n")) {
     const file = files.at(-1);
     const hunk = line.match(/^@@ -(\d+),(\d+) \+(\d+),(\d+) @@/);
-    const binary = line.match(/^Binary file (.*) differs$/);
+    const binary = line.match(/^(Binary|Large) file (.*) differs$/);
     if (line.startsWith("\\") && file) {
       file.rows.push({ kind: "note", code: line.slice(2) });
     } else if (oldLeft > 0 || freshLeft > 0) {
@@ -27,7 +27,7 @@ function parse(diff) {
     } else if (line.startsWith("+++ ") && file) {
       Object.assign(file, line === "+++ /dev/null" ? { tag: "deleted" } : { path: line.slice(6) });
     } else if (binary) {
-      files.push({ path: binary[1], rows: [], text: "", tag: "binary" });
+      files.push({ path: binary[2], rows: [], text: "", tag: binary[1].toLowerCase() });
     }
     if (files.length) files.at(-1).text += `${line}\n`;
   }

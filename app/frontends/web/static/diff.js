@@ -52,7 +52,7 @@ export function fileCard(file, controls = []) {
 }
 
 function nothingToShow(tag) {
-  if (String(tag).includes("binary")) return "Its bytes are not shown.";
+  if (/binary|large/.test(tag)) return "Its bytes are not shown.";
   return { moved: "Its text is the same.", new: "It is empty.", deleted: "It was empty." }[tag] ?? "Its lines are the same.";
 }
 

@@ -14,36 +14,45 @@ const STATUSES = {
   rejected: ["Rejected", "muted"],
   cancelled: ["Stopped", "muted"],
 };
-const RESTORED = "The files were restored";
+/** For the files of a run whose change is not on disk, by the state that the server gives them. */
+const ABSENT = {
+  undone: ["Undone", "undone"],
+  kept: ["Your version stayed", "undone"],
+  reverted: ["Reverted outside Mini Cursor", "undone"],
+  restored: ["Restored", "muted"],
+  changed: ["Edited again since, so no diff is shown", "muted"],
+  forgotten: ["Too old to show or undo", "muted"],
+};
 
 function cost({ usage, elapsed }) {
   const tokens = `${count(usage.input_tokens, "token")} read, ${usage.output_tokens.toLocaleString("en")} written`;
   return `${count(usage.calls, "model call")} · ${tokens} · ${Math.round(elapsed || usage.seconds)} s`;
 }
 
-/** A summary is written for the terminal, at the moment when its run ended. */
-function summaryOf({ status, summary }, isApplied) {
-  if (status === "cancelled") return "";
-  const words = summary.replace("`--continue` resumes", "Retry resumes").replace(/; `mini-cursor redo` applies[^.]*/, "");
-  return isApplied && words.includes(RESTORED) ? `${words.split(RESTORED)[0]}The best attempt is applied all the same.` : words;
+function absentLines(absent) {
+  return Object.entries(ABSENT).flatMap(([state, [label, kind]]) => {
+    const paths = absent.filter((file) => file.state === state).map((file) => file.path);
+    return paths.length ? text(`p.${kind}`, `${label}: ${paths.join(", ")}`) : [];
+  });
 }
 
-/** How a run ended. Its diff comes from the journal, so it shows the files as they stand. */
+/** How a run ended. The server says how its files stand now and what can be done, and this only draws that. */
 export class Receipt {
   #summary = text("p");
   #files = text("div.files");
   #note = make("span.muted", { role: "status" });
-  #button = button("", () => this.#move(this.#verb, {}));
+  #undo = button("Undo", () => this.#move("undo", {}));
+  #redo = button("Redo", () => this.#move("redo", {}));
   #retry = button("Retry", () => this.#run.retry());
-  #verb = "undo";
+  #refreshing = Promise.resolve();
   #drawn = "";
   #run;
 
   /** `run` is the actions of its `RunView`. */
   constructor(done, run) {
     [this.done, this.#run] = [done, run];
-    this.#button.hidden = this.#retry.hidden = true;
-    this.#summary.textContent = summaryOf(done, false);
+    this.#undo.hidden = this.#redo.hidden = this.#retry.hidden = true;
+    this.#summary.textContent = done.resumable ? "" : done.summary;
     const [label, tone] = STATUSES[done.status] ?? [done.status, "muted"];
     const isPlain = done.status === "answered" && !done.summary;
     this.element = isPlain
@@ -56,7 +65,7 @@ export class Receipt {
           list("ul", "Proved by", done.proved_by),
           list("ul", "Checked", done.checks),
           list("ul", "Not checked", done.not_checked),
-          text("div.row", text("p.cost", cost(done)), text("div.actions", this.#note, this.#retry, this.#button)),
+          text("div.row", text("p.cost", cost(done)), text("div.actions", this.#note, this.#retry, this.#redo, this.#undo)),
         );
     this.element.dataset.status = done.status;
   }
@@ -66,43 +75,40 @@ export class Receipt {
     this.#retry.hidden = !isPossible || this.done.status !== "failed" || this.done.resumable;
   }
 
-  async refresh() {
-    const changes = await this.#run.changes();
+  /** An answer has no files, so a long conversation of them costs no request. Replies are drawn in order. */
+  refresh() {
+    if (this.done.status === "answered" && !this.done.changed_files.length) return this.#refreshing;
+    this.#refreshing = this.#refreshing.then(async () => this.#draw(await this.#run.changes()));
+    return this.#refreshing;
+  }
+
+  #draw(changes) {
     // Drawing the same again would undo the reader's folding.
     if (!changes || this.#drawn === JSON.stringify(changes)) return;
     this.#drawn = JSON.stringify(changes);
-    const hadFocus = this.#files.contains(document.activeElement);
-    const changed = this.done.changed_files;
-    const gone = changed.filter((path) => !changes.files.some((file) => file.path === path));
-    const isOnRecord = changes.can_redo || changes.files.length > 0;
-    const undone = gone.length > 0 && text("p.undone", `${isOnRecord ? "Undone" : "Undone, or too old to show"}: ${gone.join(", ")}`);
-    this.#files.replaceChildren(...[undone, ...this.#cards(changes)].filter(Boolean));
-    this.#summary.textContent = summaryOf(this.done, changes.files.length > 0 && !changes.can_redo);
-    this.#verb = changes.can_undo ? "undo" : "redo";
-    const again = changed.length ? "Redo" : "Apply the best attempt";
-    this.#button.textContent = changes.can_undo ? "Undo" : again;
-    this.#button.hidden = !changes.can_undo && !changes.can_redo;
-    if (hadFocus) this.#button.focus();
+    const focused = this.element.contains(document.activeElement) && document.activeElement;
+    this.#summary.textContent = changes.summary;
+    this.#note.textContent = "";
+    this.#files.replaceChildren(...absentLines(changes.absent), ...this.#cards(changes));
+    this.#redo.textContent = changes.absent.some((file) => file.state === "restored") ? "Apply the best attempt" : "Redo";
+    this.#undo.hidden = !changes.can_undo;
+    this.#redo.hidden = !changes.can_redo;
+    if (focused && (focused.hidden || !focused.isConnected)) (changes.can_redo ? this.#redo : this.#undo).focus();
   }
 
-  #cards({ files, can_undo: canUndo }) {
-    const parsed = parseDiff(files.map((file) => file.diff).join(""));
-    return parsed.map((file) => {
-      const { is_new: isNew, is_deleted: isDeleted } = files.find((each) => each.path === file.path) ?? {};
-      if (file.tag === "binary" && (isNew || isDeleted)) file.tag = `${isNew ? "new" : "deleted"} binary`;
+  /** A move is two files of the diff, and one card. */
+  #cards({ files, can_undo_file: canUndo }) {
+    const byPath = new Map(files.map((file) => [file.path, file]));
+    const origins = new Set(files.map((file) => file.moved_from));
+    const diffs = files.filter((file) => !origins.has(file.path)).map((file) => (byPath.get(file.moved_from)?.diff ?? "") + file.diff);
+    return diffs.flatMap(parseDiff).map((file) => {
+      const { is_new: isNew, is_deleted: isDeleted } = byPath.get(file.path) ?? {};
+      const hasText = !["binary", "large"].includes(file.tag);
+      if (!hasText && (isNew || isDeleted)) file.tag = `${isNew ? "new" : "deleted"} ${file.tag}`;
       const firstLine = file.rows.find((row) => row.kind === "added")?.fresh;
-      const canOpen = !isDeleted && !String(file.tag).includes("binary");
-      const undo = button("Undo this file", () => this.#undoFile(file), "quiet.small");
-      const controls = [canOpen && sourceLink(file.path, firstLine, "Open"), canUndo && parsed.length > 1 && named(`Undo ${file.path}`, undo)];
-      return fileCard(file, controls);
+      const undo = button("Undo this file", () => this.#move("undo", { path: file.path }), "quiet.small");
+      return fileCard(file, [hasText && !isDeleted && sourceLink(file.path, firstLine, "Open"), canUndo && named(`Undo ${file.path}`, undo)]);
     });
-  }
-
-  /** Of a move, the old path comes back first, so that its text is on disk whatever happens next. */
-  async #undoFile({ from, path }) {
-    for (const each of [from, path].filter(Boolean)) {
-      if (!(await this.#move("undo", { path: each }))) return;
-    }
   }
 
   #finding({ path, line, severity, problem }, number) {
@@ -111,7 +117,6 @@ export class Receipt {
     return text("div.finding", text("span", `${number}. `, place, ` (${severity})`), named(`Fix finding ${number}`, fix));
   }
 
-  /** Resolves to whether anything moved. */
   async #move(verb, options) {
     this.#note.textContent = "Working…";
     const moved = await this.#run.move(verb, options);
@@ -120,6 +125,5 @@ export class Receipt {
       const label = moved.conflicts.length ? "Do the rest" : "Count it as undone";
       this.#note.append(" ", button(label, () => this.#move(verb, { partial: true })));
     }
-    return Boolean(moved) && !moved.is_held;
   }
 }
