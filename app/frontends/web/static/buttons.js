@@ -30,6 +30,12 @@ export function ignoreDoubleClicks() {
     event.stopPropagation();
   };
   addEventListener("click", ignore, { capture: true });
+  // On text it would select a word, and the page stops following events for a selection.
+  let beganOnButton = false;
+  addEventListener("mousedown", (event) => {
+    if (event.detail < 2) beganOnButton = Boolean(event.target.closest("button"));
+    else if (beganOnButton) event.preventDefault();
+  });
 }
 
 export function copyButton(read) {

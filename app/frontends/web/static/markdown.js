@@ -1,21 +1,23 @@
 import { call, withQuery } from "./api.js";
 import { block } from "./buttons.js";
-import { pause, text } from "./dom.js";
+import { make, pause, text } from "./dom.js";
+import { redraw } from "./redraw.js";
 
 const PAUSE_MS = 80;
 const AT_ONCE = 4;
 const queue = new Set();
 let working = 0;
 
-/** A reply that grows. The server renders it, with HTML off; until then it is shown as text. */
+/** A model's text, which may grow. The server renders it, with HTML off; until then it is shown as text. */
 export class Markdown {
-  element = text("div.markdown.plain");
   #source = "";
   #workspace;
   busy = false;
 
-  constructor(workspace) {
+  /** `name` is the element's, as for `make`. */
+  constructor(workspace, name = "div.markdown") {
     this.#workspace = workspace;
+    this.element = text(`${name}.prose.plain`);
   }
 
   add(more) {
@@ -29,15 +31,24 @@ export class Markdown {
     try {
       const path = withQuery("/render", { workspace: this.#workspace });
       const { html } = await call("POST", path, { text: this.#source.toWellFormed() });
-      this.element.innerHTML = html;
-      this.element.querySelectorAll("pre").forEach(block);
-      this.element.querySelectorAll("table").forEach((table) => (table.tabIndex = 0));
+      const fresh = make("div", { innerHTML: html });
+      fresh.querySelectorAll("pre").forEach(block);
+      fresh.querySelectorAll("table").forEach((table) => (table.tabIndex = 0));
+      const isInline = this.element.matches("h3") && fresh.querySelector(":scope > p:only-child");
+      redraw(this.element, isInline || fresh);
       this.element.classList.remove("plain");
     } catch {
-      this.element.textContent = this.#source;
+      redraw(this.element, text("div", this.#source));
       this.element.classList.add("plain");
     }
   }
+}
+
+/** An element for text that is whole already. */
+export function prose(name, source, workspace) {
+  const view = new Markdown(workspace, name);
+  view.add(source);
+  return view.element;
 }
 
 /** The latest reply first, since that is the one in view. */

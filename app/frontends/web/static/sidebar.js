@@ -1,5 +1,6 @@
 import { folderName } from "./address.js";
 import { byId, make } from "./dom.js";
+import { revealCurrentRow } from "./history.js";
 
 const THEMES = ["system", "light", "dark"];
 const isOpen = () => document.body.classList.contains("drawer");
@@ -9,7 +10,9 @@ export function showDrawer(open) {
   document.body.classList.toggle("drawer", open);
   byId("menu").ariaExpanded = String(open);
   document.querySelector("main").inert = byId("skip").inert = open;
-  if (open) byId("new").focus();
+  if (!open) return;
+  byId("new").focus();
+  revealCurrentRow();
 }
 
 function closeDrawer() {
@@ -33,7 +36,11 @@ export function setUpSidebar() {
   setTheme(localStorage.getItem("theme") ?? THEMES[0]);
   byId("menu").onclick = () => showDrawer(true);
   byId("shade").onclick = byId("close-drawer").onclick = closeDrawer;
-  matchMedia("(max-width: 760px)").onchange = () => showDrawer(false);
+  // The event comes a frame after the new layout, in which the drawer may have been opened already.
+  addEventListener("resize", () => {
+    const hasDrawer = byId("menu").offsetParent !== null;
+    if (isOpen() && !hasDrawer) showDrawer(false);
+  });
   addEventListener("keydown", (event) => {
     if (event.key === "Escape" && isOpen() && !document.querySelector("dialog[open]")) closeDrawer();
   });
