@@ -1,6 +1,7 @@
 """After an edit, the new errors of the project's language server come with the edit's result."""
 
 from ...core import ahead
+from ...core.scope import notify
 from ...core.tokens import shorten
 from ...project.known_secrets import hide_output
 from ...project.language_servers import Server, servers_for
@@ -56,6 +57,7 @@ def _after_tool(step: Step, call: Call, result: Result) -> str | None:
 
 
 def _report(step: Step) -> str | None:
+    """The user is shown what the model is told."""
     watches = _watches(step)
     for watch in watches:
         watch.ask()
@@ -68,7 +70,9 @@ def _report(step: Step) -> str | None:
         lines.append(f"{error.path}:{error.line}: {shorten(message, _MESSAGE_TOKENS)}")
     if len(errors) > _MOST_ERRORS:
         lines.append(f"({len(errors) - _MOST_ERRORS} more)")
-    return "\n".join(lines)
+    report = "\n".join(lines)
+    notify(report)
+    return report
 
 
 # `before_model` starts the servers while the model writes, and reports if a reply's last edit was refused.

@@ -6,9 +6,13 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
 from ...session import Conversation, Record
-from .positions import Item, Position, stored_items
+from .at_work import is_locked, run_at_work
+from .positions import Item, Position, end_of, stored_items
+from .titling import Titling
 
 QUIET_SECONDS = 15
+_LOOK_EVERY_SECONDS = 0.5
+_ELSEWHERE = {"type": "notice", "content": "Running in a terminal or an editor.", "elsewhere": True}
 
 
 class Feed:
@@ -19,6 +23,7 @@ class Feed:
         self._readers: set[asyncio.Queue[Item | None]] = set()
         self._recent: list[Item] = []
         self._position = Position()
+        self._titling = Titling()
         self._closed = False
         self.live = False
         self.changed = 0.0
@@ -32,7 +37,7 @@ class Feed:
             self._position = self._position.after(record)
         if self._recent and not self._recent[-1].logged:
             self._recent.pop()
-        self._recent.append(Item(record, self._position, logged))
+        self._recent.append(Item(self._titling.titled(record), self._position, logged))
         self._tell(self._recent[-1])
 
     def end(self) -> None:
@@ -61,19 +66,48 @@ class Feed:
             self._readers.discard(queue)
 
     async def _overlapping(self, queue: asyncio.Queue[Item | None]) -> AsyncGenerator[Item | None]:
+        announced = None
         while not self._closed:
             # In this order, a question that is asked or answered meanwhile cannot pass for the end.
+            size = self._log_size()
+            elsewhere = await asyncio.to_thread(self._run_elsewhere)
             waiting = await asyncio.to_thread(self._is_waiting)
-            for item in await asyncio.to_thread(stored_items, self._conversation):
+            items = await asyncio.to_thread(stored_items, self._conversation)
+            for item in items:
                 yield item
-            if not (waiting or self.live or queue.qsize()):
+            if not (waiting or elsewhere or self.live or queue.qsize()):
                 return
+            running = None if waiting else elsewhere
+            if running and running != announced:
+                yield Item(_ELSEWHERE, end_of(items), logged=False)
+            announced = running
+            async for news in self._until_the_log_is_due(queue, size, elsewhere):
+                yield news
+
+    async def _until_the_log_is_due(
+        self, queue: asyncio.Queue[Item | None], size: int, elsewhere: str | None
+    ) -> AsyncGenerator[Item | None]:
+        """This server's events come through the queue. Another process's are only in the log."""
+        quiet_since = time.monotonic()
+        while time.monotonic() - quiet_since < QUIET_SECONDS:
             with suppress(TimeoutError):
                 while live := await _next(queue):
                     yield live
-                continue
-            # The log is read again after a silence, since a terminal may have answered the question.
-            yield None
+                    quiet_since = time.monotonic()
+                return
+            has_let_go = elsewhere and not is_locked(self._conversation.root, elsewhere)
+            if not self.live and (has_let_go or self._log_size() != size):
+                return
+        yield None
+
+    def _run_elsewhere(self) -> str | None:
+        run_id = None if self.live else run_at_work(self._conversation)
+        return None if self.live else run_id  # This server may have taken the run up meanwhile.
+
+    def _log_size(self) -> int:
+        with suppress(OSError):
+            return self._conversation.log.stat().st_size
+        return 0
 
     def _tell(self, item: Item | None) -> None:
         for queue in self._readers:
@@ -81,5 +115,5 @@ class Feed:
 
 
 async def _next(queue: asyncio.Queue[Item | None]) -> Item | None:
-    async with asyncio.timeout(QUIET_SECONDS):
+    async with asyncio.timeout(_LOOK_EVERY_SECONDS):
         return await queue.get()

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from fastapi import Depends, HTTPException, Query, Request
 
 from ...core.errors import SetupError
 from ...session import Conversation
+from .at_work import work_stamp
 from .channel import Channel
 from .turns import Turns
 
@@ -28,6 +30,8 @@ class Hub:
         # A channel lives while a task or reader uses it. The latest stay, to remember what was said once.
         self._latest: deque[Channel] = deque(maxlen=_KEPT_CHANNELS)
         self._switched: set[Channel] = set()
+        self._stamps: list[list[object]] = []
+        self._stamped = 0.0
 
     def workspace(self, name: str | None) -> Path:
         """The first by default, and a relative name starts from there."""
@@ -66,7 +70,11 @@ class Hub:
         return {name for name, channel in self._channels.items() if channel.feed.live}
 
     def last_change(self) -> float:
-        return max((channel.feed.changed for channel in self._channels.values()), default=0)
+        """A change that another process made counts from when it is first seen here."""
+        stamps = [work_stamp(root) for root in self.roots]
+        if stamps != self._stamps:
+            self._stamps, self._stamped = stamps, time.time()
+        return max([self._stamped, *(channel.feed.changed for channel in self._channels.values())])
 
     async def close(self) -> None:
         """Tasks at work are cancelled, so they can be resumed. Open questions stay open."""

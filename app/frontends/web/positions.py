@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from ...session import Conversation, Record
+from .titling import Titling
 
 PATTERN = r"^([0-9]{1,9})\.([0-9]{1,9})$"
 _STREAMED = ("message", "thinking")
@@ -53,10 +54,10 @@ class Item:
 
 
 def stored_items(conversation: Conversation) -> list[Item]:
-    items, position = [], Position()
+    items, position, titling = [], Position(), Titling()
     for record in conversation.records(*_SHOWN):
         position = position.after(record)
-        items.append(Item(record, position))
+        items.append(Item(titling.titled(record), position))
     return items
 
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from ...schemas.events import Approval
 from ...session import Conversation, Session
+from .at_work import run_at_work
 
 State = Literal["running", "waiting", "stopped", "idle"]
 
@@ -16,14 +17,17 @@ def awaited_question(session: Session) -> Approval | None:
 
 
 def stored_state(conversation: Conversation) -> tuple[State, Approval | None]:
-    """For a conversation that this server is not running."""
+    """For a conversation that this server is not running. A terminal may be."""
     if not conversation.open_run():
         return "idle", None
+    # In this order, a task that reaches a question meanwhile cannot pass for a stopped one.
+    is_running = run_at_work(conversation) is not None
     session = Session(conversation, lambda event: None)
-    if not session.unfinished_task():
-        return "idle", None
-    question = awaited_question(session)
-    return ("waiting" if question else "stopped"), question
+    if question := awaited_question(session):
+        return "waiting", question
+    if is_running:
+        return "running", None
+    return ("stopped" if session.unfinished_task() else "idle"), None
 
 
 def last_system_prompt(conversation: Conversation) -> str | None:

@@ -2,8 +2,9 @@ import { folderName } from "./address.js";
 import { block } from "./buttons.js";
 import { diffCards } from "./diff.js";
 import { count, fold, make, text } from "./dom.js";
+import { prose } from "./markdown.js";
+import { sourceLink } from "./viewer.js";
 
-const MAIN_ARGUMENTS = ["path", "name", "new_name", "new_path", "pattern", "query", "command"];
 const CHECK_STAGES = { before: "Before", traced: "Traced", candidate: "Candidate", after: "After", review: "Check" };
 const MARKS = new Map([
   [true, ["good", "✓", "succeeded"]],
@@ -21,17 +22,24 @@ export const inFolder = (workspace) => text("span.where", "in ", make("code", { 
 export const list = (tag, heading, entries) =>
   entries?.length > 0 && text("div.part", text("h4", heading), text(tag, entries.map((each) => text("li", each))));
 
+/** One Markdown list. The indent keeps an entry's later lines inside it. */
+const markdownList = (entries, markerOf) =>
+  entries.map((entry, index) => markerOf(index) + entry.trim().replaceAll("\n", `\n${" ".repeat(markerOf(index).length)}`)).join("\n");
+
+/** The files and commands are what is approved, so they are shown literally. */
 export function planCard(plan, workspace) {
   const names = (entries) => entries?.map((entry) => text("code", entry));
+  const steps = markdownList(plan.steps ?? [], (index) => `${index + 1}. `);
+  const risks = markdownList(plan.risks ?? [], () => "- ");
   return text(
     "section.card.plan",
     text("div.row", text("h2", "Plan"), inFolder(workspace)),
-    text("h3", plan.objective),
-    plan.steps?.length > 0 && text("ol", plan.steps.map((step) => text("li", step))),
+    prose("h3", plan.objective, workspace),
+    steps && prose("div.steps", steps, workspace),
     list("ul.chips", "Files", names(plan.files_to_change)),
     list("ul.chips", "Suspects", names(plan.suspects)),
     list("ul.chips", "Commands", names(plan.commands)),
-    list("ul", "Risks", plan.risks),
+    risks && text("div.part", text("h4", "Risks"), prose("div.risks", risks, workspace)),
   );
 }
 
@@ -41,6 +49,15 @@ export const checkLine = (check) =>
     mark(check.stage === "traced" ? null : check.ok),
     text("span", text("b", CHECK_STAGES[check.stage] ?? check.stage), " ", text("code", check.command), " ", check.summary),
   );
+
+/** A language server's errors. Each line is `path:line: message`, or says how many more there are. */
+export function errorsCard(lines) {
+  const entry = (words) => {
+    const [, path, line, message] = words.match(/^(.+?):(\d+): (.*)$/) ?? [];
+    return path ? text("li", sourceLink(path, line, `${path}:${line}`), " ", message) : text("li.muted", words);
+  };
+  return text("div.diagnostics", text("b.bad", "New errors"), text("ul", lines.map(entry)));
+}
 
 /** A call's arguments. Each of several `edits` gets rows of its own. */
 function entriesOf({ edits, ...others }) {
@@ -55,14 +72,30 @@ export class ToolCard {
   #arguments;
   #diff = "";
   #diffs = text("div.files");
+  #title;
+  #aside = text("span.grow.muted");
+  #steps = text("div.substeps");
+  #step = null;
 
-  constructor({ name, arguments: given }) {
-    const main = MAIN_ARGUMENTS.filter((key) => key in given).map((key) => given[key]);
+  constructor({ title, arguments: given }) {
+    this.#title = make("span.title", { title }, title);
     const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
     const rows = entriesOf(given).map(([key, value]) => [text("dt", key), text("dd", shown(value))]);
     this.#arguments = text("dl.arguments", ...rows);
-    const heading = [text("b", name), text("code.grow", main.map(shown).join(" ")), this.#mark];
-    this.element = fold("tool", heading, this.#arguments, this.#diffs);
+    this.element = fold("tool", [this.#title, this.#aside, this.#mark], this.#arguments, this.#steps, this.#diffs);
+  }
+
+  /** A call by the sub-agent that this call has started. */
+  addStep(call) {
+    this.#step?.abandon();
+    this.#step = new ToolCard(call);
+    this.addInside(this.#step.element);
+    const steps = count(this.#steps.querySelectorAll(".tool").length, "step");
+    this.#aside.replaceChildren(text("span", `Sub-agent, ${steps}`), text("span.latest", `: ${call.title}`));
+  }
+
+  addInside(element) {
+    this.#steps.append(element);
   }
 
   /** The diff says all that an edit's arguments do. */
@@ -71,7 +104,11 @@ export class ToolCard {
     this.#diff += diff;
   }
 
-  end(ok, content) {
+  /** Takes this call's result, or that of its sub-agent's call. An edit's `title` ends in its counts of lines. */
+  end(ok, { content, title = "", parent }) {
+    if (parent) return this.#step?.end(ok, { content, title });
+    const counts = title.slice(this.#title.textContent.length).match(/ [+−]\d+/g) ?? [];
+    this.#title.after(...counts.map((each) => text(`span.tally.${each.includes("+") ? "good" : "bad"}`, each)));
     this.element.lastChild.append(block(text(ok === false ? "pre.output.bad" : "pre.output", content)));
     this.#setMark(ok);
   }
@@ -82,6 +119,7 @@ export class ToolCard {
 
   /** Its task is over. If it has no result, it was cut off. */
   abandon() {
+    this.#step?.abandon();
     if (this.isOpen) this.#setMark(null);
   }
 
@@ -90,7 +128,7 @@ export class ToolCard {
   }
 
   judge(check) {
-    this.element.querySelector("summary b").textContent = check.summary;
+    this.#aside.textContent = check.summary;
     this.element.lastChild.append(checkLine(check));
     this.#setMark(check.ok);
   }
@@ -98,6 +136,7 @@ export class ToolCard {
   #setMark(ok) {
     // A move comes as two diffs, so they are drawn together, once the call has ended.
     if (this.isOpen) this.#diffs.append(...diffCards(this.#diff));
+    this.#aside.querySelector(".latest")?.remove();
     const old = this.#mark;
     old.replaceWith((this.#mark = mark(ok)));
   }

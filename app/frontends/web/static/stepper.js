@@ -99,7 +99,7 @@ export class Stepper {
       const title = SPOKEN[state] ? `${name}: ${SPOKEN[state]}` : name;
       return make(`li.${state}`, { ariaCurrent, title, ariaLabel: title }, text("span", name));
     });
-    const route = make("span.badge.route", { title: this.#route?.reasoning ?? "" }, this.#route?.task_type ?? "routing");
+    const route = make("span.badge.route", { title: this.#route?.reasoning ?? "" }, this.#route?.title ?? "Starting");
     this.element.replaceChildren(route, make("ol", { ariaLabel: "Stages" }, steps));
     this.element.hidden = !this.#route && Boolean(this.#status);
   }

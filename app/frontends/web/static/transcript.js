@@ -1,5 +1,5 @@
 import { button, named } from "./buttons.js";
-import { Candidates, ToolCard, checkLine, mark, planCard } from "./cards.js";
+import { Candidates, ToolCard, checkLine, errorsCard, mark, planCard } from "./cards.js";
 import { diffCards } from "./diff.js";
 import { fold, make, text } from "./dom.js";
 import { Markdown } from "./markdown.js";
@@ -7,19 +7,21 @@ import { HEADINGS, Question } from "./question.js";
 import { Receipt } from "./receipt.js";
 
 const LONG_TASK = 400;
+/** The sources of a reply that was cut inside code begin by closing that block. After a notice there is none to close. */
+const STRAY_FENCE = /^\n(`{3,}|~{3,})\n\n/;
 
 /** One task on the page. Each method in `#show` takes the event of its name. */
 export class RunView {
   question = null;
   #stream = null;
   #tool = null;
-  /** A sub-agent's call, which runs while `#tool` is open. */
-  #innerTool = null;
+  #lastEdit = null;
   #plan = null;
   #candidates = null;
   #receipt = null;
   #error = null;
-  #hasWritten = false;
+  /** Shown while another process runs the task. */
+  #elsewhere = null;
   #actions;
   #edit;
   #controls;
@@ -52,20 +54,21 @@ export class RunView {
 
   add(event) {
     if (event.type === "progress" || event.stage === "stopped") return;
+    if (event.elsewhere) return this.#showElsewhere(event.content);
     if (this.#stream?.type !== event.type) this.#stream = null;
     if (this.#receipt) this.#goOn();
     if (Object.hasOwn(this.#show, event.type)) this.#show[event.type](event);
   }
 
   refreshChanges() {
-    return this.#hasWritten && this.#receipt?.refresh();
+    return this.#receipt?.refresh();
   }
 
   /** Nothing more will come unless it is resumed. */
   settle() {
     this.#closeQuestion();
     this.#tool?.abandon();
-    this.#innerTool?.abandon();
+    this.#elsewhere?.remove();
   }
 
   #closeQuestion() {
@@ -73,13 +76,17 @@ export class RunView {
     this.question = null;
   }
 
-  #cardOf(event) {
-    return event.parent ? this.#innerTool : this.#tool;
+  #showElsewhere(words) {
+    this.#elsewhere ??= make("p.line.elsewhere", { role: "status" }, text("span.mark.spinner"), words);
+    this.element.after(this.#elsewhere);
   }
 
   #show = {
     thinking: (event) => this.#streamed(event, thinkingCard),
-    message: (event) => this.#streamed(event, () => new Markdown(this.#actions.workspace)),
+    message: (event) => {
+      const content = this.#stream ? event.content : event.content.replace(STRAY_FENCE, "");
+      this.#streamed({ ...event, content }, () => new Markdown(this.#actions.workspace));
+    },
     plan: (event) => this.#append((this.#plan = planCard(event.plan, this.#actions.workspace))),
     approval: (event) => this.#ask(event),
     answer: (event) => {
@@ -87,23 +94,19 @@ export class RunView {
       this.question = null;
     },
     tool_call: (event) => {
-      if (event.parent) {
-        this.#innerTool = new ToolCard({ ...event, name: `Sub-agent: ${event.name}` });
-        this.#append(this.#innerTool.element);
-        return;
-      }
+      if (event.parent) return this.#tool?.addStep(event);
       this.#tool?.abandon();
       this.#tool = new ToolCard(event);
       if (this.#isTrying() && event.name !== "run_terminal_command") this.#candidates.add(this.#tool.element);
       else this.#append(this.#tool.element);
     },
     // An older log does not say whether a command succeeded.
-    tool_result: (event) => this.#cardOf(event)?.end(event.ok ?? (event.name === "run_terminal_command" ? null : true), event.content),
-    tool_error: (event) => this.#cardOf(event)?.end(false, event.content),
+    tool_result: (event) => this.#tool?.end(event.ok ?? (event.name === "run_terminal_command" ? null : true), event),
+    tool_error: (event) => this.#tool?.end(false, event),
     diff: (event) => {
-      this.#hasWritten = true;
-      if (this.#tool?.isOpen) this.#tool.addDiff(event.diff);
-      else this.#append(...diffCards(event.diff));
+      if (!this.#tool?.isOpen) return this.#append(...diffCards(event.diff));
+      this.#tool.addDiff(event.diff);
+      this.#lastEdit = this.#tool;
     },
     check: (event) => (this.#tool?.isJudgedBy(event) ? this.#judge(event) : this.#append(checkLine(event))),
     review: (event) => {
@@ -111,8 +114,11 @@ export class RunView {
       if (event.feedback) this.#append(line);
     },
     notice: (event) => {
+      const [heading, ...errors] = event.content.split("\n");
       const line = text("p.line.muted", event.content);
-      if (this.#isTrying() && event.content.startsWith("A rewrite of")) this.#candidates.add(line);
+      if (this.#lastEdit && heading === "New errors:") this.#lastEdit.element.after(errorsCard(errors));
+      else if (this.#isTrying() && heading.startsWith("A rewrite of")) this.#candidates.add(line);
+      else if (this.#tool?.isOpen && heading.startsWith("Sub-agent: ")) this.#tool.addInside(line);
       else this.#append(line);
     },
     error: (event) => this.#append((this.#error = text("p.problem", event.content))),
@@ -137,14 +143,17 @@ export class RunView {
   #streamed(event, begin) {
     if (!this.#stream) {
       this.#stream = { type: event.type, view: begin() };
-      this.#append(this.#stream.view.element);
+      // While a call is open, only its sub-agent can be thinking.
+      if (event.type === "thinking" && this.#tool?.isOpen) this.#tool.addInside(this.#stream.view.element);
+      else this.#append(this.#stream.view.element);
     }
     this.#stream.view.add(event.content);
   }
 
   #ask(event) {
     this.#closeQuestion();
-    this.question = new Question(event, this.#actions.reply);
+    this.#elsewhere?.remove();
+    this.question = new Question(event, this.#actions.reply, this.#actions.workspace);
     if (event.kind !== "plan") {
       this.#append(text("section.card", text("h2", HEADINGS[event.kind] ?? "Question"), this.question.element));
       return;
