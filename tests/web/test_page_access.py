@@ -50,9 +50,11 @@ def screens(page, model, project):
 
     yield "welcome"
     write(project, {"calc.py": BUGGY, "test_calc.py": TEST, "serve.py": "import time\ntime.sleep(600)\n"})
-    model.replies(Reply(thinking="Let me look.", calls=[("read_file", {"path": "calc.py"})]), REPLY)
+    look = Reply(thinking="Let me look.", calls=[("read_file", {"path": "calc.py"})])
+    model.replies(call("explore", question="Where is add?"), look, "In calc.py.", REPLY)
     ask(page, "Where is add defined?")
-    page.locator(".tool summary").click()
+    page.locator(".run > .tool > summary").click()
+    page.locator(".substeps .tool > summary").click()
     yield "answer"
     page.get_by_role("link", name="calc.py:3").click()
     expect(page.locator("#viewer .k").first).to_be_visible()

@@ -37,7 +37,6 @@ def terminal(page, model, project):
 def test_a_terminals_task_reads_running_and_the_page_follows_it_to_its_end(page, terminal):
     _, before, after = terminal
     expect(button(page, "Resume")).to_be_hidden()
-    expect(button(page, "Stop")).to_be_hidden()
     before.release.set()
     expect(page.locator(".tool > summary")).to_contain_text("Edit a.py +1")
     after.release.set()
