@@ -8,7 +8,7 @@ from .languages import language_of, source_bytes
 from .validity import syntax_error
 
 LARGE = 30_000
-"""Characters. A shorter stretch is cheap to parse, so a function of ordinary size is never cut."""
+"""Characters. A shorter stretch is cheap to parse, so it is never cut."""
 _MARGIN = 1_000
 """Characters that are kept on each side of a place of interest, and at each end of the file."""
 
@@ -42,6 +42,10 @@ _PROSE = {
 _INDENT = re.compile(r"\n([ \t]*)\S")
 _CONTINUATION = re.compile(r"\s*(?:[)\]}.?:+*&|=]|(?:else|elif|except|finally|catch|where)\b)")
 _DECORATOR = re.compile(r"\s*(?:@|#\[|template\b)")
+_BINDING_HEAD = re.compile(r"(?:async +)?(?:def|for|while)\b|.*\w\( *\n")
+"""Opens a Python function, loop or call. These are never cut, because an edit in one can break a distant
+line of it, as dropping `async` breaks an `await`.
+"""
 
 
 def is_worth_cutting(path: str, text: str) -> bool:
@@ -84,8 +88,10 @@ def _runs(mask: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     indents = set(_INDENT.findall(mask, start, end)) if end - start > LARGE else ()
     if not indents:
         return
-    outermost = re.compile(rf"\n{min(indents, key=len)}\S")
-    lines = [match.start() + 1 for match in outermost.finditer(mask, start, end)]
+    indent = min(indents, key=len)
+    lines = [match.start() + 1 for match in re.compile(rf"\n{indent}\S").finditer(mask, start, end)]
+    if any(_BINDING_HEAD.match(mask, head) for head in _heads_around(mask, lines[0], len(indent))):
+        return
     first, last = (_item_among(mask, pairs) for pairs in (pairwise(lines), _backwards(lines)))
     if first < last and _is_balanced(mask[first:last]):
         yield from _runs(mask, start, first)
@@ -94,6 +100,15 @@ def _runs(mask: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     else:
         for inner_start, inner_end in pairwise([start, *lines, end]):
             yield from _runs(mask, inner_start, inner_end)
+
+
+def _heads_around(mask: str, line: int, depth: int) -> Iterator[int]:
+    """Where the code starts on each line that encloses `line`, which is indented by `depth`."""
+    shallower = re.compile(rf"\n([ \t]{{0,{depth - 1}}})[^\s)\]]")
+    for head in reversed(list(shallower.finditer(f"\n{mask[:line]}"))) if depth else ():
+        if len(head[1]) < depth:
+            depth = len(head[1])
+            yield head.start() + depth
 
 
 def _backwards(lines: list[int]) -> Iterator[tuple[int, int]]:
