@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from ..ignore import is_test_path
 from ..syntax import language_of, parse, text_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _BODIES = {
     *("block", "statement_block", "class_body", "declaration_list", "statement_list", "compound_statement"),
@@ -51,7 +49,7 @@ def pieces(path: str, text: str, renames: Mapping[str, str]) -> list[Piece]:
     ]
 
 
-def _walk(top: "Node", renames: Mapping[str, str]) -> Iterator[Piece]:
+def _walk(top: Node, renames: Mapping[str, str]) -> Iterator[Piece]:
     pending: list[tuple[Node, tuple[str, ...], tuple[str, ...] | None]] = [(top, (), None)]
     while pending:
         body, scope, function = pending.pop()
@@ -77,7 +75,7 @@ def _walk(top: "Node", renames: Mapping[str, str]) -> Iterator[Piece]:
                 pending.append((inner, inside, function or (inside if starts else None)))
 
 
-def _head(statement: "Node", renames: Mapping[str, str]) -> tuple[list[str], list["Node"]]:
+def _head(statement: Node, renames: Mapping[str, str]) -> tuple[list[str], list[Node]]:
     """A statement's tokens, and the blocks that were left out of them. A table of cases counts as a block."""
     words: list[str] = []
     bodies: list[Node] = []
@@ -101,7 +99,7 @@ def _head(statement: "Node", renames: Mapping[str, str]) -> tuple[list[str], lis
     return words, bodies
 
 
-def _may_list_cases(node: "Node") -> bool:
+def _may_list_cases(node: Node) -> bool:
     """A tuple that is a call's first argument names the table's columns."""
     if node.type != "tuple":
         return node.type in _CASE_LISTS
@@ -109,18 +107,18 @@ def _may_list_cases(node: "Node") -> bool:
     return is_argument and node.prev_named_sibling is not None
 
 
-def _token(node: "Node", renames: Mapping[str, str]) -> str:
+def _token(node: Node, renames: Mapping[str, str]) -> str:
     text = text_of(node)
     if node.type in ("string_start", "string_end", "'"):
         return text.replace("'", '"')
     return renames.get(text, text) if "identifier" in node.type else text
 
 
-def _is_single(node: "Node | None") -> bool:
+def _is_single(node: Node | None) -> bool:
     """`(1,)` is not `(1)`."""
     return node is not None and "tuple" in node.type and node.named_child_count == 1
 
 
-def _is_docstring(node: "Node") -> bool:
+def _is_docstring(node: Node) -> bool:
     is_text = node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
     return is_text and ">>>" not in text_of(node)

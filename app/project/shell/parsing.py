@@ -7,14 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from ...core.errors import ToolError
 from .. import syntax
 from . import system
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 MAX_COMMAND_BYTES = 100_000
 _PLAIN = {
@@ -106,7 +104,7 @@ def simple_words(command: str, folder: Path) -> list[str] | None:
     return [text for word, found in zip(words, matches, strict=True) for text in found or [word.text]]
 
 
-def _nodes(top: "Node") -> Iterator["Node"]:
+def _nodes(top: Node) -> Iterator[Node]:
     pending = [top]
     while pending:
         node = pending.pop()
@@ -114,7 +112,7 @@ def _nodes(top: "Node") -> Iterator["Node"]:
         pending += reversed(node.named_children)
 
 
-def _add_call(script: Script, node: "Node") -> None:
+def _add_call(script: Script, node: Node) -> None:
     parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
     # Pieces with nothing between them are one word to the shell.
     script.understood &= all(part.end_byte < after.start_byte for part, after in pairwise(parts))
@@ -124,7 +122,7 @@ def _add_call(script: Script, node: "Node") -> None:
         script.calls.append(Invocation(words, settings, _follows_pipe(node)))
 
 
-def _follows_pipe(node: "Node") -> bool:
+def _follows_pipe(node: Node) -> bool:
     while node.parent and not node.prev_sibling:
         node = node.parent
     before = node.prev_sibling
@@ -133,7 +131,7 @@ def _follows_pipe(node: "Node") -> bool:
     return before is not None and before.type in ("|", "|&")
 
 
-def _add_redirect(script: Script, node: "Node") -> None:
+def _add_redirect(script: Script, node: Node) -> None:
     operator = next((child.type for child in node.children if not child.is_named), "")
     targets = [_word(child) for child in node.children_by_field_name("destination")]
     # The grammar takes arguments that follow a redirection for more of its targets.
@@ -144,7 +142,7 @@ def _add_redirect(script: Script, node: "Node") -> None:
             (script.reads if operator == "<" else script.writes).append(target)
 
 
-def _word(node: "Node") -> Word:
+def _word(node: Node) -> Word:
     source = syntax.text_of(node)
     bare = _QUOTED.sub("_", source)
     expands = any(

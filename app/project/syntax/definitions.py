@@ -4,15 +4,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node, Query, QueryCursor
 
 from ...core.memo import memoized
 from .languages import grammar, language_of, parse, text_of
 from .outline import only_around
 from .queries import DEFINITIONS
-
-if TYPE_CHECKING:
-    from tree_sitter import Node, Query
 
 _WRAPPERS = {"decorated_definition", "export_statement", "template_declaration", "ambient_declaration"}
 _LISTS = {"lexical_declaration", "variable_declaration", "type_declaration"}
@@ -78,15 +76,11 @@ def _definitions(path: str, text: str) -> list[Definition]:
 
 
 @cache
-def _query(language: str) -> "Query":
-    from tree_sitter import Query
-
+def _query(language: str) -> Query:
     return Query(grammar(language), DEFINITIONS[language])
 
 
-def _matches(language: str, text: str) -> list[tuple["Node", str, "Node"]]:
-    from tree_sitter import QueryCursor
-
+def _matches(language: str, text: str) -> list[tuple[Node, str, Node]]:
     found: dict[tuple[int, int], tuple[Node, str, Node]] = {}
     for _, captures in QueryCursor(_query(language)).matches(parse(language, text).root_node):
         name = captures.pop("name")[0]
@@ -95,7 +89,7 @@ def _matches(language: str, text: str) -> list[tuple["Node", str, "Node"]]:
     return [found[key] for key in sorted(found)]
 
 
-def _declared(name: "Node") -> "Node":
+def _declared(name: Node) -> Node:
     """The name inside a C declarator or a generic type."""
     while name.type.endswith("_declarator") or name.type in ("generic_type", "reference_type"):
         inner = name.child_by_field_name("declarator") or name.child_by_field_name("type")
@@ -105,7 +99,7 @@ def _declared(name: "Node") -> "Node":
     return name
 
 
-def _describe(node: "Node", kind: str, name: "Node", parent: Definition | None) -> Definition:
+def _describe(node: Node, kind: str, name: Node, parent: Definition | None) -> Definition:
     outer = _with_wrappers(node)
     first, last = _with_decorators(outer), _with_semicolon(outer)
     own_name = _receiver(node) + re.sub(r"(?<=\w)<.*?>", "", text_of(name)).replace("::", ".")
@@ -124,14 +118,14 @@ def _describe(node: "Node", kind: str, name: "Node", parent: Definition | None) 
     )
 
 
-def _receiver(node: "Node") -> str:
+def _receiver(node: Node) -> str:
     """Go names a method's type in its signature instead of nesting it."""
     receiver = node.child_by_field_name("receiver") if node.type == "method_declaration" else None
     words = re.findall(r"\w+", text_of(receiver).partition("[")[0])
     return f"{words[-1]}." if words else ""
 
 
-def _with_wrappers(node: "Node") -> "Node":
+def _with_wrappers(node: Node) -> Node:
     while (parent := node.parent) and (
         parent.type in _WRAPPERS or (parent.type in _LISTS and _holds_one(parent))
     ):
@@ -139,11 +133,11 @@ def _with_wrappers(node: "Node") -> "Node":
     return node
 
 
-def _holds_one(declaration: "Node") -> bool:
+def _holds_one(declaration: Node) -> bool:
     return not any(child.type in (",", "(") for child in declaration.children)
 
 
-def _with_decorators(node: "Node") -> "Node":
+def _with_decorators(node: Node) -> Node:
     """Rust's attributes and TypeScript's method decorators stand beside their definition, not in it."""
     first = node
     while (before := node.prev_sibling) and (before.type in _DECORATORS or before.is_extra):
@@ -153,12 +147,12 @@ def _with_decorators(node: "Node") -> "Node":
     return first
 
 
-def _with_semicolon(node: "Node") -> "Node":
+def _with_semicolon(node: Node) -> Node:
     needs_one = node.type.endswith(("_specifier", "field_definition"))
     return after if needs_one and (after := node.next_sibling) and after.type == ";" else node
 
 
-def _first_word(node: "Node") -> "Node":
+def _first_word(node: Node) -> Node:
     for child in node.children:
         if child.type == "modifiers":
             if (word := _first_word(child)) != child:

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tree_sitter import Language, Node, Range, Tree
+from tree_sitter import Language, Node, Parser, Range, Tree
 
 _SUFFIXES = {
     "python": ".py .pyi .pyw",
@@ -38,9 +36,7 @@ def language_of(path: str) -> str | None:
 
 
 @cache
-def grammar(language: str) -> "Language":
-    from tree_sitter import Language
-
+def grammar(language: str) -> Language:
     package, loader = _LOADERS.get(language, (language, "language"))
     return Language(getattr(import_module(f"tree_sitter_{package}"), loader)())
 
@@ -50,16 +46,13 @@ def source_bytes(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def parse(language: str, text: str) -> "Tree":
-    from tree_sitter import Parser
-
+def parse(language: str, text: str) -> Tree:
     source = source_bytes(text)
     return Parser(grammar(language), included_ranges=list(_without_gaps(source))).parse(source)
 
 
-def _without_gaps(source: bytes) -> Iterator["Range"]:
+def _without_gaps(source: bytes) -> Iterator[Range]:
     """An excerpt of a large file is mostly white space, which a grammar would read many times over."""
-    from tree_sitter import Range
 
     def point(offset: int) -> tuple[int, int]:
         return source.count(b"\n", 0, offset), offset - source.rfind(b"\n", 0, offset) - 1
@@ -70,5 +63,5 @@ def _without_gaps(source: bytes) -> Iterator["Range"]:
         start = gap_end
 
 
-def text_of(node: "Node | None") -> str:
+def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""

@@ -1,18 +1,16 @@
 """Where a name stands in code, as opposed to in a comment or a string."""
 
 import re
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from .languages import language_of, parse, source_bytes
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _OTHER_NAMES = {"name", "constant", "shorthand_property_identifier_pattern"}
 _STRING = re.compile(r"(template_|encapsed_)?string|(raw_)?string_literal|heredoc(_body)?|nowdoc")
 
 
-def identifier_nodes(root: "Node", name: str) -> list["Node"]:
+def identifier_nodes(root: Node, name: str) -> list[Node]:
     """The nodes of a tree that are the identifier `name`."""
     matches = re.finditer(re.escape(source_bytes(name)), root.text or b"")
     spans = ((root.start_byte + match.start(), root.start_byte + match.end()) for match in matches)
@@ -30,7 +28,7 @@ def identifiers(path: str, text: str, name: str) -> list[int]:
     )
 
 
-def _is_name(node: "Node") -> bool:
+def _is_name(node: Node) -> bool:
     return node.type.endswith("identifier") or node.type in _OTHER_NAMES
 
 

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from .languages import text_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 
 def _types(names: str) -> frozenset[str]:
@@ -44,18 +42,18 @@ _ACCESS = re.compile("attribute|dotted|member|field|selector|scope|qualified|nes
 _KEYS = _types("property_identifier field_identifier private_property_identifier")
 
 
-def ancestors(node: "Node") -> Iterator["Node"]:
+def ancestors(node: Node) -> Iterator[Node]:
     while parent := node.parent:
         yield parent
         node = parent
 
 
-def field_of(node: "Node") -> str | None:
+def field_of(node: Node) -> str | None:
     parent = node.parent
     return parent.field_name_for_child(parent.children.index(node)) if parent else None
 
 
-def qualifier(node: "Node") -> str | None:
+def qualifier(node: Node) -> str | None:
     """What stands before the dot, if `node` comes after one."""
     separator, parent = node.prev_sibling, node.parent
     if not (separator and parent and separator.type in _SEPARATORS and _ACCESS.search(parent.type)):
@@ -63,14 +61,14 @@ def qualifier(node: "Node") -> str | None:
     return (parent.text or b"")[: separator.start_byte - parent.start_byte].decode().strip()
 
 
-def is_label(node: "Node") -> bool:
+def is_label(node: Node) -> bool:
     """Whether it names a key, a field, a keyword argument or a PHP variable, which no scope decides."""
     parent = node.parent.type if node.parent else ""
     is_keyword = parent == "keyword_argument" and field_of(node) == "name"
     return node.type in _KEYS or is_keyword or parent == "variable_name"
 
 
-def binds(node: "Node") -> bool:
+def binds(node: Node) -> bool:
     parent, field = node.parent, field_of(node)
     if parent is None:
         return False
@@ -82,7 +80,7 @@ def binds(node: "Node") -> bool:
     return by_field or parent.type in _BINDS_CHILDREN
 
 
-def scopes(node: "Node") -> list["Node"]:
+def scopes(node: Node) -> list[Node]:
     """The functions and classes in which a name at `node` is looked up, innermost first."""
     found = [each for each in ancestors(node) if each.type in FUNCTIONS or each.type in CLASSES]
     parent = node.parent
@@ -95,7 +93,7 @@ def scopes(node: "Node") -> list["Node"]:
     return found
 
 
-def is_declared_global(scope: "Node", name: str) -> bool:
+def is_declared_global(scope: Node, name: str) -> bool:
     body = scope.child_by_field_name("body")
     statements = (child for child in (body.children if body else []) if child.type == "global_statement")
     return any(name in map(text_of, statement.children) for statement in statements)

@@ -5,13 +5,11 @@ import re
 import tomllib
 import warnings
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from ...core.memo import memoized
 from .languages import language_of, parse, text_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _JSON_WITH_COMMENTS = re.compile(
     r"(^|/)([tj]sconfig[^/]*|appsettings[^/]*|\.(vscode|zed)/.*|\.?(eslintrc|deno|devcontainer|turbo|biome|nx"
@@ -66,14 +64,14 @@ def _grammar_error(language: str, text: str) -> str | None:
     return _described(root)
 
 
-def _described(root: "Node") -> str:
+def _described(root: Node) -> str:
     node = _first_error(root)
     excerpt = text_of(node).strip().partition("\n")[0][:60]
     problem = f"missing {node.type}" if node.is_missing else f"cannot parse `{excerpt}`"
     return f"line {node.start_point[0] + 1}: {problem}"
 
 
-def _first_error(node: "Node") -> "Node":
+def _first_error(node: Node) -> Node:
     while child := next((child for child in node.children if child.has_error), None):
         node = child
     return node

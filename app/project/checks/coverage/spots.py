@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from ...syntax import language_of, parse, same_code, source_bytes, text_of
 from ...workspace import FileChange
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _BLOCKS = {"module", "program", "source_file", "block", "statement_block", "statement_list"}
 _CLASS_BODIES = {"class_body", "declaration_list"}
@@ -130,7 +128,7 @@ def _statements(language: str, text: str) -> list[_Statement]:
     return [each for each in found if each.words not in ([], ["export"])]
 
 
-def _starts_statement(node: "Node", parent: "Node", is_body: bool) -> bool:
+def _starts_statement(node: Node, parent: Node, is_body: bool) -> bool:
     if node.type in _BLOCKS or not node.is_named:
         return False
     is_listed = parent.type in _BLOCKS or parent.type in _CLASS_BODIES
@@ -138,7 +136,7 @@ def _starts_statement(node: "Node", parent: "Node", is_body: bool) -> bool:
     return is_listed or is_clause or is_body or node.type.endswith("_statement")
 
 
-def _begin(node: "Node", parent: _Statement | None, lines: list[bytes]) -> _Statement:
+def _begin(node: Node, parent: _Statement | None, lines: list[bytes]) -> _Statement:
     row, offset = node.start_point
     column = len(lines[row][:offset].decode(errors="replace").encode("utf-16-le")) // 2
     needs_call = bool(parent and (parent.is_function or parent.spot.needs_call))
@@ -152,7 +150,7 @@ def _begin(node: "Node", parent: _Statement | None, lines: list[bytes]) -> _Stat
     return statement
 
 
-def _is_inert(node: "Node", parent: "Node", language: str) -> bool:
+def _is_inert(node: Node, parent: Node, language: str) -> bool:
     """Whether nothing of it is left when the program runs."""
     if node.type.endswith("comment") or node.type in _LAYOUT or node.type in _NEVER_RUN:
         return True
@@ -166,7 +164,7 @@ def _is_inert(node: "Node", parent: "Node", language: str) -> bool:
     return is_cast or node.type in _TYPES
 
 
-def _is_inert_in_python(node: "Node", parent: "Node") -> bool:
+def _is_inert_in_python(node: Node, parent: Node) -> bool:
     if node.type == "if_statement":
         is_for_types = text_of(node.child_by_field_name("condition")).endswith("TYPE_CHECKING")
         return is_for_types and node.children[1].type != "not_operator" and node.children[-1].type == "block"

@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from ... import syntax
 from ...shell import system
 from ...shell.parsing import MAX_COMMAND_BYTES, Invocation, parse_script
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)=(.*)")
 _SETS_SHELL_STATE = re.compile(r"(cd|pushd|export|source|\.|set|unset|trap|ulimit|umask|exit)\s|\w+=\S*$")
@@ -87,7 +85,7 @@ def read_line(line: str, caller: Step) -> list[Step]:
     return steps if is_separable else [replace(start, source=line, inside=tuple(steps))]
 
 
-def _pieces(node: "Node", *, may_fail: bool) -> Iterator[tuple["Node", bool]]:
+def _pieces(node: Node, *, may_fail: bool) -> Iterator[tuple[Node, bool]]:
     parts = [child for child in node.named_children if child.type != "comment"]
     if node.type == "program":
         for part in parts:
