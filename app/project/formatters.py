@@ -9,8 +9,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from ..core.settings import Settings
-from .checks.projects import read_json, read_text
-from .checks.recipes.documents import table, toml
+from .checks.projects import read_json, read_text, read_toml, table
 from .checks.recipes.hooks import Hook
 from .checks.recipes.tools import Use
 from .checks.recipes.usage import Usage
@@ -153,7 +152,7 @@ def _without_braces(word: str) -> list[str]:
 def _black_leaves_out(usage: Usage, file: Path) -> bool:
     """Black applies these settings only to the files that it finds by itself."""
     for place in usage.places:
-        if settings := table(toml(read_text(place / "pyproject.toml")), "tool", "black"):
+        if settings := table(read_toml(place / "pyproject.toml"), "tool", "black"):
             patterns = [str(settings[key]) for key in ("exclude", "extend-exclude") if settings.get(key)]
             path = f"/{file.relative_to(place).as_posix()}"
             try:
@@ -165,7 +164,7 @@ def _black_leaves_out(usage: Usage, file: Path) -> bool:
 
 def _edition(usage: Usage) -> str:
     """The crate's own, or the one that it inherits from its workspace."""
-    manifests = [toml(read_text(place / "Cargo.toml")) for place in usage.places]
+    manifests = [read_toml(place / "Cargo.toml") for place in usage.places]
     own = next((table(each, "package") for each in manifests if "package" in each), {}).get("edition", "2015")
     shared = (table(each, "workspace", "package").get("edition") for each in manifests)
     return own if isinstance(own, str) else str(next(filter(None, shared), "2021"))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..core.errors import SetupError, ToolError
 from .git_layout import nearest_repository, repository_at, submodules_in
-from .git_process import run_git
+from .git_process import git_output, object_id, run_git
 from .ignore import is_ignored, is_secret, is_test_path
 from .workspace import disk, protected
 from .workspace.change import FileChange, compare
@@ -38,9 +38,8 @@ def changes_since(root: Path, ref: str = "") -> list[FileChange]:
 
 def _differing(place: Path, base: str) -> list[tuple[str, str]]:
     pairs = list(_tracked(place, base)) if base else []
-    listed = _names(
-        run_git(place, "ls-files", "-z", "--others", "--exclude-standard", *([] if base else ["--cached"]))
-    )
+    wanted = ["--others"] if base else ["--others", "--cached"]
+    listed = _names(run_git(place, "ls-files", "-z", "--exclude-standard", *wanted))
     return pairs + [("", path) for path in listed if is_secret(path) or not is_ignored(place, path)]
 
 
@@ -61,8 +60,7 @@ def by_home(root: Path, paths: Collection[str]) -> dict[Path, list[str]]:
 
 def recorded_commit(parent: Path, submodule: Path, commit: str = "HEAD") -> str:
     """The submodule's commit that `commit` of its parent names. Empty if it names none."""
-    name = f"{commit}:./{submodule.relative_to(parent).as_posix()}"
-    return (run_git(parent, "rev-parse", "--verify", "--quiet", name) or b"").decode().strip()
+    return object_id(parent, f"{commit}:./{submodule.relative_to(parent).as_posix()}")
 
 
 def is_as_recorded(parent: Path, submodule: Path) -> bool:
@@ -83,7 +81,7 @@ def head_state(root: Path) -> tuple[bytes | None, ...]:
 
 
 def uncommitted(root: Path, paths: Collection[str]) -> list[str]:
-    """Those of `paths` that are not on disk as HEAD has them. Ignored files count too."""
+    """The paths whose content on disk differs from HEAD's. Ignored files count too."""
     found = []
     for home, names in by_home(root, [path for path in paths if not is_outside(path)]).items():
         base = _base(home, "")
@@ -95,9 +93,9 @@ def uncommitted(root: Path, paths: Collection[str]) -> list[str]:
 
 
 def newly_committed(root: Path) -> list[str]:
-    """The tests and protected files to which a plain commit, as HEAD's last move, gave a text new to git."""
-    last_move = run_git(root, "reflog", "-1", "--format=%gs") or b""
-    if not last_move.startswith((b"commit:", b"commit (amend):", b"commit (initial):")):
+    """If HEAD last moved by a commit: its tests and protected files whose text no other commit has."""
+    last_move = git_output(root, "reflog", "-1", "--format=%gs")
+    if not last_move.startswith(("commit:", "commit (amend):", "commit (initial):")):
         return []
     options = ("--root", "-r", "-z", "--name-only", "--relative", "--no-commit-id")
     paths = _names(run_git(root, "diff-tree", *options, "HEAD"))
@@ -106,24 +104,17 @@ def newly_committed(root: Path) -> list[str]:
 
 
 def _is_in_another_commit(root: Path, path: str) -> bool:
-    found = run_git(root, "rev-list", "--all", "--full-history", "--", path) or b""
-    head = _base(root, "")
-    others = (commit for commit in found.decode().split() if commit != head)
-    text = run_git(root, "rev-parse", "--verify", "--quiet", f"HEAD:./{path}")
-    return any(
-        run_git(root, "rev-parse", "--verify", "--quiet", f"{each}:./{path}") == text for each in others
-    )
+    commits = git_output(root, "rev-list", "--all", "--full-history", "--", path).split()
+    head, blob = _base(root, ""), object_id(root, f"HEAD:./{path}")
+    return any(object_id(root, f"{commit}:./{path}") == blob for commit in commits if commit != head)
 
 
 def _base(root: Path, ref: str) -> str:
-    """Empty before the first commit."""
-    found = run_git(
-        root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref or 'HEAD'}^{{commit}}"
-    )
-    if ref and not found:
+    """The commit at which `ref` and HEAD parted. Empty before the first commit."""
+    commit = object_id(root, f"{ref or 'HEAD'}^{{commit}}")
+    if ref and not commit:
         raise SetupError(f"git knows no commit or branch called {ref}.")
-    commit = (found or b"").decode().strip()
-    return (run_git(root, "merge-base", commit, "HEAD") or b"").decode().strip() or commit
+    return git_output(root, "merge-base", commit, "HEAD").strip() or commit
 
 
 def _tracked(root: Path, base: str) -> Iterator[tuple[str, str]]:

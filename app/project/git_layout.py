@@ -3,13 +3,13 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from ..core.paths import cache_dir, holds_home
-from .git_process import run_git
+from .contents import read_bytes
+from .git_process import git_output
 
 Config = tuple[tuple[str, str], ...]
 _CONTROLS = ("hooks", "config", "config.worktree", "commondir", "gitdir")
@@ -38,7 +38,7 @@ def nearest_repository(root: Path) -> Repository | None:
 
 
 def own_repository(root: Path) -> Repository | None:
-    """The same, if commands may write to it. A repository of the home folder is not a project's."""
+    """The nearest repository, if commands may write to it. A repository of the home folder is not a project's."""
     found = nearest_repository(root)
     if not (found and found.folder.is_dir() and _is_confirmed(found)):
         return None
@@ -103,7 +103,7 @@ def controls(repository: Repository, root: Path) -> list[Path]:
 
 
 def hooks_folder(repository: Repository) -> Path:
-    files = (*_users_configs(), repository.common / "config", repository.folder / "config.worktree")
+    files = (*users_configs(), repository.common / "config", repository.folder / "config.worktree")
     named = os.path.expanduser(_setting("core.hookspath", *files))  # noqa: PTH111 - Path's own may raise
     return repository.top / named if named else repository.common / "hooks"
 
@@ -129,8 +129,8 @@ def parsed_config(text: bytes) -> Config:
     """Each setting's name and value. A text that git cannot read has none."""
     if not (text and shutil.which("git")):
         return ()
-    listed = run_git(Path(os.sep), "config", "--file", "-", "--list", "-z", text=os.fsdecode(text)) or b""
-    pairs = (entry.partition("\n") for entry in os.fsdecode(listed).split("\0") if entry)
+    listed = git_output(Path(os.sep), "config", "--file", "-", "--list", "-z", text=os.fsdecode(text))
+    pairs = (entry.partition("\n") for entry in listed.split("\0") if entry)
     return tuple((name, value) for name, _, value in pairs)
 
 
@@ -144,9 +144,11 @@ def _git_folders(folder: Path) -> Iterator[Path]:
                 yield from _git_folders(inner)
 
 
-def _users_configs() -> tuple[Path, ...]:
-    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return folder / "git/config", Path(os.environ.get("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig")
+def users_configs() -> tuple[Path, Path]:
+    """The user's two git config files: the one in the XDG folder, then `~/.gitconfig`."""
+    home = Path(os.environ.get("HOME") or Path.home())
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
+    return folder / "git/config", Path(os.environ.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig")
 
 
 def _setting(name: str, *files: Path) -> str:
@@ -154,17 +156,10 @@ def _setting(name: str, *files: Path) -> str:
 
 
 def _config_in(file: Path) -> Config:
-    return parsed_config(_content(file))
+    return parsed_config(read_bytes(file))
 
 
 def _target(pointer: Path) -> Path | None:
     """What a `.git`, `commondir` or `gitdir` file names."""
-    named = os.fsdecode(_content(pointer)).removeprefix("gitdir:").strip()
+    named = os.fsdecode(read_bytes(pointer)).removeprefix("gitdir:").strip()
     return Path(os.path.realpath(pointer.parent / named)) if named and "\0" not in named else None
-
-
-def _content(file: Path) -> bytes:
-    with suppress(OSError, ValueError):
-        if file.is_file():
-            return file.read_bytes()
-    return b""

@@ -22,3 +22,13 @@ def run_git(root: Path, *arguments: str, text: str = "") -> bytes | None:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SetupError(f"This needs git, which could not be run: {error}") from error
     return done.stdout if done.returncode == 0 else None
+
+
+def git_output(root: Path, *arguments: str, text: str = "") -> str:
+    """Git's output, decoded as file names are. Empty if git refuses."""
+    return os.fsdecode(run_git(root, *arguments, text=text) or b"")
+
+
+def object_id(root: Path, name: str) -> str:
+    """The id of the commit or blob that `name` stands for. Empty if there is none."""
+    return git_output(root, "rev-parse", "--verify", "--quiet", "--end-of-options", name).strip()

@@ -137,7 +137,7 @@ def _outer_rules(root: Path) -> list[_Rules]:
     top, git_folder = repository.top, repository.common
     below = root.relative_to(top).parts
     from_top = "".join(f"{part}/" for part in below)
-    users = global_ignore_file(top, git_folder)
+    users = global_ignore_file(repository)
     rules = _read_rules(git_folder / "info" / "exclude", from_top) + _read_rules(users, from_top)
     for depth in range(len(below)):
         prefix = "".join(f"{part}/" for part in below[depth:])

@@ -4,8 +4,7 @@ import fnmatch
 import re
 from collections.abc import Callable
 
-from .projects import json_object
-from .recipes.documents import table, toml
+from .projects import json_object, table, toml
 
 
 def _whole(text: str) -> object:

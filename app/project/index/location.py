@@ -13,6 +13,7 @@ from pathlib import Path
 from ...core.paths import workspace_state_dir
 from ...core.scope import notify
 from ...core.storage import write_private
+from ..contents import read_bytes
 
 _IGNORE_ALL = b"*\n"
 _BEFORE_A_PROJECT = re.compile(r"\..*|chroma_db|LICENSE")
@@ -52,10 +53,7 @@ def _in_state(root: Path) -> Path:
 
 
 def _own_name(root: Path) -> str | None:
-    try:
-        name = (workspace_state_dir(root) / "index.name").read_text("ascii", errors="replace")
-    except OSError:
-        return None
+    name = read_bytes(workspace_state_dir(root) / "index.name").decode(errors="replace")
     return name if re.fullmatch(r"index-[0-9a-f]{24}", name) else None
 
 

@@ -1,7 +1,6 @@
 """Which files the project's history changed for tasks like this one."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from ...core.errors import SetupError
 from ..git_layout import nearest_repository
-from ..git_process import run_git
+from ..git_process import git_output
 from .words import query_terms, stem_of, title_of
 
 _COMMITS = 300
@@ -43,8 +42,8 @@ def _commits(root: Path) -> Iterator[tuple[str, list[str]]]:
         return
     options = ("--no-merges", "--no-renames", "--no-show-signature", "--relative", "--name-only", "-z")
     with suppress(SetupError):
-        log = run_git(root, "log", f"-{_COMMITS}", *options, "--format=%x01%s") or b""
-        for commit in os.fsdecode(log).split("\x01")[1:]:
+        log = git_output(root, "log", f"-{_COMMITS}", *options, "--format=%x01%s")
+        for commit in log.split("\x01")[1:]:
             subject, _, listed = commit.partition("\0")
             paths = listed.removeprefix("\n").split("\0")[:-1]
             if 0 < len(paths) <= _MOST_FILES:

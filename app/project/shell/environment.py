@@ -11,6 +11,7 @@ from ...core.config import VARIABLES
 from ...core.errors import StorageError
 from ...core.paths import cache_dir, holds_home, system_cache_dir, workspace_state_dir
 from ...core.secret_settings import is_plain, is_secret_name, secrets_of_variable
+from ..contents import read_bytes
 from . import system
 
 # These would make a command do something other than what its text says.
@@ -114,7 +115,7 @@ def has_project_program(name: str, root: Path, folder: Path) -> bool:
 def _yarn_has(name: str, root: Path, folder: Path) -> bool:
     package = {"tsc": "typescript", "biome": "@biomejs/biome"}.get(name, name)
     places = places_around(root, folder) if yarn_launcher(root, folder) else []
-    return any(_holds(place / "package.json", f'"{package}"'.encode()) for place in places)
+    return any(f'"{package}"'.encode() in read_bytes(place / "package.json") for place in places)
 
 
 def yarn_launcher(root: Path, folder: Path) -> tuple[str, ...]:
@@ -142,14 +143,8 @@ def packages_top(root: Path) -> Path:
 
 
 def _joins_packages(place: Path) -> bool:
-    return any(_holds(place / name, text) for name, text in _WORKSPACE_MARKS.items())
-
-
-def _holds(file: Path, text: bytes) -> bool:
-    try:
-        return file.is_file() and text in file.read_bytes()
-    except OSError:
-        return False
+    marks = ((place / name, text) for name, text in _WORKSPACE_MARKS.items())
+    return any(os.path.isfile(file) and text in read_bytes(file) for file, text in marks)  # noqa: PTH113
 
 
 def up_to(root: Path, folder: Path) -> list[Path]:

@@ -11,7 +11,7 @@ from typing import Any
 from ...core.errors import ToolError
 from ...core.settings import Settings
 from ..git_layout import own_repository
-from ..git_process import run_git
+from ..git_process import git_output, run_git
 from ..ignore import scan
 from ..workspace.paths import folders_of
 from .environment import private_cache
@@ -112,7 +112,7 @@ def _copy_repository(top: Path, target: Path) -> None:
 def _hide_the_rest_from_git(copy: Path) -> None:
     """The files outside the workspace were not copied, and git would list them as deleted."""
     if shutil.which("git"):
-        others = os.fsdecode(run_git(copy, "ls-files", "-z", "--", ":/", ":(exclude).") or b"")
+        others = git_output(copy, "ls-files", "-z", "--", ":/", ":(exclude).")
         no_hooks = ("-c", f"core.hooksPath={os.devnull}")
         run_git(copy, *no_hooks, "update-index", "--skip-worktree", "-z", "--stdin", text=others)
 

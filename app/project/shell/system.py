@@ -86,6 +86,14 @@ def start(
     )
 
 
+def succeeds(arguments: Sequence[str], folder: Path | None = None) -> bool:
+    """Runs a short trial, such as one of a sandbox."""
+    try:
+        return subprocess.run(arguments, cwd=folder, capture_output=True, timeout=20).returncode == 0
+    except (OSError, subprocess.SubprocessError):
+        return False
+
+
 def tree(pid: int) -> list[psutil.Process]:
     try:
         leader = psutil.Process(pid)

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -10,11 +9,10 @@ from pathlib import Path
 from ...core.settings import Settings
 from ..tracer.launch import tracer_arguments
 from ..workspace import Watch, Workspace
+from . import system
 from .background import in_background
 from .sandbox import Sandbox, sandbox_in_use
 from .sandbox.interface import Layout
-
-_PROBE_SECONDS = 20
 
 
 def watch_for(settings: Settings, *, sandbox: bool) -> Watch:
@@ -46,7 +44,7 @@ def _sees_a_write(sandbox: Sandbox | None) -> bool:
             root, logs = Path(project).resolve(), Path(cache).resolve()
             confining = sandbox.wrap(Layout(root, logs, [], [])).arguments if sandbox else []
             command = [*tracer_arguments(root, logs), *confining, "/bin/sh", "-c", ": > probe"]
-            subprocess.run(command, cwd=root, capture_output=True, timeout=_PROBE_SECONDS, check=True)
-            return any('"probe"' in log.read_text() for log in logs.glob("*/log"))
-    except (OSError, subprocess.SubprocessError):
+            has_run = system.succeeds(command, root)
+            return has_run and any('"probe"' in log.read_text() for log in logs.glob("*/log"))
+    except OSError:
         return False

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+from ...contents import read_bytes
 from ...ignore import is_test_path
 from ..projects import read_json
 from ..runners.job import Job, Report
@@ -110,10 +111,7 @@ def _is_current(script: Path, source: Path) -> bool:
 
 def _lengths_as_run(file: Path, url: str, ranges: list[dict[str, int]]) -> list[int]:
     """The lengths of the file's lines. Empty if a loader rewrote it, so that V8's offsets are of no use."""
-    try:
-        text = file.read_bytes().decode(errors="replace")
-    except OSError:
-        return []
+    text = read_bytes(file).decode(errors="replace")
     lengths = [len(line.encode("utf-16-le")) // 2 for line in text.split("\n")]
     added = max((each["endOffset"] for each in ranges), default=0) - (sum(lengths) + len(lengths) - 1)
     # Node blanks TypeScript's types out, and appends the file's name.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .documents import items, read_yaml, table
+from ..projects import items, read_yaml, table
 from .steps import Step, read_line
 
 _FILES = (

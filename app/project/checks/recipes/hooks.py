@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ...shell import system
-from ..projects import read_json, read_text
+from ..projects import items, read_json, read_text, read_yaml, table
 from .ci import script_steps
-from .documents import items, read_yaml, table
 from .steps import Step, read_line
 
 PRE_COMMIT = ".pre-commit-config.yaml"

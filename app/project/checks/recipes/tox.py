@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...shell import system
-from ..projects import read_text
-from .documents import items, table, toml
+from ..projects import items, read_text, read_toml, table
 from .steps import Step, read_line, unwrapped
 
 _SUBSTITUTIONS = {
@@ -50,9 +49,7 @@ def _ini_environments(folder: Path) -> Iterator[tuple[list[str], dict[str, str]]
 
 
 def _toml_environments(folder: Path) -> Iterator[tuple[list[str], dict[str, str]]]:
-    tox = toml(read_text(folder / "tox.toml")) or table(
-        toml(read_text(folder / "pyproject.toml")), "tool", "tox"
-    )
+    tox = read_toml(folder / "tox.toml") or table(read_toml(folder / "pyproject.toml"), "tool", "tox")
     for section in map(table, [tox.get("env_run_base"), *table(tox, "env").values()]):
         lines = [system.join(_toml_words(command)) for command in items(section.get("commands"))]
         yield (

@@ -1,14 +1,12 @@
 """`go test -json`."""
 
-import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import Any
 
 from ....schemas.checks import Outcome
 from ...shell import CommandResult
+from ..projects import json_object
 from .job import Job, Report, Runner, ending
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -25,20 +23,12 @@ def _prepare(job: Job) -> str:
     return job.command()
 
 
-def _events(output: str) -> Iterator[dict[str, Any]]:
-    for line in output.splitlines():
-        try:
-            event = json.loads(line)
-        except ValueError:
-            event = None
-        yield event if isinstance(event, dict) else {"Action": "build-output", "Output": f"{line}\n"}
-
-
 def _read(job: Job, result: CommandResult) -> Report:
     report = Report()
     printed: dict[str, list[str]] = defaultdict(list)
     outcomes: dict[str, Outcome | None] = {}
-    for event in _events(result.output):
+    for line in result.output.splitlines():
+        event = json_object(line) or {"Action": "build-output", "Output": f"{line}\n"}
         action = event.get("Action", "")
         test = "::".join(filter(None, [event.get("Package"), event.get("Test")]))
         if action in ("output", "build-output"):

@@ -10,6 +10,7 @@ from typing import Any
 
 from ....core.storage import read_records
 from ...shell import CommandResult, system
+from ..projects import read_text
 from ..traces import Frame
 from .interpreters import choose_python
 from .job import Job, Report, Runner, ending
@@ -117,13 +118,12 @@ def read_events(job: Job, result: CommandResult) -> Report:
 
 def read_lines_run(job: Job) -> dict[str, set[tuple[str, int]]]:
     """After a traced run: for each test, the workspace's lines that it ran."""
-    events = read_records(job.scratch / "events.jsonl") if has_events(job) else ()
     find = cache(job.locator.find)
     return {
         _id(job, event["id"]): {
             (path, line) for file, lines in event["lines"].items() if (path := find(file)) for line in lines
         }
-        for event in events
+        for event in read_records(job.scratch / "events.jsonl")
         if event.get("event") == "ran"
     }
 
@@ -147,9 +147,7 @@ def _frames(job: Job, stack: list[Any]) -> list[Frame]:
 
 
 def _last_stack(job: Job) -> list[Frame]:
-    dump = job.scratch / "stack.txt"
-    text = dump.read_text(encoding="utf-8", errors="replace") if dump.is_file() else ""
-    return _frames(job, _STACK_LINE.findall(text)[::-1])
+    return _frames(job, _STACK_LINE.findall(read_text(job.scratch / "stack.txt"))[::-1])
 
 
 PYTEST = Runner(_prepare_pytest, read_events, litter=LITTER)

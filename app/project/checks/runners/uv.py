@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ...shell import system
 from ...shell.environment import find_program, private_cache
-from ..projects import read_text
-from ..recipes.documents import items, table, toml
+from ..projects import items, read_text, read_toml, table
 from .job import CannotRun, Job
 
 _SECONDS = 300
@@ -51,11 +50,11 @@ def _needed_wheels(cache: Path, job: Job, top: Path) -> set[Path]:
     for metadata in cache.glob("archive-v*/*/*.dist-info"):
         wheels[_name(metadata.name.partition("-")[0])].append(metadata)
     needed, sources = set(), {job.folder}
-    for package in map(table, items(toml(read_text(top / "uv.lock")).get("package"))):
+    for package in map(table, items(read_toml(top / "uv.lock").get("package"))):
         ending = f"-{package.get('version')}.dist-info"
         needed |= {each for each in wheels[_name(package.get("name"))] if each.name.endswith(ending)}
         sources.add(top / str(table(package, "source").get("editable", ".")))
-    settings = (table(toml(read_text(source / "pyproject.toml")), "build-system") for source in sources)
+    settings = (table(read_toml(source / "pyproject.toml"), "build-system") for source in sources)
     builders = [*_USUAL_BUILDERS, *(line for each in settings for line in items(each.get("requires")))]
     while builders:
         for metadata in wheels.pop(_name(builders.pop()), []):

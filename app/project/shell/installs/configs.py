@@ -5,11 +5,14 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
+
+from ...contents import parsed_yaml, read_bytes
 
 _MAX_SETTINGS = 20_000
 """A few aliases in YAML can stand for billions of values."""
@@ -24,16 +27,13 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True)
 class Files:
-    """Reads files as a run found them."""
+    """Reads files. For those that this run has changed, `as_found` gives the earlier content."""
 
     root: Path
     as_found: Mapping[str, bytes | None]
 
     def text(self, file: Path) -> str:
-        try:
-            data = self._bytes(file) or b""
-        except (OSError, ValueError):
-            return ""
+        data = self._bytes(file)
         encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
         return data.decode(encoding, errors="replace").replace("\r\n", "\n")
 
@@ -45,34 +45,24 @@ class Files:
         except (ValueError, ElementTree.ParseError, RecursionError):
             return []
 
-    def _bytes(self, file: Path) -> bytes | None:
-        for path in map(Path, (os.path.normpath(file), os.path.realpath(file))):
-            if (
-                path.is_relative_to(self.root)
-                and (name := path.relative_to(self.root).as_posix()) in self.as_found
-            ):
-                return self.as_found[name]
-        return file.read_bytes() if file.is_file() else None
+    def _bytes(self, file: Path) -> bytes:
+        with suppress(OSError, ValueError):  # Such as a name with a null byte.
+            for path in map(Path, (os.path.normpath(file), os.path.realpath(file))):
+                name = path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else ""
+                if name in self.as_found:
+                    return self.as_found[name] or b""
+        return read_bytes(file)
 
 
 def _parsed(file: Path, text: str) -> Iterator[Setting]:
     if file.suffix == ".toml":
         return _flat(tomllib.loads(text))
     if file.suffix in (".yml", ".yaml"):
-        return _flat(_yaml(text))
+        return _flat(parsed_yaml(text))
     if file.suffix == ".xml":
         return _flat(_tree(ElementTree.fromstring(text.lstrip())))
     lines = _LINE.findall(re.sub(r"[ \t][#;].*", "", text))
     return (Setting(key.lower().lstrip("-"), value.strip().replace("\\:", ":")) for key, value in lines)
-
-
-def _yaml(text: str) -> object:
-    import yaml
-
-    try:
-        return yaml.load(text, yaml.BaseLoader)
-    except yaml.YAMLError:
-        return None
 
 
 def _tree(element: ElementTree.Element) -> object:

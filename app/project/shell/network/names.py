@@ -4,10 +4,10 @@ import re
 import socket
 import struct
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from ...contents import read_bytes
 from .namespace import Namespace
 from .relay import Loop
 
@@ -36,22 +36,16 @@ def answer_lookups(namespace: Namespace, loop: Loop, address_of: AddressOf) -> N
 def listed_hosts() -> dict[str, str]:
     """The other machines in the hosts file, whose addresses a command finds with no lookup."""
     addresses: dict[str, str] = {}
-    for address, names in _REMOTE_ENTRY.findall(_text_of(HOSTS_FILE)):
+    for address, names in _REMOTE_ENTRY.findall(read_bytes(HOSTS_FILE).decode("utf-8-sig", "replace")):
         for name in names.lower().split():
             addresses.setdefault(name, address)
     return addresses
 
 
-def _text_of(file: Path) -> str:
-    with suppress(OSError):
-        return file.read_text("utf-8-sig", errors="replace")
-    return ""
-
-
 def _resolver_settings() -> tuple[list[str], tuple[str, ...]]:
     """The name servers, and the endings that the resolver tries on a name."""
     servers, domains = [], []
-    for line in _text_of(RESOLVER_FILE).splitlines():
+    for line in read_bytes(RESOLVER_FILE).decode("utf-8-sig", "replace").splitlines():
         key, *values = line.split() or [""]
         servers += values[:1] if key == "nameserver" else []
         domains += values if key in ("search", "domain") else []

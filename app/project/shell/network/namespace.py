@@ -8,9 +8,10 @@ import struct
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Self
 
+from .. import system
 from . import holder
 
 _SECONDS = 20
@@ -73,10 +74,6 @@ class Namespace:
 
 @functools.cache
 def _can_enter(holding: tuple[str, ...]) -> bool:
-    try:
-        with closing(Namespace(holding)) as namespace:
-            trial = [*namespace.entrance, *holding, "/bin/sh", "-c", ":"]
-            subprocess.run(trial, capture_output=True, timeout=_SECONDS, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return False
-    return True
+    with suppress(OSError), closing(Namespace(holding)) as namespace:
+        return system.succeeds([*namespace.entrance, *holding, "/bin/sh", "-c", ":"])
+    return False

@@ -3,11 +3,12 @@
 import functools
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...contents import read_bytes
+from .. import system
 from .interface import Layout, Wrapper
 from .places import shared_folders
 
@@ -64,11 +65,7 @@ class Bubblewrap:
 
 @functools.cache
 def _starts(*arguments: str) -> bool:
-    try:
-        subprocess.run([*arguments, "/bin/sh", "-c", ":"], capture_output=True, timeout=20, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return False
-    return True
+    return system.succeeds([*arguments, "/bin/sh", "-c", ":"])
 
 
 def _overlay(place: Path) -> tuple[str, ...]:
@@ -77,10 +74,7 @@ def _overlay(place: Path) -> tuple[str, ...]:
 
 def _sockets() -> set[Path]:
     """A socket on disk can be connected to even on a read-only file system."""
-    try:
-        table = os.fsdecode(Path("/proc/net/unix").read_bytes())
-    except OSError:
-        return set()
+    table = os.fsdecode(read_bytes(Path("/proc/net/unix")))
     names = set(re.findall(r"^(?:\S+ +){7}(/.*)$", table, re.MULTILINE))
     return {Path(name).resolve() for name in names}
 

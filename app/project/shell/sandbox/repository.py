@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ....core.errors import ToolError
 from ...git_layout import Repository, controls, hooks_outside, own_repository
-from ...git_process import run_git
+from ...git_process import object_id, run_git
 from ..environment import packages_top
 from ..git_lines import GitLine, git_line
 from .interface import GitPlaces
@@ -35,7 +35,7 @@ def git_places(root: Path, command: str) -> GitPlaces:
 
 
 def require_whole(root: Path, command: str) -> None:
-    """As `git_places` would refuse the line, before the user is asked about it."""
+    """Raises the ToolError that `git_places` would, so that the user is not asked about the line first."""
     line = git_line(command)
     if line.calls and (repository := own_repository(root)):
         _require_own_line(line, repository.top != root)
@@ -62,7 +62,7 @@ def _require_own_line(line: GitLine, is_subfolder: bool) -> None:
 
 
 def _kept(repository: Repository, root: Path, line: GitLine) -> list[Path]:
-    """What git changes in a config that is left out here is examined when the command ends."""
+    """The places that stay read-only. A config that git may write is examined when the command ends."""
     kept = controls(repository, root)
     calls = line.calls if line.is_only_git else []
     if any(call.may_configure for call in calls):
@@ -77,9 +77,5 @@ def _changes_hooks(repository: Repository, root: Path, line: GitLine) -> bool:
     hooks = [str(place) for place in hooks_outside(repository, root) if repository.top in place.parents]
     words = [word.text for call in line.calls if call.checks_out for word in call.words[1:]]
     names = ["@{-1}" if word == "-" else word for word in words if word == "-" or not word.startswith("-")]
-    commits = [*names, *(f"origin/{name}" for name in names if not _is_commit(root, name))] if hooks else []
+    commits = [*names, *(f"origin/{name}" for name in names if not object_id(root, name))] if hooks else []
     return any(run_git(repository.top, "diff-tree", "-r", "HEAD", each, "--", *hooks) for each in commits)
-
-
-def _is_commit(root: Path, name: str) -> bool:
-    return run_git(root, "rev-parse", "--verify", "--quiet", name) is not None
