@@ -107,11 +107,9 @@ def _used(usage: Usage, file: Path, fitting: list[Formatter]) -> Formatter | Non
     for use, hook in usage.uses:
         for each in fitting:
             if use.tool.name in each.called_as and _is_given(use, hook, file):
-                options = (
-                    " ".join(_STYLE_OPTION.findall(use.step.call)).split() if use.tool.is_formatter else []
-                )
+                style = _STYLE_OPTION.findall(use.step.call) if use.tool.is_formatter else []
                 toolchain = [word for word in use.step.words if word.startswith("+nightly")]
-                return replace(each, options=(*toolchain, *options), folder=use.step.folder)
+                return replace(each, options=(*toolchain, *" ".join(style).split()), folder=use.step.folder)
     return None
 
 
@@ -182,9 +180,8 @@ def formatted(formatter: Formatter, root: Path, settings: Settings, path: str, t
     with tempfile.TemporaryDirectory(dir=private_cache(root)) as scratch:
         given, result = Path(scratch, "given"), Path(scratch, "result")
         given.write_bytes(text.encode())
-        command = (
-            f"{system.join([*launcher, *words])} < {system.join([str(given)])} > {system.join([str(result)])}"
-        )
+        command = system.join([*launcher, *words])
+        command += f" < {system.join([str(given)])} > {system.join([str(result)])}"
         if start != place:
             command = f"cd {system.join([str(place)])} && {command}"
         folder = start.relative_to(root).as_posix()

@@ -38,7 +38,7 @@ def nearest_repository(root: Path) -> Repository | None:
 
 
 def own_repository(root: Path) -> Repository | None:
-    """The nearest repository, if commands may write to it. A repository of the home folder is not a project's."""
+    """The nearest repository, if commands may write to it. One that holds the home folder does not count."""
     found = nearest_repository(root)
     if not (found and found.folder.is_dir() and _is_confirmed(found)):
         return None

@@ -1,6 +1,6 @@
 """A project's tests, linters and type checkers: finding them, running them, and weighing the results."""
 
-from ...schemas.checks import Check, CheckResult, Comparison, Problem
+from ...schemas.checks import Check, CheckResult
 from .comparing import compare, confirm, may_need_longer
 from .coverage import changed_spots
 from .detect import detect_checks, pinned
@@ -18,10 +18,8 @@ from .weakening import weakened
 __all__ = [
     "Check",
     "CheckResult",
-    "Comparison",
     "Frame",
     "HotLine",
-    "Problem",
     "changed_functions",
     "changed_spots",
     "compare",

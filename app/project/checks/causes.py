@@ -61,12 +61,10 @@ def _missing(test: str, message: str, folder: Path) -> str | None:
 
 
 def _is_own_module(module: str, test: str, folder: Path) -> bool:
-    """One that the project has, misspells, or has yet to write for its test."""
+    """Whether the missing module is the project's own, a misspelling, or one that its test still awaits."""
     top = module.partition(".")[0]
-    if (
-        re.search(rf"(?im)(^|[\"'])\s*{re.escape(top)}\s*([\"'<>=~\[;]|$)", python_settings(folder))
-        and top == module
-    ):
+    is_required = re.search(rf"(?im)(^|[\"'])\s*{re.escape(top)}\s*([\"'<>=~\[;]|$)", python_settings(folder))
+    if is_required and top == module:
         return False
     local = [path.stem for place in (folder, folder / "src") for path in place.glob("*")]
     is_close = difflib.get_close_matches(top, [*local, *sys.stdlib_module_names], n=1, cutoff=0.8)

@@ -12,12 +12,12 @@ from ..ignore import is_test_path
 from ..shell.environment import project_environment, up_to
 from . import suites
 from .folders import Folder, Found
-from .lint_checks import chained_linter, lint_script, lint_task, linters, uses_in
+from .lint_checks import chained_linter, lint_task, linters, uses_in
+from .projects import package_scripts
 from .recipes.chains import read_chain
 from .recipes.makefiles import JUSTFILES, MAKEFILES, make_rules
 from .recipes.steps import Step
 from .recipes.tasks import steps_of
-from .recipes.tools import Use
 
 MAX_PROJECTS = 12
 """Folders of a monorepo that are checked when no path says which one matters."""
@@ -53,8 +53,8 @@ class _Language:
         if command := self.tests(folder):
             yield "test", command
         yield from linters(folder, self.name)
-        if self.name == "node":
-            yield from lint_script(folder, suites.package_manager(folder))
+        if self.name == "node" and "lint" in package_scripts(folder.path):
+            yield from lint_task(folder, f"{suites.package_manager(folder)} run lint")
         if self.name == "make" and "lint" in make_rules(folder.path).by_name:
             yield from lint_task(folder, "make lint")
 
@@ -115,7 +115,7 @@ def _each_once(root: Path, found: list[Check]) -> list[Check]:
     tests = [check for check in dict.fromkeys(found) if check.kind == "test"]
     checks = [part for check in tests for part in _parts(root, check)]
     in_tests = [step for check in tests for step in _steps(root, check)]
-    in_use: list[Use] = list(uses_in(each for step in in_tests for each in (step, *step.inside)))
+    in_use = list(uses_in(each for step in in_tests for each in (step, *step.inside)))
     for check in found:
         steps = _steps(root, check) if check.kind != "test" else []
         uses = list(uses_in(steps))
@@ -159,7 +159,7 @@ def _covers_projects(root: Path, check: Check) -> bool:
 
 
 def pinned(root: Path, check: Check) -> Check:
-    """With its present virtual environment, so that one which a command makes does not take its place."""
+    """The check, fixed to today's virtual environment, so that one which a command makes is not used."""
     environment = project_environment(root, root / check.folder)
     place = Path(os.path.relpath(environment, root)).as_posix() if environment else ""
     return check.model_copy(update={"environment": place})

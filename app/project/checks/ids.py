@@ -28,13 +28,8 @@ def with_ids_of(after: CheckResult, before: CheckResult) -> CheckResult:
     """`before`, with each id that holds a time or a random value changed to its form in `after`."""
     renamed: dict[str, str] = {}
     for shape in (_without_numbers, function_of, _parent):
-        gone = _grouped(
-            (test for test in before.tests if test not in after.tests and test not in renamed), shape
-        )
-        taken = set(renamed.values())
-        new = _grouped(
-            (test for test in after.tests if test not in before.tests and test not in taken), shape
-        )
+        gone = _grouped(before.tests, {*after.tests, *renamed}, shape)
+        new = _grouped(after.tests, {*before.tests, *renamed.values()}, shape)
         for key, tests in gone.items():
             if len(tests) == len(new[key]):
                 renamed.update(zip(tests, new[key], strict=True))
@@ -43,10 +38,12 @@ def with_ids_of(after: CheckResult, before: CheckResult) -> CheckResult:
     return before.model_copy(update={"tests": outcomes, "failures": failures})
 
 
-def _grouped(tests: Iterable[str], shape: Callable[[str], str]) -> dict[str, list[str]]:
+def _grouped(tests: Iterable[str], matched: set[str], shape: Callable[[str], str]) -> dict[str, list[str]]:
+    """The tests that have no match yet, by their shape."""
     groups = defaultdict(list)
     for test in tests:
-        groups[shape(test)].append(test)
+        if test not in matched:
+            groups[shape(test)].append(test)
     return groups
 
 

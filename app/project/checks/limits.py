@@ -18,11 +18,13 @@ SILENCE_SECONDS = 120.0
 class Limits:
     seconds: float
     test_seconds: float
+    """How long one test may take, where the runner can enforce that."""
     silence: float | None
     memory: int
 
     @property
     def package_seconds(self) -> float:
+        """How long the tests of one Go package may take together, without the time to compile them."""
         return self.silence or self.test_seconds
 
 

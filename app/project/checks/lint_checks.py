@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from ...schemas.checks import CheckKind
 from ..shell.environment import has_program, project_environment, yarn_launcher
 from .folders import Folder, Found
-from .projects import package_scripts, python_settings, read_text
+from .projects import python_settings, read_text
 from .recipes.hooks import Hook
 from .recipes.steps import Step
 from .recipes.tasks import steps_of
@@ -22,13 +22,10 @@ _HOOK_SUFFIXES = {"python": (".py", ".pyi"), "node": (".js", ".jsx", ".mjs", ".c
 
 def linters(folder: Folder, language: str) -> Found:
     if folder.usage.is_silent(language):
-        uses = [
-            use
-            for line in _configured(folder, language)
-            for use in uses_in(steps_of(line, Step(folder.path)))
-        ]
+        lines = _configured(folder, language)
+        uses = uses_in(step for line in lines for step in steps_of(line, Step(folder.path)))
     else:
-        uses = list(_declared(folder, language))
+        uses = _declared(folder, language)
     for use in uses:
         if _is_installed(use, folder) and (step := use.as_check()):
             yield from ((use.tool.kind, line) for line in _lines(use, step, folder))
@@ -67,13 +64,8 @@ def lint_task(folder: Folder, command: str) -> Found:
         yield "lint", command
 
 
-def lint_script(folder: Folder, manager: str) -> Found:
-    if "lint" in package_scripts(folder.path):
-        yield from lint_task(folder, f"{manager} run lint")
-
-
 def _rewrites(step: Step) -> bool:
-    """Hooks fix files, and download themselves."""
+    """Whether a step may change files. pre-commit, tox and nox may, and they download their tools too."""
     return bool(
         re.search(rf"\s({REWRITES_OR_WATCHES}|-w|--in-place)\b|^(pre-commit|prek|tox|nox) ", step.command())
     )

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ...schemas.checks import Problem
-from ..shell import CommandResult, system
+from ..shell import CommandResult
 from ..shell.environment import private_cache
 from .recipes.steps import Step, read_line
 from .recipes.tools import Use, use_in
@@ -19,10 +19,6 @@ _FINDING = re.compile(
 _UNFORMATTED = re.compile(
     r"(?m)^(?:\[warn\] |[Ww]ould reformat:? |Diff in |--- | *--> )?(\S+?\.\w+)(?:[:\t].*| at line.*)?$"
 )
-_OWN_FORMAT = re.compile(
-    r"\0(-f|-o|--(output-|message-)?format|--output-file)[=\0][^\0]*|\0--(no-)?fix(?=\0|$)"
-)
-"""The project's options that ours replace."""
 
 
 def lint_command(job: Job) -> str:
@@ -43,9 +39,11 @@ def lint_command(job: Job) -> str:
         "eslint": ["--format=json", f"--output-file={job.scratch / 'eslint.json'}", "--no-cache"],
         "cargo clippy": ["--message-format=short"],
     }.get(use.tool.name, [])
-    words = _OWN_FORMAT.sub("", "\0".join(job.words)).split("\0") if options else job.words
-    end = words.index("--") if "--" in words else len(words)
-    return system.join([*words[:end], *options, *words[end:]])
+    if options:  # They replace the project's own.
+        job.drop_options("-f|-o|--(output-|message-)?format|--output-file", flags="--(no-)?fix")
+    end = job.words.index("--") if "--" in job.words else len(job.words)
+    job.words[end:end] = options
+    return job.command()
 
 
 def _use(job: Job) -> Use | None:

@@ -22,11 +22,8 @@ def _pyproject(text: str) -> object:
 def _package(text: str) -> object:
     package = json_object(text)
     scripts = table(package, "scripts")
-    tests = {
-        name: line
-        for name, line in scripts.items()
-        if "test" in name and "no test specified" not in str(line)
-    }
+    real = {name: line for name, line in scripts.items() if "no test specified" not in str(line)}
+    tests = {name: line for name, line in real.items() if "test" in name}
     return tests | {name: package[name] for name in ("jest", "vitest", "mocha", "ava") if name in package}
 
 
@@ -81,8 +78,7 @@ def changed_runner_settings(path: str, before: str, after: str) -> str | None:
         if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns.split()):
             old, new = read(before), read(after)
             stands_in = name.endswith(".py") and not before and "/" not in path.removeprefix("src/")
-            if old != new and (
-                stands_in or (not name.endswith(".py") and (old or _NARROWING.search(str(new))))
-            ):
+            narrows = not name.endswith(".py") and (old or _NARROWING.search(str(new)))
+            if old != new and (stands_in or narrows):
                 return f"{path} changes how the tests are run"
     return None

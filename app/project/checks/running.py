@@ -30,7 +30,7 @@ from .limits import Limits, first_run_limits, limits_after
 from .linters import lint_command, read_problems
 from .runners import runner_for
 from .runners.job import CannotRun, Job
-from .runners.scripts import run_steps, stage_of
+from .runners.scripts import run_steps
 
 MAX_READ_BYTES = 64_000_000
 MAX_KEPT_OUTPUT = 4_000
@@ -58,11 +58,10 @@ def run_check(
     ran_before = baseline is not None and not baseline.could_not_run
     try:
         with job_for(check, root, settings, chosen, limits) as job:
-            result = (
-                run_tests(job, limits, baseline if ran_before else None, changed)
-                if check.kind == "test"
-                else _run_linter(job, limits, ran_before)
-            )
+            if check.kind == "test":
+                result = run_tests(job, baseline if ran_before else None, changed)
+            else:
+                result = _run_linter(job, ran_before)
     except (CannotRun, ToolError) as error:
         return CheckResult(check=check, ok=False, could_not_run=str(error).rstrip("."))
     _filter_and_cut(result, root)
@@ -72,7 +71,7 @@ def run_check(
 
 
 def _filter_and_cut(result: CheckResult, root: Path) -> None:
-    """A failure shows values, and goes to the model. The filter would not know half of a secret."""
+    """Hides secrets before it cuts the texts, since the filter would not know half of a secret."""
     learn_secrets(root)
     result.failures = {test: _end_of(message, MAX_KEPT_MESSAGE) for test, message in result.failures.items()}
     result.output = _end_of(result.output, MAX_KEPT_OUTPUT)
@@ -97,25 +96,14 @@ def job_for(check: Check, root: Path, settings: Settings, only: list[str], limit
     prepare_cache(root)
     scope = current_scope()
     workspace = Workspace(root, scope.run_id)
+    access = Access(scope.check_hosts, scope.owner)
     try:
         with (
             workspace.check_step(watch_for(settings, sandbox=check.sandbox)) as tracer,
             tempfile.TemporaryDirectory(dir=private_cache(root), ignore_cleanup_errors=True) as name,
         ):
             try:
-                yield Job(
-                    check,
-                    root,
-                    settings,
-                    Path(name),
-                    words,
-                    variables,
-                    only,
-                    limits.test_seconds,
-                    limits.package_seconds,
-                    tracer,
-                    Access(scope.check_hosts, scope.owner),
-                )
+                yield Job(check, root, settings, Path(name), words, variables, only, limits, tracer, access)
             finally:
                 shutil.rmtree(bytecode_folder(root, Path(name)), ignore_errors=True)
     except OSError as error:
@@ -151,11 +139,10 @@ def _execute(job: Job, command: str, limits: Limits) -> CommandResult:
     )
 
 
-def run_tests(
-    job: Job, limits: Limits, baseline: CheckResult | None, changed: Sequence[FileChange] = ()
-) -> CheckResult:
+def run_tests(job: Job, baseline: CheckResult | None, changed: Sequence[FileChange] = ()) -> CheckResult:
     generous = replace(first_run_limits(job.settings), silence=None)
-    stage, run_step = stage_of(job), partial(_execute, job, limits=generous)
+    stage, limits = job.stage, job.limits
+    run_step = partial(_execute, job, limits=generous)
     # The build comes first, since the runner's patterns may name the files that it writes.
     ran = run_steps(job, stage.before, run_step) if stage else None
     runner = runner_for(job)
@@ -200,16 +187,16 @@ def run_tests(
 
 
 def _explain_blocks(result: CheckResult, ran: CommandResult) -> None:
-    """Tools call home beside their work, so a remote host counts only if a failure reads like its lack."""
+    """A blocked remote host counts only if a failure reads like a network error. Tools send telemetry too."""
     if result.ok:
         return
-    is_felt = any(map(blocked_by_sandbox, result.failures.values()))
-    blocked = ran.blocked if is_felt else ran.blocked.only_local_needs()
+    is_network_error = any(map(blocked_by_sandbox, result.failures.values()))
+    blocked = ran.blocked if is_network_error else ran.blocked.only_local_needs()
     result.needs, result.blocked_note = list(blocked.needs), blocked.note(has_failed=True)
 
 
-def _run_linter(job: Job, limits: Limits, ran_before: bool) -> CheckResult:
-    ran = _execute(job, lint_command(job), replace(limits, silence=None))
+def _run_linter(job: Job, ran_before: bool) -> CheckResult:
+    ran = _execute(job, lint_command(job), replace(job.limits, silence=None))
     result = _result(job, ran, ok=ran.exit_code == 0)
     result.problems = read_problems(job, ran)
     if not result.ok and not result.problems:

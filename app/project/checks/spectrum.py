@@ -48,7 +48,7 @@ def hot_lines(
             if runner_for(job) not in (PYTEST, UNITTEST, DJANGO):
                 return [], 0
             job.variables["IN_MINI_CURSOR_TRACE"] = str(root)
-            seconds = run_tests(job, limits, before).seconds
+            seconds = run_tests(job, before).seconds
             ran = read_lines_run(job)
     except (CannotRun, ToolError):
         return [], 0

@@ -29,19 +29,19 @@ class Place:
     weight: float
 
 
-def files_at(store: Store, path: str) -> list[tuple[int, str]]:
+def _files_at(store: Store, path: str) -> list[int]:
     """The files that share the longest ending with a path, which may come from another machine."""
     wanted = path.replace("\\", "/").split("/")
     rows = store.db.execute("SELECT id, path FROM files WHERE stem = ?", (stem("/".join(wanted)),))
-    return _longest_ending(wanted, [(file, known, known.split("/")) for file, known in rows])
+    return _longest_ending(wanted, {file: known.split("/") for file, known in rows})
 
 
 def named_files(store: Store, query: str) -> dict[int, float]:
     """Files named by path or as a dotted module."""
     weights: dict[int, float] = defaultdict(float)
     for word in {word.strip(".") for word in _PATH.findall(query)}:
-        found = (files_at(store, word) or _modules(store, word)) if re.search(r"[./\\]", word) else []
-        for file, _ in found:
+        found = (_files_at(store, word) or _modules(store, word)) if re.search(r"[./\\]", word) else []
+        for file in found:
             weights[file] = max(weights[file], 1 / len(found))
     return weights
 
@@ -54,7 +54,7 @@ def frames_in(query: str) -> list[tuple[str, int]]:
 
 def frame_places(store: Store, frames: Iterable[tuple[str, int]]) -> list[Place]:
     """The last frame counts most."""
-    known = [(found[0][0], line) for path, line in frames if len(found := files_at(store, path)) == 1]
+    known = [(found[0], line) for path, line in frames if len(found := _files_at(store, path)) == 1]
     return [Place(file, line, 1 / depth) for depth, (file, line) in enumerate(reversed(known), 1)]
 
 
@@ -87,15 +87,14 @@ def _definitions(store: Store, pieces: list[str], weight: float) -> tuple[str, l
     return qualified if exact else pieces[-1], places
 
 
-def _modules(store: Store, dotted: str) -> list[tuple[int, str]]:
+def _modules(store: Store, dotted: str) -> list[int]:
     """The longest start of `a.b.c.Name` that is a module, given with its package."""
     pieces = re.split(r"[./\\]", dotted)[:20]
     for end in range(len(pieces), 1, -1):
         rows = store.db.execute("SELECT id, path FROM files WHERE stem = ?", (pieces[end - 1],))
-        named = [(file, path, _module_parts(path)) for file, path in rows]
-        if found := _longest_ending(
-            pieces[:end], [row for row in named if row[2][-2:] == pieces[end - 2 : end]]
-        ):
+        modules = {file: _module_parts(path) for file, path in rows}
+        in_package = {file: parts for file, parts in modules.items() if parts[-2:] == pieces[end - 2 : end]}
+        if found := _longest_ending(pieces[:end], in_package):
             return found
     return []
 
@@ -104,12 +103,12 @@ def _module_parts(path: str) -> list[str]:
     return posixpath.splitext(path)[0].removesuffix("/__init__").split("/")
 
 
-def _longest_ending(wanted: list[str], files: list[tuple[int, str, list[str]]]) -> list[tuple[int, str]]:
-    """Those that share the most last parts. One that is the very path beats one that only ends with it."""
-    shared = [
-        (len(posixpath.commonprefix([wanted[::-1], parts[::-1]])), wanted[-len(parts) :] == parts)
-        for _, _, parts in files
-    ]
-    best = max(shared, default=(0, False))
-    found = [(file, path) for (file, path, _), match in zip(files, shared, strict=True) if match == best]
+def _longest_ending(wanted: list[str], files: dict[int, list[str]]) -> list[int]:
+    """The files whose paths share the most last parts with `wanted`. A path that is matched whole wins."""
+    shared = {
+        file: (len(posixpath.commonprefix([wanted[::-1], parts[::-1]])), wanted[-len(parts) :] == parts)
+        for file, parts in files.items()
+    }
+    best = max(shared.values(), default=(0, False))
+    found = [file for file in shared if shared[file] == best]
     return found if best[0] and len(found) <= _MOST_NAMESAKES else []

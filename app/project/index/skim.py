@@ -43,12 +43,9 @@ def likely_files(root: Path, query: str, names: Collection[str], written: Collec
     paths.sort(key=lambda path: (path not in named, not _is_top_readme(path), kind_of(path) != "code"))
     texts = dict(_contents(root, paths, LARGE_BYTES, _MOST_SKIMMED_BYTES))
     scores = _scores(texts, query)
-    best = sorted(
-        texts,
-        key=lambda path: (path in named, _declares(texts[path], names), scores[path]),
-        reverse=True,
-    )
-    return _fitting(best[:_MOST_SAMPLED_FILES], texts, SAMPLE_BYTES)
+    ranks = {path: (path in named, _declares(text, names), scores[path]) for path, text in texts.items()}
+    best = nlargest(_MOST_SAMPLED_FILES, ranks, key=ranks.__getitem__)
+    return _fitting(best, texts, SAMPLE_BYTES)
 
 
 def files_that_may_define(root: Path, names: Collection[str]) -> list[str]:

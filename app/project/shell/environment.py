@@ -51,11 +51,8 @@ _WORKSPACE_MARKS = {
 
 
 def command_environment(root: Path, folder: Path, pinned: str | None = None) -> dict[str, str]:
-    variables = {
-        name: without_secrets
-        for name, value in _exported().items()
-        if (without_secrets := _without_secrets(name, value)) is not None
-    }
+    cleaned = ((name, _without_secrets(name, value)) for name, value in _exported().items())
+    variables = {name: value for name, value in cleaned if value is not None}
     if _is_ours(variables.get("VIRTUAL_ENV", "")):
         del variables["VIRTUAL_ENV"]
     first = [place / "node_modules" / ".bin" for place in places_around(root, folder)]

@@ -82,12 +82,8 @@ class Launch:
                     self.command, root, variables, overlay=overlay, link=link, is_install=bool(install)
                 )
                 wrapper = self.sandbox.wrap(layout.read_only() if is_peer else layout)
-                arguments = [
-                    *entrance,
-                    *wrapper.arguments,
-                    *(install.launcher if install else ()),
-                    *arguments,
-                ]
+                launcher = install.launcher if install else ()
+                arguments = [*entrance, *wrapper.arguments, *launcher, *arguments]
                 variables |= wrapper.variables
             process = system.start([*self.tracer, *arguments], place, variables, is_peer=is_peer)
         self.pid = process.pid

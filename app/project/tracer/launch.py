@@ -26,12 +26,5 @@ def tracer_arguments(
     """
     options = {"root": str(root), "folder": str(folder), "skipped": [*skipped], "outer": [*outer]}
     limits = {"room": MAX_BYTES, "may_lose": may_lose}
-    return [
-        sys.executable,
-        "-I",
-        "-S",
-        "-c",
-        _START,
-        str(Path(__file__).parents[1]),
-        json.dumps(options | limits),
-    ]
+    package_folder = str(Path(__file__).parents[1])
+    return [sys.executable, "-I", "-S", "-c", _START, package_folder, json.dumps(options | limits)]

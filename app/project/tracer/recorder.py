@@ -110,11 +110,8 @@ class Recorder:
     def _moving(self, call: Call, source: str, target: str) -> list[str]:
         """The old and new names of the files in a folder that is renamed."""
         seen = call.as_seen(source)
-        if (
-            not (self._inside(source) or self._inside(target))
-            or os.path.islink(seen)
-            or not os.path.isdir(seen)
-        ):
+        is_watched = self._inside(source) or self._inside(target)
+        if not is_watched or os.path.islink(seen) or not os.path.isdir(seen):
             return []
         self._making(target)
         moved = []

@@ -98,11 +98,10 @@ class Call:
 
     def paths(self) -> list[str]:
         """The real paths that the call would change. Raises OSError if one leads nowhere."""
-        if (
-            self.name == "openat2"
-            and not int.from_bytes(self._read(self._arguments[2], 8), "little") & _WRITING
-        ):
-            return []
+        if self.name == "openat2":  # Its flags lie in memory, where the filter cannot test them.
+            flags = int.from_bytes(self._read(self._arguments[2], 8), "little")
+            if not flags & _WRITING:
+                return []
         found, folder = [], _AT_FDCWD
         for kind, value in zip(self._kinds, self._arguments, strict=False):
             if kind == "d":

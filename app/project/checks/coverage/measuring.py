@@ -33,9 +33,8 @@ def measure(
     }
     readers = []
     for languages, tool in _TOOLS[runner.coverage]:
-        if files := {
-            path: spots for path, spots in changed.items() if spots and language_of(path) in languages
-        }:
+        files = {path: spots for path, spots in changed.items() if spots and language_of(path) in languages}
+        if files:
             readers.append(tool(job, files))
 
     def read(report: Report) -> dict[str, FileCoverage]:

@@ -60,9 +60,8 @@ class Meter:
 
     def end_test(self) -> None:
         was_outermost = self._depth == 1
-        self._depth = max(
-            self._depth - 1, 0
-        )  # Some releases of unittest end a skipped test that never began.
+        # Some releases of unittest end a skipped test that never began.
+        self._depth = max(self._depth - 1, 0)
         if not was_outermost:
             return
         lines = self._report()

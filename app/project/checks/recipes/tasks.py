@@ -45,19 +45,13 @@ def _package_script(step: Step) -> list[Step] | None:
     is_for_manager = arguments and arguments[0].startswith("-") and is_npm and not match["dashes"]
     if name in step.tasks or is_for_manager:
         return None
-    lines = {name: f"{scripts[name]} {system.join(arguments)}".strip()}
+    scripts[name] = f"{scripts[name]} {system.join(arguments)}".strip()
     is_modern_yarn = match["manager"] == "yarn" and (step.folder / ".yarnrc.yml").exists()
-    if match["manager"] != "node" and not is_modern_yarn:
-        lines = {
-            f"pre{name}": scripts.get(f"pre{name}", ""),
-            **lines,
-            f"post{name}": scripts.get(f"post{name}", ""),
-        }
-    return [
-        each
-        for task, line in lines.items()
-        for each in steps_of(line, replace(step, tasks=(*step.tasks, task)))
-    ]
+    runs_alone = match["manager"] == "node" or is_modern_yarn
+    steps = []
+    for task in [name] if runs_alone else [f"pre{name}", name, f"post{name}"]:
+        steps += steps_of(scripts.get(task, ""), replace(step, tasks=(*step.tasks, task)))
+    return steps
 
 
 def _several_scripts(step: Step) -> list[Step] | None:
@@ -71,16 +65,12 @@ def _several_scripts(step: Step) -> list[Step] | None:
 def _targets(step: Step) -> list[Step] | None:
     if not re.fullmatch(r"(make|just)( -s| --silent)?( \w[\w.-]*)+", step.call):
         return None
-    rules = rules_for(step)
+    rules = make_rules(step.folder) if step.call.startswith("make") else just_rules(step.folder)
     names = [word for word in step.words[1:] if not word.startswith("-")]
     if not all(name in rules.by_name and name not in step.tasks for name in names):
         return None
     done: set[str] = set()
     return [each for name in names for each in _target(name, rules, step, done)]
-
-
-def rules_for(step: Step) -> Rules:
-    return make_rules(step.folder) if step.call.startswith("make") else just_rules(step.folder)
 
 
 def _target(name: str, rules: Rules, caller: Step, done: set[str]) -> list[Step]:

@@ -52,10 +52,8 @@ def _toml_environments(folder: Path) -> Iterator[tuple[list[str], dict[str, str]
     tox = read_toml(folder / "tox.toml") or table(read_toml(folder / "pyproject.toml"), "tool", "tox")
     for section in map(table, [tox.get("env_run_base"), *table(tox, "env").values()]):
         lines = [system.join(_toml_words(command)) for command in items(section.get("commands"))]
-        yield (
-            lines,
-            {name: value for name, value in table(section, "set_env").items() if isinstance(value, str)},
-        )
+        given = table(section, "set_env")
+        yield lines, {name: value for name, value in given.items() if isinstance(value, str)}
 
 
 def _toml_words(command: object) -> list[str]:

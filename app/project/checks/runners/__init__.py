@@ -2,8 +2,8 @@
 
 from . import bun, go, java, mocha, node, python, rust
 from .job import Job, Runner
-from .scripts import enter_runner, stage_of
-from .unknown import DJANGO, UNKNOWN, UNKNOWN_STEP
+from .scripts import enter_runner
+from .unknown import DJANGO, UNKNOWN
 
 _RUNNERS = {
     "pytest": python.PYTEST,
@@ -23,8 +23,5 @@ _RUNNERS = {
 
 def runner_for(job: Job) -> Runner:
     """A script or chain around the runner is replaced, in `job`, by the runner's own call."""
-    stage = stage_of(job)
-    if stage is None:
-        return UNKNOWN
-    name = enter_runner(job, stage)
-    return _RUNNERS[name] if name else UNKNOWN_STEP
+    name = enter_runner(job, job.stage) if job.stage else None
+    return _RUNNERS[name] if name else UNKNOWN

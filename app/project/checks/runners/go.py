@@ -19,7 +19,7 @@ def _prepare(job: Job) -> str:
         job.words += sorted({f"./{PurePosixPath(file).parent}" for file in files})
     # Go's limit covers a whole package, and only its own limit prints where each test stood.
 
-    job.words[2:2] = ["-json", "-count=1", f"-timeout={job.package_seconds:.0f}s"]
+    job.words[2:2] = ["-json", "-count=1", f"-timeout={job.limits.package_seconds:.0f}s"]
     return job.command()
 
 
@@ -50,7 +50,7 @@ def _read(job: Job, result: CommandResult) -> Report:
                 text += "".join("".join(printed[owner]).partition("panic: ")[1:])
             report.timed_out |= "panic: test timed out" in text
             report.add(test, "error" if test == package else "failed", _message(job, text) or ending(result))
-    report.hung_seconds = job.package_seconds if report.timed_out else 0
+    report.hung_seconds = job.limits.package_seconds if report.timed_out else 0
     return report
 
 

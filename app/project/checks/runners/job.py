@@ -1,8 +1,10 @@
 """What a test runner's adapter is given, and what it hands back."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,9 @@ from ....core.settings import Settings
 from ....schemas.checks import Check, Outcome
 from ...shell import CommandResult, run_command, system
 from ...shell.network import Access
+from ..limits import Limits
+from ..recipes.chains import Stage, read_chain
+from ..recipes.tools import runner_name
 from ..traces import Locator
 
 _RANK = {"skipped": 0, "passed": 1, "failed": 2, "error": 2}
@@ -30,23 +35,35 @@ class Job:
     """The command's arguments; empty if it needs a shell."""
     variables: dict[str, str]
     only: Sequence[str]
-    test_seconds: float
-    """How long one test may take, where the runner can enforce that."""
-    package_seconds: float
-    """How long the tests may take together, without the time to compile them."""
-    tracer: Sequence[str] = ()
-    access: Access | None = None
+    limits: Limits
+    tracer: Sequence[str]
+    access: Access
     narrowed: bool = False
 
     def __post_init__(self) -> None:
         self.folder = self.root / self.check.folder
         self.locator = Locator(self.root, self.check.folder)
 
+    @cached_property
+    def stage(self) -> Stage | None:
+        """The test command as steps, without its linters. None if it has to run as it stands."""
+        chain = read_chain(self.check.command, self.folder)
+        if len(chain.stages) != 1 or not chain.is_divisible(self.root):
+            return None
+        stage = chain.stages[0]
+        gains = runner_name(stage.tests) or chain.linters
+        return stage if gains and stage.tests.folder == self.folder else None
+
+    def drop_options(self, valued: str, flags: str = "(?!)") -> None:
+        """Removes the options that match these patterns. One that matches `valued` takes its value along."""
+        line = "\0".join(self.words)
+        self.words = re.sub(rf"\0({valued})[=\0][^\0]*|\0({flags})(?=\0|$)", "", line).split("\0")
+
     def command(self, *more: str) -> str:
         return system.join([*self.words, *more])
 
     def run(self, command: str, **options: Any) -> CommandResult:
-        """Where and how the check itself runs. `options` are those of `run_command`."""
+        """Runs in the check's folder, environment and sandbox. `options` are those of `run_command`."""
         options |= {
             "check": self.check.label(),
             "folder": self.check.folder,
@@ -109,9 +126,9 @@ class Runner:
     build_seconds: float = 0
     """Allowed on top of the cap, where compiling cannot be set apart."""
     talks: bool = True
-    """It prints as tests finish, so a long silence means a hang."""
+    """The runner prints as tests finish, so a long silence means a hang."""
     litter: tuple[str, ...] = ()
-    """What it creates in the project's folder. Removed afterwards, unless it was there before."""
+    """What the runner creates in the project's folder. Removed afterwards, unless it was there before."""
     coverage: str = ""
     """The name of its own coverage tool, if options on its command line turn that on."""
 

@@ -1,7 +1,5 @@
 """Mocha, through a reporter of our own, since older releases cannot write a report to a file."""
 
-import re
-
 from ....core.storage import read_records
 from ...shell import CommandResult
 from .job import Job, Report, Runner
@@ -28,8 +26,7 @@ module.exports = function (runner) {
 def _prepare(job: Job) -> str:
     reporter = job.scratch / "reporter.cjs"
     reporter.write_text(_REPORTER)
-    line = "\0".join(job.words)
-    job.words = re.sub(r"\0(-R|-O|--reporter(-options?)?)[=\0][^\0]*|\0(-b|--bail)\b", "", line).split("\0")
+    job.drop_options("-R|-O|--reporter(-options?)?", flags="-b|--bail(=.*?)?")
     # Files that are named add to those of Mocha's settings, so a run is never narrowed.
     return job.command("--reporter", str(reporter), "--exit")
 

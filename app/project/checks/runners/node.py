@@ -37,8 +37,7 @@ _LITTER = ("coverage", "node_modules/.vite-temp")
 def _prepare_node(job: Job) -> str:
     reporter = job.scratch / "reporter.mjs"
     reporter.write_text(_REPORTER)
-    line = "\0".join(job.words)
-    job.words = re.sub(r"\0--test-reporter(-destination)?[=\0][^\0]*", "", line).split("\0")
+    job.drop_options("--test-reporter(-destination)?")
     start = job.words.index("--test") + 1
     chosen = [] if job.names_paths(start) else job.select()
     job.words.insert(start, f"--test-reporter={reporter.as_uri()}")
@@ -88,17 +87,10 @@ def _add_node_test(job: Job, report: Report, test: str, event: dict[str, Any]) -
 
 def _prepare_jest(job: Job) -> str:
     chosen = [] if job.names_paths(2) else job.select()
-    return job.command(
-        *(
-            "--json",
-            f"--outputFile={job.scratch / 'report.json'}",
-            "--ci",
-            "--watchAll=false",
-            "--no-watchman",
-        ),
-        *("--watch=false", "--forceExit", f"--cacheDirectory={private_cache(job.root) / 'jest'}"),
-        *(["--runTestsByPath", *chosen] if chosen else []),
-    )
+    report = ["--json", f"--outputFile={job.scratch / 'report.json'}"]
+    once = ["--ci", "--watchAll=false", "--no-watchman", "--watch=false", "--forceExit"]
+    cache = f"--cacheDirectory={private_cache(job.root) / 'jest'}"
+    return job.command(*report, *once, cache, *(["--runTestsByPath", *chosen] if chosen else []))
 
 
 def _prepare_vitest(job: Job) -> str:

@@ -33,11 +33,11 @@ def install_probe(job: Job, *more_paths: Path) -> None:
     paths = [given.get("PYTHONPATH", ""), *map(str, more_paths), str(probes)]
     job.variables |= {
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-        "IN_MINI_CURSOR_REPORT": json.dumps([str(job.scratch), job.test_seconds]),
+        "IN_MINI_CURSOR_REPORT": json.dumps([str(job.scratch), job.limits.test_seconds]),
     }
 
 
-def _settle(job: Job, module: str) -> None:
+def _set_up_python(job: Job, module: str) -> None:
     """Chooses the interpreter, and installs the probe."""
     more_paths = []
     if job.words[0] in ("python", "python3", "pytest", "py.test"):
@@ -55,7 +55,7 @@ def _settle(job: Job, module: str) -> None:
 
 def _prepare(job: Job, module: str) -> int:
     """Returns where the runner's own arguments start."""
-    _settle(job, module)
+    _set_up_python(job, module)
     names = [system.program_name(word).replace("py.test", "pytest") for word in job.words]
     return names.index(module) + 1
 
@@ -69,7 +69,7 @@ def _prepare_pytest(job: Job) -> str:
 
 def _prepare_unittest(job: Job) -> str:
     start = _prepare(job, "unittest")
-    # Its dots tell a slow suite from one that hangs.
+    # The runner's dots tell a slow suite from one that hangs.
     own = [word for word in job.words[start:] if word not in ("-q", "--quiet")]
     job.words[start - 1 :] = ["mini_cursor_unittest", *own]
     files = [] if own else [path[2:] for path in job.select()]
@@ -79,7 +79,7 @@ def _prepare_unittest(job: Job) -> str:
 
 
 def prepare_django(job: Job) -> str:
-    _settle(job, "django")
+    _set_up_python(job, "django")
     script = next(index for index, word in enumerate(job.words) if word.endswith("manage.py"))
     has_labels = any(not word.startswith("-") for word in job.words[script + 2 :])
     files = [] if has_labels else job.select()

@@ -29,11 +29,8 @@ def _cargo_words(job: Job) -> tuple[list[str], list[str]]:
 
 def _build(job: Job) -> str:
     ours, _ = _cargo_words(job)
-    words = [
-        *(word for word in ours if word != "--doc"),
-        "--no-run",
-        "--message-format=json-render-diagnostics",
-    ]
+    words = [word for word in ours if word != "--doc"]
+    words += ["--no-run", "--message-format=json-render-diagnostics"]
     return f"{system.join(words)} > {system.join([str(job.scratch / _BUILT)])}"
 
 

@@ -8,7 +8,7 @@ from ...shell import CommandResult
 from ...shell.environment import yarn_launcher
 from ...shell.parsing import simple_words
 from ..projects import read_json
-from ..recipes.chains import Stage, read_chain
+from ..recipes.chains import Stage
 from ..recipes.steps import Step
 from ..recipes.tools import runner_name
 from .job import Job
@@ -25,16 +25,6 @@ _REWRITES_OR_WATCHES = {
 _NODE_RUNNERS = ("jest", "vitest", "mocha", "node")
 
 Execute = Callable[[str], CommandResult]
-
-
-def stage_of(job: Job) -> Stage | None:
-    """None if the command has to run as it stands. Its linters are checks of their own."""
-    chain = read_chain(job.check.command, job.folder)
-    if len(chain.stages) != 1 or not chain.is_divisible(job.root):
-        return None
-    stage = chain.stages[0]
-    gains = runner_name(stage.tests) or chain.linters
-    return stage if gains and stage.tests.folder == job.folder else None
 
 
 def enter_runner(job: Job, stage: Stage) -> str | None:

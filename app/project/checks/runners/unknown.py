@@ -5,7 +5,6 @@ import re
 from ...shell import CommandResult
 from . import python
 from .job import Job, Report, Runner
-from .scripts import stage_of
 
 # The closing lines by which common runners say that at least one test ran.
 _TESTS_RAN = re.compile(
@@ -22,14 +21,9 @@ def _prepare(job: Job) -> str:
     # Otherwise Create React App and its like watch for changes, and never end.
     if re.search(r"\b(npm|pnpm|yarn|bun|npx|react-scripts)\b", job.check.command):
         job.variables.setdefault("CI", "true")
+    if job.stage:  # The command's linters have been taken out.
+        return job.command() or job.stage.tests.source
     return job.check.command
-
-
-def _prepare_step(job: Job) -> str:
-    """For a command whose linters have been taken out."""
-    stage = stage_of(job)
-    command = _prepare(job)
-    return job.command() or (stage.tests.source if stage else command)
 
 
 def _read(job: Job, result: CommandResult) -> Report:
@@ -44,4 +38,3 @@ def _read(job: Job, result: CommandResult) -> Report:
 DJANGO = Runner(python.prepare_django, _read, talks=False, litter=python.LITTER)
 """A project's own runner may not be built on unittest, and then only the exit code is known."""
 UNKNOWN = Runner(_prepare, _read, talks=False, litter=python.LITTER)
-UNKNOWN_STEP = Runner(_prepare_step, _read, talks=False, litter=python.LITTER)

@@ -72,10 +72,8 @@ def _try_files(sandbox: Sandbox, base: Path, port: int) -> str | None:
         timeout=_SECONDS,
     )
     if trial.returncode != 0:
-        return (
-            trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            or f"exit code {trial.returncode}"
-        )
+        last_line = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return last_line or f"exit code {trial.returncode}"
     if not (root / "written").exists():
         return "a write in the project was lost"
     if (outside / "written").exists():
