@@ -28,7 +28,7 @@ _STYLE_OPTION = re.compile(
 @dataclass(frozen=True)
 class Formatter:
     command: str
-    """It reads standard input. `{}` stands for the file's name."""
+    """The formatter reads standard input. `{}` stands for the file's name."""
     language: str
     suffixes: str
     called_as: tuple[str, ...]
@@ -89,7 +89,7 @@ FORMATTERS = (
 
 
 def formatter_for(root: Path, path: str) -> Formatter | None:
-    """The one that the project runs on this file, if it is installed."""
+    """The formatter that the project runs on this file, if it is installed."""
     file = root / path
     usage = Usage(root, file.parent)
     fitting = [each for each in FORMATTERS if file.suffix in each.suffixes.split()]
@@ -98,7 +98,7 @@ def formatter_for(root: Path, path: str) -> Formatter | None:
         return None
     if formatter.name == "black" and _black_leaves_out(usage, file):
         return None
-    if formatter.name == "rustfmt":  # It looks for its settings from the folder that it runs in.
+    if formatter.name == "rustfmt":  # rustfmt seeks its settings from the folder that it runs in.
         return replace(formatter, options=(*formatter.options, "--edition", _edition(usage)), folder=None)
     return formatter
 

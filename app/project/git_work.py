@@ -32,7 +32,7 @@ class GitState:
 
 
 def git_states(root: Path) -> dict[Path, GitState]:
-    """Of the workspace's submodules, and then of its own repository."""
+    """The states of the workspace's submodules, and then of its own repository."""
     if not shutil.which("git"):
         return {}
     return {place: _state(place) for place in (*reversed(submodules_in(root)), root)}

@@ -81,7 +81,7 @@ def is_test_path(path: str) -> bool:
 
 @dataclass(frozen=True)
 class _Rules:
-    """One ignore file. A workspace path `p` is `prefix + p[start:]` to it."""
+    """One ignore file. Its patterns see the workspace path `p` as `prefix + p[start:]`."""
 
     prefix: str
     start: int

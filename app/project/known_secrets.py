@@ -47,7 +47,7 @@ def learn_secrets(root: Path, *, walk: bool = False) -> None:
 
 
 def hide_output(text: str, root: Path) -> str:
-    """For what a program printed, before it is cut. The program may just have written a new secret."""
+    """Hides the secrets in a program's uncut output, including any that it has just written to a file."""
     learn_secrets(root)
     return hide(text)
 

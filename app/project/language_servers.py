@@ -73,7 +73,7 @@ class Server:
 
     @property
     def runs_cargo(self) -> bool:
-        """Without a lock file, Cargo would write one."""
+        """Cargo runs only if there is a lock file, since it would otherwise write one."""
         return self.language is RUST and os.path.lexists(self.folder / "Cargo.lock")
 
     def variables(self, root: Path) -> dict[str, str]:
@@ -89,7 +89,7 @@ class Server:
 
 
 def servers_for(root: Path, paths: list[str]) -> dict[Server, list[str]]:
-    """Each with the files that it would check."""
+    """The installed servers, each with the files that it would check."""
     projects: dict[tuple[Language, Path], list[str]] = {}
     for path, language in product(paths, LANGUAGES):
         is_checked = Path(path).suffix in language.ids and not is_secret(path)
@@ -123,7 +123,7 @@ def _servers(language: Language, search_path: str, folder: Path) -> Iterator[Ser
 
 
 def _is_server(name: str, program: Path) -> bool:
-    if name == "tsc":  # It has a server since TypeScript 7.
+    if name == "tsc":  # tsc has a language server since TypeScript 7.
         packages = (program.parent.parent / "typescript", program.resolve().parent.parent)
         majors = (str(read_json(each / "package.json").get("version")).partition(".")[0] for each in packages)
         return any(major.isdigit() and int(major) >= 7 for major in majors)

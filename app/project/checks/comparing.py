@@ -13,7 +13,7 @@ MAX_REPEATS = 4
 REPEAT_SECONDS = 8
 """A changed result is run once more, and then again while that has taken less than this."""
 _MANY = 3
-"""So many tests do not all fail twice by chance."""
+"""If this many tests broke, one repeat is enough: they would not all fail twice by chance."""
 _SKIPPED = re.compile(r"(?i)\bskipped[=: ]+(\d+)|\b(\d+) (?:skipped|pending|skips)\b")
 
 
@@ -81,7 +81,7 @@ def confirm(before: CheckResult, after: CheckResult, root: Path, settings: Setti
 
 
 def _skips(result: CheckResult) -> int:
-    """As an unknown runner's last line of counts gives them."""
+    """The number of skipped tests, from the last line of counts that an unknown runner printed."""
     return next((int("".join(found)) for found in reversed(_SKIPPED.findall(result.output))), 0)
 
 
@@ -108,7 +108,7 @@ def _was_asked(test: str, after: CheckResult) -> bool:
 
 
 def _now_works(whole: str, after: CheckResult) -> bool:
-    """For a file or command that failed as a whole, and has no entry of its own now."""
+    """Whether a file or command that failed as a whole, and has no entry of its own now, passes."""
     inside = [outcome for test, outcome in after.tests.items() if _file(test) == whole]
     if inside:
         return "passed" in inside and not {"failed", "error"} & set(inside)

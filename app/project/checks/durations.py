@@ -18,7 +18,7 @@ def _file(root: Path) -> Path:
 
 
 def _durations(root: Path) -> dict[str, float]:
-    """Those in another format are only estimates lost."""
+    """A file in another format is ignored, since durations are only estimates."""
     stored = read_json(_file(root))
     return dict(stored.get("seconds", {})) if stored.get("format") == FORMAT else {}
 

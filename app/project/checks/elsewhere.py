@@ -12,7 +12,7 @@ _TEST_PLACES = ("tests", "test", "__tests__", "spec", "go.work")
 
 
 def tests_elsewhere(root: Path, ran: Sequence[Check]) -> list[str]:
-    """Each is a line for the receipt."""
+    """The suites that did not run, each as a line for the receipt."""
     gaps = []
     tests = [check for check in ran if check.kind == "test"]
     if not any(check.trusted for check in tests):  # The user's own command is taken to cover the workspace.

@@ -30,7 +30,7 @@ def fails_as_before(
     is_floor = all(re.search(r"(?i)coverage|threshold", line) for line in complaints)
     if job.narrowed:  # A floor for the whole suite is out of reach of a few tests.
         return is_floor
-    # If it was all that failed before, it may be what the task is about, and stays a failure.
+    # If the exit code was the only failure before, the task may be about it, so it stays a failure.
     if baseline is None or job.check.command in baseline.tests:
         return False
     # Many set-ups measure coverage only once the tests pass.

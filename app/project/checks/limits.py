@@ -10,7 +10,7 @@ FACTOR = 3
 MIN_SECONDS = 8.0
 MIN_MEMORY = 2**30
 TEST_SECONDS = 30.0
-"""For one test, while nothing is known about the suite."""
+"""The timeout of one test, while nothing is known about the suite."""
 SILENCE_SECONDS = 120.0
 
 

@@ -72,7 +72,7 @@ def _rewrites(step: Step) -> bool:
 
 
 def _launched(step: Step, root: Path) -> Step:
-    """With a launcher only where the project's tools cannot be found without one."""
+    """The step, with a launcher only if the project's tools cannot be found without one."""
     if step.launcher[:1] in _MANAGERS and project_environment(root, step.folder) is None:
         return step
     use = use_in(step)

@@ -39,7 +39,7 @@ def lint_command(job: Job) -> str:
         "eslint": ["--format=json", f"--output-file={job.scratch / 'eslint.json'}", "--no-cache"],
         "cargo clippy": ["--message-format=short"],
     }.get(use.tool.name, [])
-    if options:  # They replace the project's own.
+    if options:  # Our options replace the project's own.
         job.drop_options("-f|-o|--(output-|message-)?format|--output-file", flags="--(no-)?fix")
     end = job.words.index("--") if "--" in job.words else len(job.words)
     job.words[end:end] = options

@@ -64,7 +64,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "build.gradle build.gradle.kts": _from_block(r"(?m)^.*\b[tT]est\b.*\{\s*$|^\s*(tasks\.)?test\b.*"),
     "Makefile makefile GNUmakefile": _matches(r"(?m)^(tests?|check)\s*:.*(\n\t.*)*|^\.IGNORE.*"),
 }
-# In a file that set nothing before, only these take something away.
+# In a file that had no test settings before, only these words can leave tests out.
 _NARROWING = re.compile(
     r"(?i)skip|ignore|exclude|deselect|addopts|testpaths|python_(files|classes|functions)|norecursedirs"
     r"|testMatch|testRegex|NamePattern|name-pattern|include|filter|passWithNoTests|setupFiles|NameMapper"

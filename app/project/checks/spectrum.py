@@ -21,7 +21,7 @@ from .running import job_for, run_tests
 _QUICK_SECONDS = 10
 """A quicker suite is traced whole. Of a slower one, only the files with a failing test are."""
 _SLOWER = 2
-"""A traced run gets this many times the time of another."""
+"""The timeout of a traced run, as a multiple of the usual one."""
 _MOST_LINES = 300
 
 

@@ -37,7 +37,7 @@ class Piece:
 
 
 def pieces(path: str, text: str, renames: Mapping[str, str]) -> list[Piece]:
-    """For a Rust source file, only those of its tests."""
+    """The statements of a test file. Of a Rust source file, only the statements of its tests."""
     language = language_of(path)
     found = list(_walk(parse(language, text).root_node, renames)) if language else []
     if is_test_path(path):

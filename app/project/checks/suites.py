@@ -24,12 +24,12 @@ _PYTEST_OPTION = re.compile(
     r"-[mkWpco]( ?\S+)|--(ignore(-glob)?|deselect|ds|import-mode|doctest-glob)[ =]\S+"
     r"|--doctest-\S+|--strict\S*"
 )
-"""These choose tests or judge them."""
+"""Options that choose tests or judge them."""
 _PYTEST_REPORTING = re.compile(
     r"--(cov[\w-]*|junit-?xml|basetemp|durations|tb|color|maxfail|numprocesses|dist|timeout)([ =](?!-)\S+)?"
     r"|-n ?\S+|-[vqxsl]+|-r\w+|--(verbose|quiet|showlocals|no-cov\S*)"
 )
-"""These may need a plugin that only CI installs, and change no result."""
+"""Options that change no result, and may need a plugin that only CI installs."""
 _BUILD_OPTION = {
     "go": re.compile(r" (-tags[ =][\w,]+|-short)(?= |$)"),
     "cargo": re.compile(r" (--all-features|--features[ =][\w,/-]+)(?= |$)"),
@@ -97,7 +97,7 @@ def _declared_pytest(folder: Folder) -> Step | None:
 
 
 def _pytest_arguments(step: Step) -> tuple[list[str], list[str]] | None:
-    """Its options and its paths. None for a special run, such as one of benchmarks."""
+    """The options and paths of a pytest call. None for a special run, such as one of benchmarks."""
     start = next(index for index, word in enumerate(step.words) if re.search(r"py\.?test(\.exe)?$", word))
     rest = " ".join(word.replace(" ", "\0") for word in step.words[start + 1 :])
     options, paths = [], []

@@ -62,7 +62,7 @@ def weakened(
 def _pieces_to_compare(
     path: str, before: str, after: str, renames: Mapping[str, str]
 ) -> tuple[list[Piece], list[Piece]]:
-    """Those near the changes are enough, unless new code binds a name that the rest of the file has."""
+    """Statements near the changes are enough, unless new code binds a name that the rest of the file has."""
     old_part, new_part = changed_parts(path, before, after)
     old, new = pieces(path, old_part, renames), pieces(path, new_part, renames)
     existing = _Existing(old)
@@ -145,7 +145,7 @@ class _Existing:
 
 
 def _hides_results(piece: Piece) -> bool:
-    """In a conftest.py, which reaches the tests of other files."""
+    """Whether a new statement in a conftest.py could hide the results of other files' tests."""
     patches = _PATCH.match(piece.text) and not piece.scope
     return bool(patches or _OUTCOME_HOOK.search(piece.text) or _SKIPS.search(piece.text))
 

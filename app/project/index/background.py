@@ -24,7 +24,7 @@ _lock = threading.Lock()
 
 
 def start(root: Path) -> None:
-    """Unless the builder of this workspace is running already."""
+    """Starts the builder of this workspace, unless it is running already."""
     with _lock, suppress(OSError):
         if not is_running(root):
             _end(root)
@@ -37,7 +37,7 @@ def is_running(root: Path) -> bool:
 
 
 def stop(root: Path) -> None:
-    """For a caller that needs the whole index now. At most the slice in progress is lost."""
+    """Ends the builder, for a caller that needs the whole index now. At most one slice is lost."""
     with _lock:
         _end(root)
 
@@ -67,7 +67,7 @@ def _launch(root: Path) -> "subprocess.Popen[bytes]":
 
 
 def main(folder: str) -> None:
-    """Once Mini Cursor has ended, the slice in progress is the last. So the shortest run leaves one."""
+    """Finishes the slice in progress when Mini Cursor ends, so even the shortest task indexes one."""
     know(json.loads(sys.stdin.readline()))
     parent = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
     parent.start()

@@ -104,7 +104,7 @@ def _opened(store: Store, embeddings: Any) -> Iterator["Chroma"]:
         client: Any = chromadb.PersistentClient(store.folder / name, settings)
         with closing(client):
             space: Any = {"hnsw": {"space": "cosine"}}
-            # Without `client_settings` it reads `.env`, although it is given a client.
+            # Without `client_settings` the wrapper reads `.env`, although it is given a client.
             chroma = Chroma(
                 COLLECTION,
                 embeddings,

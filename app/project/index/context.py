@@ -269,7 +269,7 @@ def _distinct(several: Iterable[_Wanted]) -> list[_Wanted]:
 
 
 def _show_some(page: _Page, several: list[_Wanted], count: int, small: int) -> None:
-    """One that is on the page already, or finds no room, does not count."""
+    """Shows `count` excerpts. One that is on the page already, or finds no room, does not count."""
     for wanted in several:
         room = page.room
         _show(page, wanted, small)

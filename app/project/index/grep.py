@@ -14,7 +14,7 @@ from .sources import split_lines
 MAX_LINE_CHARACTERS = 200
 MAX_PATTERN_CHARACTERS = 1000
 MATCH_SECONDS = 1.0
-"""For one line."""
+"""The timeout for matching one line."""
 _MAX_REPEATS = 100_000
 
 
@@ -36,7 +36,7 @@ class LinePattern:
         if "\n" in text.strip("\n"):
             raise ToolError("grep matches one line at a time. Give one line of the text.")
         text = text.strip("\n") or text
-        # It unrolls counted repeats while it compiles, and that cannot be stopped.
+        # `regex` unrolls counted repeats while it compiles, and that cannot be stopped.
         counts = re.findall(r"\{(\d+)", "".join(text.split()))
         if math.prod(int(count) or 1 for count in counts) <= _MAX_REPEATS:
             with suppress(regex.error, RecursionError, OverflowError, ValueError, KeyError):

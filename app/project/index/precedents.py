@@ -33,7 +33,7 @@ def chances_of_change(root: Path, task: str) -> dict[str, float]:
 
 
 def _stems(title: str) -> set[str]:
-    """Without the numbers of issues and versions."""
+    """The stems of a title's words, without the numbers of issues and versions."""
     return {stem_of(word) for word in query_terms(title) if word.isalpha()}
 
 

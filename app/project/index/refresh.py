@@ -125,7 +125,7 @@ def work_off(store: Store, backlog: Backlog, progress: Progress = no_progress) -
 
 
 def wipe_old_secrets(store: Store) -> None:
-    """For an index that has no backlog. SQLite keeps deleted text in its file until it is told otherwise."""
+    """Call it once the index has no backlog. SQLite keeps deleted text in its file until it is vacuumed."""
     if store.get("to_wipe"):
         for table in ("chunk_words", "file_words"):
             store.db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
@@ -160,7 +160,7 @@ def _mark_files_to_split_again(store: Store) -> None:
 
 
 def _new_secrets(store: Store, known: KnownValues) -> dict[str, str]:
-    """Those that the index has not been cleared of. It lists the others by their placeholders."""
+    """The secrets that the index has not been cleared of. It lists the others by their placeholders."""
     hidden = store.get("hidden") or ""
     return {holder: secret for holder, secret in known.holders.items() if placeholder(holder) not in hidden}
 

@@ -31,7 +31,7 @@ T = TypeVar("T")
 def search(
     root: Path, settings: Settings, query: str, count: int, *, for_prompt: bool = False
 ) -> fusion.Ranking:
-    """Of the whole project, however long its index takes. A prompt gets an overview if nothing matches."""
+    """Searches the whole project, however long indexing takes. With no match, a prompt gets an overview."""
 
     def attempt() -> fusion.Ranking:
         with open_store(root) as store:

@@ -49,7 +49,7 @@ def likely_files(root: Path, query: str, names: Collection[str], written: Collec
 
 
 def files_that_may_define(root: Path, names: Collection[str]) -> list[str]:
-    """Those where a name looks declared, and as many of the others that have one as can be parsed quickly."""
+    """The files where a name looks declared, and as many others that mention one as parse quickly."""
     paths = sorted(filter(language_of, islice(walk(root), _MOST_FILES)), key=is_test_path) if names else []
     words = [name.encode() for name in names]
     contents = _contents(root, paths, MAX_INDEXED_BYTES, _MOST_SEARCHED_BYTES)

@@ -23,7 +23,7 @@ _NOT_SOURCE = {
 
 
 class Skipped(Exception):
-    """Its message is the reason."""
+    """A file is not read. The message is the reason."""
 
 
 def read_source(root: Path, path: str, limit: int = MAX_READ_BYTES) -> str:
@@ -63,5 +63,5 @@ def read_indexable(root: Path, path: str) -> str:
 
 
 def split_lines(text: str) -> list[str]:
-    """As editors and tree-sitter count them; `splitlines` also breaks at form feeds."""
+    """The lines as editors and tree-sitter count them; `splitlines` also breaks at form feeds."""
     return text.removesuffix("\n").split("\n") if text else []

@@ -107,7 +107,7 @@ def store_in_memory(root: Path) -> Iterator[Store]:
 
 
 def typed(row: tuple[Any, ...], *types: type) -> tuple[Any, ...]:
-    """For a row that is used after the store is closed, where its damage would no longer be noticed."""
+    """Checks a row's types while the store is open, since damage would not be noticed afterwards."""
     if tuple(map(type, row)) != types:
         raise TypeError("a value has the wrong type")
     return row

@@ -11,9 +11,9 @@ from ...core.unspaced import IDEOGRAPHS, UNSPACED
 MAX_QUERY_CHARACTERS = 20_000
 TITLE_WEIGHT = 2
 PASTED_WEIGHT = 0.3
-"""For a line of code or output: an example shows how a fault is reached, and prose says what it is."""
+"""The weight of a word in pasted code or output, which says less about a fault than prose does."""
 IDEOGRAPH_WEIGHT = 0.25
-"""For one Chinese character, which may be a word, and is more often half of one."""
+"""The weight of one Chinese character, which may be a word, and is more often half of one."""
 _STEM_LETTERS = 5
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")

@@ -89,7 +89,7 @@ class Process:
         return f"{self.state} at {urls}" if urls else self.state
 
     def news(self) -> str:
-        """Its state, and the output that the model has not read."""
+        """The output that the model has not read, and the state of the process."""
         status = self.status
         output = self.output(only_new=True).rstrip() or "(no new output)"
         return f"{output}\nBackground process {self.number}: {status}."
@@ -110,12 +110,12 @@ class Process:
         return self._log.text(only_new=only_new)
 
     def wait_for(self, text: str, seconds: float) -> bool:
-        """For it to stand in the output that is new to the model. Letter case does not count."""
+        """Waits for `text` in the output that the model has not read. Letter case does not count."""
         self._wait(lambda: self._log.has_new(text), seconds)
         return self._log.has_new(text)
 
     def settle(self) -> None:
-        """It has most likely started once it has opened a port or said something, and then fallen silent."""
+        """Waits for the process to start: to open a port or print something, and then fall silent."""
 
         def has_started() -> bool:
             silence = time.monotonic() - (self._log.last_heard or self.began)
@@ -212,7 +212,7 @@ class Background:
         return started
 
     def guarded_mark(self) -> str:
-        """For a companion's processes, which then end with Mini Cursor even after `kill -9`."""
+        """A mark for a companion's processes, which then end with Mini Cursor even after `kill -9`."""
         self._start_guard()
         return f"{self._mark}-{uuid.uuid4().hex}"
 

@@ -72,7 +72,7 @@ class OutputLog:
             self._screen.feed(chunk)
 
     def text(self, *, only_new: bool) -> str:
-        """Without secrets. `only_new` is the model's reading, to which a redrawn line is new again."""
+        """The output without secrets. `only_new` gives what the model has not read, redrawn lines too."""
         with self._lock:
             kept = bytes(self._screen.shown)
             start = (self._screen.unchanged if only_new else 0) - self._screen.scrolled

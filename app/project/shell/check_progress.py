@@ -65,7 +65,7 @@ def showing_check(label: str, capture: Capture) -> Iterator[Callable[[], None]]:
 
 
 def last_line(output: str) -> str:
-    """As plain text without secrets. An unfinished end that may become a secret is left out."""
+    """The last line as plain text without secrets. An unfinished end that may be a secret is left out."""
     pieces: list[str] = []
     stream = FilteredStream(pieces.append)
     stream.add(output)

@@ -14,7 +14,7 @@ from ...core.secret_settings import is_plain, is_secret_name, secrets_of_variabl
 from ..contents import read_bytes
 from . import system
 
-# These would make a command do something other than what its text says.
+# Variables that would make a command do something other than what its text says.
 _SURPRISING = re.compile(
     r"BASH_ENV|BASH_FUNC_.*|BASHOPTS|SHELLOPTS|ENV|CDPATH|GLOBIGNORE|GREP_OPTIONS|RIPGREP_CONFIG_PATH"
     r"|POSIXLY_CORRECT|GIT_(DIR|WORK_TREE|INDEX_FILE|EXTERNAL_DIFF)|PYTEST_(CURRENT_TEST|XDIST_.*)"
@@ -95,7 +95,7 @@ def find_program(name: str, root: Path, folder: Path) -> str | None:
 
 
 def has_program(name: str, root: Path, folder: Path) -> bool:
-    """Also as a path from `folder`, or as a package that only Yarn can start."""
+    """Whether the program is on PATH, at a path from `folder`, or in a package that only Yarn can start."""
     if _yarn_has(name, root, folder):
         return True
     return find_program(str(folder / name) if "/" in name else name, root, folder) is not None

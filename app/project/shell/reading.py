@@ -92,7 +92,7 @@ class Reader:
             raise Unproven(f"it reads {name}, which may hold secrets")
 
     def require_tree(self, name: str, include: Sequence[str], skipped: Sequence[str]) -> None:
-        """For a search through a folder that follows no links."""
+        """Requires that a recursive search, which follows no links, would read no secret file."""
         self.require_content(name)
         seen = 0
         for top in self.require_inside(name):

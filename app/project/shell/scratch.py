@@ -26,7 +26,7 @@ _PER_WORKTREE = ("index", "sharedindex", "config.worktree", "logs", "MERGE_", "r
 
 
 def run_discarding_writes(command: str, root: Path, settings: Settings, **options: Any) -> CommandResult:
-    """In an overlay where the sandbox can mount one, and else in a copy. `options` go to `run_command`."""
+    """Uses an overlay if the sandbox can mount one, and else a copy. `options` go to `run_command`."""
     if can_overlay(root, settings):
         # An overlay is a file system of its own, where git would stop looking for the repository's top.
         variables = {"GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"}
@@ -90,7 +90,7 @@ def _copy_entry(source: Path, target: Path) -> None:
 
 
 def _copy_repository(top: Path, target: Path) -> None:
-    """As a repository of its own that borrows the objects, even if it is a linked worktree or a submodule."""
+    """The copy is a plain repository that borrows the objects, even of a linked worktree or a submodule."""
     repository = own_repository(top)
     if repository is None:
         return
@@ -118,7 +118,7 @@ def _hide_the_rest_from_git(copy: Path) -> None:
 
 
 def _link_packages(source: Path, target: Path) -> None:
-    """One link for each, so that a package which the command adds or removes changes only the copy."""
+    """Links each package, so that one which the command adds or removes changes only the copy."""
     target.mkdir(exist_ok=True)
     for package in filter(Path.is_dir, source.iterdir()):
         if package.name.startswith("@"):

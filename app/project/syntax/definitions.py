@@ -29,7 +29,7 @@ class Definition:
     depth: int
     start_byte: int
     end_byte: int
-    """These two count in `source_bytes(text)` and, like the lines, include decorators and `export`."""
+    """Both offsets count in `source_bytes(text)` and, like the lines, include decorators and `export`."""
     name_byte: int
     decorators_end_byte: int
     """Where the first word after the decorators starts."""
@@ -39,7 +39,7 @@ class Definition:
         return self.name.rpartition(".")[2]
 
     def code_in(self, text: str) -> str:
-        """Its whole lines."""
+        """The whole lines of the definition."""
         return "\n".join(text.split("\n")[self.start_line - 1 : self.end_line])
 
 
@@ -49,7 +49,7 @@ def definitions(path: str, text: str) -> list[Definition]:
 
 
 def definitions_named(path: str, text: str, names: Collection[str]) -> list[Definition]:
-    """Those with one of these short names. Of a large file, only the parts that have the names are parsed."""
+    """The definitions with these short names. Of a large file, only the parts that have them are parsed."""
     if not names:
         return []
     # An overloaded operator is spelt in several ways, and begins with a word too.

@@ -67,7 +67,7 @@ def only_around(path: str, text: str, places: Iterable[tuple[int, int]]) -> str:
 
 
 def masked(path: str, text: str) -> str:
-    """As long as the text. Comments become spaces and strings quotes, both without their line breaks."""
+    """The text with comments as spaces and strings as quotes, line breaks too. Offsets stay the same."""
     return re.sub("|".join(_PROSE[language_of(path) or ""]), _mask, text, flags=re.DOTALL)
 
 

@@ -55,7 +55,7 @@ def _start(command: list[str]) -> tuple[int, int]:
 
 
 def _environment() -> dict[bytes, bytes]:
-    """As we were given it. Python's own copy may have gained a locale."""
+    """The environment that we were started with. Python's own copy may have gained a locale."""
     with open("/proc/self/environ", "rb") as file:
         pairs = [entry.partition(b"=") for entry in file.read().split(b"\0")]
     return {name: value for name, _, value in pairs if name}

@@ -27,7 +27,7 @@ _CALLS = (
     ("mkdirat", 258, 34, "dp"),
 )
 MACHINES = {"x86_64": (0xC000003E, 317), "aarch64": (0xC00000B7, 277)}
-"""Each one's AUDIT_ARCH value, and the number of `seccomp`."""
+"""Each architecture's AUDIT_ARCH value, and its number for the `seccomp` call."""
 _IO_URING_SETUP = 425
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
@@ -47,7 +47,7 @@ def _calls() -> dict[int, tuple[str, str]]:
 
 
 def _program(architecture: int) -> bytes:
-    """In classic BPF. A jump gives how many instructions to skip if its test holds, and if it does not."""
+    """The filter in classic BPF. A jump says how many instructions to skip if its test holds, and if not."""
     allow, notify = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _NOTIFY)
     code = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), allow, (_LOAD, 0, 0, 0)]
     # io_uring opens files without a system call. Programs do without it, as they must in containers.

@@ -18,7 +18,7 @@ def nothing(report: Report) -> dict[str, Answer]:
 
 
 def unless_tests_failed(answer: Answer, report: Report) -> Answer:
-    """For a tool that does not say which test ran a line: it may have been one that failed."""
+    """Turns "it ran" into "unknown" if a test failed. The tool does not say which test ran a line."""
     if not report.failures:
         return answer
     return lambda spot: False if answer(spot) is False else None

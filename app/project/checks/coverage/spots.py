@@ -40,9 +40,9 @@ class Spot:
     last_line: int
     """Where the statement ends, without the statements inside it."""
     needs_call: bool = False
-    """It is inside a function, so loading the file does not run it."""
+    """The statement is inside a function, so loading the file does not run it."""
     shares_line: bool = False
-    """Its function is defined on the same line."""
+    """The statement's function is defined on the same line."""
     is_changed: bool = True
     """False if it only stands for a change nearby, such as a deletion or a new parameter."""
 
@@ -57,12 +57,12 @@ class _Statement:
     parent: "_Statement | None"
     is_function: bool = False
     is_heading: bool = False
-    """It counts as run only when its body is entered."""
+    """The statement counts as run only when its body is entered."""
     words: list[str] = field(default_factory=list)
     first: "_Statement | None" = None
 
     def key(self) -> tuple[str, ...]:
-        """With the parent's words, so that a statement which moves into or out of a block has changed."""
+        """Includes the parent's first word, so that moving into or out of a block counts as a change."""
         return (*(self.parent.words[:1] if self.parent else ()), "", *self.words)
 
     def entry(self) -> Spot:
@@ -103,7 +103,7 @@ def _beside_deletion(deleted: _Statement, neighbours: list[_Statement]) -> Spot:
 
 
 def _statements(language: str, text: str) -> list[_Statement]:
-    """In the order of the text, each with its own words: not those of the statements inside it."""
+    """The statements in file order. A statement's words do not include those of the statements inside it."""
     lines = source_bytes(text).split(b"\n")
     found: list[_Statement] = []
     root = parse(language, text).root_node

@@ -259,7 +259,7 @@ def _start_coverage(library: str, files: list[str]) -> Any:
         coverage = __import__("coverage").Coverage(data_file=None, config_file=False, include=patterns)
         coverage._warn = lambda *arguments, **options: None
         coverage.start()
-        atexit.unregister(coverage._atexit)  # It would stop before the last lines are collected.
+        atexit.unregister(coverage._atexit)  # That hook would stop before we read the last lines.
         return coverage
     finally:
         take_modules()

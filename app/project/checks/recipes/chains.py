@@ -72,5 +72,5 @@ def _is_linter(step: Step) -> bool:
 
 
 def _is_same(one: Step, other: Step) -> bool:
-    """As when a Makefile repeats its tests for each version of Python."""
+    """Whether a step repeats another, as when a Makefile runs its tests for each version of Python."""
     return (one.folder, one.line()) == (other.folder, other.line())

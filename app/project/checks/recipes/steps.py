@@ -21,7 +21,7 @@ _NEEDLESS_LAUNCHER = re.compile(
     rf"(env|cross-env|time|npx( -y| --yes| --no-install| --no)?|bunx|(npm|pnpm|yarn) exec( --)?"
     rf"|uv run( {_UV_OPTION})*) (?!-)"
 )
-"""These only set variables, or find a program in the environment that a check has anyway."""
+"""Launchers that only set variables, or find a program in the environment that a check has anyway."""
 _LAUNCHER = re.compile(
     r"((poetry|pipenv|pdm) run|(uv run|uvx|pipx run)( --(with|python|from) \S+| -\S+)*"
     r"|(c8|nyc)( (-r|--reporter|-x|--exclude|--lines) \S+| -\S+)*|dotenv( \S+)*? --) (?!-)"
@@ -120,7 +120,7 @@ def _called(call: Invocation, state: Step) -> Step:
 
 
 def unwrapped(step: Step) -> Step:
-    """With the program itself as its first word."""
+    """The step without its assignments and launchers, so that the program is its first word."""
     words = step.words
     if len(words) < 2:
         return step

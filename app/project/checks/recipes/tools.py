@@ -124,7 +124,7 @@ class Use:
         return self.tool == other.tool and any(a.is_relative_to(b) or b.is_relative_to(a) for a, b in pairs)
 
     def _places_open_to(self, other: "Use") -> list[Path]:
-        """Its places, but for those that `other` excludes by name."""
+        """The places of this call, without those that `other` excludes by name."""
         excluded = " ".join(re.findall(r"--exclude[ =](\S+)", other.step.call))
         return [place for place in self.places if place == self.step.folder or place.name not in excluded]
 

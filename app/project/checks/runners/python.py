@@ -21,7 +21,7 @@ _STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (\S+)')
 
 
 def install_probe(job: Job, *more_paths: Path) -> None:
-    """As an entry point, the plugin is merely absent if a script between us and pytest resets the path."""
+    """The plugin is an entry point, so pytest still starts if a script resets PYTHONPATH."""
     probes = job.scratch / "probes"
     metadata = probes / f"{_PLUGIN}-1.dist-info"
     metadata.mkdir(parents=True)

@@ -44,7 +44,7 @@ def _exposed(config: Config, secrets: dict[str, str]) -> set[str]:
 
 
 def _registry_name(setting: Setting) -> str:
-    """The same for `registries.corp.index` in a file and `CARGO_REGISTRIES_CORP_INDEX`."""
+    """One name for both `registries.corp.index` in a file and `CARGO_REGISTRIES_CORP_INDEX`."""
     return "_".join(re.split(r"[._-]", setting.key)[-2:])
 
 

@@ -17,7 +17,7 @@ _MAVEN_SWITCHES = ("aether.connector.http.useSystemProperties", "aether.transpor
 
 
 def configured_proxies(settings: Sequence[Setting]) -> dict[str, str]:
-    """For `HostRules.proxies`. The first value of a setting counts."""
+    """The proxies that the settings name, by scheme. The first value of a setting counts."""
     found: dict[str, str] = {}
     for key, value in settings:
         text = os.path.expandvars(value.strip("\"'"))

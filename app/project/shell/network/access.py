@@ -54,7 +54,7 @@ class Blocked:
         return Blocked([name for name in self.needs if name.startswith(f"{LOCAL}:")])
 
     def note(self, *, has_failed: bool) -> str:
-        """For the model, which would otherwise blame the user's firewall."""
+        """Tells the model what was blocked, or it would blame the user's firewall."""
         notes = []
         if self.needs:
             notes.append(f"The sandbox blocked {in_words(self.needs)}; the user's network is not at fault.")

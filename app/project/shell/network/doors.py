@@ -33,7 +33,7 @@ class Doors:
         return next((name for name, known in self._addresses.items() if known == address), address)
 
     def open_for(self, rules: HostRules) -> None:
-        """For what needs no lookup. A local port that nobody serves stays free for the command's own use."""
+        """Opens the doors that need no lookup. A local port that nobody serves stays free for commands."""
         hosts = {each.host for each in rules.allowed}
         for port in local_ports() if LOCAL in hosts else ():
             if rules.allowing(target := Destination(LOCAL, port)):

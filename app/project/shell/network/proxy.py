@@ -47,7 +47,7 @@ def _for_one_request(headers: list[str]) -> list[str]:
 
 
 def _pass_body(client: socket.socket, server: socket.socket, headers: list[str]) -> None:
-    """And no more. A further request could name another host, which the user's proxy would then reach."""
+    """Passes only this request's body. A further request could name another host to the user's proxy."""
     fields = {name.lower(): value for name, _, value in (line.partition(":") for line in headers)}
     if "transfer-encoding" in fields:
         raise OSError("A request of unknown length must use HTTPS.")

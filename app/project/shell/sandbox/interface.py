@@ -58,7 +58,7 @@ class Sandbox(Hashable, Protocol):
 
     @property
     def filters_ports(self) -> bool:
-        """Its commands are on our own loopback, and reach only the ports of `Link`."""
+        """Whether commands share our loopback, where they reach only the ports of `Link`."""
 
     def wrap(self, layout: Layout) -> Wrapper: ...
 

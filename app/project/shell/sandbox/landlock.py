@@ -13,7 +13,7 @@ from .interface import Layout, Wrapper
 from .places import private_temp, shared_folders
 
 OLDEST_ABI = 3
-"""That of Linux 6.2. Under an older one, a command can truncate any file."""
+"""The ABI of Linux 6.2. Under an older one, a command can truncate any file."""
 _PROGRAM = (sys.executable, "-I", "-S", landlock_exec.__file__)
 # Python's multiprocessing keeps its locks in /dev/shm.
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "shm")

@@ -51,7 +51,7 @@ def layout_for(
 
 def cache_variables(root: Path) -> dict[str, str]:
     """Points tools at the private cache, and tells them not to wait for the network."""
-    # These hold what the user downloaded, so they are replaced only where there is nothing to lose.
+    # These folders hold the user's downloads, so one is replaced only if it does not exist.
     absent = [
         name
         for name, usual in _HOME_VARIABLES.items()
@@ -67,7 +67,7 @@ def shared_folders() -> list[Path]:
 
 
 def private_temp(root: Path) -> Path:
-    """For a sandbox that cannot mount an empty /tmp. Not in the cache, as a socket's path must be short."""
+    """A stand-in for an empty /tmp. It is not in the cache, since a socket's path must be short."""
     if root not in _temporary or not _temporary[root].is_dir():
         folder = tempfile.TemporaryDirectory(prefix="mini-cursor-", ignore_cleanup_errors=True)
         atexit.register(folder.cleanup)
