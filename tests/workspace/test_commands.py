@@ -85,6 +85,8 @@ def tree(root):
         f"{PYTHON} -c \"import os; os.rename('pkg', 'lib'); os.rename('data', 'lib/data')\"",
         "mv pkg/deep /tmp/gone-$$; rm -r /tmp/gone-$$; mkdir -p new/er; cp a.py new/er/a.py",
         "echo x > link; ln -sfn notes.md link; ln dev.sqlite3 twin; echo x >> twin",
+        "ln dev.sqlite3 twin; sleep 0.3; echo x >> twin",
+        "ln a.py twin; sleep 0.3; mv twin moved; sleep 0.3; echo x >> a.py",
         "ln -s $PWD/data /tmp/way-$$; echo x > /tmp/way-$$/raw/x.csv; rm /tmp/way-$$",
         "cd pkg/deep; echo x > ../../a.py; echo x > 'ü \"n\".txt'; tar cf - c.py | (cd ../../data; tar xf -)",
         "rm -r pkg; echo x > pkg; rm a.py; mkdir a.py; echo x > a.py/inside",

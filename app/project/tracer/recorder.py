@@ -48,6 +48,8 @@ class Recorder:
         self._writing: set[str] = set()
         self._calls: dict[int, tuple[int, list[str]]] = {}
         """Each thread's last call, which may still be under way: its number and its files."""
+        self._links: dict[int | None, set[str]] = {}
+        """By inode, the names of each file to which the command has made a hard link."""
 
     @property
     def is_busy(self) -> bool:
@@ -73,7 +75,7 @@ class Recorder:
                 return
             paths += self._moving(call, source, target)
             paths += self._moving(call, target, source) if call.rename_flags & _EXCHANGE else []
-        inside = [path for path in map(self._inside, paths) if path]
+        inside = [path for path in map(self._inside, self._with_links(call, paths)) if path]
         self._calls[call.thread] = (call.number, inside)
         for path in inside:
             self._changing(path)
@@ -102,6 +104,17 @@ class Recorder:
         else:
             return ""
         return path if path in self._kept else ""
+
+    def _with_links(self, call: Call, paths: list[str]) -> list[str]:
+        """Adds a file's other names, or a write through one of them would pass for the user's save."""
+        if call.name.startswith("link") and self._inside(paths[0]):
+            self._links.setdefault(_inode(paths[0]), set())
+        inode = _inode(paths[0]) if paths and self._links else None
+        if inode is None or inode not in self._links:
+            return paths
+        others = [name for name in self._links[inode] if _inode(name) == inode]
+        self._links[inode] = {*others, *paths}
+        return [*paths, *others]
 
     def _making(self, folder: str) -> None:
         if (path := self._inside(folder)) and not os.path.lexists(folder):
@@ -154,6 +167,11 @@ class Recorder:
 
     def _note(self, event: str, path: str, value: str | None = None) -> None:
         self._log.write(json.dumps([event, path, value]) + "\n")
+
+
+def _inode(file: str) -> int | None:
+    found = files.status(file)
+    return found.st_ino if found else None
 
 
 def _has_writer(file: str) -> bool | None:
