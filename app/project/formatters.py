@@ -9,8 +9,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from ..core.settings import Settings
-from .checks.projects import read_json, read_text
-from .checks.recipes.documents import table, toml
+from .checks.projects import read_json, read_text, read_toml, table
 from .checks.recipes.hooks import Hook
 from .checks.recipes.tools import Use
 from .checks.recipes.usage import Usage
@@ -29,7 +28,7 @@ _STYLE_OPTION = re.compile(
 @dataclass(frozen=True)
 class Formatter:
     command: str
-    """It reads standard input. `{}` stands for the file's name."""
+    """The formatter reads standard input. `{}` stands for the file's name."""
     language: str
     suffixes: str
     called_as: tuple[str, ...]
@@ -90,7 +89,7 @@ FORMATTERS = (
 
 
 def formatter_for(root: Path, path: str) -> Formatter | None:
-    """The one that the project runs on this file, if it is installed."""
+    """The formatter that the project runs on this file, if it is installed."""
     file = root / path
     usage = Usage(root, file.parent)
     fitting = [each for each in FORMATTERS if file.suffix in each.suffixes.split()]
@@ -99,7 +98,7 @@ def formatter_for(root: Path, path: str) -> Formatter | None:
         return None
     if formatter.name == "black" and _black_leaves_out(usage, file):
         return None
-    if formatter.name == "rustfmt":  # It looks for its settings from the folder that it runs in.
+    if formatter.name == "rustfmt":  # rustfmt seeks its settings from the folder that it runs in.
         return replace(formatter, options=(*formatter.options, "--edition", _edition(usage)), folder=None)
     return formatter
 
@@ -108,11 +107,9 @@ def _used(usage: Usage, file: Path, fitting: list[Formatter]) -> Formatter | Non
     for use, hook in usage.uses:
         for each in fitting:
             if use.tool.name in each.called_as and _is_given(use, hook, file):
-                options = (
-                    " ".join(_STYLE_OPTION.findall(use.step.call)).split() if use.tool.is_formatter else []
-                )
+                style = _STYLE_OPTION.findall(use.step.call) if use.tool.is_formatter else []
                 toolchain = [word for word in use.step.words if word.startswith("+nightly")]
-                return replace(each, options=(*toolchain, *options), folder=use.step.folder)
+                return replace(each, options=(*toolchain, *" ".join(style).split()), folder=use.step.folder)
     return None
 
 
@@ -153,7 +150,7 @@ def _without_braces(word: str) -> list[str]:
 def _black_leaves_out(usage: Usage, file: Path) -> bool:
     """Black applies these settings only to the files that it finds by itself."""
     for place in usage.places:
-        if settings := table(toml(read_text(place / "pyproject.toml")), "tool", "black"):
+        if settings := table(read_toml(place / "pyproject.toml"), "tool", "black"):
             patterns = [str(settings[key]) for key in ("exclude", "extend-exclude") if settings.get(key)]
             path = f"/{file.relative_to(place).as_posix()}"
             try:
@@ -165,7 +162,7 @@ def _black_leaves_out(usage: Usage, file: Path) -> bool:
 
 def _edition(usage: Usage) -> str:
     """The crate's own, or the one that it inherits from its workspace."""
-    manifests = [toml(read_text(place / "Cargo.toml")) for place in usage.places]
+    manifests = [read_toml(place / "Cargo.toml") for place in usage.places]
     own = next((table(each, "package") for each in manifests if "package" in each), {}).get("edition", "2015")
     shared = (table(each, "workspace", "package").get("edition") for each in manifests)
     return own if isinstance(own, str) else str(next(filter(None, shared), "2021"))
@@ -183,9 +180,8 @@ def formatted(formatter: Formatter, root: Path, settings: Settings, path: str, t
     with tempfile.TemporaryDirectory(dir=private_cache(root)) as scratch:
         given, result = Path(scratch, "given"), Path(scratch, "result")
         given.write_bytes(text.encode())
-        command = (
-            f"{system.join([*launcher, *words])} < {system.join([str(given)])} > {system.join([str(result)])}"
-        )
+        command = system.join([*launcher, *words])
+        command += f" < {system.join([str(given)])} > {system.join([str(result)])}"
         if start != place:
             command = f"cd {system.join([str(place)])} && {command}"
         folder = start.relative_to(root).as_posix()

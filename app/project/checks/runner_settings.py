@@ -4,8 +4,7 @@ import fnmatch
 import re
 from collections.abc import Callable
 
-from .projects import json_object
-from .recipes.documents import table, toml
+from .projects import json_object, table, toml
 
 
 def _whole(text: str) -> object:
@@ -23,11 +22,8 @@ def _pyproject(text: str) -> object:
 def _package(text: str) -> object:
     package = json_object(text)
     scripts = table(package, "scripts")
-    tests = {
-        name: line
-        for name, line in scripts.items()
-        if "test" in name and "no test specified" not in str(line)
-    }
+    real = {name: line for name, line in scripts.items() if "no test specified" not in str(line)}
+    tests = {name: line for name, line in real.items() if "test" in name}
     return tests | {name: package[name] for name in ("jest", "vitest", "mocha", "ava") if name in package}
 
 
@@ -68,7 +64,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "build.gradle build.gradle.kts": _from_block(r"(?m)^.*\b[tT]est\b.*\{\s*$|^\s*(tasks\.)?test\b.*"),
     "Makefile makefile GNUmakefile": _matches(r"(?m)^(tests?|check)\s*:.*(\n\t.*)*|^\.IGNORE.*"),
 }
-# In a file that set nothing before, only these take something away.
+# In a file that had no test settings before, only these words can leave tests out.
 _NARROWING = re.compile(
     r"(?i)skip|ignore|exclude|deselect|addopts|testpaths|python_(files|classes|functions)|norecursedirs"
     r"|testMatch|testRegex|NamePattern|name-pattern|include|filter|passWithNoTests|setupFiles|NameMapper"
@@ -82,8 +78,7 @@ def changed_runner_settings(path: str, before: str, after: str) -> str | None:
         if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns.split()):
             old, new = read(before), read(after)
             stands_in = name.endswith(".py") and not before and "/" not in path.removeprefix("src/")
-            if old != new and (
-                stands_in or (not name.endswith(".py") and (old or _NARROWING.search(str(new))))
-            ):
+            narrows = not name.endswith(".py") and (old or _NARROWING.search(str(new)))
+            if old != new and (stands_in or narrows):
                 return f"{path} changes how the tests are run"
     return None

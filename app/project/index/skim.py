@@ -43,16 +43,13 @@ def likely_files(root: Path, query: str, names: Collection[str], written: Collec
     paths.sort(key=lambda path: (path not in named, not _is_top_readme(path), kind_of(path) != "code"))
     texts = dict(_contents(root, paths, LARGE_BYTES, _MOST_SKIMMED_BYTES))
     scores = _scores(texts, query)
-    best = sorted(
-        texts,
-        key=lambda path: (path in named, _declares(texts[path], names), scores[path]),
-        reverse=True,
-    )
-    return _fitting(best[:_MOST_SAMPLED_FILES], texts, SAMPLE_BYTES)
+    ranks = {path: (path in named, _declares(text, names), scores[path]) for path, text in texts.items()}
+    best = nlargest(_MOST_SAMPLED_FILES, ranks, key=ranks.__getitem__)
+    return _fitting(best, texts, SAMPLE_BYTES)
 
 
 def files_that_may_define(root: Path, names: Collection[str]) -> list[str]:
-    """Those where a name looks declared, and as many of the others that have one as can be parsed quickly."""
+    """The files where a name looks declared, and as many others that mention one as parse quickly."""
     paths = sorted(filter(language_of, islice(walk(root), _MOST_FILES)), key=is_test_path) if names else []
     words = [name.encode() for name in names]
     contents = _contents(root, paths, MAX_INDEXED_BYTES, _MOST_SEARCHED_BYTES)

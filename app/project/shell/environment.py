@@ -11,9 +11,10 @@ from ...core.config import VARIABLES
 from ...core.errors import StorageError
 from ...core.paths import cache_dir, holds_home, system_cache_dir, workspace_state_dir
 from ...core.secret_settings import is_plain, is_secret_name, secrets_of_variable
+from ..contents import read_bytes
 from . import system
 
-# These would make a command do something other than what its text says.
+# Variables that would make a command do something other than what its text says.
 _SURPRISING = re.compile(
     r"BASH_ENV|BASH_FUNC_.*|BASHOPTS|SHELLOPTS|ENV|CDPATH|GLOBIGNORE|GREP_OPTIONS|RIPGREP_CONFIG_PATH"
     r"|POSIXLY_CORRECT|GIT_(DIR|WORK_TREE|INDEX_FILE|EXTERNAL_DIFF)|PYTEST_(CURRENT_TEST|XDIST_.*)"
@@ -50,11 +51,8 @@ _WORKSPACE_MARKS = {
 
 
 def command_environment(root: Path, folder: Path, pinned: str | None = None) -> dict[str, str]:
-    variables = {
-        name: without_secrets
-        for name, value in _exported().items()
-        if (without_secrets := _without_secrets(name, value)) is not None
-    }
+    cleaned = ((name, _without_secrets(name, value)) for name, value in _exported().items())
+    variables = {name: value for name, value in cleaned if value is not None}
     if _is_ours(variables.get("VIRTUAL_ENV", "")):
         del variables["VIRTUAL_ENV"]
     first = [place / "node_modules" / ".bin" for place in places_around(root, folder)]
@@ -97,7 +95,7 @@ def find_program(name: str, root: Path, folder: Path) -> str | None:
 
 
 def has_program(name: str, root: Path, folder: Path) -> bool:
-    """Also as a path from `folder`, or as a package that only Yarn can start."""
+    """Whether the program is on PATH, at a path from `folder`, or in a package that only Yarn can start."""
     if _yarn_has(name, root, folder):
         return True
     return find_program(str(folder / name) if "/" in name else name, root, folder) is not None
@@ -114,7 +112,7 @@ def has_project_program(name: str, root: Path, folder: Path) -> bool:
 def _yarn_has(name: str, root: Path, folder: Path) -> bool:
     package = {"tsc": "typescript", "biome": "@biomejs/biome"}.get(name, name)
     places = places_around(root, folder) if yarn_launcher(root, folder) else []
-    return any(_holds(place / "package.json", f'"{package}"'.encode()) for place in places)
+    return any(f'"{package}"'.encode() in read_bytes(place / "package.json") for place in places)
 
 
 def yarn_launcher(root: Path, folder: Path) -> tuple[str, ...]:
@@ -142,14 +140,8 @@ def packages_top(root: Path) -> Path:
 
 
 def _joins_packages(place: Path) -> bool:
-    return any(_holds(place / name, text) for name, text in _WORKSPACE_MARKS.items())
-
-
-def _holds(file: Path, text: bytes) -> bool:
-    try:
-        return file.is_file() and text in file.read_bytes()
-    except OSError:
-        return False
+    marks = ((place / name, text) for name, text in _WORKSPACE_MARKS.items())
+    return any(os.path.isfile(file) and text in read_bytes(file) for file, text in marks)  # noqa: PTH113
 
 
 def up_to(root: Path, folder: Path) -> list[Path]:

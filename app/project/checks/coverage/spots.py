@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from ...syntax import language_of, parse, same_code, source_bytes, text_of
 from ...workspace import FileChange
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _BLOCKS = {"module", "program", "source_file", "block", "statement_block", "statement_list"}
 _CLASS_BODIES = {"class_body", "declaration_list"}
@@ -42,9 +40,9 @@ class Spot:
     last_line: int
     """Where the statement ends, without the statements inside it."""
     needs_call: bool = False
-    """It is inside a function, so loading the file does not run it."""
+    """The statement is inside a function, so loading the file does not run it."""
     shares_line: bool = False
-    """Its function is defined on the same line."""
+    """The statement's function is defined on the same line."""
     is_changed: bool = True
     """False if it only stands for a change nearby, such as a deletion or a new parameter."""
 
@@ -59,12 +57,12 @@ class _Statement:
     parent: "_Statement | None"
     is_function: bool = False
     is_heading: bool = False
-    """It counts as run only when its body is entered."""
+    """The statement counts as run only when its body is entered."""
     words: list[str] = field(default_factory=list)
     first: "_Statement | None" = None
 
     def key(self) -> tuple[str, ...]:
-        """With the parent's words, so that a statement which moves into or out of a block has changed."""
+        """Includes the parent's first word, so that moving into or out of a block counts as a change."""
         return (*(self.parent.words[:1] if self.parent else ()), "", *self.words)
 
     def entry(self) -> Spot:
@@ -105,7 +103,7 @@ def _beside_deletion(deleted: _Statement, neighbours: list[_Statement]) -> Spot:
 
 
 def _statements(language: str, text: str) -> list[_Statement]:
-    """In the order of the text, each with its own words: not those of the statements inside it."""
+    """The statements in file order. A statement's words do not include those of the statements inside it."""
     lines = source_bytes(text).split(b"\n")
     found: list[_Statement] = []
     root = parse(language, text).root_node
@@ -130,7 +128,7 @@ def _statements(language: str, text: str) -> list[_Statement]:
     return [each for each in found if each.words not in ([], ["export"])]
 
 
-def _starts_statement(node: "Node", parent: "Node", is_body: bool) -> bool:
+def _starts_statement(node: Node, parent: Node, is_body: bool) -> bool:
     if node.type in _BLOCKS or not node.is_named:
         return False
     is_listed = parent.type in _BLOCKS or parent.type in _CLASS_BODIES
@@ -138,7 +136,7 @@ def _starts_statement(node: "Node", parent: "Node", is_body: bool) -> bool:
     return is_listed or is_clause or is_body or node.type.endswith("_statement")
 
 
-def _begin(node: "Node", parent: _Statement | None, lines: list[bytes]) -> _Statement:
+def _begin(node: Node, parent: _Statement | None, lines: list[bytes]) -> _Statement:
     row, offset = node.start_point
     column = len(lines[row][:offset].decode(errors="replace").encode("utf-16-le")) // 2
     needs_call = bool(parent and (parent.is_function or parent.spot.needs_call))
@@ -152,7 +150,7 @@ def _begin(node: "Node", parent: _Statement | None, lines: list[bytes]) -> _Stat
     return statement
 
 
-def _is_inert(node: "Node", parent: "Node", language: str) -> bool:
+def _is_inert(node: Node, parent: Node, language: str) -> bool:
     """Whether nothing of it is left when the program runs."""
     if node.type.endswith("comment") or node.type in _LAYOUT or node.type in _NEVER_RUN:
         return True
@@ -166,7 +164,7 @@ def _is_inert(node: "Node", parent: "Node", language: str) -> bool:
     return is_cast or node.type in _TYPES
 
 
-def _is_inert_in_python(node: "Node", parent: "Node") -> bool:
+def _is_inert_in_python(node: Node, parent: Node) -> bool:
     if node.type == "if_statement":
         is_for_types = text_of(node.child_by_field_name("condition")).endswith("TYPE_CHECKING")
         return is_for_types and node.children[1].type != "not_operator" and node.children[-1].type == "block"

@@ -60,9 +60,8 @@ class Meter:
 
     def end_test(self) -> None:
         was_outermost = self._depth == 1
-        self._depth = max(
-            self._depth - 1, 0
-        )  # Some releases of unittest end a skipped test that never began.
+        # Some releases of unittest end a skipped test that never began.
+        self._depth = max(self._depth - 1, 0)
         if not was_outermost:
             return
         lines = self._report()
@@ -260,7 +259,7 @@ def _start_coverage(library: str, files: list[str]) -> Any:
         coverage = __import__("coverage").Coverage(data_file=None, config_file=False, include=patterns)
         coverage._warn = lambda *arguments, **options: None
         coverage.start()
-        atexit.unregister(coverage._atexit)  # It would stop before the last lines are collected.
+        atexit.unregister(coverage._atexit)  # That hook would stop before we read the last lines.
         return coverage
     finally:
         take_modules()

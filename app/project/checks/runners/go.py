@@ -1,14 +1,12 @@
 """`go test -json`."""
 
-import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import Any
 
 from ....schemas.checks import Outcome
 from ...shell import CommandResult
+from ..projects import json_object
 from .job import Job, Report, Runner, ending
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -21,24 +19,16 @@ def _prepare(job: Job) -> str:
         job.words += sorted({f"./{PurePosixPath(file).parent}" for file in files})
     # Go's limit covers a whole package, and only its own limit prints where each test stood.
 
-    job.words[2:2] = ["-json", "-count=1", f"-timeout={job.package_seconds:.0f}s"]
+    job.words[2:2] = ["-json", "-count=1", f"-timeout={job.limits.package_seconds:.0f}s"]
     return job.command()
-
-
-def _events(output: str) -> Iterator[dict[str, Any]]:
-    for line in output.splitlines():
-        try:
-            event = json.loads(line)
-        except ValueError:
-            event = None
-        yield event if isinstance(event, dict) else {"Action": "build-output", "Output": f"{line}\n"}
 
 
 def _read(job: Job, result: CommandResult) -> Report:
     report = Report()
     printed: dict[str, list[str]] = defaultdict(list)
     outcomes: dict[str, Outcome | None] = {}
-    for event in _events(result.output):
+    for line in result.output.splitlines():
+        event = json_object(line) or {"Action": "build-output", "Output": f"{line}\n"}
         action = event.get("Action", "")
         test = "::".join(filter(None, [event.get("Package"), event.get("Test")]))
         if action in ("output", "build-output"):
@@ -60,7 +50,7 @@ def _read(job: Job, result: CommandResult) -> Report:
                 text += "".join("".join(printed[owner]).partition("panic: ")[1:])
             report.timed_out |= "panic: test timed out" in text
             report.add(test, "error" if test == package else "failed", _message(job, text) or ending(result))
-    report.hung_seconds = job.package_seconds if report.timed_out else 0
+    report.hung_seconds = job.limits.package_seconds if report.timed_out else 0
     return report
 
 

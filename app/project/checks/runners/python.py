@@ -10,6 +10,7 @@ from typing import Any
 
 from ....core.storage import read_records
 from ...shell import CommandResult, system
+from ..projects import read_text
 from ..traces import Frame
 from .interpreters import choose_python
 from .job import Job, Report, Runner, ending
@@ -20,7 +21,7 @@ _STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (\S+)')
 
 
 def install_probe(job: Job, *more_paths: Path) -> None:
-    """As an entry point, the plugin is merely absent if a script between us and pytest resets the path."""
+    """The plugin is an entry point, so pytest still starts if a script resets PYTHONPATH."""
     probes = job.scratch / "probes"
     metadata = probes / f"{_PLUGIN}-1.dist-info"
     metadata.mkdir(parents=True)
@@ -32,11 +33,11 @@ def install_probe(job: Job, *more_paths: Path) -> None:
     paths = [given.get("PYTHONPATH", ""), *map(str, more_paths), str(probes)]
     job.variables |= {
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-        "IN_MINI_CURSOR_REPORT": json.dumps([str(job.scratch), job.test_seconds]),
+        "IN_MINI_CURSOR_REPORT": json.dumps([str(job.scratch), job.limits.test_seconds]),
     }
 
 
-def _settle(job: Job, module: str) -> None:
+def _set_up_python(job: Job, module: str) -> None:
     """Chooses the interpreter, and installs the probe."""
     more_paths = []
     if job.words[0] in ("python", "python3", "pytest", "py.test"):
@@ -54,7 +55,7 @@ def _settle(job: Job, module: str) -> None:
 
 def _prepare(job: Job, module: str) -> int:
     """Returns where the runner's own arguments start."""
-    _settle(job, module)
+    _set_up_python(job, module)
     names = [system.program_name(word).replace("py.test", "pytest") for word in job.words]
     return names.index(module) + 1
 
@@ -68,7 +69,7 @@ def _prepare_pytest(job: Job) -> str:
 
 def _prepare_unittest(job: Job) -> str:
     start = _prepare(job, "unittest")
-    # Its dots tell a slow suite from one that hangs.
+    # The runner's dots tell a slow suite from one that hangs.
     own = [word for word in job.words[start:] if word not in ("-q", "--quiet")]
     job.words[start - 1 :] = ["mini_cursor_unittest", *own]
     files = [] if own else [path[2:] for path in job.select()]
@@ -78,7 +79,7 @@ def _prepare_unittest(job: Job) -> str:
 
 
 def prepare_django(job: Job) -> str:
-    _settle(job, "django")
+    _set_up_python(job, "django")
     script = next(index for index, word in enumerate(job.words) if word.endswith("manage.py"))
     has_labels = any(not word.startswith("-") for word in job.words[script + 2 :])
     files = [] if has_labels else job.select()
@@ -117,13 +118,12 @@ def read_events(job: Job, result: CommandResult) -> Report:
 
 def read_lines_run(job: Job) -> dict[str, set[tuple[str, int]]]:
     """After a traced run: for each test, the workspace's lines that it ran."""
-    events = read_records(job.scratch / "events.jsonl") if has_events(job) else ()
     find = cache(job.locator.find)
     return {
         _id(job, event["id"]): {
             (path, line) for file, lines in event["lines"].items() if (path := find(file)) for line in lines
         }
-        for event in events
+        for event in read_records(job.scratch / "events.jsonl")
         if event.get("event") == "ran"
     }
 
@@ -147,9 +147,7 @@ def _frames(job: Job, stack: list[Any]) -> list[Frame]:
 
 
 def _last_stack(job: Job) -> list[Frame]:
-    dump = job.scratch / "stack.txt"
-    text = dump.read_text(encoding="utf-8", errors="replace") if dump.is_file() else ""
-    return _frames(job, _STACK_LINE.findall(text)[::-1])
+    return _frames(job, _STACK_LINE.findall(read_text(job.scratch / "stack.txt"))[::-1])
 
 
 PYTEST = Runner(_prepare_pytest, read_events, litter=LITTER)
