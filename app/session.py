@@ -16,7 +16,7 @@ from .core.exits import describe_error, filtered
 from .core.scope import Scope, check_cancelled, current_scope, entered, notify, spent_before
 from .core.secrets import PLACEHOLDER, hide_typed
 from .history.conversation import Conversation, Record, Recorder
-from .history.inbox import Inbox
+from .history.inbox import Inbox, Waiting
 from .history.relocation import relocate, relocation_hint
 from .history.runs import Run
 from .project.known_secrets import hide_output, learn_secrets
@@ -43,7 +43,17 @@ _OUTPUT_TOKENS = 8000
 _READING = "reading ahead"
 """One name for all conversations, since a server has room for the prompt of one."""
 
-__all__ = ["Conversation", "FileChange", "Outcome", "Process", "Record", "Reverted", "Session", "relocate"]
+__all__ = [
+    "Conversation",
+    "FileChange",
+    "Outcome",
+    "Process",
+    "Record",
+    "Reverted",
+    "Session",
+    "Waiting",
+    "relocate",
+]
 
 
 def load_agent() -> None:
@@ -62,6 +72,13 @@ def own_commands(root: Path) -> dict[str, str]:
     from .services.prompt_files import prompt_files
 
     return {name: each.description for name, each in prompt_files(root, untrusted_too=True).items()}
+
+
+def reserved_commands() -> frozenset[str]:
+    """The names of the built-in commands."""
+    from .services.prompt_files import RESERVED
+
+    return RESERVED
 
 
 class Session:
@@ -172,32 +189,46 @@ class Session:
 
         return fork(self.conversation)
 
+    def window_use(self) -> tuple[int, int]:
+        """About how many tokens the next task begins with, and how many the model's window holds."""
+        from .history.window import window_use
+
+        with entered(Scope(self.root, self.flags)) as scope:
+            return window_use(self.conversation, scope.settings)
+
     def last_answer(self) -> str:
         from .history.transcripts import last_answer
 
         return last_answer(self.conversation)
 
     def steer(self, text: str) -> None:
-        """For the model's next step. If it has none, this waits as a task. Safe from another thread."""
+        """For the model's next step. It never starts a task: see `take_unread`. Safe from another thread."""
         self._inbox.add(self._task(text), steers=True)
 
     def queue(self, task: str) -> None:
         self._inbox.add(self._task(task), steers=False)
 
+    def waiting(self) -> list[Waiting]:
+        return self._inbox.waiting()
+
     def queued(self) -> list[str]:
-        return [each["content"] for each in self._inbox.waiting()]
+        return [each.text for each in self.waiting()]
 
     def clear_queue(self) -> list[str]:
-        self._inbox.take(dropped := self._inbox.waiting())
-        return [each["content"] for each in dropped]
+        return self._inbox.take(self.waiting())
+
+    def take_back(self, entry_id: str) -> str | None:
+        """One of those that wait. None if it has been read or started meanwhile."""
+        return next(iter(self._inbox.take([each for each in self.waiting() if each.id == entry_id])), None)
+
+    def take_unread(self) -> list[str]:
+        """The steering that its task ended without. A front end gives it back to the user."""
+        return self._inbox.take([each for each in self.waiting() if each.kind == "unread"])
 
     def next_task(self) -> str | None:
-        """Takes the first that waits, for `send`. None while a task is unfinished, which it would give up."""
-        first = self._inbox.waiting()[:1]
-        if not first or self.unfinished_task():
-            return None
-        self._inbox.take(first)
-        return str(first[0]["content"])
+        """Takes the first that is due, for `send`. None if that would give up an unfinished task."""
+        due = [each for each in self.waiting() if each.kind == "task"]
+        return self._inbox.take(due[:1])[0] if due and not self.unfinished_task() else None
 
     def show_output(self, output: str) -> str:
         """The model sees it with the next task. Returns it as it is kept: cut short, and without secrets."""
@@ -258,7 +289,7 @@ class Session:
         end_background(self.conversation.id)
 
     def answer(self, question: Approval, reply: str, note: str = "") -> Outcome:
-        """A `note` reaches the model beside the choice. With a plain no, it is the feedback."""
+        """A `note` reaches the model beside the choice. With a plain no it is feedback, except at Stuck."""
         from langgraph.types import Command
 
         run, open_question = self._resumable(), self.open_question()
@@ -269,9 +300,9 @@ class Session:
         resume, note = {"id": question.id, "answer": reply}, note.strip()
         answering = {"answered_question": question.id}
         is_plain_no = Answer.parse(reply, question) == Answer(approved=False)
-        if is_plain_no and question.kind not in WITHOUT_FEEDBACK:
-            return self._drive(run, Command(resume=resume | {"note": note}), answering)
-        return self._drive(run, Command(resume=resume), answering | {"correction": note})
+        if is_plain_no and question.kind not in (*WITHOUT_FEEDBACK, "stuck"):
+            return self._drive(run, Command(resume=resume | {"note": note}), answering, said=note)
+        return self._drive(run, Command(resume=resume), answering | {"correction": note}, said=note)
 
     def unfinished_task(self) -> str | None:
         """The last task, if it was killed, cancelled or left at a question, and has not been undone."""
@@ -288,7 +319,7 @@ class Session:
         from .core.llm import require_server
         from .setup import ensure_server
 
-        run, correction = self._resumable(), self._typed(correction)
+        run, correction = self._resumable(), self._typed(correction).strip()
         # Found missing inside the run, the server would fail it and its edits would be taken back.
         with entered(self._scope()) as scope:
             ensure_server(scope.settings)
@@ -297,7 +328,9 @@ class Session:
         question = self.open_question() if correction else None
         if question and question.kind not in WITHOUT_FEEDBACK and Answer.parse(correction, question).note:
             return self.answer(question, correction)
-        return self._drive(run, None, {"correction": correction.strip(), "resumption": uuid.uuid4().hex})
+        return self._drive(
+            run, None, {"correction": correction, "resumption": uuid.uuid4().hex}, said=correction
+        )
 
     def leave(self) -> Done:
         """Stop at an open question without answering it. The task can be resumed."""
@@ -428,7 +461,8 @@ class Session:
             )
         return run
 
-    def _drive(self, run: Run, graph_input: Any, more: dict[str, Any] | None = None) -> Outcome:
+    def _drive(self, run: Run, graph_input: Any, more: dict[str, Any], *, said: str = "") -> Outcome:
+        """`said` is what the user adds to the task. No other event would show it."""
         from .services.indexing_ahead import during_task
 
         self._cancel.clear()
@@ -436,7 +470,9 @@ class Session:
         known_rules, known_hosts = len(self._rules), len(self._hosts)
         with run.claimed(), during_task():
             try:
-                self._invoke(run, graph_input, more or {})
+                if said:
+                    self._emit(Notice.of_user(said))
+                self._invoke(run, graph_input, more)
             except (Cancelled, KeyboardInterrupt) as stop:
                 self._end(run, stop)
             except Suspended as suspension:

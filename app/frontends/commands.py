@@ -1,14 +1,35 @@
 """The commands that the terminal and an editor share. Each returns the lines to show."""
 
+import difflib
+import re
 from collections.abc import Callable
+from pathlib import Path
 
 from ..core.config import load_settings
 from ..core.errors import Cancelled, SetupError
-from ..session import MODES, Session
+from ..session import MODES, Session, own_commands, reserved_commands
 from .reverting import lines_for
 
 Show = Callable[[str], str]
 """Writes a path, or another text that must stay as it is."""
+_CALL = re.compile(r"/([\w-]+)(\s.*)?", re.DOTALL)
+
+
+def refuse_stray_command(root: Path, text: str) -> None:
+    """For text on its way to the model, which would answer `/help` or a mistyped command as a question."""
+    if not (called := _CALL.fullmatch(text.strip())):
+        return
+    name, tasks = called[1].lower(), {"review", "commit", *own_commands(root)}
+    if name in tasks:
+        return
+    if name in reserved_commands():
+        raise SetupError(
+            f"/{name} is a command of the terminal, and no task. The page lists its own at /help."
+        )
+    close = difflib.get_close_matches(name, sorted(tasks | reserved_commands()), n=1, cutoff=0.75)
+    if close or not called[2]:  # "/tmp fills up" is a task.
+        advice = f"Did you mean /{close[0]}?" if close else "/help lists them."
+        raise SetupError(f"There is no command /{name[:40]}. {advice}")
 
 
 def undo(session: Session, argument: str, show: Show) -> list[str]:

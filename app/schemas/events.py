@@ -1,6 +1,6 @@
 """The one event stream. Every front end shows it, and a conversation's log stores it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -110,6 +110,12 @@ class Review(BaseModel):
 class Notice(BaseModel):
     type: Literal["notice"] = "notice"
     content: str
+    said: str | None = None
+    """The user's own words, whole, when the notice reports that they went to the model during a task."""
+
+    @classmethod
+    def of_user(cls, words: str) -> Self:
+        return cls(content=f"You added: {words}", said=words)
 
 
 class Error(BaseModel):

@@ -27,13 +27,14 @@ def test_steering_reaches_the_model_at_its_next_step_and_once(project, model, se
     assert ((project / "a.py").read_text(), session.next_task()) == ("x = 3\n", None)
 
 
-def test_steering_that_comes_too_late_and_queued_tasks_wait_in_order_and_in_the_log(project, model, session):
+def test_a_queued_task_is_due_but_late_steering_goes_back_to_the_user(project, model, session):
     queueing = typing(session.queue, "then y", replace("a.py", "1", "2"))
     model.replies(plan("a.py"), queueing, DONE, at("review", typing(session.steer, "too late", ACCEPT)))
     session.send("set x to 2")
     assert "then y" not in model.prompt("review")
     later = Session(session.conversation, print)
-    assert [later.next_task() for _ in range(3)] == ["then y", "too late", None]
+    assert [later.next_task() for _ in range(3)] == ["then y", None, None]
+    assert (later.take_unread(), later.queued()) == (["too late"], [])
 
 
 def test_steering_answers_no_question_and_names_no_protected_file(project, model, open_session, session):

@@ -38,30 +38,17 @@ def test_feedback_replans_and_reject_changes_nothing_by_keyboard_on_a_phone(page
     page.set_viewport_size({"width": 360, "height": 700})
     model.replies(plan("a.py"), plan("b.py", objective="Change y instead."))
     send(page, "set the value to 2")
-    expect(page.get_by_role("group", name="Question")).to_be_focused()
-    for key in ("Enter", "Tab", "Tab", "Tab", "Tab"):
-        page.keyboard.press(key)
+    expect(button(page, "Approve")).to_be_visible()
+    page.keyboard.press("Enter")
     page.keyboard.type("use b.py\n")
     expect(page.locator(".plan").last).to_contain_text("Change y instead.")
-    expect(page.get_by_role("group", name="Question").last).to_be_focused()
+    expect(button(page, "Reject")).to_be_visible()
     assert page.evaluate("[document.body, scroller].every((each) => each.scrollWidth <= 360)")
-    for key in ("Tab", "Tab", "Enter"):
+    for key in ("Shift+Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".receipt .badge")).to_have_text("Rejected")
-    expect(page.locator(".verdict")).to_have_text(["You said: use b.py", "Rejected"])
+    expect(page.locator(".said, .verdict")).to_have_text(["use b.py", "Rejected"])
     assert "use b.py" in model.prompt("plan", 1) and (project / "b.py").read_text() == "y = 1\n"
-
-
-def test_words_in_the_feedback_box_go_along_with_the_button(page, model):
-    model.replies(plan("b.py"), *EDIT)
-    send(page, "set the value to 2")
-    page.get_by_label("Feedback").fill("use a.py")
-    button(page, "Reject").click()
-    expect(page.locator(".plan")).to_have_count(2)
-    page.get_by_label("Feedback").fill("keep the spaces")
-    button(page, "Approve").click()
-    expect(button(page, "Undo")).to_be_visible()
-    assert "use a.py" in model.prompt("plan", 1) and "keep the spaces" in model.prompt("edit")
 
 
 def test_an_undo_that_meets_the_users_edit_asks_before_it_does_the_rest(page, model, project):
@@ -209,8 +196,7 @@ def test_the_models_question_takes_any_text_and_offers_no_approval(page, model, 
     send(page, "change x")
     expect(page.get_by_role("group", name="Question")).to_contain_text("To what?")
     expect(button(page, "Approve")).to_have_count(0)
-    page.get_by_role("textbox", name="Answer").fill("to 2")
-    page.keyboard.press("Enter")
+    send(page, "to 2")
     expect(button(page, "Approve")).to_be_visible()
     assert model.at("plan")[-1]["messages"][-1]["content"] == "to 2"
 

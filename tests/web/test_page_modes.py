@@ -39,7 +39,7 @@ def test_a_stop_at_a_limit_keeps_the_work_and_resume_goes_on(page, model, projec
     model.replies(*EDIT)
     approve(page, "set x to 2")
     card = page.locator(".card", has_text="Limit reached")
-    expect(card.locator("button, input")).to_have_text(["Go on", "Stop, and keep the work"])
+    expect(card.locator("button")).to_have_text(["Go on", "Stop, and keep the work"])
     button(page, "Stop, and keep the work").click()
     expect(page.locator("[data-status=cancelled] .added")).to_contain_text("x = 2")
     button(page, "Resume").click()

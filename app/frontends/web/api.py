@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from ... import __version__
 from ...core.errors import MiniCursorError, StorageError
 from ...core.exits import describe_error
-from . import change_routes, file_routes, setting_routes, task_routes, work_routes
+from . import change_routes, file_routes, image_routes, setting_routes, task_routes, work_routes
 from .access import Access, Guard
 from .bodies import About, Problem
 from .hub import Hub, TheHub
@@ -23,7 +23,7 @@ MAX_BODY_BYTES = 1024 * 1024
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = f"""\
 A coding agent for a local model. Every route but `GET /` needs the token.
-A body over {MAX_BODY_BYTES:,} bytes gets 413.
+A body over {MAX_BODY_BYTES:,} bytes gets 413, except at `POST /images`.
 """
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="The token that the server printed.")
 """Only describes the token in the schema. `Guard` checks it."""
@@ -60,7 +60,7 @@ def create_app(hub: Hub, access: Access) -> FastAPI:
     app.state.hub, app.state.access = hub, access
     app.add_middleware(Guard, access=access)
     app.include_router(front)
-    modules = (task_routes, change_routes, work_routes, file_routes, setting_routes)
+    modules = (task_routes, change_routes, work_routes, file_routes, image_routes, setting_routes)
     for router in (*(module.router for module in modules), rest):
         app.include_router(router, dependencies=[Depends(_BEARER)])
     # On Windows the registry may give these as plain text, which a browser will not run.

@@ -87,6 +87,8 @@ class History(Summary):
     turns: list[str]
     """The ids of its runs, without those that a rewind has taken back."""
     can_go_forward: bool
+    is_elsewhere: bool
+    """Another process runs its task. It can be steered from here, but not stopped."""
     damage: str | None
     """Names the log and the line, if part of it cannot be read."""
 
@@ -147,6 +149,21 @@ class NewMode(Body):
 class ModeInfo(Body):
     mode: Mode
     description: str
+
+
+class InEffect(Body):
+    mode: Mode
+    model: str
+
+
+class WindowUse(Body):
+    context_tokens: int
+    """An estimate of what the next task begins with."""
+    context_window: int
+
+
+class SavedImage(Body):
+    path: str
 
 
 class Command(Body):

@@ -15,6 +15,7 @@ from ...schemas.events import Approval, Done, Error, Event, Notice, Progress, Ro
 from ...schemas.task import TaskType
 from ...session import Conversation, Record, Session
 from ..bridge import Bridge
+from ..commands import refuse_stray_command
 from .feed import Feed
 from .positions import Position, end_of, stored_items
 from .stored_state import awaited_question, last_system_prompt
@@ -44,6 +45,7 @@ class Channel:
         def prepare() -> Callable[[], object]:
             if self._is_waiting():
                 raise HTTPException(409, "This conversation waits at a question. Answer it, or cancel.")
+            refuse_stray_command(self.conversation.root, task)
             self._use(system_prompt)
             return lambda: self.session.send(task, task_type)
 
@@ -54,15 +56,17 @@ class Channel:
             question = self.session.open_question()
             if question is None or question.id != question_id:
                 raise HTTPException(409, "That question is not open. It may have been answered already.")
+            if question.kind != "clarify":  # The answer to the model's question may be a path, such as /tmp.
+                refuse_stray_command(self.conversation.root, reply)
             return lambda: self._go_on(lambda: self.session.answer(question, reply, note))
 
         return await self._start(prepare, {"type": "answer", "id": question_id, "content": reply})
 
-    async def resume(self) -> Position:
+    async def resume(self, correction: str) -> Position:
         def prepare() -> Callable[[], object]:
             if not self.session.unfinished_task():
                 raise HTTPException(409, "This conversation has no unfinished task.")
-            return lambda: self._go_on(self.session.resume)
+            return lambda: self._go_on(lambda: self.session.resume(correction))
 
         return await self._start(prepare)
 
@@ -79,9 +83,22 @@ class Channel:
             self._end()
 
     async def add(self, text: str, *, steers: bool) -> list[str]:
-        await asyncio.to_thread(self.session.steer if steers else self.session.queue, text)
-        await self._start_next()
+        await asyncio.to_thread(refuse_stray_command, self.conversation.root, text)
+        if steers:
+            await asyncio.to_thread(self._steer, text)
+        else:
+            await asyncio.to_thread(self.session.queue, text)
+            await self._start_next()
         return await asyncio.to_thread(self.session.queued)
+
+    def _steer(self, text: str) -> None:
+        if not self.session.unfinished_task():
+            raise HTTPException(409, "No task is running, so there is none to steer. Send it as a task.")
+        self.session.steer(text)
+
+    async def take_back(self, entry_id: str) -> str | None:
+        async with self._deciding:
+            return await asyncio.to_thread(self.session.take_back, entry_id)
 
     async def _start_next(self) -> None:
         def prepare() -> Callable[[], object]:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, HTTPException, Query
 
 from ...core.images import decoded, save_pasted
 from ...session import Conversation
-from .bodies import Accepted, Activity, Chat, History, Reply, Summary
+from .bodies import Accepted, Activity, Chat, History, Reply, Summary, Typed
 from .hub import Root, TheChannel, TheHub
 from .positions import PATTERN, Position, end_of, stored_items
 from .stored_state import State, stored_state
@@ -79,6 +79,7 @@ async def read_conversation(channel: TheChannel) -> History:
             last_event_id=str(end_of(items)),
             turns=list(conversation.turns()),
             can_go_forward=bool(conversation.open_rewinds()),
+            is_elsewhere=state == "running" and not running,
             damage=conversation.damage(),
         )
 
@@ -107,9 +108,10 @@ async def cancel(channel: TheChannel) -> None:
 
 
 @router.post(f"{_ONE}/resume", status_code=202)
-async def resume(channel: TheChannel) -> Accepted:
-    """Go on with a task that was cancelled or killed."""
-    return Accepted(conversation_id=channel.conversation.id, last_event_id=str(await channel.resume()))
+async def resume(channel: TheChannel, body: Typed | None = None) -> Accepted:
+    """Go on with a task that was cancelled or killed. `text` is a correction for the model."""
+    position = await channel.resume(body.text if body else "")
+    return Accepted(conversation_id=channel.conversation.id, last_event_id=str(position))
 
 
 def _summary(conversation: Conversation, state: State) -> Summary:

@@ -1,23 +1,27 @@
 """What lies between tasks and beside them: the mode, steering, the queue, processes and commands."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, HTTPException
 
+from ...core.config import load_settings
 from ...core.errors import ToolError
-from ...session import MODES, Conversation, Session, own_commands
+from ...session import MODES, Conversation, Session, Waiting, own_commands
 from .. import commands
 from .bodies import (
     Accepted,
     Command,
     Compacted,
     Focus,
+    InEffect,
     ModeInfo,
     NewMode,
     Output,
     OwnCommand,
     ProcessInfo,
     Typed,
+    WindowUse,
 )
 from .hub import Root, TheChannel, TheHub
 from .positions import end_of, stored_items
@@ -27,6 +31,21 @@ if TYPE_CHECKING:
 
 router = APIRouter()
 _ONE = "/conversations/{conversation_id}"
+
+
+@router.get("/status")
+async def read_status(hub: TheHub, root: Root, conversation_id: str | None = None) -> InEffect:
+    """The mode and the model that the next task gets, in that conversation or in a new one."""
+    flags = (await hub.channel(conversation_id)).session.flags if conversation_id else hub.flags
+    settings = await asyncio.to_thread(load_settings, root, flags)
+    return InEffect(mode=settings.mode, model=settings.chat_model)
+
+
+@router.get(f"{_ONE}/window")
+def read_window(channel: TheChannel) -> WindowUse:
+    """How much of the model's window the conversation fills. It asks the model server for the size."""
+    tokens, window = channel.session.window_use()
+    return WindowUse(context_tokens=tokens, context_window=window)
 
 
 @router.get(f"{_ONE}/mode")
@@ -63,7 +82,7 @@ async def read_ahead(hub: TheHub, root: Root, conversation_id: str | None = None
 
 @router.post(f"{_ONE}/steer", status_code=202)
 async def steer(channel: TheChannel, body: Typed) -> list[str]:
-    """Words for the model's next step. If the task ends first, they are the next task. Returns what waits."""
+    """Words for the model's next step. If the task ends first, they stay `unread`. Returns what waits."""
     return await channel.add(body.text, steers=True)
 
 
@@ -85,6 +104,20 @@ def clear_queue(channel: TheChannel) -> list[str]:
     return channel.session.clear_queue()
 
 
+@router.get(f"{_ONE}/waiting")
+def list_waiting(channel: TheChannel) -> list[Waiting]:
+    """The queue, with each entry's kind: `steer`, `unread`, `task`, or `paused` after a failure or a stop."""
+    return channel.session.waiting()
+
+
+@router.delete(f"{_ONE}/waiting/{{entry_id}}")
+async def take_back(channel: TheChannel, entry_id: str) -> Typed:
+    """Drops one entry, and returns its text."""
+    if (text := await channel.take_back(entry_id)) is None:
+        raise HTTPException(404, "That no longer waits. It has been read, started or taken back.")
+    return Typed(text=text)
+
+
 @router.post(f"{_ONE}/compact")
 async def compact(channel: TheChannel, body: Focus | None = None) -> Compacted:
     """The model sums up, and later tasks read that in place of the earlier turns. `cancel` stops it."""
@@ -92,10 +125,13 @@ async def compact(channel: TheChannel, body: Focus | None = None) -> Compacted:
 
 
 @router.post(f"{_ONE}/fork", status_code=201)
-def fork(channel: TheChannel) -> Accepted:
-    """A new conversation with this one's turns. This one stays as it is."""
-    copy = channel.session.fork()
-    return Accepted(conversation_id=copy.id, last_event_id=str(end_of(stored_items(copy))))
+async def fork(hub: TheHub, channel: TheChannel) -> Accepted:
+    """A new conversation with this one's turns, mode and thinking switch. This one stays as it is."""
+    copy = await asyncio.to_thread(channel.session.fork)
+    hub.keep(forked := hub.open(copy))
+    forked.session.flags.update(channel.session.flags)
+    items = await asyncio.to_thread(stored_items, copy)
+    return Accepted(conversation_id=copy.id, last_event_id=str(end_of(items)))
 
 
 @router.post(f"{_ONE}/run")

@@ -7,14 +7,15 @@ export const explain = (error) =>
   error instanceof Refused ? error.message : "The server does not answer. Is it still running?";
 
 export async function request(method, path, { body, headers, signal } = {}) {
+  const isFile = body instanceof Blob;
   for (let hasAsked = false; ; hasAsked = true) {
     const response = await fetch(path, {
       method,
       signal,
-      body: JSON.stringify(body),
+      body: isFile ? body : JSON.stringify(body),
       headers: {
         Authorization: `Bearer ${storedToken()}`,
-        "Content-Type": "application/json",
+        "Content-Type": isFile ? "application/octet-stream" : "application/json",
         ...headers,
       },
     });

@@ -1,80 +1,74 @@
-import { call, conversationPath, withQuery } from "./api.js";
-import { byId } from "./dom.js";
-import { describeRestore } from "./restoring.js";
-import { showOutput } from "./tray.js";
+import * as acts from "./acts.js";
+import { call, withQuery } from "./api.js";
 
-/** The page does those with an `act`, which resolves to whether it worked. The server reads the rest. */
+/**
+ * The page does those with an `act`, which resolves to whether it worked. The others are tasks for the server.
+ * `takes` names the argument, in brackets if it is optional. An `isAlias` is left out of the lists.
+ */
 const COMMANDS = {
-  review: { description: "look for bugs in your changes; a commit or branch may follow" },
-  run: { description: "run a command, and show the model its output", act: run },
-  undo: { description: "take back the last task's changes, or one file's", act: (chat, path) => move(chat, "undo", path) },
-  redo: { description: "apply them again", act: (chat) => move(chat, "redo", "") },
-  permissions: { description: "show the mode, or switch to plan, ask or auto", act: permissions },
-  mode: { description: "the same as /permissions", act: permissions },
-  think: { description: "show the model's thinking switch, or turn it on or off", act: think },
-  new: { description: "start a new conversation", act: () => press("new") },
-  settings: { description: "change the model, tools and MCP servers", act: () => press("open-settings") },
+  help: { description: "list these commands", act: help },
+  review: { takes: "[REF]", description: "look for bugs in your changes" },
+  commit: { takes: "[HINT]", description: "commit this conversation's changes" },
+  undo: { takes: "[FILE|partial]", description: "take back the last task's changes, or one file's", act: (chat, rest) => acts.move(chat, "undo", rest) },
+  redo: { takes: "[partial]", description: "apply them again", act: (chat, rest) => acts.move(chat, "redo", rest) },
+  rewind: { takes: "[NUMBER]", description: "list the turns, or go back to before one", act: acts.rewind },
+  diff: { description: "show what /undo would take back", act: acts.diff },
+  run: { takes: "COMMAND", description: "run a command, and show the model its output", act: acts.run },
+  ps: { takes: "[NUMBER]", description: "list the background processes, or read one", act: acts.ps },
+  stop: { takes: "NUMBER|all", description: "stop a background process", act: acts.stop },
+  queue: { takes: "TASK|clear", description: "add a task for after this one, or drop all that wait", act: acts.queue },
+  resume: { takes: "[CORRECTION]", description: "go on with a stopped task", act: acts.resume },
+  compact: { takes: "[FOCUS]", description: "have the model sum up, to free its window", act: acts.compact },
+  fork: { description: "go on in a copy of this conversation", act: acts.fork },
+  new: { description: "start a new conversation", act: (chat) => acts.leaveFor(chat.workspace) },
+  copy: { description: "copy the last answer to the clipboard", act: acts.copy },
+  permissions: { takes: "[plan|ask|auto]", description: "show the mode, or switch it", act: acts.permissions },
+  mode: { takes: "[plan|ask|auto]", isAlias: true, act: acts.permissions },
+  think: { takes: "[on|off]", description: "show whether the model thinks, or switch it", act: acts.think },
+  model: { description: "change the model", act: () => acts.settings("Model") },
+  tools: { description: "choose the model's tools", act: () => acts.settings("Tools") },
+  servers: { description: "add, change or remove MCP servers", act: () => acts.settings("MCP servers") },
+  settings: { description: "open the settings", act: () => acts.settings("Model") },
+  config: { isAlias: true, act: () => acts.settings("Model") },
+  "mcp-config": { isAlias: true, act: () => acts.settings("MCP servers") },
 };
+const KEYS = [
+  ["Enter", "send: a task, the answer to the open question, or words that steer"],
+  ["Alt+Enter", "queue it as the next task"],
+  ["Shift+Enter", "a new line"],
+  ["@PATH", "put a file in front of the model"],
+];
+/** The user's own commands and skills, as they were last listed. */
+let own = [];
 
 export async function allCommands(workspace) {
-  const own = await call("GET", withQuery("/commands", { workspace }));
-  const ours = Object.entries(COMMANDS).map(([name, { description }]) => ({ name, description }));
-  return [...ours, ...own.filter(({ name }) => !Object.hasOwn(COMMANDS, name))];
+  own = await call("GET", withQuery("/commands", { workspace })).catch(() => []);
+  const ours = Object.entries(COMMANDS).map(([name, command]) => ({ name, ...command }));
+  return [...ours.filter(({ isAlias }) => !isAlias), ...own.filter(({ name }) => !Object.hasOwn(COMMANDS, name))];
 }
 
-/** Null if the words are for the server. */
+function parse(words) {
+  const [, typed = "", argument = ""] = words.trim().match(/^\/([\w-]+)(?:\s+(.*))?$/s) ?? [];
+  const name = typed.toLowerCase();
+  return { name, argument: argument.toWellFormed(), command: Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : null };
+}
+
+/** Whether the words call a command that runs as a task of its own. */
+export function isTaskCommand(words) {
+  const { name, command } = parse(words);
+  return command ? !command.act : own.some((each) => each.name === name);
+}
+
+/** Null if the words are for the server, which refuses a command that it does not know. */
 export function commandIn(words) {
-  const [, typed = "", argument = ""] = words.trim().match(/^\/(\w+)(?:\s+(.*))?$/s) ?? [];
-  const act = Object.hasOwn(COMMANDS, typed.toLowerCase()) && COMMANDS[typed.toLowerCase()].act;
-  const takesArgument = act && act.length > 1;
-  return act && (takesArgument || !argument) ? (chat) => act(chat, argument) : null;
+  const { name, argument, command } = parse(words);
+  if (!command?.act) return null;
+  const { takes = "", act } = command;
+  const isFitting = argument ? Boolean(takes) : !takes || takes.startsWith("[");
+  return (chat) => (isFitting ? act(chat, argument) : chat.refuse(`/${name} takes ${takes || "no argument"}.`));
 }
 
-function press(id) {
-  byId(id).click();
-  return true;
-}
-
-async function move(chat, verb, argument) {
-  const path = argument.replace(/^@?["']?|["']$/g, "");
-  const moved = await chat.move(verb, path ? { path } : {});
-  if (!moved) return false;
-  const did = moved.is_held ? "" : `${verb === "undo" ? "Undone" : "Applied again"}: ${moved.files.join(", ")}. `;
-  chat.say(did + describeRestore(moved));
-  return true;
-}
-
-/** Resolves to the server's reply, or to nothing. The next task must go to the conversation that was switched. */
-function switchIn(chat, method, rest, body) {
-  return chat.attempt(async () => {
-    const id = await chat.begin();
-    const reply = await call(method, conversationPath(id, rest), body);
-    if (body) chat.unstoredId = id;
-    return reply;
-  });
-}
-
-async function permissions(chat, mode) {
-  const now = await (mode ? switchIn(chat, "PUT", "/mode", { mode: mode.toWellFormed() }) : switchIn(chat, "GET", "/mode"));
-  if (now) chat.say(`The mode is ${now.mode}. ${now.description}`);
-  return Boolean(now);
-}
-
-async function think(chat, choice) {
-  const lines = await switchIn(chat, "POST", "/think", { text: choice.toWellFormed() });
-  if (lines) chat.say(lines.join(" "));
-  return Boolean(lines);
-}
-
-async function run(chat, command) {
-  const ran = await chat.attempt(async () => {
-    chat.say(`Running ${command}…`);
-    const id = await chat.begin();
-    const { output } = await call("POST", conversationPath(id, "/run"), { command: command.toWellFormed() });
-    chat.id = id;
-    showOutput(chat, command, output);
-    return true;
-  });
-  chat.say("");
-  return Boolean(ran);
+async function help(chat) {
+  const rows = (await allCommands(chat.workspace)).map(({ name, takes = "", description }) => [`/${name} ${takes}`.trim(), description]);
+  return acts.show("Commands", acts.table([...rows, ...KEYS]));
 }

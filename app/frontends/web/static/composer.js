@@ -1,61 +1,72 @@
+import { LABELS, aimOf, hintOf, isEarly, isEditing, placeholderOf } from "./aim.js";
 import { call, withQuery } from "./api.js";
+import { drawAttachments, setUpAttachments, uploading } from "./attachments.js";
 import { onPress } from "./buttons.js";
 import { commandIn } from "./commands.js";
 import { byId, setText } from "./dom.js";
+import { changeDraft, clearDraft, draftOf, giveBack, messageOf, onDraftChange } from "./drafts.js";
 import { followTheEnd } from "./scrolling.js";
 import { closeSuggestions, suggest, takeKey } from "./suggestions.js";
 import { refreshTray } from "./tray.js";
 
 const task = byId("task");
 let current = () => null;
-/** The turn that the next task replaces, as `{runId, task}`. */
-let editing = null;
 /** What is sent in quick succession arrives in that order. */
 let sending = Promise.resolve();
-let drawnState = null;
+let fittedTo = "";
 
-function setTask(words) {
-  task.value = words;
-  keepTask();
+export function editTurn({ runId, task: words }) {
+  if (draftOf(current()).replaces !== runId) giveBack(current(), words, { replaces: runId });
+  task.focus();
 }
 
-function keepTask() {
-  sessionStorage.setItem("draft", task.value);
-  task.style.height = "auto";
-  task.style.height = `${task.scrollHeight}px`;
+/** A question's button. Words that were typed for the question go along. Resolves to whether it was taken. */
+export async function choose(question, choice) {
+  const [chat, draft] = [current(), draftOf(current())];
+  if (!question.takesNote || !draft.words.trim() || aimOf(chat, draft) !== "answer") return chat.answer(question, choice);
+  return deliver(chat, (message) => chat.answer(question, choice, message));
 }
 
-/** Puts words in the composer, before whatever is there. */
-export function giveBack(words) {
-  setTask([words, task.value].filter(Boolean).join("\n"));
+/** Empties the composer and calls `send` with what it held. That comes back if `send` resolves to false. */
+function deliver(chat, send) {
+  const draft = draftOf(chat);
+  const { replaces, question } = draft;
+  clearDraft(chat);
+  sending = sending.then(async () => {
+    const isTaken = await send(messageOf(draft));
+    if (!isTaken) giveBack(chat, messageOf(draft), { replaces, question });
+    refreshTray(chat);
+    return isTaken;
+  });
+  return sending;
 }
 
-export function editTurn(turn) {
-  if (turn && turn.runId !== editing?.runId) giveBack(turn.task);
-  editing = turn;
-  byId("editing").hidden = !turn;
-  if (turn) task.focus();
+/** A command takes no image, and nothing waits for it: it may run for minutes. */
+async function perform(chat, words) {
+  changeDraft(chat, { words: "" });
+  if (!(await commandIn(words)(chat))) giveBack(chat, words);
+  refreshTray(chat);
 }
 
-function submit(how) {
-  const [words, chat, turn] = [task.value, current(), editing];
-  if (!words.trim()) return;
-  setTask("");
+/** `chosen` is `queue` or `answer`, when the user has asked for that in place of what Enter would do. */
+async function submit(chosen) {
+  const chat = current();
+  const pending = [chat.loading, chat.switching, uploading].filter(Boolean);
+  if (pending.length) await Promise.all(pending);
+  const [draft, { question }] = [draftOf(chat), chat];
+  if (!draft.words.trim()) return draft.images.length && chat.refuse("Say what to do with the image.");
+  const aim = aimOf(chat, draft);
   closeSuggestions();
+  if (aim === "command") return perform(chat, draft.words);
   followTheEnd();
-  editTurn(null);
-  const command = commandIn(words);
-  const send = async () => {
-    if (command) return command(chat);
-    if (turn && !(await chat.rewind(turn.runId))) return false;
-    return chat.isBusy && !turn ? chat.add(words.trim().startsWith("/") ? "queue" : how, words) : chat.send(words);
+  const senders = {
+    task: (message) => chat.send(message),
+    replace: (message) => chat.replace(draft.replaces, message),
+    answer: (message) => chat.answer(question, message),
+    steer: (message) => chat.add("steer", message),
+    queue: (message) => chat.add("queue", message),
   };
-  const attempt = async () => {
-    if (!(await send())) giveBack(words);
-    if (chat === current()) refreshTray(chat);
-  };
-  if (command) attempt();
-  else sending = sending.then(attempt);
+  return deliver(chat, senders[(chat.isBusy && chosen) || aim]);
 }
 
 /** The server reads what comes before the task while it is typed. The task reports any problem itself. */
@@ -65,49 +76,76 @@ function readAhead({ id: storedId, unstoredId, workspace, isBusy }) {
   if (!isBusy) call("POST", withQuery("/read-ahead", query)).catch(() => null);
 }
 
-export function drawComposer({ isBusy, isStopping, state, lastRun }) {
-  setText(byId("send"), isBusy ? "Steer" : "Send");
-  setText(byId("resume"), lastRun?.hasLostItsServer ? "Retry" : "Resume");
+export function drawComposer(chat) {
+  const { isBusy, isStopping, isElsewhere, state, lastRun, question } = chat;
+  const draft = draftOf(chat);
+  const aim = aimOf(chat, draft);
   const hadFocus = byId("composer").contains(document.activeElement) && document.activeElement;
-  task.placeholder = isBusy ? "Steer this task, or queue the next" : "Ask, or describe a change";
-  byId("queue").hidden = byId("stop").hidden = !isBusy;
+  if (task.value !== draft.words) task.value = draft.words;
+  task.placeholder = placeholderOf(chat);
+  setText(byId("send"), LABELS[aim]);
+  setText(byId("aim"), hintOf(chat, draft));
+  setText(byId("resume"), lastRun?.hasLostItsServer ? "Retry" : "Resume");
+  byId("queue").hidden = !["steer", "answer"].includes(aim);
+  byId("as-answer").hidden = !(aim === "steer" && isEarly(chat, draft) && question.isAnsweredBy(draft.words));
+  byId("stop").hidden = !isBusy || isElsewhere;
   byId("stop").ariaDisabled = isStopping ? "true" : null;
   byId("resume").hidden = state !== "stopped";
-  // The buttons of a new state leave the box another width.
-  if (state !== drawnState) keepTask();
-  drawnState = state;
+  byId("editing").hidden = !isEditing(chat, draft);
+  drawAttachments(chat);
+  fit([state, aim, draft.words].join());
   if (hadFocus?.hidden) task.focus();
+}
+
+/** The box is as high as its words. Other buttons leave it another width. */
+function fit(contents) {
+  if (contents === fittedTo) return;
+  fittedTo = contents;
+  task.style.height = "auto";
+  task.style.height = `${task.scrollHeight}px`;
 }
 
 export function setUpComposer(currentConversation) {
   current = currentConversation;
-  setTask(sessionStorage.getItem("draft") ?? "");
-  byId("send").onclick = () => submit("steer");
+  onDraftChange(() => drawComposer(current()));
+  setUpAttachments(current);
+  byId("send").onclick = () => submit();
   byId("queue").onclick = () => submit("queue");
+  byId("as-answer").onclick = () => submit("answer");
   byId("stop").onclick = () => current().isStopping || current().stop();
   onPress(byId("resume"), () => current().resume());
   byId("stop-editing").onclick = () => {
-    editTurn(null);
+    changeDraft(current(), { replaces: null });
     task.focus();
   };
-  task.onblur = closeSuggestions;
-  task.oninput = () => {
-    if (!sessionStorage.getItem("draft")) readAhead(current());
-    keepTask();
-    suggest(current().workspace);
-  };
-  task.onkeydown = (event) => {
-    if (event.isComposing) return;
-    const sends = event.key === "Enter" && !event.shiftKey;
-    if (takeKey(event)) return event.preventDefault();
-    if (!sends) return;
-    event.preventDefault();
-    submit(event.altKey ? "queue" : "steer");
-  };
+  setUpTyping();
   for (const example of byId("examples").children) {
     example.onclick = () => {
-      setTask([task.value.trim(), example.textContent].filter(Boolean).join("\n"));
+      changeDraft(current(), { words: [task.value.trim(), example.textContent].filter(Boolean).join("\n") });
       task.focus();
     };
   }
+}
+
+function setUpTyping() {
+  let beginsAnew = false;
+  task.onblur = closeSuggestions;
+  task.onbeforeinput = () => {
+    const kept = task.value.slice(0, task.selectionStart) + task.value.slice(task.selectionEnd);
+    beginsAnew = !kept.trim();
+  };
+  task.oninput = () => {
+    const chat = current();
+    if (!draftOf(chat).words) readAhead(chat);
+    changeDraft(chat, { words: task.value, ...(beginsAnew && { question: chat.question?.id ?? null }) });
+    beginsAnew = false;
+    suggest(chat.workspace);
+  };
+  task.onkeydown = (event) => {
+    if (event.isComposing) return;
+    if (takeKey(event)) return event.preventDefault();
+    if (event.key !== "Enter" || event.shiftKey) return;
+    event.preventDefault();
+    submit(event.altKey && "queue");
+  };
 }

@@ -1,5 +1,7 @@
 import { Refused, call, conversationPath, eventsOf, explain, request, withQuery } from "./api.js";
 import { byId, pause } from "./dom.js";
+import { moveDraft } from "./drafts.js";
+import { picturesOf, withoutImages } from "./pictures.js";
 import { describeRestore } from "./restoring.js";
 import { Stepper } from "./stepper.js";
 import { RunView } from "./transcript.js";
@@ -7,24 +9,46 @@ import { RunView } from "./transcript.js";
 const RETRY_MS = 1500;
 const isActive = (state) => state === "running" || state === "waiting";
 
+/** An event's id is `EVENTS.CHARACTERS`. */
+function isAfter(id, other) {
+  const [[events, characters], [otherEvents, otherCharacters]] = [id, other].map((each) => each.split(".").map(Number));
+  return (events - otherEvents || characters - otherCharacters) > 0;
+}
+
 /** Keeps the page in step with one conversation on the server, through reloads and lost connections. */
 export class Conversation {
   title = "";
   state = "idle";
   progress = null;
+  /** The last `progress` of a model call, which has the window's use. */
+  lastCall = null;
   /** The check that is running, which may be beside a model call. */
   check = null;
   problem = "";
   /** What the last action did, or is doing. */
   news = "";
   isStopping = false;
+  isCompacting = false;
+  /** Another process runs its task. */
+  isElsewhere = false;
   canGoForward = false;
+  /** The model's last words. */
+  lastAnswer = "";
   /** The server's id for a conversation whose mode was switched before its first task. It has no log to show yet. */
   unstoredId = null;
+  /** Resolves once the page has tried to read the conversation, and is null from then on. */
+  loading = null;
+  /** Resolves once the last switch of the mode or of thinking has reached the server. */
+  switching = null;
+  #endLoading = () => {};
   #runs = [];
+  #tasks = new Map();
+  #lastType = "";
   #takenBack = new Set();
   #stepper;
   #lastEventId = null;
+  /** Where the log ended when it was last read. */
+  #storedEnd = "0.0";
   #following = null;
   #isStale = false;
   #isLost = false;
@@ -32,22 +56,45 @@ export class Conversation {
   #closed = new AbortController();
   #page;
 
-  /** `id` is null until the first task is sent. `page` has `changed()` and `edit(run)`. */
+  /** `id` is null until the first task is sent. `page` has `changed()`, `edit(run)` and `choose(question, choice)`. */
   constructor(id, workspace, page) {
     [this.id, this.workspace, this.#page] = [id, workspace, page];
-    this.#clear();
+    this.#stepper = new Stepper(byId("stepper"));
+    byId("transcript").replaceChildren();
+    if (id) this.loading = new Promise((resolve) => (this.#endLoading = resolve));
   }
 
   get isBusy() {
     return isActive(this.state);
   }
 
+  /** The page has gone on to another conversation. */
+  get isClosed() {
+    return this.#closed.signal.aborted;
+  }
+
   get lastRun() {
     return this.#runs.at(-1);
   }
 
+  get question() {
+    return (this.state === "waiting" && this.lastRun?.question) || null;
+  }
+
+  /** The turns that the model knows of, as `{runId, task}`. */
+  get turns() {
+    return [...this.#tasks].filter(([runId]) => !this.#takenBack.has(runId)).map(([runId, task]) => ({ runId, task }));
+  }
+
   close() {
     this.#closed.abort();
+    this.#endLoading();
+  }
+
+  /** The server has stored a new conversation under this id. Its draft goes with it. */
+  adopt(id) {
+    if (!this.id && !this.isClosed) moveDraft(this, { id });
+    this.#set({ id });
   }
 
   /** Resolves to whether the server took the task. */
@@ -61,7 +108,8 @@ export class Conversation {
     this.#starting = Promise.resolve(this.#following).then(() => this.attempt(() => request("POST", "/chat", { body })));
     const response = await this.#starting;
     this.#starting = null;
-    this.#set(response ? { id: response.headers.get("X-Conversation-Id"), state: "running" } : { state: before });
+    if (response) this.adopt(response.headers.get("X-Conversation-Id"));
+    this.#set({ state: response ? "running" : before });
     if (response) this.sync(response);
     return Boolean(response);
   }
@@ -72,15 +120,40 @@ export class Conversation {
     return Boolean(this.id && (await this.post(`/${how}`, { text: words.toWellFormed() })));
   }
 
+  /** Resolves to whether the answer was taken. */
+  async answer({ id }, answer, note = "") {
+    return Boolean(await this.post("/answer", { id, answer: answer.toWellFormed(), note: note.toWellFormed() }));
+  }
+
+  /** Sends `query` in place of that turn. If the server refuses it, the turn comes back. */
+  async replace(runId, query) {
+    if (!(await this.rewind(runId))) return false;
+    await this.#following;
+    if (await this.send(query)) return true;
+    const { problem } = this;
+    await this.forward();
+    this.#set({ problem, news: "" });
+    return false;
+  }
+
+  /** Resolves to the model's summary, or to nothing. */
+  async compact(focus) {
+    this.#set({ state: "running", progress: null, isCompacting: true });
+    const reply = await this.attempt(() => call("POST", conversationPath(this.id, "/compact"), { focus: focus.toWellFormed() }));
+    this.#set({ isCompacting: false });
+    this.sync();
+    return reply?.summary;
+  }
+
   async stop() {
     this.#set({ isStopping: true });
     await this.#starting;
     if (!this.id || !(await this.post("/cancel"))) this.#set({ isStopping: false });
   }
 
-  async resume() {
+  async resume(correction = "") {
     this.#set({ state: "running", progress: null });
-    await this.post("/resume");
+    return Boolean(await this.post("/resume", { text: correction.toWellFormed() }));
   }
 
   /** Resolves to whether it went back. */
@@ -125,14 +198,27 @@ export class Conversation {
     }
   }
 
+  /** Returns true, which is a command's result when it has worked. */
   say(news) {
-    this.#set({ news });
+    this.#set({ news, problem: news ? "" : this.problem });
+    return true;
+  }
+
+  /** Returns false, which is a command's result when it has not worked. */
+  refuse(problem) {
+    this.#set({ problem, news: "" });
+    return false;
+  }
+
+  /** Null if they cannot be read. */
+  changesOf(runId) {
+    return call("GET", conversationPath(this.id, `/runs/${runId}/changes`)).catch(() => null);
   }
 
   /** Catches up, and then follows the task if there is one. `stream` is one that is open already. */
   sync(stream = null) {
     if (!this.id || this.#starting) return;
-    if (this.#closed.signal.aborted) return void stream?.body.cancel();
+    if (this.isClosed) return void stream?.body.cancel();
     this.#isStale = true;
     this.#following ??= this.#follow(stream).then(() => {
       this.#following = null;
@@ -148,16 +234,16 @@ export class Conversation {
   }
 
   async #follow(stream) {
-    for (; !this.#closed.signal.aborted; stream = null) {
+    for (; !this.isClosed; stream = null) {
       try {
         if (stream) await this.#read(stream);
         this.#isStale = false;
-        const isAtWork = await this.#load();
+        const hasMore = await this.#load().finally(() => this.#loaded());
         if (this.#isLost) this.#set({ problem: "" });
         this.#isLost = false;
-        if (!isAtWork && !this.#isStale) break;
+        if (!hasMore && !this.#isStale) break;
         const options = { headers: { "Last-Event-ID": this.#lastEventId }, signal: this.#closed.signal };
-        if (isAtWork) await this.#read(await request("GET", conversationPath(this.id, "/events"), options));
+        if (hasMore) await this.#read(await request("GET", conversationPath(this.id, "/events"), options));
       } catch (error) {
         this.#isLost = !(error instanceof Refused);
         this.#set({ problem: this.#isLost ? "The connection is lost. Trying again…" : error.message });
@@ -167,54 +253,78 @@ export class Conversation {
     }
   }
 
-  /** Resolves to whether a task runs or waits. */
+  #loaded() {
+    this.loading = null;
+    this.#endLoading();
+  }
+
+  /**
+   * Resolves to whether the stream has more to show. Only the first call draws the log's events.
+   * Later ones come by the stream, so that the reader's scroll, selection and folding stay.
+   */
   async #load() {
     const stored = await call("GET", conversationPath(this.id));
-    if (this.#closed.signal.aborted) return false;
-    const { title, workspace, state, turns } = stored;
-    this.workspace = workspace;
-    if (stored.last_event_id !== this.#lastEventId) {
-      this.#clear();
-      stored.events.forEach((event) => this.#show(event));
-      this.#lastEventId = stored.last_event_id;
-      if (isActive(state)) this.#refreshChanges();
-    }
-    if (!isActive(state)) this.lastRun?.settle();
-    this.#takenBack = new Set(this.#runs.map((run) => run.id).filter((id) => !turns.includes(id)));
-    const isStopping = this.isStopping && isActive(state);
-    this.#set({ title, state: this.#starting ? this.state : state, isStopping, canGoForward: stored.can_go_forward });
+    if (this.isClosed) return false;
+    const { title, workspace, state, turns, events } = stored;
+    [this.workspace, this.#storedEnd] = [workspace, stored.last_event_id];
+    const isFirst = this.#lastEventId === null;
+    const isBehind = !isFirst && isAfter(this.#storedEnd, this.#lastEventId);
+    const hasMore = isBehind || isActive(state);
+    if (isFirst) events.forEach((event) => this.#show(event));
+    if (isFirst && hasMore) this.#refreshChanges();
+    // A killed server may have streamed text that its log never got.
+    if (isFirst || !hasMore) this.#lastEventId = this.#storedEnd;
+    if (!hasMore) this.lastRun?.settle();
+    const runIds = events.filter(({ type }) => type === "start").map((start) => start.run_id);
+    this.#takenBack = new Set(runIds.filter((id) => !turns.includes(id)));
+    this.#set({
+      title,
+      state: this.#starting || this.isCompacting ? this.state : state,
+      isStopping: this.isStopping && isActive(state),
+      isElsewhere: stored.is_elsewhere,
+      canGoForward: stored.can_go_forward,
+    });
     if (stored.damage && !this.problem) this.#set({ problem: stored.damage });
-    return isActive(state);
+    return hasMore;
   }
 
   async #read(response) {
     for await (const { id, event } of eventsOf(response)) {
-      if (this.#closed.signal.aborted) return;
+      if (this.isClosed) return;
       this.#lastEventId = id;
       this.#show(event);
       if (event.type === "start") Object.assign(this, { progress: null, check: null, canGoForward: false, title: this.title || event.task });
       if (event.type === "progress" && event.check) this.check = event.check.is_over ? null : event.check;
       else if (event.type === "progress") this.progress = event;
+      if (event.context_window) this.lastCall = event;
+      if (event.elsewhere || event.type === "approval") this.isElsewhere = Boolean(event.elsewhere);
       if (event.type === "done") this.#refreshChanges();
-      this.#set({ state: event.type === "approval" ? "waiting" : "running" });
+      // The state that was loaded is newer than the events that the page catches up with.
+      this.#set(isAfter(id, this.#storedEnd) ? { state: event.type === "approval" ? "waiting" : "running" } : {});
     }
   }
 
   #show(event) {
-    if (event.type === "start") {
-      this.lastRun?.settle();
-      this.#runs.push(new RunView(event, this.#actionsFor(event)));
-      byId("transcript").append(this.lastRun.element);
-    }
+    if (event.type === "start") this.#beginRun(event);
+    if (event.type === "message") this.lastAnswer = (this.#lastType === "message" ? this.lastAnswer : "") + event.content;
+    if (event.type !== "progress") this.#lastType = event.type;
     this.lastRun?.add(event);
     this.#stepper.add(event);
+  }
+
+  #beginRun(start) {
+    this.lastRun?.settle();
+    this.#tasks.set(start.run_id, start.task);
+    this.#runs.push(new RunView({ ...start, task: withoutImages(start.task) }, this.#actionsFor(start)));
+    this.lastRun.element.prepend(...picturesOf(start.task));
+    byId("transcript").append(this.lastRun.element);
   }
 
   #actionsFor({ run_id: runId, task }) {
     return {
       workspace: this.workspace,
-      reply: async (id, answer, note) => Boolean(await this.post("/answer", { id, answer, note })),
-      changes: () => call("GET", conversationPath(this.id, `/runs/${runId}/changes`)).catch(() => null),
+      reply: (question, choice) => this.#page.choose(question, choice),
+      changes: () => this.changesOf(runId),
       move: (verb, options) => this.move(verb, { run_id: runId, ...options }),
       rewind: () => this.rewind(runId),
       edit: () => this.#page.edit({ runId, task }),
@@ -227,15 +337,9 @@ export class Conversation {
     return Promise.all(this.#runs.map((run) => run.refreshChanges()));
   }
 
-  #clear() {
-    this.#runs = [];
-    this.#stepper = new Stepper(byId("stepper"));
-    byId("transcript").replaceChildren();
-  }
-
   #set(values) {
     Object.assign(this, values);
-    if (this.#closed.signal.aborted) return;
+    if (this.isClosed) return;
     const last = this.#runs.findLast((run) => !this.#takenBack.has(run.id));
     for (const run of this.#runs) run.place({ isKept: !this.#takenBack.has(run.id), isLast: run === last, isBusy: this.isBusy });
     byId("stepper").classList.toggle("outdated", last !== this.lastRun);

@@ -1,7 +1,9 @@
+import { setUpActs } from "./acts.js";
 import { addressOf, folderName, readAddress, setWorkspaces } from "./address.js";
 import { call, explain } from "./api.js";
+import { drawBar, refreshBar, setUpBar } from "./bar.js";
 import { ignoreDoubleClicks, onPress } from "./buttons.js";
-import { drawComposer, editTurn, giveBack, setUpComposer } from "./composer.js";
+import { choose, drawComposer, editTurn, setUpComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { byId, pause, setText } from "./dom.js";
 import { refreshHistory, setUpHistory, showHistory } from "./history.js";
@@ -10,7 +12,7 @@ import { openSettings } from "./settings.js";
 import { listFolders, setUpSidebar, showDrawer } from "./sidebar.js";
 import { checkOf, meterOf, statusOf } from "./status.js";
 import { takeTokenFromAddress } from "./token.js";
-import { hasLiveEntries, refreshTray, setUpTray } from "./tray.js";
+import { hasLiveEntries, refreshTray } from "./tray.js";
 import { setUpViewer } from "./viewer.js";
 
 const POLL_MS = 1500;
@@ -22,12 +24,11 @@ let drawn = {};
 function open() {
   const { workspace, id } = readAddress();
   current?.close();
-  current = new Conversation(id, workspace ?? workspaces[0], { changed: draw, edit: editTurn });
+  current = new Conversation(id, workspace ?? workspaces[0], { changed: draw, edit: editTurn, choose });
   if (!id && !workspaces.includes(current.workspace)) {
     current.problem = `This server was not started with ${workspace}. Choose a folder, or add it with --workspace.`;
     picker.hidden = false;
   }
-  editTurn(null);
   followTheEnd();
   draw();
   current.sync();
@@ -61,18 +62,21 @@ function draw() {
   byId("welcome").hidden = Boolean(id) || isBusy;
   byId("forward").hidden = !current.canGoForward || isBusy;
   drawComposer(current);
-  if (drawn.current !== current || drawn.id !== id || drawn.state !== state || drawn.workspace !== workspace) {
+  drawBar(current);
+  const view = JSON.stringify([id, state, workspace, current.turns.length]);
+  if (drawn.current !== current || drawn.view !== view) {
     history.replaceState(null, "", addressOf(workspace, id));
     showHistory(workspace, id);
     refreshTray(current);
+    refreshBar(current);
   }
   if (question !== drawn.question) moveFocus(question, drawn.current === current && drawn.question);
-  drawn = { current, id, state, workspace, question };
+  drawn = { current, view, question };
 }
 
 function moveFocus(question, answered) {
   const active = document.activeElement;
-  const isFree = active === document.body || (active === task && !task.value) || active.closest("#scroller");
+  const isFree = active === document.body || active.closest("#scroller");
   // The question takes the focus, not its first button: what was typed ahead must never approve.
   if (question && isFree) question.element.focus({ preventScroll: true });
   else if (answered && (active === document.body || answered.element.contains(active))) focusComposer();
@@ -92,6 +96,7 @@ async function watch() {
 function catchUp() {
   refreshHistory();
   refreshTray(current);
+  refreshBar(current);
   current.sync();
 }
 
@@ -131,7 +136,8 @@ if (workspaces.length) {
   setUpNavigation();
   setUpHistory(go);
   setUpComposer(() => current);
-  setUpTray(giveBack);
+  setUpActs({ go, switched: refreshBar });
+  setUpBar(() => current);
   setUpViewer(() => current.workspace);
   open();
   focusComposer();

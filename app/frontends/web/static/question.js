@@ -1,6 +1,8 @@
 import { button } from "./buttons.js";
 import { diffCards } from "./diff.js";
 import { make, text } from "./dom.js";
+import { Markdown } from "./markdown.js";
+import { userWords } from "./pictures.js";
 
 export const HEADINGS = { trust: "Permission", command: "Command", write: "Edit", stuck: "Stuck", clarify: "The model asks", limit: "Limit reached" };
 const LABELS = {
@@ -15,7 +17,6 @@ const LABELS = {
 };
 const OWN_LABELS = { stuck: { no: "Give up" }, limit: { yes: "Go on", no: "Stop, and keep the work" } };
 const WITHOUT_FEEDBACK = ["trust", "limit"];
-const PLACEHOLDERS = { plan: "Or ask about the plan, or say what to change", stuck: "Or give a hint to go on", clarify: "Your answer" };
 const VERDICTS = {
   good: /^(y|yes|once|e|each|conversation|always)$/i,
   warn: /^keep$/i,
@@ -28,58 +29,64 @@ function choices({ kind, options = [], diff }) {
   return ["yes", "no", ...options.filter((option) => option !== "once")];
 }
 
-/** What is asked, and the controls that answer it. `reply` resolves to whether the answer was taken. */
+/** Only the model's own question is Markdown. The others quote commands and paths, which must show as they are. */
+function asked({ kind, summary }, workspace) {
+  if (kind !== "clarify") return text("p.asked", summary);
+  const view = new Markdown(workspace, "div.asked");
+  view.add(summary);
+  return view.element;
+}
+
+/** What is asked, and its buttons. Words are typed in the composer. `reply` resolves to whether a choice was taken. */
 export class Question {
   #controls;
-  #takesAnyText;
   #ownLabels;
+  #choices;
 
-  constructor(question, reply) {
-    this.id = question.id;
-    this.#takesAnyText = question.kind === "clarify";
+  constructor(question, reply, workspace) {
+    [this.id, this.kind] = [question.id, question.kind];
     this.#ownLabels = OWN_LABELS[question.kind] ?? {};
-    const answer = async (words, note = "") => {
+    this.#choices = choices(question);
+    const choose = async (choice) => {
       this.#controls.disabled = true;
       this.element.focus({ preventScroll: true });
-      this.#controls.disabled = await reply(question.id, words, note);
+      this.#controls.disabled = await reply(this, choice);
     };
-    const typed = () => this.#controls.querySelector("input")?.value ?? "";
-    const buttons = choices(question).map((choice, index) =>
-      button(this.#ownLabels[choice] ?? LABELS[choice] ?? choice, () => answer(choice, typed()), index ? "" : "primary"),
+    const buttons = this.#choices.map((choice, index) =>
+      button(this.#ownLabels[choice] ?? LABELS[choice] ?? choice, () => choose(choice), index ? "" : "primary"),
     );
-    this.#controls = text(
-      "fieldset",
-      text("div.actions", buttons),
-      !WITHOUT_FEEDBACK.includes(question.kind) && feedbackForm(question.kind, answer),
-    );
+    this.#controls = text("fieldset", buttons.length ? text("div.actions", buttons) : text("p.muted", "Type your answer below."));
     this.element = make(
       "div.question",
       { tabIndex: -1, role: "group", ariaLabel: "Question" },
       diffCards(question.diff),
-      text("p.asked", question.summary),
+      asked(question, workspace),
       this.#controls,
     );
   }
 
+  get takesFeedback() {
+    return !WITHOUT_FEEDBACK.includes(this.kind);
+  }
+
+  /** Whether words in the composer go along with a button. Each of Stuck's buttons ends the task. */
+  get takesNote() {
+    return this.takesFeedback && this.kind !== "stuck";
+  }
+
+  isAnsweredBy(words) {
+    const word = words.trim().toLowerCase();
+    return this.takesFeedback || /^(y|ok|n|)$/.test(word) || this.#choices.includes(word);
+  }
+
   answered(words) {
-    const verdict = !this.#takesAnyText && Object.keys(VERDICTS).find((name) => VERDICTS[name].test(words.trim()));
-    const said = this.#ownLabels[words] ?? { yes: "Approved", no: "Rejected" }[words] ?? LABELS[words] ?? words;
-    this.close(verdict ? text(`p.verdict.${verdict}`, said) : text("p.verdict", "You said: ", text("q", words)));
+    const verdict = this.kind !== "clarify" && Object.keys(VERDICTS).find((name) => VERDICTS[name].test(words.trim()));
+    const label = this.#ownLabels[words] ?? { yes: "Approved", no: "Rejected" }[words] ?? LABELS[words] ?? words;
+    this.close(verdict ? text(`p.verdict.${verdict}`, label) : userWords(words));
   }
 
   close(outcome = text("p.verdict.muted", "Not answered")) {
     this.#controls.replaceWith(outcome);
     this.element.classList.add("closed");
   }
-}
-
-function feedbackForm(kind, answer) {
-  const placeholder = PLACEHOLDERS[kind] ?? "Or say what to change";
-  const name = kind === "clarify" ? "Answer" : "Feedback";
-  const input = make("input", { placeholder, ariaLabel: name, required: true, pattern: ".*\\S.*" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    answer(input.value);
-  };
-  return make("form.actions", { onsubmit }, input, text("button", `Send ${name.toLowerCase()}`));
 }

@@ -17,7 +17,7 @@ const lookUp = latestOnly(async (workspace) => {
     const files = await call("GET", withQuery("/files", { workspace, search: mention[1] })).catch(() => []);
     return { ...place, choices: files.map(({ path, mention: words }) => ({ label: path, words })) };
   }
-  const commands = /^\/[\w-]*$/.test(before) ? await allCommands(workspace).catch(() => []) : [];
+  const commands = /^\/[\w-]*$/.test(before) ? await allCommands(workspace) : [];
   const fitting = commands.filter(({ name }) => name.startsWith(before.slice(1).toLowerCase()));
   return { ...place, choices: fitting.map(({ name, description }) => ({ label: `/${name}`, words: `/${name}`, description })) };
 });

@@ -1,35 +1,38 @@
 import { call, conversationPath, explain, latestOnly } from "./api.js";
 import { block, button, named } from "./buttons.js";
 import { byId, fold, text } from "./dom.js";
+import { giveBack } from "./drafts.js";
+import { withoutImages } from "./pictures.js";
 import { openDialog } from "./viewer.js";
 
 /** What stands above the composer: tasks that wait, background processes, and output for the next task. */
+const KINDS = { steer: "Steering", unread: "Not read", task: "Next", paused: "Paused" };
 const drawn = { waiting: "", processes: "" };
 let outputsFor = null;
-let giveBack = () => {};
 
 const read = latestOnly((id) => {
   const list = (rest) => (id ? call("GET", conversationPath(id, rest)).catch(() => []) : []);
-  return Promise.all([list("/queue"), list("/processes")]);
+  return Promise.all([list("/waiting"), list("/processes")]);
 });
-
-export function setUpTray(toComposer) {
-  giveBack = toComposer;
-}
 
 export const hasLiveEntries = () => Boolean(document.querySelector("#waiting li, #processes .running"));
 
 export async function refreshTray(chat) {
+  if (chat.isClosed) return;
   if (outputsFor?.chat !== chat || outputsFor.runId !== chat.lastRun?.id) byId("outputs").replaceChildren();
   const [waiting, processes] = (await read(chat.id)) ?? [];
   if (!waiting) return;
-  redraw("waiting", waiting, () => waitingRows(chat, waiting));
-  redraw("processes", processes, () => processes.map((each) => processRow(chat, each)));
+  redraw("waiting", [waiting, chat.isBusy], () => waiting.map((each) => waitingRow(chat, each)));
+  redraw("processes", [processes, chat.id], () => processes.map((each) => processRow(chat, each)));
+  // In a hidden tab, nobody would see the words come back.
+  if (!document.hidden && !chat.loading) await returnUnread(chat, waiting);
 }
 
-export function showOutput(chat, command, output) {
+/** Shows text that the model gets with the next task, until that task starts. */
+export function showOutput(chat, label, output) {
+  if (chat.isClosed) return;
   outputsFor = { chat, runId: chat.lastRun?.id };
-  const heading = [text("code.grow", command), text("span.muted", "goes to the model with your next task")];
+  const heading = [text("code.grow", label), text("span.muted", "goes to the model with your next task")];
   byId("outputs").append(Object.assign(fold("tool", heading, block(text("pre.output", output))), { open: true }));
 }
 
@@ -40,14 +43,34 @@ function redraw(id, entries, rows) {
   byId(id).replaceChildren(...rows());
 }
 
-function waitingRows(chat, tasks) {
-  const takeBack = async () => {
-    const dropped = await chat.attempt(() => call("DELETE", conversationPath(chat.id, "/queue")));
-    giveBack(dropped?.join("\n"));
+/** Resolves to the entry's text. */
+const take = async (chat, { id }) => (await call("DELETE", conversationPath(chat.id, `/waiting/${id}`))).text;
+
+async function returnUnread(chat, waiting) {
+  const texts = [];
+  for (const entry of waiting.filter(({ kind }) => kind === "unread" || (kind === "steer" && !chat.isBusy))) {
+    await take(chat, entry).then((words) => texts.push(words), () => null); // Another tab may have taken it.
+  }
+  if (!texts.length) return;
+  giveBack(chat, [...new Set(texts)].join("\n"));
+  chat.say("The task ended before the model read your words. They are back in the box.");
+  await refreshTray(chat);
+}
+
+function waitingRow(chat, entry) {
+  const act = async (send) => {
+    const words = await chat.attempt(() => take(chat, entry));
+    if (words && !(await send(words))) giveBack(chat, words);
     await refreshTray(chat);
   };
-  const control = button(tasks.length > 1 ? "Take all back" : "Take back", takeBack, "quiet.small");
-  return tasks.map((task, index) => text("li", text("b", "Waiting"), text("span.grow", task), !index && control));
+  const canStart = !chat.isBusy && ["task", "paused"].includes(entry.kind);
+  return text(
+    "li",
+    text("b", KINDS[entry.kind]),
+    text("span.words", withoutImages(entry.text)),
+    canStart && button("Start", () => act((words) => chat.send(words)), "small"),
+    button("Take back", () => act(() => false), "quiet.small"),
+  );
 }
 
 function processRow(chat, { id, command, state, addresses }) {
@@ -63,7 +86,7 @@ function processRow(chat, { id, command, state, addresses }) {
   );
 }
 
-async function openOutput(command, path) {
+export async function openOutput(command, path) {
   const load = async () => {
     const shown = await call("GET", path).then(
       ({ output }) => block(text("pre.output", output || "(no output)")),
