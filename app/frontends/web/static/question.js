@@ -32,7 +32,7 @@ function choices({ kind, options = [], diff }) {
 /** Only the model's own question is Markdown. The others quote commands and paths, which must show as they are. */
 function asked({ kind, summary }, workspace) {
   if (kind !== "clarify") return text("p.asked", summary);
-  const view = new Markdown(workspace, "div.asked");
+  const view = new Markdown(workspace, "div.asks");
   view.add(summary);
   return view.element;
 }
