@@ -293,7 +293,7 @@ export class Conversation {
       if (this.isClosed) return;
       this.#lastEventId = id;
       this.#show(event);
-      if (event.type === "start") Object.assign(this, { progress: null, check: null, canGoForward: false, title: this.title || event.task });
+      if (event.type === "start") Object.assign(this, { progress: null, check: null, canGoForward: false, title: this.title || event.task.split("\n")[0] });
       if (event.type === "progress" && event.check) this.check = event.check.is_over ? null : event.check;
       else if (event.type === "progress") this.progress = event;
       if (event.context_window) this.lastCall = event;
