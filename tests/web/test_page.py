@@ -44,7 +44,7 @@ def test_feedback_replans_and_reject_changes_nothing_by_keyboard_on_a_phone(page
     expect(page.locator(".plan").last).to_contain_text("Change y instead.")
     expect(button(page, "Reject")).to_be_visible()
     assert page.evaluate("[document.body, scroller].every((each) => each.scrollWidth <= 360)")
-    for key in ("Shift+Tab", "Enter"):
+    for key in ("Shift+Tab", "Shift+Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".receipt .badge")).to_have_text("Rejected")
     expect(page.locator(".said, .verdict")).to_have_text(["use b.py", "Rejected"])
