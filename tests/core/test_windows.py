@@ -45,9 +45,10 @@ GEMMA4 = shape(
 
 
 @pytest.fixture
-def computer(monkeypatch):
+def computer(monkeypatch, tmp_path):
     memory = SimpleNamespace(total=16 * GIB)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    monkeypatch.setattr("app.core.models.window.OWN_CGROUPS", tmp_path / "no-cgroups")
     monkeypatch.setattr(ollama_facts, "gpu_memory", lambda: 0)
     return memory
 

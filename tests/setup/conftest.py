@@ -22,6 +22,7 @@ def computer(tmp_path, monkeypatch, home, silent_url):
     monkeypatch.setenv("HF_ENDPOINT", silent_url)
     monkeypatch.setenv("PATH", str(facts.bin))
     monkeypatch.setattr(psutil, "virtual_memory", lambda: facts)
+    monkeypatch.setattr("app.core.models.window.OWN_CGROUPS", tmp_path / "no-cgroups")
     for module in machine, ollama_facts:
         monkeypatch.setattr(module, "gpu_memory", lambda: 0)
     monkeypatch.setattr(machine.shutil, "disk_usage", lambda _: facts)

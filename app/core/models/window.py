@@ -1,6 +1,9 @@
 """Chooses a context window that fits in memory beside the model's weights."""
 
+import re
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +19,10 @@ _SLIGHT_SHARE = 0.1
 _SMALL_MODEL_CACHE_BYTES = 2e9
 """A small model is shown little, and the server takes the whole cache's memory at once."""
 _UNKNOWN_COST_WINDOW = 16384
+OWN_CGROUPS = Path("/proc/self/cgroup")
+CGROUP_ROOT = Path("/sys/fs/cgroup")
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
+"""By controller. Version 2 of control groups names none."""
 
 
 def fit_window(network: Network, memory_bytes: int, gpu_bytes: int = 0) -> int:
@@ -42,9 +49,22 @@ def usable_memory(memory_bytes: int, gpu_bytes: int) -> float:
 
 
 def system_memory() -> int:
+    """The machine's memory, or less in a container or another control group that has a limit."""
     import psutil
 
-    return psutil.virtual_memory().total
+    return min([psutil.virtual_memory().total, *_memory_limits()])
+
+
+def _memory_limits() -> Iterator[int]:
+    """Of our control group and each group above it. A container sees its own group as the topmost."""
+    try:
+        memberships = OWN_CGROUPS.read_text(errors="replace")
+    except OSError:  # Only Linux has control groups.
+        return
+    for controller, path in re.findall(r"(?m)^\d+:(|memory):/(.*)$", memberships):
+        for group in (Path(path), *Path(path).parents):
+            with suppress(OSError, ValueError):  # A group with no limit has no file, or says "max".
+                yield int((CGROUP_ROOT / controller / group / _LIMIT_FILES[controller]).read_text())
 
 
 @cache
