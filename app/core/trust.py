@@ -1,12 +1,41 @@
 """What the user decided about one workspace. Kept in the state folder, so a repository cannot forge it."""
 
 import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from .paths import workspace_state_dir
 from .storage import append_record, numbered_records, require_format
 
 FORMAT = 1
+
+
+@dataclass(frozen=True)
+class TrustRequest:
+    """Something in a repository that takes effect only once the user has trusted it."""
+
+    fingerprint: str
+    """Changes with anything that would be trusted. It may hold a key."""
+    question: str
+    ignored: str
+    """The notice while it is not trusted."""
+    trusted: bool | None
+    decide: Callable[[bool], None]
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.fingerprint.encode()).hexdigest()
+
+
+def trust_request(root: Path, topic: str, fingerprint: str, question: str, ignored: str) -> TrustRequest:
+    return TrustRequest(
+        fingerprint,
+        question,
+        f"{ignored} `mini-cursor mcp-config trust` allows them.",
+        decision(root, topic, fingerprint),
+        lambda trusted: decide(root, topic, fingerprint, trusted=trusted),
+    )
 
 
 def _file(root: Path) -> Path:

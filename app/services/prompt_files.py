@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..core import trust
 from ..core.decoding import decode_bytes
 from ..core.errors import SetupError, ToolError
 from ..core.paths import prompt_folders
 from ..core.scope import notify
 from ..core.secrets import hide
+from ..core.trust import TrustRequest, trust_request
 from ..project.git_layout import folders_from_top
 from ..project.ignore import is_secret
 
@@ -64,7 +64,6 @@ RESERVED = frozenset(
     ]
 )
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_TOPIC = "prompts"
 
 Kind = Literal["command", "skill"]
 
@@ -95,35 +94,21 @@ _INIT = PromptFile(
 )
 
 
-@dataclass(frozen=True)
-class RepositoryPrompts:
-    root: Path
-    files: list[PromptFile]
-
-    def fingerprint(self) -> str:
-        texts = [(each.kind, each.name, each.description, each.body) for each in self.files]
-        return hashlib.sha256(repr(texts).encode()).hexdigest()
-
-    def trusted(self) -> bool | None:
-        return trust.decision(self.root, _TOPIC, self.fingerprint())
-
-    def decide(self, trusted: bool) -> None:
-        trust.decide(self.root, _TOPIC, self.fingerprint(), trusted=trusted)
-
-    def question(self) -> str:
-        files = [f"  {Path(os.path.relpath(each.file, self.root)).as_posix()}" for each in self.files]
-        risk = "The model takes their text as your own words. Trust them as they are now?"
-        return "\n".join(["This folder has commands or skills of its own:", *files, risk])
-
-    def ignored(self) -> str:
-        return "Not using this folder's commands and skills. `mini-cursor mcp-config trust` allows them."
-
-
-def repository_prompts(root: Path) -> RepositoryPrompts:
+def repository_prompts(root: Path) -> list[PromptFile]:
     folders = folders_from_top(root)
     projects = [folder for folder in folders if folder != Path.home().resolve()]
     shared = [each for folder in projects for each in _read_all(folder / _SHARED_FOLDER, within=folders[0])]
-    return RepositoryPrompts(root, [*shared, *_read_all(root / FOLDER, within=root)])
+    return [*shared, *_read_all(root / FOLDER, within=root)]
+
+
+def prompts_trust(root: Path, files: list[PromptFile]) -> TrustRequest:
+    texts = [(each.kind, each.name, each.description, each.body) for each in files]
+    fingerprint = hashlib.sha256(repr(texts).encode()).hexdigest()
+    lines = [f"  {Path(os.path.relpath(each.file, root)).as_posix()}" for each in files]
+    risk = "The model takes their text as your own words. Trust them as they are now?"
+    question = "\n".join(["This folder has commands or skills of its own:", *lines, risk])
+    ignored = "Not using this folder's commands and skills."
+    return trust_request(root, "prompts", fingerprint, question, ignored)
 
 
 def prompt_files(root: Path, *, untrusted_too: bool = False) -> dict[str, PromptFile]:
@@ -139,9 +124,9 @@ def _skills(root: Path) -> dict[str, PromptFile]:
 def _usable(root: Path, *, untrusted_too: bool = False) -> list[PromptFile]:
     """Of two with one name the later counts, so the project's outrank the user's."""
     repository = repository_prompts(root)
-    is_used = repository.files and (untrusted_too or repository.trusted())
+    is_used = repository and (untrusted_too or prompts_trust(root, repository).trusted)
     users = [each for folder in prompt_folders() for each in _read_all(folder)]
-    return [*users, *(repository.files if is_used else ())]
+    return [*users, *(repository if is_used else ())]
 
 
 def expanded(root: Path, request: str) -> str:

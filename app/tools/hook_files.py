@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
-from ..core import trust
 from ..core.config import read_text
 from ..core.errors import SetupError
 from ..core.paths import hooks_file
 from ..core.scope import notify
+from ..core.trust import TrustRequest, trust_request
 from ..project.tracer.files import status
 from ..project.workspace.fingerprint import file_digest
 from ..project.workspace.protected import PROJECT_HOOKS, named_scripts
@@ -51,43 +51,27 @@ class Hook:
     is_users: bool
 
 
-@dataclass(frozen=True)
-class RepositoryHooks:
-    root: Path
-    hooks: list[Hook]
-
-    def fingerprint(self) -> str:
-        scripts = [str(self.root / path) for path in named_scripts(self.root, PROJECT_HOOKS)]
-        hooks = [(each.event, each.matcher.pattern, each.command) for each in self.hooks]
-        return json.dumps([hooks, [file_digest(file, status(file)) for file in scripts]])
-
-    def trusted(self) -> bool | None:
-        return trust.decision(self.root, "hooks", self.fingerprint())
-
-    def decide(self, trusted: bool) -> None:
-        trust.decide(self.root, "hooks", self.fingerprint(), trusted=trusted)
-
-    def question(self) -> str:
-        lines = [f"  {each.event}: {_visible(each.command)}" for each in self.hooks]
-        risk = "They run unasked, with no sandbox. Trust them as they are now?"
-        return "\n".join([f"This folder has hooks of its own, in {PROJECT_HOOKS}:", *lines, risk])
-
-    def ignored(self) -> str:
-        return (
-            f"Not running this folder's hooks in {PROJECT_HOOKS}. `mini-cursor mcp-config trust` allows them."
-        )
+def repository_hooks(root: Path) -> list[Hook]:
+    return _read(root / PROJECT_HOOKS, is_users=False)
 
 
-def repository_hooks(root: Path) -> RepositoryHooks:
-    return RepositoryHooks(root, _read(root / PROJECT_HOOKS, is_users=False))
+def hooks_trust(root: Path, hooks: list[Hook]) -> TrustRequest:
+    scripts = [str(root / path) for path in named_scripts(root, PROJECT_HOOKS)]
+    commands = [(each.event, each.matcher.pattern, each.command) for each in hooks]
+    fingerprint = json.dumps([commands, [file_digest(file, status(file)) for file in scripts]])
+    lines = [f"  {each.event}: {_visible(each.command)}" for each in hooks]
+    risk = "They run unasked, with no sandbox. Trust them as they are now?"
+    question = "\n".join([f"This folder has hooks of its own, in {PROJECT_HOOKS}:", *lines, risk])
+    ignored = f"Not running this folder's hooks in {PROJECT_HOOKS}."
+    return trust_request(root, "hooks", fingerprint, question, ignored)
 
 
 def hooks_for(root: Path, event: str) -> list[Hook]:
     """The user's hooks, and then the project's if they are trusted as they are now."""
     repository = repository_hooks(root)
-    projects = [each for each in repository.hooks if each.event == event]
-    if projects and not repository.trusted():
-        notify(repository.ignored(), once=True)
+    projects = [each for each in repository if each.event == event]
+    if projects and not (request := hooks_trust(root, repository)).trusted:
+        notify(request.ignored, once=True)
         projects = []
     return [each for each in _read(hooks_file(), is_users=True) if each.event == event] + projects
 

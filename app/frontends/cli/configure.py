@@ -157,7 +157,7 @@ def trust_folder(root: Path) -> None:
     from ...schemas.approval import Answer, Question
     from ...tools.repository_config import trust_requests
 
-    found = trust_requests(root)
+    found = list(trust_requests(root))
     for pending in found:
         say(pending.question)
         reply = read_line("[yes/no] ")

@@ -4,15 +4,14 @@ import hashlib
 import json
 import sys
 import tempfile
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...core import trust
 from ...core.errors import ToolError
 from ...core.paths import tools_dir
 from ...core.scope import current_scope, notify
+from ...core.trust import TrustRequest, trust_request
 from ..added_tool import AddedTool, OutcomeUnknown, Started
 
 FOLDER = ".mini-cursor/tools"
@@ -23,37 +22,25 @@ _failures: dict[tuple[Path, str, str | None], str] = {}
 """By file, digest and task. The next task tries again, since a missing package may have been installed."""
 
 
-@dataclass(frozen=True)
-class RepositoryTools:
-    root: Path
-    digests: dict[Path, str]
-
-    def fingerprint(self) -> str:
-        return json.dumps({path.name: digest for path, digest in self.digests.items()})
-
-    def trusted(self) -> bool | None:
-        return trust.decision(self.root, "tools", self.fingerprint())
-
-    def decide(self, trusted: bool) -> None:
-        trust.decide(self.root, "tools", self.fingerprint(), trusted=trusted)
-
-    def question(self) -> str:
-        files = [f"  {FOLDER}/{path.name}" for path in self.digests]
-        risk = "Loading them runs their code, with no sandbox. Trust them as they are now?"
-        return "\n".join(["This folder has tools of its own:", *files, risk])
-
-    def ignored(self) -> str:
-        return f"Not loading this folder's tools in {FOLDER}. `mini-cursor mcp-config trust` allows them."
+def repository_tools(root: Path) -> dict[Path, str]:
+    """The project's files of tools, each with its digest."""
+    return _digests(root / FOLDER)
 
 
-def repository_tools(root: Path) -> RepositoryTools:
-    return RepositoryTools(root, _digests(root / FOLDER))
+def tools_trust(root: Path, digests: dict[Path, str]) -> TrustRequest:
+    fingerprint = json.dumps({path.name: digest for path, digest in digests.items()})
+    files = [f"  {FOLDER}/{path.name}" for path in digests]
+    risk = "Loading them runs their code, with no sandbox. Trust them as they are now?"
+    question = "\n".join(["This folder has tools of its own:", *files, risk])
+    ignored = f"Not loading this folder's tools in {FOLDER}."
+    return trust_request(root, "tools", fingerprint, question, ignored)
 
 
 def user_tools() -> list[AddedTool]:
-    files, repository = _digests(tools_dir()), repository_tools(current_scope().root)
-    if repository.digests and repository.trusted():
-        files |= repository.digests
+    root = current_scope().root
+    files, repository = _digests(tools_dir()), repository_tools(root)
+    if repository and tools_trust(root, repository).trusted:
+        files |= repository
     return [tool for path, digest in files.items() for tool in _tools_in(path, digest)]
 
 
