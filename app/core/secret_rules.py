@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from . import secret_commands as commands
 from . import secret_values as values
-from .secret_values import GUTTER, Match, Span, is_random
+from .secret_values import GUTTER, Match, Span
 from .translations import is_words
-
-__all__ = ["IN_OTHER_TEXT", "IN_SOURCE", "IN_TRANSLATIONS", "LONG_WORD", "Cue", "Rule", "is_random"]
 
 
 class Cue(NamedTuple):

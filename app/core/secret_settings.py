@@ -5,7 +5,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from .known_values import Holders
-from .secret_rules import is_random
+from .secret_values import is_random
 from .secrets import is_distinct, secrets_by_rules
 
 _SECRET_NAME = re.compile(

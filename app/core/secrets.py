@@ -19,7 +19,8 @@ from .errors import StorageError
 from .known_values import Holders, KnownValues, Span
 from .memo import memoized
 from .paths import state_dir
-from .secret_rules import IN_OTHER_TEXT, IN_SOURCE, IN_TRANSLATIONS, LONG_WORD, Cue, Rule, is_random
+from .secret_rules import IN_OTHER_TEXT, IN_SOURCE, IN_TRANSLATIONS, LONG_WORD, Cue, Rule
+from .secret_values import is_random
 from .storage import write_private
 from .translations import is_translation
 

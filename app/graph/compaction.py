@@ -1,7 +1,6 @@
 """Has the model sum up a conversation, between two tasks."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from ..core.chat import Request
 from ..core.errors import ModelError
@@ -14,11 +13,11 @@ from ..prompts import stages
 from ..prompts.fork import Fork
 from ..prompts.transcript import PROJECT, entry, sections
 from ..schemas.transcript import Entry
+from ..services.turns import runs_in
 from ..tools.tool import ToolContext
 from .reading_ahead import WorksWithoutTools, next_turn
 
 _FOCUS_TOKENS = 500
-_REQUEST_TOKENS = 60
 
 
 def compacted(transcript: Sequence[Entry], focus: str, works_without_tools: WorksWithoutTools) -> list[Entry]:
@@ -30,24 +29,14 @@ def compacted(transcript: Sequence[Entry], focus: str, works_without_tools: Work
     (*earlier, _), tools = next_turn(transcript, works_without_tools)
     fork, request = Fork(model, earlier, "", tools=tools), Request(model.window // 8)
     wish = sections(("Above all, keep", shorten(focus, _FOCUS_TOKENS)))
-    reply = fork.ask(request, stages.SUM_UP, wish)
-    if tools and (reply.calls or reply.bad_call):  # This loses the server's cache, so it comes last.
-        reply = replace(fork, tools=()).ask(request, stages.SUM_UP, wish)
+    reply = fork.ask_in_words(request, stages.SUM_UP, wish)
     if reply.cut_off or reply.bad_call or reply.calls or not reply.text.strip():
         raise ModelError("The model gave no whole summary, so the conversation is as it was. Try again.")
     project = [each for each in earlier if each["kind"] in PROJECT]
     return [*project, *_undo_marks(earlier), entry("summary", reply.text.strip())]
 
 
-def _undo_marks(transcript: Sequence[Entry]) -> list[Entry]:
+def _undo_marks(transcript: Sequence[Entry]) -> Iterator[Entry]:
     """An entry with no text for each run that changed files, so that a later undo is still told."""
-    marks: dict[str, Entry] = {}
-    request = ""
-    for each in transcript:
-        if each["kind"] == "request":
-            request = shorten(each["content"], _REQUEST_TOKENS)
-        if run := each.get("run_id"):
-            if run not in marks:
-                marks[run] = Entry(kind="event", content="", run_id=run, request=each.get("request", request))
-            marks[run]["is_applied"] = each["is_applied"]
-    return list(marks.values())
+    for run, (request, is_applied) in runs_in(transcript).items():
+        yield Entry(kind="event", content="", run_id=run, request=request, is_applied=is_applied)

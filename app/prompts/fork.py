@@ -67,6 +67,13 @@ class Fork:
             give_up_tools()
             return replace(self, tools=()).ask(request, rules, *material)
 
+    def ask_in_words(self, request: Request, rules: str, *material: str) -> Completion:
+        """A model that gives no words is asked again without tools, which loses the server's cache."""
+        reply = self.ask(request, rules, *material)
+        if self.tools and (reply.calls or reply.bad_call or reply.is_empty):
+            return replace(self, tools=()).ask(request, rules, *material)
+        return reply
+
     def _must_keep_thinking_on(self) -> bool:
         """The loop thinks, and switching that off for one question would lose the server's cache."""
         if self.is_narrow or not self.model.thinks:

@@ -10,7 +10,7 @@ from ..core.chat import Request, parsed
 from ..core.decoding import decode_bytes
 from ..core.errors import ToolError
 from ..core.models.profile import ModelProfile
-from ..core.secret_rules import is_random
+from ..core.secret_values import is_random
 from ..core.secrets import memory, secrets_in
 from ..core.settings import Settings
 from ..core.tokens import shorten

@@ -10,7 +10,7 @@ from ..project.shell.tracing import beyond_undo
 from ..project.workspace import Workspace
 from ..schemas.checks import Check
 from ..schemas.plan import ExecutionPlan
-from .installs import network_use
+from .installs import install_of, network_use
 
 _TOPIC = "check"
 
@@ -56,7 +56,8 @@ def plan_question(
     lines += [f"Run: {command}" for command in plan.commands]
     if plan.commands:
         lines.append(f"Commands run {confinement(settings)}.")
-    lines += filter(None, [network_use(workspace, settings, plan.commands)])
+    installs = [install_of(workspace, command) for command in plan.commands]
+    lines += filter(None, [network_use(settings, installs)])
     lines += sorted({beyond_undo(workspace, settings, command) for command in plan.commands} - {""})
     lines += disclosed
     if plan.files_to_change and checks:

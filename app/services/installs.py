@@ -16,11 +16,10 @@ def install_of(workspace: Workspace, command: str) -> Install | None:
     return install_in(command, workspace.root, workspace.as_found())
 
 
-def network_use(workspace: Workspace, settings: Settings, commands: Iterable[str]) -> str:
-    """A line for a question. Empty if none of the commands installs."""
-    installs = filter(None, (install_of(workspace, command) for command in commands))
+def network_use(settings: Settings, installs: Iterable[Install | None]) -> str:
+    """A line for a question. Empty if nothing is installed."""
     rules = HostRules(denied=list(map(Pattern.parse, settings.deny_hosts)))
-    patterns = [Pattern.parse(name) for install in installs for name in install.hosts]
+    patterns = [Pattern.parse(name) for install in filter(None, installs) for name in install.hosts]
     targets = [Destination(each.host, each.ports[-1]) for each in patterns]
     names = ", ".join(dict.fromkeys(str(each) for each in targets if not rules.denies(each)))
     if not (names and sandbox_in_use(settings)):

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
 from ..project.ignore import is_ignored, is_test_path, scan
 from ..project.index.context import Excerpt, Retrieved, assemble, assemble_sure
 from ..project.index.pins import pins_in
-from ..project.index.references import Reference, references
+from ..project.index.references import references
 from ..project.index.search import search, search_at_once
 from ..project.index.skim import files_that_may_define, likely_files
 from ..project.index.sources import Skipped, read_indexable
@@ -18,17 +17,6 @@ from ..project.syntax import definitions
 from .codebase_indexer import in_workspace, require_count
 from .likely_code import likely_code, tests_of, with_named_raised
 from .mentions import code_names_in, names_in, paths_in
-
-__all__ = [
-    "Excerpt",
-    "Reference",
-    "Retrieved",
-    "defined",
-    "gather",
-    "references",
-    "retrieve_context",
-    "uses_of_names",
-]
 
 DEFAULT_TOKENS = 2000
 _MOST_NAMES = 20
@@ -59,8 +47,8 @@ def gather(
 ) -> Retrieved:
     """The code for a task, which waits for no index. `frames` are a traceback's, innermost last.
 
-    `by_meaning` uses the vectors that there are. `only_sure` is for a model that can look for the rest.
-    Any other gets the best matches for a change, and for a question about which search is unsure.
+    `by_meaning` uses the vectors that there are. A model that can look for more gets `only_sure` code.
+    Any other gets the best matches, unless search is sure of the code that answers a question.
     """
     require_count(k)
     with in_workspace(root) as scope:
@@ -76,16 +64,14 @@ def gather(
             by_meaning=by_meaning,
             sample=lambda: likely_files(root, query, code_names_in(query)[:_MOST_NAMES], written),
         )
-        raised = with_named_raised(query, ranking) if only_sure else ranking
-        best_matches = partial(assemble, root, query, raised, pins, visible, tokens=tokens, k=k)
-        if (is_change and not only_sure) or _is_small(root, tokens):
-            return best_matches()
-        sure = likely_code(root, query, ranking, [pin.path for pin in pins], is_change=is_change)
-        if not (sure or only_sure):
-            return best_matches()
-        retrieved = assemble_sure(root, query, sure, pins, visible, tokens=tokens)
-        tests = tests_of(retrieved.excerpts, ranking) if is_change else []
-        return replace(retrieved, blocks=[*retrieved.blocks, *tests])
+        if (only_sure or not is_change) and not _is_small(root, tokens):
+            sure = likely_code(root, query, ranking, [pin.path for pin in pins], is_change=is_change)
+            if sure or only_sure:
+                retrieved = assemble_sure(root, query, sure, pins, visible, tokens=tokens)
+                tests = tests_of(retrieved.excerpts, ranking) if is_change else []
+                return replace(retrieved, blocks=[*retrieved.blocks, *tests])
+        best = with_named_raised(query, ranking) if only_sure else ranking
+        return assemble(root, query, best, pins, visible, tokens=tokens, k=k)
 
 
 def _is_small(root: Path, tokens: int) -> bool:

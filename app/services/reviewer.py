@@ -1,4 +1,4 @@
-"""The facts about a change, and the model's opinion of it, which cannot overrule them."""
+"""The model's opinion of a change, which cannot overrule the facts."""
 
 from collections.abc import Sequence
 
@@ -7,68 +7,18 @@ from ..core.errors import ModelError
 from ..core.scope import notify
 from ..core.tokens import shorten
 from ..project.documents import MARKUP
-from ..project.shell.planned import keeps_to_plan, with_planned
-from ..project.workspace import FileChange, Workspace, diff_for_model, protected
+from ..project.workspace import FileChange, diff_for_model
 from ..prompts import reviewer as prompts
 from ..prompts.fork import Fork
 from ..prompts.transcript import sections, split_last_turn
-from ..schemas.approval import Permit
-from ..schemas.checks import Ran
-from ..schemas.plan import ExecutionPlan
 from ..schemas.review import ReviewResult
-from .evidence import Checked, Facts, Verdict, renames_in, wanted_failures
-from .permissions import locked
+from .evidence import Facts, Verdict, wanted_failures
 
 _REPLY_TOKENS = 200
 
 
 class Opinion(ReviewResult):
     asked_for_failing_tests: bool | None = None
-
-
-def gather_facts(
-    workspace: Workspace,
-    permit: Permit,
-    plan: ExecutionPlan,
-    *,
-    ran: Sequence[Ran],
-    checked: Sequence[Checked],
-    targets: Sequence[str],
-    is_bug: bool,
-    request: str,
-) -> Facts:
-    changes, from_git = workspace.changes(), workspace.brought_by_git()
-    allowed = [*permit["writable"], *(from_git or ())]
-    unplanned = [change.path for change in changes if not _is_within(change.path, allowed)]
-    is_only_a_commit = from_git is not None and not changes
-    has_files = bool(plan.files_to_change) or any(change.path in permit["writable"] for change in changes)
-    expects_changes = has_files and not is_only_a_commit
-    acts = [each["command"] for each in ran if each["acts"]]
-    ran_only_planned = all(keeps_to_plan(each, workspace.root, permit["commands"]) for each in acts)
-    return Facts(
-        changes=changes,
-        checked=checked,
-        targets=targets,
-        is_bug=is_bug,
-        request=request,
-        ran=list(with_planned(ran, workspace.root, plan.commands)),
-        plan=plan,
-        expects_changes=expects_changes,
-        is_users_command=permit["by_person"] and not expects_changes and ran_only_planned,
-        by_person=permit["by_person"],
-        from_git=from_git,
-        forbidden=locked(protected(workspace.root, unplanned), permit),
-        taken_back=workspace.taken_back(),
-        overwritten=workspace.overwritten(),
-        untracked=workspace.untracked(),
-        tests_to_update=permit["tests_to_update"],
-        renames=renames_in(changes) | permit["renames"],
-    )
-
-
-def _is_within(path: str, allowed: list[str]) -> bool:
-    """A command may have been allowed to write into a folder."""
-    return any(path == each or (each.endswith("/") and path.startswith(each)) for each in allowed)
 
 
 def is_worth_reviewing(facts: Facts, verdict: Verdict) -> bool:

@@ -12,12 +12,13 @@ from ..core.paths import holds_home
 from ..core.tokens import listed, shorten
 from ..project.ignore import walk
 from ..project.workspace import Workspace, is_applied, undone_files
-from ..prompts.transcript import contents, entry, split_last_turn
+from ..prompts.transcript import PROJECT, contents, entry, split_last_turn
 from ..schemas.events import Done
 from ..schemas.transcript import Entry
 from .instructions import project_instructions
 from .prompt_files import skill_list
 
+_REQUEST_TOKENS = 60
 _MAP_NAMES = 40
 _MAP_FILES = 5000
 """Counting more would make a huge project slow to start."""
@@ -45,7 +46,7 @@ def _before_turn(
 ) -> list[Entry]:
     """All that the model reads before a new request."""
     root = workspace.root
-    turns = [each for each in earlier if each["kind"] not in ("agents_md", "map", "skills")]
+    turns = [each for each in earlier if each["kind"] not in PROJECT]
     turns += _undos_and_redos(root, turns)
     # The first map stays, since a new one would have the server read the whole conversation again.
     files = next(iter(contents(earlier, "map")), "") or (_project_map(root) if uses_tools else "")
@@ -71,24 +72,29 @@ def receipt_entry(workspace: Workspace, done: Done) -> Entry:
     return receipt
 
 
-def _undos_and_redos(root: Path, turns: Sequence[Entry]) -> list[Entry]:
-    """Read from the journal, since an undo may come from any front end or process."""
-    request, requests, told = "", dict[str, str](), dict[str, bool]()
+def runs_in(turns: Sequence[Entry]) -> dict[str, tuple[str, bool]]:
+    """For each run that changed files: its request in brief, and whether the model takes it as applied."""
+    request, runs = "", dict[str, tuple[str, bool]]()
     for each in turns:
         if each["kind"] == "request":
-            request = each["content"]
-        if "run_id" in each:
-            requests.setdefault(each["run_id"], each.get("request", request))
-            told[each["run_id"]] = each["is_applied"]
+            request = shorten(each["content"], _REQUEST_TOKENS)
+        if run := each.get("run_id"):
+            asked = runs[run][0] if run in runs else each.get("request", request)
+            runs[run] = asked, each["is_applied"]
+    return runs
+
+
+def _undos_and_redos(root: Path, turns: Sequence[Entry]) -> list[Entry]:
+    """Read from the journal, since an undo may come from any front end or process."""
     events = []
     with suppress(StorageError):
-        for run, was_applied in told.items():
+        for run, (request, was_applied) in runs_in(turns).items():
             applied = is_applied(root, run)
             if applied is not None and applied != was_applied:
                 act = "applied again" if applied else "undid"
-                text = f"The user {act} the changes for this request: {shorten(requests[run], 60)}"
+                text = f"The user {act} the changes for this request: {request}"
                 events.append(Entry(kind="event", content=text, run_id=run, is_applied=applied))
-            about = f"The user has taken these files out of the changes for: {shorten(requests[run], 60)}\n"
+            about = f"The user has taken these files out of the changes for: {request}\n"
             last = [text for text in contents(turns, "event") if text.startswith(about)][-1:]
             files = ", ".join(undone_files(root, run))
             if (files or last) and last != [now := about + (files or "none any more")]:

@@ -12,8 +12,9 @@ from ..project.checks.recipes.chains import read_chain
 from ..project.checks.recipes.tools import runner_name
 from ..project.checks.related import module_name
 from ..project.ignore import is_test_path
+from ..project.index.context import Excerpt
 from ..project.syntax import language_of, unbound_names
-from ..services.retrieval import Excerpt, defined
+from ..services.retrieval import defined
 from .examples import Example
 from .imports import standard_import
 from .near_misses import near_misses

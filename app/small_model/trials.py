@@ -8,7 +8,7 @@ from ..core.models.native_calls import new_call
 from ..core.scope import notify
 from ..graph.env import Env
 from ..graph.nodes.authorize_node import authorize_node
-from ..graph.nodes.model_node import LoopState
+from ..graph.nodes.model_node import LoopState, judged_call
 from ..graph.nodes.run_tool_node import run_tool_node
 from ..graph.state import Update, merged, plan_of
 from ..project.checks import CheckResult, compare, may_need_longer, run_check
@@ -110,8 +110,7 @@ def _written(state: RewriteState, env: Env, call: Call) -> Update | None:
 
 def _in_loop(state: RewriteState, call: Call) -> LoopState:
     """The state that the agent's loop would have if the model had made this call."""
-    waiting = LoopState(call=call, refusal="", answer="", command="", acts=False)
-    return merged(waiting, state, {"transcript": [*state["transcript"], scripted([call])]})
+    return merged(judged_call(call), state, {"transcript": [*state["transcript"], scripted([call])]})
 
 
 def _candidate(state: RewriteState) -> Call:

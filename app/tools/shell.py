@@ -62,7 +62,8 @@ def _preview(context: ToolContext, command: str, timeout: float = 0) -> Preview:
         return Preview("reads", command=command, about=about)
     else:
         warning = ""
-    if is_confined and (network := network_use(context.workspace, context.settings, [command])):
+    _, install = _network(context, command)
+    if is_confined and (network := network_use(context.settings, [install])):
         about += f"\n{network}"
     return Preview(
         "runs",
@@ -214,7 +215,10 @@ def _run_before_approval(context: ToolContext, command: str, seconds: float) -> 
 
 
 def _network(context: ToolContext, command: str) -> tuple[Access, Install | None]:
-    """A check runs with no question, so it is an install only where the plan has said so."""
+    """What a command may reach, both as the user is told and as it is run.
+
+    A check runs with no question, so it is an install only where the plan has said so.
+    """
     install = install_of(context.workspace, command)
     hosts = list(context.hosts)
     if (install or context.check_hosts) and _only_runs_checks(context, command):

@@ -3,9 +3,11 @@ import random
 import pytest
 
 from app.core.tokens import estimate_tokens
+from app.project.index.context import Excerpt
+from app.project.index.references import references
 from app.services import codebase_indexer
 from app.services.codebase_indexer import index_codebase, scale_warning
-from app.services.retrieval import Excerpt, defined, gather, references, retrieve_context
+from app.services.retrieval import defined, gather, retrieve_context
 from tests.index.support import KEY, SHOP, functions
 from tests.support.files import write
 

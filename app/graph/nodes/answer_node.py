@@ -1,7 +1,5 @@
 """The analyst's policy: the agent's loop ends in an answer with its sources, or in a plan."""
 
-from dataclasses import replace
-
 from ...core.chat import Request
 from ...core.errors import ModelError
 from ...core.scope import emit
@@ -42,10 +40,7 @@ def answered(state: AgentState, env: Env, text: str, shown: list[str]) -> Update
 
 
 def answer_now(fork: Fork) -> str:
-    """For a model that goes in circles."""
+    """The answer of a model that would not stop calling tools. Empty if it gives none."""
     request = Request(fork.model.window, fork.model.tool_temperature, show=True)
-    reply = fork.ask(request, stages.ANSWER_NOW)
-    if fork.tools and (reply.calls or reply.bad_call or reply.is_empty):
-        # With no tools it has to stop. This loses the server's cache, so it comes last.
-        reply = replace(fork, tools=()).ask(request, stages.ANSWER_NOW)
+    reply = fork.ask_in_words(request, stages.ANSWER_NOW)
     return "" if reply.bad_call else reply.text.strip()

@@ -18,7 +18,7 @@ from ...tools.tool import ToolContext
 from ..env import Env
 from ..state import Retry, ended, merged
 from .host_question import ask_for_hosts, unasked
-from .model_node import LoopState, over
+from .model_node import LoopState, judged_call, over
 from .planner_node import offered
 from .toolbox import call_context, extension_tools, step_of
 
@@ -27,7 +27,7 @@ def authorize_node(state: LoopState, env: Env) -> LoopState:
     retry = state.get("retry")
     call = retry["call"] if retry else pending_calls(state["transcript"])[0]
     context = call_context(state, env, retry)
-    judged = LoopState(call=call, refusal="", answer="", command="", acts=False)
+    judged = judged_call(call)
     try:
         tool, call = resolve(context, call, extension_tools(context))
         preview = tool.preview(context, call["args"])

@@ -41,6 +41,11 @@ class LoopState(AgentState, total=False):
     retry: Retry | None
 
 
+def judged_call(call: Call, refusal: str = "") -> LoopState:
+    """What `run_tool` is given for a call."""
+    return {"call": call, "refusal": refusal, "answer": "", "command": "", "acts": False}
+
+
 def over(ending: Ending, text: str = "") -> LoopState:
     return {"is_over": True, "work": {"ending": ending, "text": text}}
 

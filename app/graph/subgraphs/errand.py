@@ -20,7 +20,7 @@ from ..env import Env
 from ..limits import limit_reached
 from ..nodes.answer_node import answer_now
 from ..nodes.authorize_node import authorize_node
-from ..nodes.model_node import LoopState, model_node
+from ..nodes.model_node import LoopState, judged_call, model_node
 from ..nodes.run_tool_node import run_tool_node
 from ..nodes.toolbox import fork_of, tool_context
 from ..state import AgentState, fresh_state, merged
@@ -104,7 +104,7 @@ def _after_call(state: LoopState, env: Env, errand: Errand) -> LoopState:
         _require_read_only(state, env, errand, call)
         judged = authorize_node(state, env)
     except ToolError as error:
-        judged = LoopState(call=call, refusal=str(error), answer="", command="", acts=False)
+        judged = judged_call(call, str(error))
     state = merged(state, judged)
     # A blocked command is not offered again, since nobody can be asked.
     return merged(state, run_tool_node(state, env)) | LoopState(retry=None)
