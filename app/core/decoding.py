@@ -1,6 +1,7 @@
-"""Bytes as text."""
+"""Bytes as text, and text as a JSON object."""
 
-from typing import NamedTuple
+import json
+from typing import Any, NamedTuple
 
 
 class Decoded(NamedTuple):
@@ -23,3 +24,12 @@ def decode_bytes(data: bytes) -> Decoded | None:
         encoding, is_guessed = "utf-8", False
     text = data.decode(encoding, errors="replace")
     return None if "\0" in text else Decoded(text, encoding, is_guessed)
+
+
+def json_dict(data: str | bytes) -> dict[str, Any] | None:
+    """None for anything that is not one JSON object."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

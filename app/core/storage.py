@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from .decoding import json_dict
 from .errors import StorageError
 from .paths import state_dir
 
@@ -74,11 +75,7 @@ def numbered_records(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
     try:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
-                try:
-                    record = json.loads(line)
-                except ValueError:
-                    record = None
-                yield number, record if isinstance(record, dict) else None
+                yield number, json_dict(line)
     except (FileNotFoundError, NotADirectoryError):
         return
     except OSError as error:

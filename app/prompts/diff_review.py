@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .shapes import object_with
+
 RULES = (
     "Review this change for bugs that it brings in. Lines marked + are new, and lines marked - are gone. "
     "Ignore style, names and missing tests. If the change is right, give no findings. Reply in JSON, with:\n"
@@ -22,10 +24,6 @@ def schema(paths: Sequence[str]) -> dict[str, Any]:
     reply = {
         "summary": {"type": "string", "maxLength": 300},
         "has_bug": {"type": "boolean"},
-        "findings": {"type": "array", "items": _object(finding), "maxItems": MOST_FINDINGS},
+        "findings": {"type": "array", "items": object_with(finding), "maxItems": MOST_FINDINGS},
     }
-    return _object(reply)
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties)}
+    return object_with(reply)

@@ -1,3 +1,5 @@
+from .shapes import object_with
+
 _LISTS = {
     "files_to_inspect": "paths to read first",
     "files_to_change": "paths of the files to edit, create or delete",
@@ -13,19 +15,9 @@ RULES = "\n".join(
         *(f"- {field}: {meaning}" for field, meaning in _LISTS.items()),
     ]
 )
-SCHEMA = {
-    "type": "object",
-    "properties": {
-        "objective": {"type": "string"},
-        **{field: {"type": "array", "items": {"type": "string"}} for field in _LISTS},
-    },
-    "required": ["objective", *_LISTS],
-}
+_TEXTS = {"type": "array", "items": {"type": "string"}}
+SCHEMA = object_with({"objective": {"type": "string"}, **dict.fromkeys(_LISTS, _TEXTS)})
 
 COMMIT_RULES = 'Write a one-line, imperative commit message for the diff. Reply in JSON: {"message": ...}'
 COMMIT_LENGTH = 72
-COMMIT_SCHEMA = {
-    "type": "object",
-    "properties": {"message": {"type": "string", "maxLength": COMMIT_LENGTH}},
-    "required": ["message"],
-}
+COMMIT_SCHEMA = object_with({"message": {"type": "string", "maxLength": COMMIT_LENGTH}})

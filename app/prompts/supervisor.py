@@ -1,3 +1,5 @@
+from .shapes import object_with
+
 MEANINGS = {
     "analysis": "a question about this project",
     "editing": "add or change something, or run a command",
@@ -12,8 +14,4 @@ RULES = "\n".join(
         *(f"- {label}: {meaning}" for label, meaning in MEANINGS.items()),
     ]
 )
-SCHEMA = {
-    "type": "object",
-    "properties": {"task_type": {"type": "string", "enum": list(MEANINGS)}},
-    "required": ["task_type"],
-}
+SCHEMA = object_with({"task_type": {"type": "string", "enum": list(MEANINGS)}})

@@ -12,6 +12,7 @@ from ..graph.env import Env
 from ..graph.state import AgentState
 from ..project.workspace import diff_for_model
 from ..prompts.fork import Fork
+from ..prompts.shapes import object_with
 from ..prompts.transcript import entry, sections, split_last_turn
 from ..schemas.transcript import Entry
 from ..services.instructions import nested_instructions
@@ -63,7 +64,7 @@ def choose(fork: Fork, key: str, question: str, options: Sequence[str]) -> str |
 
 def ask_for(fork: Fork, key: str, question: str, limits: dict[str, Any]) -> str | None:
     """One string, within the `limits` of a JSON schema."""
-    schema = {"type": "object", "properties": {key: {"type": "string", **limits}}, "required": [key]}
+    schema = object_with({key: {"type": "string", **limits}})
     rules = prompts.CHOICE_RULES.format(key=key)
     reply = fork.ask(Request(_REPLY_TOKENS, schema=schema), rules, fork.reminder(), question)
     fields = parsed(reply, RootModel[dict[str, Any]])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.config import HIDDEN
+from ..core.decoding import json_dict
 from ..core.errors import ToolError
 from ..core.models.http import is_loopback
 from ..core.secrets import hide
@@ -89,11 +90,7 @@ def _post(service: _Service, headers: dict[str, str], body: dict[str, Any], seco
         raise ToolError(
             f"{service.name} cannot be reached at {without_login(service.url)}: {error}."
         ) from None
-    try:
-        reply = response.json()
-    except ValueError:
-        reply = None
-    reply = reply if isinstance(reply, dict) else {}
+    reply = json_dict(response.content) or {}
     if not response.is_success:
         raise _refusal(service, response.status_code, reply)
     return reply

@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
+from ..decoding import json_dict
 from ..errors import ModelError, SetupError
 from .failures import lost_server, no_server, refusal
 from .http import CONNECT_SECONDS, client_options, is_loopback
@@ -85,8 +86,4 @@ class CompatibleApi:
 
 
 def _page(response: httpx.Response) -> Json:
-    try:
-        page = response.json()
-    except ValueError:
-        return {}
-    return page if response.is_success and isinstance(page, dict) else {}
+    return (json_dict(response.content) or {}) if response.is_success else {}

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..decoding import json_dict
 from ..errors import StorageError
 from ..paths import cache_dir
 from ..storage import write_private
@@ -17,10 +18,9 @@ def note_file(*subject: object) -> Path:
 
 def read_note(file: Path) -> dict[str, Any]:
     try:
-        note = json.loads(file.read_bytes())
-    except (OSError, ValueError):
+        return json_dict(file.read_bytes()) or {}
+    except OSError:
         return {}
-    return note if isinstance(note, dict) else {}
 
 
 def write_note(file: Path, note: dict[str, Any]) -> None:

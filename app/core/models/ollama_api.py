@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx
 
+from ..decoding import json_dict
 from ..errors import MiniCursorError, ModelError, SetupError
 from ..settings import without_login
 from .failures import error_in_stream, lost_server, no_server, refusal
@@ -69,11 +70,8 @@ class OllamaApi:
             raise lost_server(self.base_url, error) from error
 
     def _read(self, response: httpx.Response) -> Json:
-        try:
-            body = response.json()
-        except ValueError:
-            body = None
-        if not isinstance(body, dict):
+        body = json_dict(response.content)
+        if body is None:
             kind = ModelError if response.is_server_error else SetupError
             address = without_login(self.base_url)
             raise kind(f"{address} does not answer as Ollama does (HTTP {response.status_code}). Check it.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.ahead import is_rehearsing
+from ...core.decoding import json_dict
 from ...core.errors import ToolError
 from ...core.scope import notify
 from ...core.tokens import shorten
@@ -143,11 +144,8 @@ def _hear(context: ToolContext, hook: Hook, ran: CommandResult, errors: str, sai
 
 def _reply(hook: Hook, output: str) -> dict[str, Any]:
     """The hook's JSON, with its nested objects laid flat."""
-    try:
-        reply = json.loads(output.lstrip("\ufeff"))
-    except (ValueError, RecursionError):
-        reply = None
-    if not isinstance(reply, dict):
+    reply = json_dict(output.lstrip("\ufeff"))
+    if reply is None:
         return {"additionalContext": output} if hook.event in _PRINTS_CONTEXT else {}
     for key in ("hookSpecificOutput", "decision"):
         if isinstance(reply.get(key), dict):

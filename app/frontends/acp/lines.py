@@ -13,6 +13,8 @@ from typing import IO, Any
 
 from acp import RequestError
 
+from ...core.decoding import json_dict
+
 Json = dict[str, Any]
 
 
@@ -35,9 +37,8 @@ class Lines:
 
     async def receive(self) -> Json | None:
         while line := await self._lines.get():
-            with suppress(ValueError, RecursionError):
-                if isinstance(message := json.loads(line), dict):
-                    return message
+            if (message := json_dict(line)) is not None:
+                return message
             if self._stray:
                 self._stray(line)
             elif line.strip():
