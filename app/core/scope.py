@@ -1,8 +1,8 @@
 """What code deep in a run needs without passing it down: the folder, settings, events and cancel token."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -63,6 +63,18 @@ def entered(scope: Scope) -> Iterator[Scope]:
         raise
     finally:
         _current.reset(token)
+
+
+def showing_notices(
+    root: Path, flags: Mapping[str, Any], show: Callable[[str], None]
+) -> AbstractContextManager[Scope]:
+    """A scope outside a run, in which only notices reach the user."""
+
+    def listener(event: Event) -> None:
+        if isinstance(event, Notice):
+            show(event.content)
+
+    return entered(Scope(root, dict(flags), emit=listener))
 
 
 def spent_before(error: BaseException, otherwise: Usage | None = None) -> Usage:

@@ -72,7 +72,7 @@ def config(
     from ...core.config import setting_named
     from ...core.paths import config_file
     from . import configure
-    from .screen import is_interactive
+    from .screen import is_interactive, say
 
     root, flags = common.root, common.flags
     if action == "set" and name and value is None and "=" in name:
@@ -84,7 +84,7 @@ def config(
     elif not name:
         (configure.configure if is_interactive() and not action else configure.show_settings)(root, flags)
     elif action == "get":
-        configure.say(configure.setting_as_text(root, flags, name))
+        say(configure.setting_as_text(root, flags, name))
     else:
         if action == "set" and value is None and not (value := configure.read_value(setting_named(name))):
             raise SetupError("No value was given, so nothing was changed.")

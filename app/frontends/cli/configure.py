@@ -12,14 +12,10 @@ from typing import Any
 from ...core import config
 from ...core.errors import SetupError
 from ...core.paths import config_file, servers_file
-from .screen import plain, read_line
+from .screen import read_line, say
 
 Flags = Mapping[str, Any]
 _SERVER_MENU = "add, remove NAME, import FILE, trust, or Enter to finish: "
-
-
-def say(text: str) -> None:
-    print(plain(text))
 
 
 def configure(root: Path, flags: Flags) -> None:
@@ -103,10 +99,10 @@ def configure_servers(root: Path, flags: Flags) -> None:
 
 
 def show_servers(root: Path, flags: Flags, only: Sequence[str] = ()) -> None:
-    from ...core.scope import Scope, entered
+    from ...core.scope import showing_notices
     from ...tools.mcp_servers import server_states
 
-    with entered(Scope(root, emit=lambda event: say(getattr(event, "content", "")))):
+    with showing_notices(root, {}, say):
         states = server_states(root, flags)
     for state in states:
         if state.name in only or not only:
@@ -139,13 +135,13 @@ def drop_server(name: str) -> None:
 
 
 def import_file(name: str) -> list[str]:
-    from ...core.scope import Scope, entered
+    from ...core.scope import showing_notices
     from ...tools.mcp_servers import import_servers
 
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
     if not os.path.isfile(path):  # noqa: PTH113 - and for a long name
         raise SetupError(f"{name} is not a file.")
-    with entered(Scope(Path.cwd(), emit=lambda event: say(getattr(event, "content", "")))):
+    with showing_notices(Path.cwd(), {}, say):
         added, kept = import_servers(config.read_text(path), name)
     say(f"Added {', '.join(added) or 'nothing new'}.")
     if kept:

@@ -11,9 +11,9 @@ from ..acp.client.peer import Peer, Refused
 from ..acp.client.remote import Remote
 from . import slash
 from .program import Common
-from .prompt import read_reply, task_reader
+from .prompt import TaskPrompt, read_reply
 from .render import Renderer
-from .screen import is_interactive
+from .screen import is_interactive, read_line
 from .tasks import Leaving, read_answer
 
 _COMMANDS = {"help": "list these commands", "quit": "leave; also exit, q or Ctrl-D"}
@@ -57,7 +57,7 @@ def connect(common: Common, command: list[str], *, yes: bool) -> None:
             _open(remote, screen)
             screen.say(f"Connected to {remote.name} in {root}. Type a task, or `help`.", "dim")
             commands = dict(_COMMANDS)
-            read = task_reader(root, commands)
+            read = TaskPrompt(root, commands).read if is_interactive() else lambda: read_line("> ")
             while True:
                 remote.catch_up()
                 commands |= _offered(remote)

@@ -5,17 +5,17 @@ from typing import Any
 
 from rich.text import Text
 
-from .screen import console, plain
-from .setup import noticing
+from ...core.scope import showing_notices
+from ...setup.diagnosis import diagnose
+from .screen import console, plain, say
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def doctor(root: Path, flags: dict[str, Any]) -> int:
-    from ...setup.diagnosis import diagnose
 
     ready, later = True, []
-    with noticing(root, flags) as scope:
+    with showing_notices(root, flags, say) as scope:
         for finding in diagnose(scope):
             ready = ready and finding.level != "problem"
             level = (f"{finding.level:<8}", _COLOURS[finding.level])

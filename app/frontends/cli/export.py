@@ -7,7 +7,7 @@ from pathlib import Path
 from ...core.errors import SetupError, StorageError
 from ...core.storage import write_private
 from ...session import Conversation, training_examples
-from .screen import is_interactive, plain, read_line
+from .screen import is_interactive, is_yes, plain, read_line
 
 
 def export(root: Path, names: list[str], *, passed: bool, output: Path | None, force: bool) -> int:
@@ -36,7 +36,7 @@ def export(root: Path, names: list[str], *, passed: bool, output: Path | None, f
 def _may_replace(output: Path) -> bool:
     if not is_interactive():
         raise SetupError(f"{output} exists. Add --force to overwrite it, or name another file.")
-    return (read_line(plain(f"Overwrite {output}? [y/N] ")) or "").strip().lower() in ("y", "yes")
+    return is_yes(read_line(plain(f"Overwrite {output}? [y/N] ")))
 
 
 def _write(output: Path, data: bytes) -> None:

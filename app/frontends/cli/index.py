@@ -8,17 +8,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...core.errors import SetupError
-from ...core.scope import Scope, entered, notify
+from ...core.scope import notify, showing_notices
 from ...core.tokens import listed
-from ...schemas.events import Event, Notice
-from .screen import console, is_interactive, plain, read_line
-
-if TYPE_CHECKING:
-    from ...project.index.fusion import Hit
-    from ...project.index.refresh import Progress
+from ...project.index.fusion import Hit
+from ...project.index.refresh import Progress
+from ...services.codebase_indexer import index_codebase, scale_warning, search_hits
+from ...setup import ensure_server
+from .screen import console, is_interactive, is_yes, plain, read_line
 
 EXCERPT_LINES = 8
 LOG_SECONDS = 10
@@ -28,7 +27,6 @@ _DECLINED = 3
 
 
 def index(root: Path, flags: Mapping[str, Any], *, yes: bool = False) -> int:
-    from ...services.codebase_indexer import index_codebase
 
     with _prepared(root, flags):
         if not yes and not _may_index(root):
@@ -45,7 +43,6 @@ def index(root: Path, flags: Mapping[str, Any], *, yes: bool = False) -> int:
 
 
 def search(root: Path, flags: Mapping[str, Any], query: str, k: int = 5, as_json: bool = False) -> int:
-    from ...services.codebase_indexer import search_hits
 
     if not query.strip():
         raise SetupError("The query is empty. Give a few words or names to search for.")
@@ -66,9 +63,8 @@ def search(root: Path, flags: Mapping[str, Any], query: str, k: int = 5, as_json
 
 @contextmanager
 def _prepared(root: Path, flags: Mapping[str, Any]) -> Iterator[None]:
-    from ...setup import ensure_server
 
-    with entered(Scope(root, dict(flags), emit=_tell)) as scope:
+    with showing_notices(root, flags, _tell) as scope:
         settings = scope.settings
         try:
             ensure_server(settings)
@@ -77,13 +73,11 @@ def _prepared(root: Path, flags: Mapping[str, Any]) -> Iterator[None]:
         yield
 
 
-def _tell(event: Event) -> None:
-    if isinstance(event, Notice):
-        console(stderr=True).print(plain(event.content), style="yellow")
+def _tell(notice: str) -> None:
+    console(stderr=True).print(plain(notice), style="yellow")
 
 
 def _may_index(root: Path) -> bool:
-    from ...services.codebase_indexer import scale_warning
 
     warning = scale_warning(root)
     if warning is None:
@@ -92,11 +86,11 @@ def _may_index(root: Path) -> bool:
         notify(f"{warning} Choose a project with -C FOLDER, or run `mini-cursor index --yes`.")
         return False
     notify(warning)
-    return (read_line("Index it? [y/N] ") or "").strip().lower() in ("y", "yes")
+    return is_yes(read_line("Index it? [y/N] "))
 
 
 @contextmanager
-def _progress() -> Iterator["Progress"]:
+def _progress() -> Iterator[Progress]:
     from rich import progress as bars
 
     screen = console(stderr=True)
@@ -134,7 +128,7 @@ def _skips(skipped: dict[str, str]) -> Iterator[str]:
         yield f"Skipped ({reason}): {listed(paths, _NAMED_SKIPS)}"
 
 
-def _show(hit: "Hit", query: str) -> None:
+def _show(hit: Hit, query: str) -> None:
     """The heading, and the lines of the hit that hold the most of the query's words."""
     from rich.syntax import Syntax
     from rich.text import Text

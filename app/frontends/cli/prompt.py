@@ -38,14 +38,6 @@ _MENU_ROWS = 6
 _ANSWER_COLUMNS = 15
 
 
-def task_reader(root: Path, commands: Mapping[str, str] | None = None) -> Callable[[], str | None]:
-    """Each call reads one task: "" after Ctrl-C, None at the end of input.
-
-    `commands` are completed after a slash, each beside its description.
-    """
-    return TaskPrompt(root, commands or {}).read if is_interactive() else lambda: read_line("> ")
-
-
 def read_reply(prompt: str, badge: Badge | None = None) -> str | None:
     """As `read_line`, but a reply can be edited, and a paste of several lines is one reply.
 
@@ -72,6 +64,7 @@ def read_reply(prompt: str, badge: Badge | None = None) -> str | None:
 
 class TaskPrompt:
     def __init__(self, root: Path, commands: Mapping[str, str], badge: Badge | None = None) -> None:
+        """`commands` are completed after a slash, each beside its description."""
         self._suggestions, self._badge = Suggestions(root, commands), badge
         self._session: PromptSession[str] = _editor(
             lambda: "> ",
@@ -89,7 +82,10 @@ class TaskPrompt:
         )
 
     def read(self, is_amiss: Callable[[], object] | None = None, begun: str = "") -> str | None:
-        """`is_amiss` runs while the prompt waits. If it finds something, a still empty prompt gives way."""
+        """One task: "" after Ctrl-C, None at the end of input.
+
+        `is_amiss` runs while the prompt waits. If it finds something, a still empty prompt gives way.
+        """
         app = self._session.app
 
         def prepare() -> object:

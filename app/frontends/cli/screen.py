@@ -34,6 +34,11 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def say(text: str) -> None:
+    # Not through a console of its own, which would write across a progress bar.
+    print(plain(text), flush=True)
+
+
 def printable(text: str) -> str:
     """`plain`, with what the terminal cannot encode spelled out too, so that its width is known."""
     encoding = sys.stdout.encoding or "utf-8"
@@ -70,6 +75,10 @@ def read_line(prompt: str) -> str | None:
     if not is_interactive():
         print(plain(line))
     return line
+
+
+def is_yes(reply: str | None) -> bool:
+    return (reply or "").strip().lower() in ("y", "yes")
 
 
 def drop_typed_ahead() -> None:

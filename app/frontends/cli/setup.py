@@ -5,19 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from rich import progress as bars
 
 from ...core.errors import SetupError, Unobtainable
-from .screen import console, is_interactive, plain, read_line
-
-if TYPE_CHECKING:
-    from ...core.scope import Scope
-    from ...core.settings import Settings
-    from ...setup.catalog import Pair
-    from ...setup.machine import Progress
-    from ...setup.offers import Offer
-    from ...setup.provision import Needs
-    from ...setup.running_servers import ServedModel
+from ...core.llm import model_profile
+from ...core.models.http import is_loopback
+from ...core.scope import Scope, showing_notices
+from ...core.settings import Settings, without_login
+from ...setup import catalog, provision, runtime, stop_server
+from ...setup.catalog import Pair
+from ...setup.choice import with_values
+from ...setup.machine import Progress, show_size
+from ...setup.offers import Offer, named_pair, next_choice, offers
+from ...setup.provision import Needs
+from ...setup.running_servers import ServedModel
+from .screen import console, is_interactive, is_yes, plain, read_line, say
 
 
 def setup(
@@ -29,13 +33,12 @@ def setup(
     stop: bool = False,
     remove: bool = False,
 ) -> int:
-    from ...setup import provision, stop_server
 
     if starter + stop + remove + bool(flags.get("model")) > 1:
         raise SetupError("Give only one of --starter, --model, --stop and --remove.")
-    with noticing(root, flags) as scope:
+    with showing_notices(root, flags, say) as scope:
         if stop:
-            _say("Stopped Ollama." if stop_server() else "No server that setup started is running.")
+            say("Stopped Ollama." if stop_server() else "No server that setup started is running.")
         elif remove:
             _remove(root, yes)
         else:
@@ -44,23 +47,7 @@ def setup(
     return 0
 
 
-@contextmanager
-def noticing(root: Path, flags: dict[str, Any]) -> "Iterator[Scope]":
-    """A scope whose notices are printed."""
-    from ...core.scope import Scope, entered
-    from ...schemas.events import Event, Notice
-
-    def show(event: Event) -> None:
-        if isinstance(event, Notice):
-            _say(event.content)
-
-    with entered(Scope(root, flags, emit=show)) as scope:
-        yield scope
-
-
-def _set_up(scope: "Scope", starter: bool, yes: bool) -> None:
-    from ...setup import catalog, offers, provision
-    from ...setup.running_servers import ServedModel
+def _set_up(scope: Scope, starter: bool, yes: bool) -> None:
 
     settings = scope.settings
     url = None
@@ -71,13 +58,13 @@ def _set_up(scope: "Scope", starter: bool, yes: bool) -> None:
         if starter or yes or scope.flags.get("model"):
             raise
         # An OpenAI-compatible server needs no Ollama, so the menu is still of use.
-        _say(str(error))
+        say(str(error))
     if starter:
         choice = catalog.STARTER
     elif name := scope.flags.get("model"):
-        choice = offers.named_pair(settings, url, name)
+        choice = named_pair(settings, url, name)
     else:
-        choice = _choose(offers.offers(settings, url), yes)
+        choice = _choose(offers(settings, url), yes)
     if isinstance(choice, ServedModel):
         _report(provision.use_served(scope, choice))
     elif choice and scope.flags.get("model"):
@@ -88,88 +75,76 @@ def _set_up(scope: "Scope", starter: bool, yes: bool) -> None:
         _report(_set_up_openai(scope))
 
 
-def _report(chosen: "Settings") -> None:
-    from ...core.llm import model_profile
-    from ...core.settings import without_login
-    from ...setup import catalog
+def _report(chosen: Settings) -> None:
 
     model = model_profile(chosen)
-    _say(
-        f"Ready: {model.name} at {without_login(chosen.chat_url)}, with a window of {model.window:,} tokens."
-    )
+    say(f"Ready: {model.name} at {without_login(chosen.chat_url)}, with a window of {model.window:,} tokens.")
     if "window" not in model.sources:
-        _say("If the server has another window, give it with MINI_CURSOR_CONTEXT_WINDOW or in your config.")
+        say("If the server has another window, give it with MINI_CURSOR_CONTEXT_WINDOW or in your config.")
     elif model.size == "small" or model.name == catalog.STARTER.chat.name:
-        _say(catalog.STARTER_CAVEAT)
+        say(catalog.STARTER_CAVEAT)
 
 
-def _choose(offers: "list[Offer]", yes: bool) -> "Pair | ServedModel | None":
+def _choose(menu: list[Offer], yes: bool) -> Pair | ServedModel | None:
     """None stands for a server whose address the user will type."""
-    default = next((number for number, offer in enumerate(offers, 1) if offer.fits), 1)
+    default = next((number for number, offer in enumerate(menu, 1) if offer.fits), 1)
     if yes:
-        return offers[default - 1].choice
-    choices = {str(number): offer.choice for number, offer in enumerate(offers, 1)}
-    _say("Which model should Mini Cursor use?")
-    for number, offer in enumerate(offers, 1):
-        _say(f"  {number}. {offer.text}")
-    _say(f"  {len(offers) + 1}. An OpenAI-compatible server, such as llama.cpp, LM Studio or vLLM")
-    while (answer := _ask(f"Choose [{default}]: ") or str(default)) != str(len(offers) + 1):
+        return menu[default - 1].choice
+    choices = {str(number): offer.choice for number, offer in enumerate(menu, 1)}
+    say("Which model should Mini Cursor use?")
+    for number, offer in enumerate(menu, 1):
+        say(f"  {number}. {offer.text}")
+    say(f"  {len(menu) + 1}. An OpenAI-compatible server, such as llama.cpp, LM Studio or vLLM")
+    while (answer := _ask(f"Choose [{default}]: ") or str(default)) != str(len(menu) + 1):
         if answer in choices:
             return choices[answer]
-        _say(f"Type a number from 1 to {len(offers) + 1}.")
+        say(f"Type a number from 1 to {len(menu) + 1}.")
     return None
 
 
-def _set_up_or_next(scope: "Scope", url: str | None, pair: "Pair", yes: bool) -> "Settings":
-    from ...setup import offers, provision
+def _set_up_or_next(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Settings:
 
     while True:
         try:
             return _set_up_ollama(scope, url, pair, yes)
         except Unobtainable as error:
-            if (following := offers.next_choice(pair)) is None:
+            if (following := next_choice(pair)) is None:
                 raise
-            _say(f"{error}\nThe next choice is {following.chat.name}.")
+            say(f"{error}\nThe next choice is {following.chat.name}.")
             # The attempt may have installed Ollama.
             pair, url = following, url or provision.find_ollama(scope.root, scope.settings)
 
 
-def _set_up_ollama(scope: "Scope", url: str | None, pair: "Pair", yes: bool) -> "Settings":
-    from ...setup import provision
+def _set_up_ollama(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Settings:
 
     needs = provision.needs_of(scope.root, scope.settings, url, pair)
     if (needs.ollama or needs.models) and not _agrees_to(needs, yes):
         if needs.ollama or pair.chat in needs.models:
             raise SetupError("Nothing was downloaded. Run `mini-cursor setup` when you want a model.")
-        _say("Without an embedding model, search will match words only.")
+        say("Without an embedding model, search will match words only.")
         pair = replace(pair, embed=None)
     with _progress() as progress:
         return provision.provide(scope, url, pair, progress)
 
 
-def _agrees_to(needs: "Needs", yes: bool) -> bool:
-    from ...setup import runtime
-    from ...setup.machine import show_size
+def _agrees_to(needs: Needs, yes: bool) -> bool:
 
-    _say("To download:")
+    say("To download:")
     if needs.ollama:
-        _say(f"  a private Ollama, from {runtime.CHANNEL}: {runtime.SIZE_NOTE}")
+        say(f"  a private Ollama, from {runtime.CHANNEL}: {runtime.SIZE_NOTE}")
     for model in needs.models:
         size = show_size(model.download_size) if model.size else "size unknown"
         if model.source:
-            _say(f"  {model.source.repository}, from Hugging Face: {size} ({show_size(model.size)} is kept)")
+            say(f"  {model.source.repository}, from Hugging Face: {size} ({show_size(model.size)} is kept)")
         else:
-            _say(f"  {model.name}, from Ollama's library: {size}")
+            say(f"  {model.name}, from Ollama's library: {size}")
     return yes or _confirm("Download? [Y/n] ", default=True)
 
 
-def _set_up_openai(scope: "Scope") -> "Settings":
-    from ...core.models.http import is_loopback
-    from ...core.settings import without_login
-    from ...setup import choice, provision
+def _set_up_openai(scope: Scope) -> Settings:
 
     address = _required("Address, such as http://localhost:8080/v1: ")
-    url = str(choice.with_values(scope.settings, {"openai_base_url": address}).openai_base_url)
+    url = str(with_values(scope.settings, {"openai_base_url": address}).openai_base_url)
     if not is_loopback(url) and not _confirm(
         f"Send your code to {without_login(url)}? [y/N] ", default=False
     ):
@@ -187,27 +162,23 @@ def _ask_key() -> str | None:
 
 
 def _remove(root: Path, yes: bool) -> None:
-    from ...setup import provision
 
     folders = provision.removable_folders()
     if not folders:
-        _say("Setup has installed nothing here.")
+        say("Setup has installed nothing here.")
         return
-    _say("This stops the server that setup started, and deletes:")
+    say("This stops the server that setup started, and deletes:")
     for folder in folders:
-        _say(f"  {folder}")
+        say(f"  {folder}")
     if not (yes or _confirm("Delete? [y/N] ", default=False)):
         raise SetupError("Nothing was deleted.")
     provision.remove(root)
-    _say("Removed.")
+    say("Removed.")
 
 
 @contextmanager
-def _progress() -> "Iterator[Progress]":
+def _progress() -> Iterator[Progress]:
     """A bar for each step on a terminal; elsewhere a line for each tenth."""
-    from rich import progress as bars
-
-    from ...setup.machine import show_size
 
     tasks: dict[str, bars.TaskID] = {}
     tenths: dict[str, int] = {}
@@ -216,7 +187,7 @@ def _progress() -> "Iterator[Progress]":
 
     def draw(label: str, done: int, total: int) -> None:
         if not total:
-            _say(f"{label}...")
+            say(f"{label}...")
         elif label in tasks:
             display.update(tasks[label], completed=done, total=total)
         else:
@@ -226,18 +197,13 @@ def _progress() -> "Iterator[Progress]":
         tenth = 10 * done // total if total else -1
         if tenth > tenths.get(label, -2):
             tenths[label] = tenth
-            _say(f"{label}: {show_size(done)} of {show_size(total)}" if total else f"{label}...")
+            say(f"{label}: {show_size(done)} of {show_size(total)}" if total else f"{label}...")
 
     if is_interactive():
         with display:
             yield draw
     else:
         yield write
-
-
-def _say(text: str) -> None:
-    # Not through a console of its own, which would write across the progress bars.
-    print(plain(text), flush=True)
 
 
 def _ask(prompt: str) -> str:
@@ -256,5 +222,5 @@ def _required(prompt: str) -> str:
 
 
 def _confirm(prompt: str, *, default: bool) -> bool:
-    answer = _ask(prompt).lower()
-    return answer in ("y", "yes") if answer else default
+    answer = _ask(prompt)
+    return is_yes(answer) if answer else default

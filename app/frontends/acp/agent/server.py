@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import signal
+import sys
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -19,7 +20,6 @@ from ....core.errors import SetupError
 from ....core.exits import describe_error
 from ....core.paths import workspace_root
 from ....session import Conversation
-from ...stdio import protocol_stdout
 from .. import NAME, YES
 from ..lines import Lines
 from .dialogue import Dialogue
@@ -35,8 +35,16 @@ def serve(root: Path | None, flags: dict[str, Any], *, yes: bool) -> None:
         signal.signal(signal.SIGTERM, lambda *_: lines.end())
         await Agent(root, flags, yes=yes).run(lines)
 
-    with protocol_stdout() as outgoing:
+    with suppress(BrokenPipeError), _private_stdout() as outgoing:
         asyncio.run(on_stdio(_private_stdin(), outgoing))
+
+
+def _private_stdout() -> IO[bytes]:
+    """From now on, whatever we, a C library or a child process print goes to stderr."""
+    outgoing = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return outgoing
 
 
 def _private_stdin() -> IO[bytes]:
