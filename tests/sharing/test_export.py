@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from app.core.config import save_settings
 from app.history.conversation import Conversation
-from app.history.export.redaction import Redactor
+from app.history.export.redaction import learn_keys, redact
 from app.session import Session
 from app.tools.mcp_servers import save_server
 from tests.support.files import is_private, write
@@ -165,7 +165,7 @@ def test_keys_are_removed_wherever_they_stand(send, workspace, model, export, mo
     ],
 )
 def test_what_is_shaped_like_a_key_goes_and_code_stays(text, left):
-    assert Redactor()(text) == left
+    assert redact(text) == left
 
 
 def test_the_keys_of_the_users_and_the_repositorys_mcp_servers_are_known(workspace):
@@ -173,7 +173,7 @@ def test_the_keys_of_the_users_and_the_repositorys_mcp_servers_are_known(workspa
         "any", {"command": "any", "args": ["--token", "from-a-flag"], "env": {"A_KEY": "from-its-env"}}
     )
     (workspace / ".mcp.json").write_text('{"own": {"command": "any", "env": {"A_KEY": "from-the-folder"}}}')
-    redact = Redactor.of_workspace(workspace)
+    learn_keys(workspace)
     assert redact("from-a-flag from-its-env from-the-folder").split() == ["[removed]"] * 3
 
 

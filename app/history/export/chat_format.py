@@ -12,7 +12,7 @@ from ...tools.explore import explore
 from ...tools.registry import IN_A_RUN, PUBLIC
 from ...tools.web import web_search
 from ..conversation import Conversation
-from .redaction import REMOVED, Redactor
+from .redaction import REMOVED, learn_keys, redact, redact_json
 from .runs import LoggedRun, Objection, Step, finished_runs
 
 Json = dict[str, Any]
@@ -20,15 +20,12 @@ _SUCCESSES = ("answered", "passed", "unchecked")
 
 
 def examples(conversation: Conversation, *, only_passed: bool) -> Iterator[Json]:
-    redact = Redactor.of_workspace(conversation.root)
+    learn_keys(conversation.root)
     ours = (*PUBLIC.values(), *IN_A_RUN.values(), explore)
     offered = [each.schema for each in ours if each is not web_search]
     for run in finished_runs(conversation):
         if _shows_its_changes(run) and (not only_passed or _passed_and_stands(conversation, run)):
-            yield {
-                "messages": _messages(run, redact),
-                "tools": [*offered, *_other_tools(run, offered)],
-            }
+            yield {"messages": _messages(run), "tools": [*offered, *_other_tools(run, offered)]}
 
 
 def _passed_and_stands(conversation: Conversation, run: LoggedRun) -> bool:
@@ -48,7 +45,7 @@ def _shows_its_changes(run: LoggedRun) -> bool:
     return shown.issuperset(run.done.kept_calls) and bool(run.done.kept_calls or not run.done.changed_files)
 
 
-def _messages(run: LoggedRun, redact: Redactor) -> list[Json]:
+def _messages(run: LoggedRun) -> list[Json]:
     instruction = [stages.plan_outline(run.plan), stages.EDIT] if run.plan else [stages.ANSWER]
     messages = [_turn("system", stages.SYSTEM)]
     for each in to_messages([*run.opening, entry("instruction", *instruction)], tools=False):
@@ -60,7 +57,7 @@ def _messages(run: LoggedRun, redact: Redactor) -> list[Json]:
             _unweigh(messages)
             messages.append(_turn("user", redact(f"{stages.RETRY}\n{item.feedback}")))
         else:
-            messages += _exchange(item, redact)
+            messages += _exchange(item)
     messages.append(_turn("assistant", redact(_ending(run))))
     if run.done.status not in _SUCCESSES:
         _unweigh(messages)
@@ -71,11 +68,11 @@ def _turn(role: str, content: str | None, **more: Any) -> Json:
     return {"role": role, "content": content} | more
 
 
-def _exchange(step: Step, redact: Redactor) -> list[Json]:
+def _exchange(step: Step) -> list[Json]:
     arguments = step.arguments
     if is_secret(str(arguments.get("path", ""))):
         arguments = {name: value if name.endswith("path") else REMOVED for name, value in arguments.items()}
-    function = {"name": step.name, "arguments": json.dumps(redact.within(arguments), ensure_ascii=False)}
+    function = {"name": step.name, "arguments": json.dumps(redact_json(arguments), ensure_ascii=False)}
     said = redact(step.said) or None
     return [
         _turn("assistant", said, tool_calls=[{"id": step.id, "type": "function", "function": function}]),
