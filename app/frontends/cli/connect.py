@@ -57,12 +57,13 @@ def connect(common: Common, command: list[str], *, yes: bool) -> None:
             _open(remote, screen)
             screen.say(f"Connected to {remote.name} in {root}. Type a task, or `help`.", "dim")
             commands = dict(_COMMANDS)
-            read = TaskPrompt(root, commands).read if is_interactive() else lambda: read_line("> ")
+            prompt = TaskPrompt(root, commands) if is_interactive() else None
             while True:
                 remote.catch_up()
                 commands |= _offered(remote)
                 screen.rest()
-                if (line := read()) is None or slash.parse(line) == ("quit", ""):
+                line = prompt.read() if prompt else read_line("> ")
+                if line is None or slash.parse(line) == ("quit", ""):
                     return
                 _handle(remote, screen, line.strip())
         except Leaving:

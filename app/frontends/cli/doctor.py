@@ -13,7 +13,6 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def doctor(root: Path, flags: dict[str, Any]) -> int:
-
     ready, later = True, []
     with showing_notices(root, flags, say) as scope:
         for finding in diagnose(scope):

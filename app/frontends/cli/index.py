@@ -27,7 +27,6 @@ _DECLINED = 3
 
 
 def index(root: Path, flags: Mapping[str, Any], *, yes: bool = False) -> int:
-
     with _prepared(root, flags):
         if not yes and not _may_index(root):
             return _DECLINED
@@ -43,7 +42,6 @@ def index(root: Path, flags: Mapping[str, Any], *, yes: bool = False) -> int:
 
 
 def search(root: Path, flags: Mapping[str, Any], query: str, k: int = 5, as_json: bool = False) -> int:
-
     if not query.strip():
         raise SetupError("The query is empty. Give a few words or names to search for.")
     with _prepared(root, flags):
@@ -63,7 +61,6 @@ def search(root: Path, flags: Mapping[str, Any], query: str, k: int = 5, as_json
 
 @contextmanager
 def _prepared(root: Path, flags: Mapping[str, Any]) -> Iterator[None]:
-
     with showing_notices(root, flags, _tell) as scope:
         settings = scope.settings
         try:
@@ -78,7 +75,6 @@ def _tell(notice: str) -> None:
 
 
 def _may_index(root: Path) -> bool:
-
     warning = scale_warning(root)
     if warning is None:
         return True

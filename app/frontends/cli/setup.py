@@ -33,7 +33,6 @@ def setup(
     stop: bool = False,
     remove: bool = False,
 ) -> int:
-
     if starter + stop + remove + bool(flags.get("model")) > 1:
         raise SetupError("Give only one of --starter, --model, --stop and --remove.")
     with showing_notices(root, flags, say) as scope:
@@ -48,7 +47,6 @@ def setup(
 
 
 def _set_up(scope: Scope, starter: bool, yes: bool) -> None:
-
     settings = scope.settings
     url = None
     choice: Pair | ServedModel | None
@@ -76,7 +74,6 @@ def _set_up(scope: Scope, starter: bool, yes: bool) -> None:
 
 
 def _report(chosen: Settings) -> None:
-
     model = model_profile(chosen)
     say(f"Ready: {model.name} at {without_login(chosen.chat_url)}, with a window of {model.window:,} tokens.")
     if "window" not in model.sources:
@@ -103,7 +100,6 @@ def _choose(menu: list[Offer], yes: bool) -> Pair | ServedModel | None:
 
 
 def _set_up_or_next(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Settings:
-
     while True:
         try:
             return _set_up_ollama(scope, url, pair, yes)
@@ -116,7 +112,6 @@ def _set_up_or_next(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Set
 
 
 def _set_up_ollama(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Settings:
-
     needs = provision.needs_of(scope.root, scope.settings, url, pair)
     if (needs.ollama or needs.models) and not _agrees_to(needs, yes):
         if needs.ollama or pair.chat in needs.models:
@@ -128,7 +123,6 @@ def _set_up_ollama(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Sett
 
 
 def _agrees_to(needs: Needs, yes: bool) -> bool:
-
     say("To download:")
     if needs.ollama:
         say(f"  a private Ollama, from {runtime.CHANNEL}: {runtime.SIZE_NOTE}")
@@ -142,7 +136,6 @@ def _agrees_to(needs: Needs, yes: bool) -> bool:
 
 
 def _set_up_openai(scope: Scope) -> Settings:
-
     address = _required("Address, such as http://localhost:8080/v1: ")
     url = str(with_values(scope.settings, {"openai_base_url": address}).openai_base_url)
     if not is_loopback(url) and not _confirm(
@@ -162,7 +155,6 @@ def _ask_key() -> str | None:
 
 
 def _remove(root: Path, yes: bool) -> None:
-
     folders = provision.removable_folders()
     if not folders:
         say("Setup has installed nothing here.")
@@ -179,7 +171,6 @@ def _remove(root: Path, yes: bool) -> None:
 @contextmanager
 def _progress() -> Iterator[Progress]:
     """A bar for each step on a terminal; elsewhere a line for each tenth."""
-
     tasks: dict[str, bars.TaskID] = {}
     tenths: dict[str, int] = {}
     columns = bars.BarColumn(20), bars.DownloadColumn(), bars.TimeRemainingColumn(compact=True)
