@@ -18,7 +18,7 @@ from .errors import Cancelled
 from .scope import Scope, check_cancelled, entered
 
 GRACE_SECONDS = 1.0
-"""What comes sooner than this is a script's, and the server would have been set to work for nothing."""
+"""The wait before a rehearsal's first request. A script answers sooner, and would gain nothing from it."""
 _POLL_SECONDS = 0.1
 _HANG_UP_SECONDS = 0.5
 
@@ -66,7 +66,7 @@ class _Rehearsal:
                     yield chunk
         except Exception as error:
             reply.failure = error
-            with _lock:  # It must not hide the reply to a second try.
+            with _lock:  # A failed reply must not hide the reply to a second try.
                 self.replies = [each for each in self.replies if each is not reply]
             raise
         finally:
@@ -89,7 +89,7 @@ class _Rehearsal:
             raise reply.failure
 
     def hang_up(self) -> None:
-        """Replies that are whole stay."""
+        """Ends the request in progress. Finished replies are kept."""
         self.cancel.set()
         if self.has_asked:
             self.thread.join(_HANG_UP_SECONDS)

@@ -35,7 +35,7 @@ class Completion:
     """The reply without its thinking. It begins with the prefill, if one was used."""
     calls: list[Call]
     cut_off: bool
-    """It hit the token cap or was stopped for repeating itself. It has no calls, and its code is unsafe."""
+    """The reply hit the token cap or kept repeating itself. It has no calls, and its code is unsafe."""
     thought: bool
     reasoning: str = ""
     bad_call: str = ""

@@ -49,7 +49,7 @@ def _go_on(messages: Sequence[BaseMessage], request: Request, thinking: str) -> 
     messages, request = after_thinking(messages, request, model, thinking + CLOSING)
     reply = attempt(messages, request, model)
     if reply.is_empty and request.think:
-        # This may lose the server's cache, so it comes last.
+        # Switching thinking off may lose the server's cache, so it is the last resort.
         reply = attempt(messages, replace(request, think=False, thinking_tokens=0), model)
     return replace(reply, thought=True, reasoning=thinking + CLOSING + reply.reasoning)
 
@@ -66,7 +66,7 @@ def _without_calls(messages: Sequence[BaseMessage], request: Request, reply: Com
         refused = ToolMessage(_NO_CALL, tool_call_id=call["id"], name=call["name"])
         reply = attempt([*messages, made, refused], request, current_model())
     if (reply.calls or reply.bad_call) and not json_object(reply.text):
-        # This loses the server's cache, so it comes last.
+        # Dropping the tools loses the server's cache, so it is the last resort.
         reply = attempt(messages, replace(request, tools=()), current_model())
     return reply
 

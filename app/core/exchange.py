@@ -74,7 +74,7 @@ def _lesson(
     model: ModelProfile,
     tried: Lesson,
 ) -> Lesson:
-    """One that changes the request, and that was not tried before. Empty if there is none."""
+    """An untried lesson that changes the request. Empty if there is none."""
     before = _as_sent(messages, request, model)
     for lesson in lessons_in(refused.reason, model):
         is_new = "refuses" in lesson or not lesson.keys() & tried.keys()

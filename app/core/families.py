@@ -114,7 +114,7 @@ FAMILIES = (
         demands={"thinking_in_system": True},
     ),
     Family("Gemma", r"gemma-?3", "its model card as others quote it", temperature=1.0, top_p=0.95, top_k=64),
-    # Its card advises no sampling. It thinks by another system text, which neither server switches.
+    # Granite's card advises no sampling. It thinks by another system text, which neither server switches.
     Family("Granite", r"granite", "its model card and chat template", tried=True),
     Family(
         "SmolLM",

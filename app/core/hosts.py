@@ -55,7 +55,7 @@ class Pattern(NamedTuple):
 
     @property
     def ports(self) -> Sequence[int]:
-        """Those that are known in advance."""
+        """The pattern's port, or the web's ports if it names no single one."""
         return [int(self.port)] if self.port.isdigit() else WEB_PORTS
 
 

@@ -106,7 +106,7 @@ def chat_model(settings: Settings, backend: Backend, window: int) -> "OllamaChat
         use_responses_api=False,
         openai_proxy=None,
         http_client=openai.DefaultHttpxClient(**client_options(use_proxy=not is_loopback(settings.chat_url))),
-        # It is never used, but the stock one would be built from the proxy variables, and crash on some.
+        # We use no async client, but the stock one reads the proxy variables, and crashes on some.
         http_async_client=openai.DefaultAsyncHttpxClient(trust_env=False, verify=tls()),
         http_socket_options=(),
     )

@@ -56,7 +56,7 @@ def own_folders() -> list[Path]:
 
 
 def holds_home(root: Path) -> bool:
-    """Such a folder is no project. A drive's root counts too."""
+    """The home folder, a folder above it and a drive's root are no projects."""
     return Path.home().resolve().is_relative_to(root) or root.parent == root
 
 

@@ -24,7 +24,7 @@ class Ruling:
     """What an extension says about a call that it does not block."""
 
     allows: bool = False
-    """It grants what `--yes` would."""
+    """The extension grants what `--yes` would."""
     asks: str = ""
     """Why a person must be asked."""
 
@@ -46,7 +46,7 @@ class Extension:
     judge_tool: Callable[[Step, Call], Ruling] = lambda step, call: Ruling()
     """Fires before a call is authorized, and again when its question is answered. ToolError blocks it."""
     before_question: Callable[[Step, Call, str], Ruling] = lambda step, call, question: Ruling()
-    """The same, for a call that the user is about to be asked about."""
+    """As `judge_tool`, for a call that the user is about to be asked about."""
     before_tool: Callable[[Step, Call], None] = lambda step, call: None
     """Fires once a call is authorized. It blocks the call by raising ToolError, and cannot grant one."""
     after_tool: Callable[[Step, Call, Result], str | None] = lambda step, call, result: None

@@ -16,7 +16,7 @@ from ..tools.tool import ToolContext
 from .extension import Extension, Step
 
 Hunk = tuple[int, int, list[str]]
-"""These rows give way to these lines."""
+"""The start and end of a range of rows, and the lines that replace it."""
 
 
 def _disclose(context: ToolContext, plan: ExecutionPlan) -> list[str]:

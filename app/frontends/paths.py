@@ -17,7 +17,7 @@ def project_files(root: Path) -> list[str]:
 
 
 def matching(files: Iterable[str], typed: str) -> list[str]:
-    """Those whose path or name begins with what was typed come first."""
+    """The files whose path or name begins with what was typed come first."""
     part = typed.lower()
     found = [path for path in files if part in path.lower()]
     found.sort(key=lambda path: (not path.lower().startswith(part), f"/{part}" not in path.lower()))

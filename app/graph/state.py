@@ -157,7 +157,7 @@ class Retry(TypedDict):
     needs: list[str]
     """The hosts and local ports to ask for. With none, the offer is to run it with no sandbox."""
     granted: list[str]
-    """Those that were allowed for its earlier tries."""
+    """The hosts and local ports that were allowed for the call's earlier tries."""
 
 
 class InputState(TypedDict):

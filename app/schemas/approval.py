@@ -28,7 +28,7 @@ class Permit(TypedDict, total=False):
     check_hosts: list[str]
     """The hosts and local ports that the project's checks may reach."""
     refused_hosts: list[str]
-    """Those that are not asked about again."""
+    """The hosts and local ports that the user has refused, and is not asked about again."""
     tests_to_update: list[str]
     renames: dict[str, str]
     disclosed: list[str]

@@ -60,7 +60,7 @@ class FileCoverage(BaseModel):
 class CheckResult(BaseModel):
     check: Check
     ok: bool
-    """It ran to its end and nothing failed. Only `passed` says whether any test vouches for the code."""
+    """The check ran to its end and nothing failed. Only `passed` says whether a test vouches for the code."""
     tests: dict[str, Outcome] = {}
     """By id. A file that does not load, or a command that fails as a whole, has an entry of its own."""
     failures: dict[str, str] = {}

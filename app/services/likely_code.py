@@ -115,7 +115,7 @@ def _is_changelog(path: str) -> bool:
 
 
 def _lines(root: Path, path: str) -> list[str]:
-    """None for a file that search may not see. A history can name any path."""
+    """Empty for a file that search may not see, since git's history can name any path."""
     with suppress(Skipped):
         if not (is_ignored(root, path) or why_not_source(path)) and (root / path).is_file():
             return split_lines(read_source(root, path, LARGE_BYTES))

@@ -11,7 +11,7 @@ _SHORTEST = 5
 
 
 def near_matches(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """Each such path, with the file that exists."""
+    """Each mistyped path, with the existing file that it resembles."""
     found = {path: _nearest(root, path) for path in paths if not (root / path).exists()}
     return {path: near for path, near in found.items() if near}
 

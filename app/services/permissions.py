@@ -41,7 +41,7 @@ class Preview:
     """What a tool call would do."""
 
     effect: Effect
-    """It may be milder than the tool's own, as for a command that only reads."""
+    """A call's effect may be milder than its tool's, as for a command that only reads."""
     changes: Sequence[Change] = ()
     question: str = ""
     """What the call asks the user."""
@@ -54,7 +54,7 @@ class Preview:
     warning: str = ""
     """Why only a person can allow the call."""
     keeps_to_plan: bool = False
-    """It runs the plan's commands, perhaps joined, split or beside read-only ones."""
+    """The call runs the plan's commands, perhaps joined, split or beside read-only ones."""
     is_allowed: bool = False
     """A rule of the settings or of this conversation allows it."""
     rule: str = ""
@@ -65,7 +65,7 @@ class Preview:
     needs_plan: bool = False
     """What the call writes cannot be thrown away, so it does not run before approval."""
     lacks_sandbox: bool = False
-    """It is a command that no sandbox would confine, and the user has not chosen that."""
+    """No sandbox would confine the command, and the user has not chosen that."""
     needs: Sequence[str] = ()
     """The hosts that the user must allow first."""
     beyond_undo: str = ""

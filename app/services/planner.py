@@ -89,7 +89,7 @@ def existing(workspace: Workspace, paths: Iterable[str]) -> list[str]:
 
 
 def _files(workspace: Workspace, words: Iterable[str]) -> list[str]:
-    """Each by its real spelling. A plan that lists two spellings means two files, as for a rename."""
+    """The paths as the disk spells them. A plan that lists two spellings means two files, as in a rename."""
     names, paths = FileNames(workspace.root), [_file(workspace, word) for word in words]
     return [path if (real := names.respelled(path)) in paths else _file(workspace, real) for path in paths]
 

@@ -96,7 +96,7 @@ def _write_tensors(
 ) -> None:
     """The index goes first and then one tensor at a time, so the model is never in memory whole."""
     kinds = {name: kind if len(tensor.shape) == 2 else Kind.F32 for name, tensor in tensors.items()}
-    # It is also the output layer, where four bits cost most.
+    # The token embedding is also the output layer, where four bits cost most.
     kinds["token_embd.weight"] = Kind.Q8_0
     sizes = {
         name: int(np.prod(gguf.quant_shape_to_byte_shape(tensors[name].shape, kinds[name]))) for name in kinds

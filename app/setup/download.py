@@ -53,7 +53,7 @@ def _configure_hub(endpoint: str) -> None:
     import huggingface_hub
 
     bundle = next(filter(None, map(os.environ.get, CERTIFICATE_VARIABLES)), None)
-    # Its warnings would print the address with its password, and write across our progress bars.
+    # The library's warnings would print the address with its password, and write across our progress bars.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     huggingface_hub.constants.HF_HUB_DOWNLOAD_TIMEOUT = SILENCE_SECONDS
     huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE = CHUNK_BYTES

@@ -116,7 +116,7 @@ def use_openai(scope: Scope, url: str, model: str, key: str | None) -> Settings:
 
 
 def use_served(scope: Scope, served: ServedModel) -> Settings:
-    """It was found, not typed, and listed its models without a key. So it is tried with none."""
+    """A server that setup found has listed its models without a key, so it is tried with none."""
     values = _server_values(scope.settings, served.url, served.name) | {"openai_api_key": None}
     if served.embed_model:
         values |= {"embed_base_url": served.url, "embed_model": served.embed_model}

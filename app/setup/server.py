@@ -71,7 +71,7 @@ def start(server: Server) -> None:
     with exclusive("server", "Waiting for Ollama to start."):
         if OllamaApi(server.url).version():
             return
-        # One that hangs, or listens at an earlier address, could not be stopped once it is off the record.
+        # A server that hangs, or has an earlier address, could not be stopped once it is off the record.
         _end(recorded())
         if problem := port_problem(server.url):
             raise SetupError(f"{problem}, so Ollama cannot start. Free it, or run `mini-cursor setup`.")

@@ -140,7 +140,7 @@ def _command(root: Path, arguments: Arguments, command: Any) -> None:
 
 
 def _cwd(root: Path, arguments: Arguments, name: Any) -> None:
-    """It becomes part of the command, so that the rules judge it and the user sees it."""
+    """The folder becomes part of the command, so that the rules judge it and the user sees it."""
     folder = confine(root, FileNames(root).respelled(str(name).strip() or "."))
     if not (root / folder).is_dir():
         raise ValueError(f"{folder} is no folder")

@@ -30,7 +30,7 @@ def _json_at(text: str) -> tuple[Any, str]:
     try:
         value, end = json.JSONDecoder(strict=False).raw_decode(text)
     except ValueError:
-        import json5  # It is far slower.
+        import json5  # json5 is far slower, so it is only the fallback.
 
         value, error, end = json5.parse(text, consume_trailing=False, strict=False)
         if error:

@@ -50,7 +50,7 @@ class CompatibleApi:
             raise ModelError("The embedding server's reply holds no vectors.") from None
 
     def load(self, model: str) -> None:
-        """By the least of requests, so that the user's own settings for loading on demand apply."""
+        """Sends a one-token request, so that the user's own settings for loading on demand apply."""
         greeting = [{"role": "user", "content": "Hi"}]
         self._post("/chat/completions", {"model": model, "messages": greeting, "max_tokens": 1})
 

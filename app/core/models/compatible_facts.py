@@ -17,7 +17,7 @@ def compatible_facts(settings: Settings) -> ServerFacts:
     listed = api.models()
     if is_mlx_lm(api, listed):
         if name != "default_model":  # The model that it was started with.
-            _entry(api, listed, name)  # It would download any name that it does not list.
+            _entry(api, listed, name)  # mlx-lm would download any name that it does not list.
         return mlx_facts(api, name)
     entry = _entry(api, listed, name)
     if is_llama_cpp(entry):

@@ -33,7 +33,7 @@ _BUSY = re.compile(r"(?i)overloaded|rate.?limit|server (is )?busy|too many reque
 
 
 def no_server(url: str) -> SetupError:
-    check_cancelled()  # It may be that we hung up ourselves.
+    check_cancelled()  # Stop closes the connection, which looks like a missing server.
     return NoServer(f"Nothing answers at {without_login(url)}. Start it, or run `mini-cursor setup`.")
 
 

@@ -26,7 +26,7 @@ _GGUF_NAMES = {
 
 
 def is_mlx_lm(api: CompatibleApi, listed: dict[str, Json]) -> bool:
-    """It gives no name. But its models have no owner, and it has a health page."""
+    """mlx-lm does not name itself, but its models have no owner, and it has a health page."""
     has_its_form = all(entry.keys() == {"id", "object", "created"} for entry in listed.values())
     return bool(listed) and has_its_form and api.own_page("/health") == {"status": "ok"}
 

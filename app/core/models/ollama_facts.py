@@ -82,7 +82,7 @@ def _own_facts(show: dict[str, Any], architecture: str) -> dict[str, Any]:
 def _shows_text_beside_calls(template: str, architecture: str) -> bool:
     """Qwen's template has `if .Content ... else if .ToolCalls`. Where we see none, we assume the same."""
     if architecture == "gemma4":
-        return False  # Its renderer puts the text after the results, ends the turn there, and opens no other.
+        return False  # Gemma 4's renderer puts the text after the results, and ends the turn there.
     return bool(template) and not re.search(r"else\s+if\s+[$\w]*\.ToolCalls", template)
 
 

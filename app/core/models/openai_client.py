@@ -95,7 +95,7 @@ class CompatibleChat(ChatOpenAI):
 
 
 def _call_piece(call: dict[str, Any]) -> dict[str, Any]:
-    """It mends `call` too, for the stock client: one build of llama.cpp sends the arguments as an object."""
+    """Also mends `call` for the stock client: one build of llama.cpp sends the arguments as an object."""
     function = call["function"] = call.get("function") or {}
     if not isinstance(function.get("arguments"), str | None):
         function["arguments"] = json.dumps(function["arguments"])

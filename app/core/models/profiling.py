@@ -166,7 +166,7 @@ def _require_sense(profile: ModelProfile, settings: Settings) -> None:
 
 
 def _unmet_settings(profile: ModelProfile, settings: Settings) -> Iterator[str]:
-    """These do no harm, and one config often serves several models, so they are no errors."""
+    """Warnings, not errors: an unmet setting does no harm, and one config often serves several models."""
     if settings.context_window and settings.context_window > profile.window:
         yield (
             f"context_window is {settings.context_window:,}, but {profile.backend} holds {profile.window:,} "

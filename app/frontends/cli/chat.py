@@ -57,7 +57,7 @@ def chat(root: Path, flags: dict[str, Any], earlier: "Conversation | None", *, y
 
 
 def _get_ready(check: "_ModelCheck", descriptions: dict[str, str]) -> bool:
-    """It runs while the user types. True if something is wrong."""
+    """Loads the agent and checks the model while the user types. True if something is wrong."""
     from ...session import Conversation, Session, own_commands
 
     descriptions |= own_commands(check.root)

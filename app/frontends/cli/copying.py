@@ -26,7 +26,7 @@ def copy(text: str) -> str:
 
 
 def _programs() -> Iterator[tuple[list[str], str]]:
-    """Each with the encoding that it reads."""
+    """The clipboard programs to try, each with the encoding that it reads."""
     if os.environ.get("WAYLAND_DISPLAY"):
         yield ["wl-copy"], "utf-8"
     if os.environ.get("DISPLAY"):

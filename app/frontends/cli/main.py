@@ -197,7 +197,7 @@ def doctor(common: Common) -> int:
     return doctor(common.root, common.flags)
 
 
-# Each adds its commands as it loads, and `--help` lists them in this order.
+# Each module adds its commands as it loads, and `--help` lists them in this order.
 for _group in ("config", "web", "acp", "sharing"):
     import_module(f".{_group}_commands", __package__)
 

@@ -12,7 +12,7 @@ _TURNS_A_SECOND = 4
 
 
 class Status:
-    """Of one task. Its clock stands while a question waits."""
+    """One task's stage and time. The clock stands while a question waits."""
 
     def __init__(self) -> None:
         self.stage = "working"

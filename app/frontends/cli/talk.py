@@ -105,7 +105,7 @@ class Talk:
             self.screen.say("Type another task, or go on with this one: /resume [CORRECTION]")
 
     def _has_work_to_lose(self) -> bool:
-        """A stopped answer has none, and what follows it is most often another question."""
+        """A stopped answer has no edits, and what follows it is most often another question."""
         return self.session.conversation.is_writing() and bool(self.session.unfinished_task())
 
     def is_correction(self) -> bool:

@@ -44,7 +44,7 @@ def _pads(text: str, column: int, width: int) -> Iterator[int]:
 
 
 def _words(text: str) -> Iterator[str]:
-    """Each with the spaces after it. Chinese and Japanese have none, and break between characters."""
+    """Each word with the spaces after it. Chinese and Japanese have none, and break between characters."""
     starts = [index for index, pair in enumerate(pairwise(text), 1) if _may_break(*pair)]
     return (text[start:end] for start, end in pairwise([0, *starts, len(text)]))
 

@@ -69,7 +69,7 @@ def run_errand(main: AgentState, main_env: Env, errand: Errand) -> str:
                 break
         if not (report := state["work"]["text"]):
             _require_allowance(state, env)
-            # Its last step has asked for the report with the tools in place.
+            # The last step asked for the report with the tools in place, so this asks without them.
             report = answer_now(replace(fork_of(state, env), tools=()))
     if not report:
         raise ToolError("The sub-agent gave no report. Look for yourself.")
@@ -77,14 +77,14 @@ def run_errand(main: AgentState, main_env: Env, errand: Errand) -> str:
 
 
 def _scope_of(errand: Errand, main: Scope) -> Scope:
-    """It shares the task's usage and its Stop, and owns none of the conversation's processes."""
+    """A sub-agent shares the task's usage and its Stop, and owns none of the conversation's processes."""
 
     def relay(event: events.Event) -> None:
         if isinstance(event, events.ToolCall | events.ToolResult | events.ToolFailure):
             main.emit(event.model_copy(update={"parent": errand.call_id}))
         elif isinstance(event, events.Notice):
             main.emit(events.Notice(content=f"Sub-agent: {event.content}"))
-        elif not isinstance(event, events.Message):  # Its words are the call's result, and not the answer.
+        elif not isinstance(event, events.Message):  # The sub-agent's words are only the call's result.
             main.emit(event)
 
     return replace(main, emit=relay, said=set(main.said), owner="")

@@ -41,7 +41,7 @@ class Facts:
     taken_back: Sequence[str] = ()
     """Changed files that someone else has put back, as `git stash` does."""
     overwritten: Sequence[str] = ()
-    """Those in which someone else has changed the same lines since."""
+    """Changed files in which someone else has since changed the same lines."""
     untracked: Sequence[str] = ()
     """Files that changed during a command, in a way that the journal does not hold."""
     tests_to_update: Sequence[str] = ()

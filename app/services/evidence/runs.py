@@ -89,7 +89,7 @@ def check_after(
     after = runs.first_on_new_code(before, whole=whole)
     baseline = before if before and before.only in ([], after.only) else None
     if baseline and baseline.blocked_note and baseline.servers != after.servers:
-        before = baseline = None  # Its failures may have been for lack of a server that is up now.
+        before = baseline = None  # The baseline may have failed for lack of a server that is up now.
     checked = Checked(result=after, comparison=Comparison())
     is_provable = (
         check.kind == "test" and any(map(changes_tests, changes)) and any(map(changes_code, changes))

@@ -14,7 +14,7 @@ from ...project.workspace import FileChange
 def weakenings(
     changes: Sequence[FileChange], renames: Mapping[str, str], tests: Collection[str] = ()
 ) -> dict[str, str]:
-    """Each path with its reason. `tests` are the runner's ids, which show tests that no path gives away.
+    """Each weakened file, and how. `tests` are the runner's ids, which show tests that no path gives away.
 
     A moved test file is left to the results, which show if it still runs.
     """

@@ -58,7 +58,7 @@ class Cursor:
             "cursor/task": self._task,
             "cursor/generate_image": self._image,
         }
-        """Each gives the `outcome` of its response."""
+        """By method, the handler that gives the `outcome` of the response."""
 
     def _ask(self, params: Any, story: Story) -> Json:
         asked, answers = _Questions.model_validate(params), []

@@ -49,7 +49,7 @@ class Remote:
         request = schema.NewSessionRequest(cwd=str(self._root), mcp_servers=[])
         if info := agent.agent_info:
             self.name = info.title or info.name
-            if info.name == NAME and self._yes:  # It knows which of its questions `--yes` must not answer.
+            if info.name == NAME and self._yes:  # Our own agent knows what `--yes` must not answer.
                 request.field_meta, self._yes = {YES: True}, False
         session = logged_in(
             agent,
@@ -78,7 +78,7 @@ class Remote:
         self._wait(self._peer.request("session/set_mode", request), schema.SetSessionModeResponse)
 
     def catch_up(self) -> None:
-        """With what the agent sent between turns."""
+        """Handles what the agent sent between turns."""
         for incoming in self._peer.arrived():
             self._take(incoming)
 
@@ -108,7 +108,7 @@ class Remote:
             self._peer.notify("session/cancel", schema.CancelNotification(session_id=self._session))
 
     def _authenticate(self, way: str) -> None:
-        shown, self._shows_printed = self._shows_printed, True  # It may print an address to open.
+        shown, self._shows_printed = self._shows_printed, True  # The agent may print an address to open.
         request = schema.AuthenticateRequest(method_id=way)
         self._wait(self._peer.request("authenticate", request), schema.AuthenticateResponse)
         self._shows_printed = shown

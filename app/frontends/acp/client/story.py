@@ -75,7 +75,7 @@ class Story:
                 yield events.Notice(content=": ".join(filter(None, [update.title, update.description])))
 
     def plan(self, entries: Sequence[tuple[str, str]]) -> Iterator[events.Event]:
-        """It comes whole each time, and is printed only when its steps change."""
+        """The agent sends its whole plan each time. It is printed only when its steps change."""
         steps, done = [step for step, _ in entries], sum(status == "completed" for _, status in entries)
         count = f"{len(steps)} step{'s' * (len(steps) != 1)}"
         if steps and steps != self._steps:
