@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
-from .program import AllowFiles, Common, Mode, Yes, cli, with_common
+from .program import Common, TaskCommon, Yes, cli, with_common
 
 
 @cli.command()
 @with_common
-def acp(common: Common, yes: Yes = False, mode: Mode = None, allow_files: AllowFiles = None) -> None:
+def acp(common: TaskCommon, yes: Yes = False) -> None:
     """Be an editor's agent: serve the Agent Client Protocol on stdio."""
     from ..acp.agent.server import serve
 
-    serve(common.root if common.folder else None, common.task_flags(mode, allow_files), yes=yes)
+    serve(common.root if common.folder else None, common.flags, yes=yes)
 
 
 @cli.command()

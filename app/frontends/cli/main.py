@@ -6,65 +6,54 @@ import io
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from ... import __version__
-from .program import AllowFiles, AsJson, Common, Continue, Mode, Resume, Yes, cli, with_common
+from .program import AsJson, Common, Continue, Resume, TaskCommon, Yes, cli, with_common
 
 Partial = Annotated[bool, typer.Option("--partial", help="Go on even where your own edits are in the way.")]
 
 
 @cli.command()
 @with_common
-def chat(
-    common: Common,
-    latest: Continue = False,
-    resume: Resume = None,
-    yes: Yes = False,
-    mode: Mode = None,
-    allow_files: AllowFiles = None,
-) -> int:
+def chat(common: TaskCommon, latest: Continue = False, resume: Resume = None, yes: Yes = False) -> int:
     """Talk about this folder's code, and have it changed. This is the default."""
-    return _chat(common, common.task_flags(mode, allow_files), latest, resume, yes)
+    return _chat(common, latest, resume, yes)
 
 
 @cli.callback(invoke_without_command=True)
 @with_common
 def default(
-    common: Common,
+    common: TaskCommon,
     latest: Continue = False,
     resume: Resume = None,
     yes: Yes = False,
-    mode: Mode = None,
-    allow_files: AllowFiles = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> int:
     """A coding agent that runs on your own machine with a local model."""
     if version:
         print(f"mini-cursor {__version__}")
         return 0
-    return _chat(common, common.task_flags(mode, allow_files), latest, resume, yes)
+    return _chat(common, latest, resume, yes)
 
 
-def _chat(common: Common, flags: dict[str, Any], latest: bool, resume: str | None, yes: bool) -> int:
+def _chat(common: TaskCommon, latest: bool, resume: str | None, yes: bool) -> int:
     from .chat import chat
 
     earlier = common.conversation(latest, resume) if latest or resume else None
-    return chat(earlier.root if earlier else common.root, flags, earlier, yes=yes)
+    return chat(earlier.root if earlier else common.root, common.flags, earlier, yes=yes)
 
 
 @cli.command()
 @with_common
 def run(
-    common: Common,
+    common: TaskCommon,
     task: Annotated[
         list[str] | None, typer.Argument(metavar="TASK", help="What to answer or change.")
     ] = None,
     yes: Yes = False,
-    mode: Mode = None,
-    allow_files: AllowFiles = None,
     as_json: AsJson = False,
     task_type: Annotated[
         Literal["analysis", "editing", "debugging", "refactoring"] | None,
@@ -80,8 +69,9 @@ def run(
     text = None if not task and (latest or resume) else " ".join(task or [])
     conversation = common.conversation(latest, resume)
     output = tasks.piped_output() if stdin else ""
-    flags = common.task_flags(mode, allow_files)
-    return tasks.run(conversation, flags, text, yes=yes, as_json=as_json, task_type=task_type, output=output)
+    return tasks.run(
+        conversation, common.flags, text, yes=yes, as_json=as_json, task_type=task_type, output=output
+    )
 
 
 @cli.command()

@@ -57,11 +57,6 @@ class Common:
         given = {"model": self.model, "test_command": self.test_command}
         return {name: value for name, value in given.items() if value is not None}
 
-    def task_flags(self, mode: str | None, allow_files: list[str] | None) -> dict[str, Any]:
-        """`flags`, with those of the commands that take tasks."""
-        given = {"mode": mode, "allow_files": list(allow_files or ())}
-        return self.flags | {name: value for name, value in given.items() if value}
-
     def conversation(self, latest: bool, name: str | None) -> "Conversation":
         from ...session import Conversation
 
@@ -70,10 +65,23 @@ class Common:
         return Conversation.latest(self.root) if latest else Conversation.new(self.root)
 
 
+@dataclass(frozen=True)
+class TaskCommon(Common):
+    """The flags of every command that runs tasks."""
+
+    mode: Mode = None
+    allow_files: AllowFiles = None
+
+    @property
+    def flags(self) -> dict[str, Any]:
+        given = {"mode": self.mode, "allow_files": list(self.allow_files or ())}
+        return super().flags | {name: value for name, value in given.items() if value}
+
+
 def with_common(function: Callable[..., int | None]) -> Callable[..., None]:
-    """Gives a command the common flags, as its first parameter, and turns its errors into one line."""
-    shared = list(inspect.signature(Common).parameters.values())
-    own = list(inspect.signature(function).parameters.values())[1:]
+    """Gives a command the flags of its first parameter's class, and turns its errors into one line."""
+    first, *own = inspect.signature(function).parameters.values()
+    shared = list(inspect.signature(first.annotation).parameters.values())
     context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
 
     @functools.wraps(function)
@@ -83,7 +91,7 @@ def with_common(function: Callable[..., int | None]) -> Callable[..., None]:
         # Flags may stand before the command's name too.
         before = context.parent.params if context.parent else {}
         given |= {name: before[name] for name in given if before.get(name) and not given[name]}
-        common = Common(**{parameter.name: given.pop(parameter.name) for parameter in shared})
+        common = first.annotation(**{parameter.name: given.pop(parameter.name) for parameter in shared})
         raise typer.Exit(_guarded(lambda: function(common, **given) or 0, debug=common.debug))
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (context, *own, *shared)]

@@ -1,11 +1,11 @@
 """`web` and `serve`."""
 
 from contextlib import ExitStack
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from .program import AllowFiles, Common, Mode, cli, with_common
+from .program import TaskCommon, cli, with_common
 
 _LOOPBACK = "127.0.0.1"
 
@@ -21,35 +21,19 @@ Folders = Annotated[
 
 @cli.command()
 @with_common
-def web(
-    common: Common,
-    host: Host = _LOOPBACK,
-    port: Port = None,
-    folders: Folders = None,
-    mode: Mode = None,
-    allow_files: AllowFiles = None,
-) -> None:
+def web(common: TaskCommon, host: Host = _LOOPBACK, port: Port = None, folders: Folders = None) -> None:
     """Work in a browser."""
-    _serve(common, common.task_flags(mode, allow_files), host, port, folders or [], browser=True)
+    _serve(common, host, port, folders or [], browser=True)
 
 
 @cli.command()
 @with_common
-def serve(
-    common: Common,
-    host: Host = _LOOPBACK,
-    port: Port = None,
-    folders: Folders = None,
-    mode: Mode = None,
-    allow_files: AllowFiles = None,
-) -> None:
+def serve(common: TaskCommon, host: Host = _LOOPBACK, port: Port = None, folders: Folders = None) -> None:
     """Serve the HTTP API and the page, without opening a browser."""
-    _serve(common, common.task_flags(mode, allow_files), host, port, folders or [], browser=False)
+    _serve(common, host, port, folders or [], browser=False)
 
 
-def _serve(
-    common: Common, flags: dict[str, Any], host: str, port: int | None, folders: list[str], *, browser: bool
-) -> None:
+def _serve(common: TaskCommon, host: str, port: int | None, folders: list[str], *, browser: bool) -> None:
     from ...core.paths import workspace_root
     from ...session import load_agent
     from ..tokens import choose_token
@@ -58,7 +42,7 @@ def _serve(
     from ..web.hub import Hub
     from .screen import plain
 
-    hub = Hub([common.root, *map(workspace_root, folders)], flags)
+    hub = Hub([common.root, *map(workspace_root, folders)], common.flags)
     # An empty address would mean every interface.
     access = Access(host.strip().strip("[]") or _LOOPBACK, choose_token())
     wanted = server.DEFAULT_PORT if port is None else port
