@@ -20,7 +20,7 @@ from ..env import Env
 from ..limits import limit_reached
 from ..nodes.answer_node import answer_now
 from ..nodes.authorize_node import authorize_node
-from ..nodes.model_node import LoopState, model_node
+from ..nodes.model_node import LoopState, judged_call, model_node
 from ..nodes.run_tool_node import run_tool_node
 from ..nodes.toolbox import fork_of, tool_context
 from ..state import AgentState, fresh_state, merged
@@ -69,7 +69,7 @@ def run_errand(main: AgentState, main_env: Env, errand: Errand) -> str:
                 break
         if not (report := state["work"]["text"]):
             _require_allowance(state, env)
-            # Its last step has asked for the report with the tools in place.
+            # The last step asked for the report with the tools in place, so this asks without them.
             report = answer_now(replace(fork_of(state, env), tools=()))
     if not report:
         raise ToolError("The sub-agent gave no report. Look for yourself.")
@@ -77,14 +77,14 @@ def run_errand(main: AgentState, main_env: Env, errand: Errand) -> str:
 
 
 def _scope_of(errand: Errand, main: Scope) -> Scope:
-    """It shares the task's usage and its Stop, and owns none of the conversation's processes."""
+    """A sub-agent shares the task's usage and its Stop, and owns none of the conversation's processes."""
 
     def relay(event: events.Event) -> None:
         if isinstance(event, events.ToolCall | events.ToolResult | events.ToolFailure):
             main.emit(event.model_copy(update={"parent": errand.call_id}))
         elif isinstance(event, events.Notice):
             main.emit(events.Notice(content=f"Sub-agent: {event.content}"))
-        elif not isinstance(event, events.Message):  # Its words are the call's result, and not the answer.
+        elif not isinstance(event, events.Message):  # The sub-agent's words are only the call's result.
             main.emit(event)
 
     return replace(main, emit=relay, said=set(main.said), owner="")
@@ -104,7 +104,7 @@ def _after_call(state: LoopState, env: Env, errand: Errand) -> LoopState:
         _require_read_only(state, env, errand, call)
         judged = authorize_node(state, env)
     except ToolError as error:
-        judged = LoopState(call=call, refusal=str(error), answer="", command="", acts=False)
+        judged = judged_call(call, str(error))
     state = merged(state, judged)
     # A blocked command is not offered again, since nobody can be asked.
     return merged(state, run_tool_node(state, env)) | LoopState(retry=None)
