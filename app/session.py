@@ -27,6 +27,7 @@ from .schemas.task import Mode, TaskType
 if TYPE_CHECKING:
     from .project.shell.background import Process
     from .project.workspace import FileChange, Reverted
+    from .schemas.results import Changes
 
 Outcome = Done | Approval
 """A run has ended, or waits for `answer`."""
@@ -386,33 +387,34 @@ class Session:
         with entered(self._scope()):
             return redo_rewind(self.conversation)
 
-    def redo(self, *, partial: bool = False) -> "Reverted | None":
-        from .history.rewinding import redo_rewind
-        from .project import workspace
+    def redo(self, *, partial: bool = False, run_id: str | None = None) -> "Reverted | None":
+        """Takes back the folder's last undo or rewind. With `run_id`, only one that undid that run."""
+        from .history.rewinding import redo
 
-        # `mini-cursor redo` has no conversation of its own.
-        has_log = self.conversation.log.exists()
-        conversation = self.conversation if has_log else next(Conversation.recent(self.root), None)
         with entered(self._scope()):
-            forward = redo_rewind(conversation) if conversation else None
-            if forward and not (forward.is_held and partial):
-                return forward
-            return workspace.redo(self.root, partial=partial)
+            return redo(self.conversation, partial=partial, run_id=run_id)
 
     def last_changes(self) -> "list[FileChange]":
         """What `undo` would take back."""
-        from .project import workspace
+        from .project.workspace.standing import standing
 
         with entered(self._scope()):
             last = self.run_to_undo()
-            return list(workspace.Workspace(self.root, last).changes()) if last else []
+            return standing(self.root, last).changes if last else []
 
-    def changes(self, run_id: str | None = None) -> "list[FileChange]":
-        """What is still changed by that run of this conversation, or by its last."""
+    def result(self, run_id: str) -> "Changes | None":
+        """How that run of this conversation stands on disk now."""
+        from .history.results import result_of
+
+        learn_secrets(self.root)
+        return result_of(self.conversation, run_id)
+
+    def changes(self) -> "list[FileChange]":
+        """What this conversation's last run has changed."""
         from .project.workspace import Workspace
 
         learn_secrets(self.root)
-        return Workspace(self.root, run_id or self.conversation.run_ids()[-1]).changes()
+        return Workspace(self.root, self.conversation.run_ids()[-1]).changes()
 
     def run_to_undo(self) -> str | None:
         from .project.workspace import last_run

@@ -38,7 +38,8 @@ class Run:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Only one process may drive, discard or undo a run."""
-        lock = FileLock(self.folder / "lock", blocking=False)
+        # The web server takes the lock for a moment, to see whether the run is being driven.
+        lock = FileLock(self.folder / "lock", timeout=0.5)
         try:
             self.folder.parent.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)

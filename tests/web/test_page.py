@@ -19,7 +19,7 @@ def test_ask_approve_see_the_diff_and_undo(page, model, project):
     model.replies(plan("a.py", "c.sql"), *edits, DONE, ACCEPT)
     send(page, "set x to 2, and add c.sql")
     expect(page.locator("[aria-current=step]")).to_have_text("Approve")
-    expect(page.locator("#stepper .route")).to_have_text("editing")
+    expect(page.locator("#stepper .route")).to_have_text("Working on a change")
     button(page, "Approve").click()
     expect(page.locator(".receipt .diff summary code")).to_have_text(["a.py", "c.sql"])
     expect(page.locator(".receipt :is(.removed, .added) td:last-child")).to_have_text(

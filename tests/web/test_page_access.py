@@ -69,7 +69,8 @@ def screens(page, model, project):
     expect(button(page, "Approve")).to_be_visible()
     yield "permission"
     button(page, "Approve").click()
-    page.get_by_role("textbox", name="Answer").fill("test_add")
+    expect(page.get_by_text("Which test do you mean?").last).to_be_visible()
+    task_box(page).fill("test_add")
     yield "question"
     button(page, "Send answer").click()
     expect(page.locator(".plan fieldset")).to_be_visible()

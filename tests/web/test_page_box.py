@@ -1,8 +1,10 @@
 """One box: what is typed answers, steers or is the next task, and shows in the transcript."""
 
+import threading
+
 import pytest
 
-from app.session import Conversation
+from app.session import Conversation, Session
 from tests.support.files import write
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, DONE, TEST, call, plan, replace
@@ -37,8 +39,9 @@ def steer(page, words):
 
 
 def test_the_box_answers_a_question_and_a_plan_and_the_words_stay_whole(page, model, project):
-    model.replies(at("plan", call("ask_user", question="Where?")), plan("b.py"), plan("b.py"), *EDIT)
+    model.replies(at("plan", call("ask_user", question="**Where?**")), plan("b.py"), plan("b.py"), *EDIT)
     send(page, "set the value to 2")
+    expect(page.locator(".question strong")).to_have_text("Where?")
     expect(button(page, "Send answer")).to_be_visible()
     send(page, "/tmp")
     expect(button(page, "Approve")).to_be_visible()
@@ -122,7 +125,7 @@ def test_a_steer_shows_whole_before_its_reply_and_may_be_repeated(page, model, p
     second.release.set()
     expect(page.locator("[data-status=answered]")).to_be_visible()
     page.reload()
-    expect(page.locator("#transcript").get_by_text(LONG)).to_have_count(2)
+    expect(page.locator(".said")).to_have_text([LONG, LONG])
     assert model.prompt("answer", -1).count(LONG) == 2 and tasks_started(project) == ["What is x?"]
 
 
@@ -203,3 +206,24 @@ def test_catching_up_keeps_the_readers_scroll_selection_and_folding(page, server
     expect(page.locator(".tool .output")).to_be_visible()
     assert page.evaluate("[scroller.scrollTop, getSelection().toString().trim()]") == [top, "Paragraph 3."]
     expect(button(page, "Send")).to_be_visible()
+
+
+def test_a_task_that_runs_elsewhere_is_steered_and_answered_but_not_resumed(page, server, model, project):
+    planning, editing = Held(plan("a.py")), Held(replace("a.py", "1", "2"))
+    model.replies(at("plan", planning), editing, DONE, ACCEPT)
+    terminal = Session(Conversation.new(project), lambda event: None)
+    (thread := threading.Thread(target=terminal.send, args=("set x to 2",))).start()
+    assert planning.reached.wait(PATIENCE)
+    page.goto(f"{server.url}/?conversation={terminal.conversation.id}")
+    expect(page.locator("#status")).to_contain_text("Another program runs this task")
+    expect(page.locator("#resume:visible, #stop:visible")).to_have_count(0)
+    steer(page, "be brief")
+    planning.release.set()
+    thread.join(PATIENCE)
+    expect(button(page, "Send answer")).to_be_visible()
+    send(page, "yes")
+    assert editing.reached.wait(PATIENCE)
+    expect(button(page, "Stop")).to_be_visible()
+    editing.release.set()
+    expect(button(page, "Undo")).to_be_visible()
+    assert "be brief" in model.prompt("edit")

@@ -30,7 +30,7 @@ def test_a_sub_agents_call_and_its_report_each_have_their_card(page, model):
     send(page, "Where is y set?")
     outer, inner = page.locator(".tool").first, page.locator(".tool").last
     expect(outer).to_contain_text("Only b does.")
-    expect(inner).to_contain_text("Sub-agent: grep")
+    expect(inner).to_contain_text("Search for y =")
     expect(inner).to_contain_text("b.py:1")
 
 

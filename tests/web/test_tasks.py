@@ -49,7 +49,8 @@ def test_a_change_waits_for_approval_and_can_be_undone_and_redone(server, model,
     assert server.post("/undo?run_id=another").status_code == 409
     assert server.post("/undo").json()["files"] == ["a.py"]
     assert (project / "a.py").read_text() == "x = 1\n"
-    assert server.get(path).json() == {"files": [], "can_undo": False, "can_redo": True}
+    undone = server.get(path).json()
+    assert (undone["files"], undone["can_undo"], undone["can_redo"]) == ([], False, True)
     assert server.post("/undo").json() == {"detail": "There is nothing to undo."}
     server.post("/redo")
     assert (project / "a.py").read_text() == "x = 2\n"

@@ -93,7 +93,11 @@ class Talk:
         return Session(conversation, self.screen, flags=flags, yes=yes, progress=True)
 
     def _see_through(self, begin: Callable[[], Outcome]) -> None:
-        if see_through(self.session, self.screen, begin).status != "cancelled":
+        status = see_through(self.session, self.screen, begin).status
+        if unread := self.session.take_unread():
+            self.screen.say("The task ended before the model read your words. They are back at the prompt.")
+            self.typeahead.draft = "\n".join(filter(None, [*unread, self.typeahead.draft]))
+        if status != "cancelled":
             return
         if not is_interactive():
             raise KeyboardInterrupt

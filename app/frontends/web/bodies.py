@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, StrictBool
+from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue
 
 from ...schemas.events import Approval
 from ...schemas.task import Mode, TaskType
@@ -97,20 +97,6 @@ class Activity(Body):
     changed: float
 
 
-class FileDiff(Body):
-    path: str
-    diff: str
-    is_new: bool
-    is_deleted: bool
-
-
-class Changes(Body):
-    files: list[FileDiff]
-    """The run's net effect, which is nothing once it is undone."""
-    can_undo: bool
-    can_redo: bool
-
-
 class Restored(Body):
     run_id: str
     files: list[str]
@@ -122,6 +108,8 @@ class Restored(Body):
     """The folder with copies of the files that changed while a command ran, if there are any."""
     is_held: bool
     """Nothing was changed: there are conflicts, or the files were that way already. `partial` goes on."""
+    is_held_by_task: bool
+    """The conflicts come from another task, or from its undo, and not from the user's edits."""
     moved_conversation: bool
     """The conversation went back, or forward again, with the files."""
     advice: str
@@ -212,36 +200,3 @@ class FilePage(Body):
     path: str
     lines: list[str]
     total_lines: int
-
-
-class Models(Body):
-    """Each is empty if its server does not answer."""
-
-    ollama: list[str]
-    openai: list[str]
-
-
-class Connection(Body):
-    server: str
-    model: str
-    window: int
-
-
-class ServerForm(Body):
-    name: Text
-    target: Text
-    """The command line, or the address."""
-    values: dict[Text, Text]
-    """Variables or headers. `(hidden)` keeps the stored value."""
-
-
-class Switch(Body):
-    enabled: StrictBool
-
-
-class ShownSettings(Body):
-    values: dict[str, Any]
-    overridden: dict[str, str]
-    """Settings whose saved value has no effect, each with the flag or variable that outranks it."""
-    withheld: list[str]
-    """Keys that are not sent, because they belong to another address than the one in force."""

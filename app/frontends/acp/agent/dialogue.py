@@ -119,6 +119,8 @@ class Dialogue:
         ):
             await self._tell(f"Next: {task}")
             outcome = await self._see_through(partial(self.session.send, task))
+        for words in self.session.take_unread():
+            await self._tell(f"The task ended before the model read this: {words}")
         await self._announce_mode()
         if not isinstance(outcome, Approval):
             self.session.read_ahead()

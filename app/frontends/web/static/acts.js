@@ -40,8 +40,9 @@ export async function move(chat, verb, argument) {
   const path = argument.replace(/^@?["']?|["']$/g, "");
   const moved = await chat.move(verb, path && !partial ? { path } : { partial });
   if (!moved) return false;
-  const did = moved.is_held ? "" : `${verb === "undo" ? "Undone" : "Applied again"}: ${moved.files.join(", ")}. `;
-  return chat.say(did + describeRestore(moved));
+  const did = moved.files.length > 0 && `${verb === "undo" ? "Undone" : "Applied again"}: ${moved.files.join(", ")}.`;
+  const turns = moved.moved_conversation && "The turns that were taken back have returned.";
+  return chat.say([turns, did, describeRestore(moved)].filter(Boolean).join(" "));
 }
 
 export function rewind(chat, number) {

@@ -3,6 +3,7 @@ import { Candidates, ToolCard, checkLine, errorsCard, mark, planCard } from "./c
 import { diffCards } from "./diff.js";
 import { fold, make, text } from "./dom.js";
 import { Markdown } from "./markdown.js";
+import { userWords } from "./pictures.js";
 import { HEADINGS, Question } from "./question.js";
 import { Receipt } from "./receipt.js";
 
@@ -114,6 +115,7 @@ export class RunView {
       if (event.feedback) this.#append(line);
     },
     notice: (event) => {
+      if (event.said) return this.#append(userWords(event.said));
       const [heading, ...errors] = event.content.split("\n");
       const line = text("p.line.muted", event.content);
       if (this.#lastEdit && heading === "New errors:") this.#lastEdit.element.after(errorsCard(errors));
