@@ -88,11 +88,11 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
     test_command: str | None = None
     """The command that runs the project's tests. Unset, it is found from the project's files."""
     check_timeout: PositiveFloat = 1800
-    """Seconds allowed for one run of the tests, linter or type checker."""
+    """Seconds allowed for one run of the tests, a linter or a type checker, or for a plan's command."""
     slow_suite_seconds: PositiveFloat = 60
     """If all the tests take longer, the related ones run first, and the rest are offered at the end."""
     command_timeout: PositiveFloat = 120
-    """Seconds allowed for a command that names no timeout of its own."""
+    """Seconds allowed for any other command that names no timeout of its own."""
     sandbox: Literal["auto", "off"] = "auto"
     """`auto` uses bubblewrap, Landlock or Seatbelt. With `off`, `--yes` covers unconfined commands."""
     update_tests: bool = False

@@ -94,12 +94,19 @@ def _runs_tests(context: ToolContext, words: list[str]) -> bool:
 @tool("runs", preview=_preview)
 def run_terminal_command(context: ToolContext, command: str, timeout: float = 0) -> Result:
     """Run a shell command. End it with & to keep it running."""
-    seconds = min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else context.settings.command_timeout
+    seconds = min(timeout, MAX_TIMEOUT_SECONDS) if timeout > 0 else _default_timeout(context, command)
     if not context.is_approved:
         return _run_before_approval(context, command, seconds)
     if context.process_owner and (lasting := in_background(command)):
         return _start(context, lasting)
     return _run_once(context, command, seconds)
+
+
+def _default_timeout(context: ToolContext, command: str) -> float:
+    """An install or a migration that is cut off does harm, so a plan's command gets as long as a check."""
+    settings = context.settings
+    is_planned = keeps_to_plan(command, context.workspace.root, context.commands)
+    return max(settings.command_timeout, settings.check_timeout) if is_planned else settings.command_timeout
 
 
 @tool("reads")
