@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from ...core.models.window import system_memory
 from ...core.settings import Settings
 from ...schemas.checks import CheckResult
-from ..shell import system
 
 FACTOR = 3
 MIN_SECONDS = 8.0
@@ -30,7 +30,7 @@ class Limits:
 
 def first_run_limits(settings: Settings) -> Limits:
     """Setting `check_timeout` says that the suite is slow, and lifts the guesses at what a hang is."""
-    seconds, memory = settings.check_timeout, system.total_memory() // 2
+    seconds, memory = settings.check_timeout, system_memory() // 2
     if "check_timeout" in settings.model_fields_set:
         return Limits(seconds, seconds, None, memory)
     return Limits(seconds, TEST_SECONDS, SILENCE_SECONDS, memory)

@@ -108,7 +108,3 @@ def memory_of(processes: Iterable[psutil.Process]) -> int:
         with suppress(psutil.Error):
             total += process.memory_info().rss
     return total
-
-
-def total_memory() -> int:
-    return psutil.virtual_memory().total
