@@ -71,7 +71,10 @@ class Suspended(BaseException):
 
 
 class Cancelled(BaseException):
-    """The user stopped the task. Like KeyboardInterrupt, it passes every `except Exception`."""
+    """The user stopped the task. Like KeyboardInterrupt, it passes every `except Exception`.
+
+    It leaves the graph without reaching `finish`, so the checkpoint stays and the task can be resumed.
+    """
 
 
 class LimitReached(Cancelled):

@@ -1,4 +1,7 @@
-"""The formatter that a project uses for a file, and running it on a text."""
+"""The formatter that a project uses for a file, and running it on a text.
+
+The tests run ruff, prettier and rustfmt. The other formatters were never run.
+"""
 
 import os
 import re

@@ -32,7 +32,7 @@ class Route(BaseModel):
     task_type: TaskType
     reasoning: str
     task: str
-    """The task as it stands alone; a follow-up has been restated."""
+    """The request as the model sees it: shortened if it is over a quarter of the window."""
 
 
 class Plan(BaseModel):

@@ -27,7 +27,9 @@ def test_the_front_describes_the_api_or_serves_the_page(server, project):
 
 def test_every_route_is_in_the_manual(server):
     manual = (Path(__file__).parents[2] / "docs/web.md").read_text()
-    routes = [route.replace("conversation_id", "id") for route in server.get("/").json()["routes"]]
+    routes = [
+        route.replace("/conversations/{conversation_id}", "~") for route in server.get("/").json()["routes"]
+    ]
     assert [route for route in routes if f"`{route}`" not in manual] == []
 
 

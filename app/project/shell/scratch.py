@@ -62,7 +62,10 @@ def _redirected(text: str, root: Path, copy: Path) -> str:
 
 
 def _copy_project(root: Path, copy: Path, levels_above: int) -> None:
-    """Copies each folder that holds or leads to a visible file. Of ignored ones, dependencies are linked."""
+    """Copies each folder that holds or leads to a visible file. Of ignored ones, dependencies are linked.
+
+    With no sandbox, a command can still write through those links.
+    """
     visible = list(islice(scan(root), MAX_FILES + 1))
     if len(visible) > MAX_FILES or sum(entry.stat().st_size for _, entry in visible) > MAX_BYTES:
         raise ToolError("This project is too large to try a command on a copy of it. Put it in the plan.")

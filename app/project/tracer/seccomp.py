@@ -1,4 +1,7 @@
-"""Hears of the system calls that change files, by seccomp's user notification. See seccomp_unotify(2)."""
+"""Hears of the system calls that change files, by seccomp's user notification. See seccomp_unotify(2).
+
+It needs Linux 5.5 on x86-64 or ARM64. Only x86-64 has been run.
+"""
 
 import ctypes
 import errno

@@ -11,6 +11,7 @@ from .snapshots import changed_at
 
 _BEAT_SECONDS = 0.1
 _GRACE_NS = 400_000_000
+"""A file that changed later than this after the last beat counts as the user's."""
 
 
 @contextmanager

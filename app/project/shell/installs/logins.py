@@ -19,7 +19,10 @@ def logins_for(configs: Sequence[Config]) -> dict[str, str]:
 
 
 def _wanted(config: Config, secrets: dict[str, str]) -> set[str]:
-    """The manager's own variables for logins, and those that the user's config names."""
+    """The manager's own variables for logins, and those that the user's config names.
+
+    A login such as POETRY_HTTP_BASIC_CORP_PASSWORD goes to whichever source the project calls `corp`.
+    """
     own = _matching(secrets, f"{config.sources.named_logins}|{config.sources.general_logins}")
     return own | (_named_in(config.user) & secrets.keys())
 

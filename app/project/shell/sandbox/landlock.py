@@ -57,7 +57,10 @@ class Landlock:
 
 
 def _grants(place: Path, inherited: Access, rules: Mapping[Path, Access]) -> Iterator[tuple[Path, Access]]:
-    """Landlock has no deny rule, so a folder that holds something hidden is granted entry by entry."""
+    """Landlock has no deny rule, so a folder that holds something hidden is granted entry by entry.
+
+    A command can then list the hidden names, and cannot create files in the folders above them.
+    """
     access, depth = rules.get(place, inherited), len(place.parts)
     inner = {
         path: rule for path, rule in rules.items() if path.parts[:depth] == place.parts and path != place
