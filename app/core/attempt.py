@@ -1,8 +1,8 @@
 """One reply: streamed, counted, and checked for having really ended."""
 
 import json
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from .ahead import is_rehearsing
 from .errors import MalformedCall, PromptTooLong, ServerLost
 from .exchange import reply_chunks
 from .exits import FilteredStream
+from .fences import missing_fence
 from .models.counts import note_count, note_overflow, real_tokens
 from .models.image_marks import image_tokens
 from .models.misses import CacheWatch
@@ -72,8 +73,31 @@ class _Heard:
 
 
 def attempt(messages: Sequence[BaseMessage], request: Request, model: ModelProfile) -> Completion:
+    with _showing() as show:
+        return _attempt(messages, request, model, show if request.show else lambda text: None)
+
+
+@contextmanager
+def _showing() -> Iterator[Callable[[str], None]]:
+    """Streams a reply to the user. However it ends, it leaves no code block open."""
+    shown: list[str] = []
+
+    def show(text: str) -> None:
+        shown.append(text)
+        emit(Message(content=text))
+
+    try:
+        yield show
+    finally:
+        if fence := missing_fence("".join(shown)):
+            emit(Message(content=fence))
+
+
+def _attempt(
+    messages: Sequence[BaseMessage], request: Request, model: ModelProfile, show: Callable[[str], None]
+) -> Completion:
     thinking = FilteredStream(lambda text: emit(Thinking(content=text)))
-    answer = FilteredStream(lambda text: emit(Message(content=text)) if request.show else None)
+    answer = FilteredStream(show)
 
     def add_to_answer(text: str) -> None:
         thinking.end()

@@ -28,7 +28,7 @@ def footnote(workspace: Workspace, answer: str, shown: Sequence[str]) -> str:
         lines.append(f"Sources: {', '.join(named[:4])}")
     if invented := [place for place, real in cited.items() if not real and _is_a_file(workspace, place)]:
         lines.append(f"Not found in this project: {', '.join(invented)}")
-    return _missing_fence(answer) + "\n\n" + "\n".join(lines) if lines else ""
+    return "\n\n" + "\n".join(lines) if lines else ""
 
 
 def _citations(workspace: Workspace, answer: str) -> dict[str, bool]:
@@ -42,14 +42,6 @@ def _citations(workspace: Workspace, answer: str) -> dict[str, bool]:
             done = each.span[1]
     unknown = _CITATION.finditer(" ".join([*rest, answer[done:]]))
     return cited | {_LEADING_PROSE.sub("", match[0]): False for match in unknown}
-
-
-def _missing_fence(answer: str) -> str:
-    """A reply that was cut inside a code block would take the footnote into that block."""
-    from markdown_it import MarkdownIt
-
-    last = MarkdownIt().parse(f"{answer}\n\nfootnote")[-1]
-    return f"\n{last.markup}" if last.type == "fence" else ""
 
 
 def _is_a_file(workspace: Workspace, place: str) -> bool:

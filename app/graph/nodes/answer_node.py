@@ -2,6 +2,7 @@
 
 from ...core.chat import Request
 from ...core.errors import ModelError
+from ...core.fences import closed
 from ...core.scope import emit
 from ...prompts import stages
 from ...prompts.fork import Fork
@@ -23,7 +24,7 @@ def settle(state: AgentState, env: Env) -> Update:
         emit(Route(task_type="editing", reasoning="the model proposed a plan", task=state["task"]["request"]))
         return {"task_type": "editing"}
     if ending in ("no_change", "cannot"):
-        emit(Message(content=text))
+        emit(Message(content=closed(text)))
     elif ending != "done":
         text = answer_now(fork_of(state, env))
     if not text:
@@ -36,7 +37,7 @@ def answered(state: AgentState, env: Env, text: str, shown: list[str]) -> Update
     if sources := footnote(env.workspace, text, shown):
         emit(Message(content=sources))
     transcript = with_answer(state["transcript"], text)
-    return {"status": "answered", "transcript": transcript, "outcome": {"answer": text + sources}}
+    return {"status": "answered", "transcript": transcript, "outcome": {"answer": closed(text) + sources}}
 
 
 def answer_now(fork: Fork) -> str:

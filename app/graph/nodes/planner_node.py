@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...core.fences import closed
 from ...core.scope import emit
 from ...core.tokens import listed
 from ...project.workspace import Change
@@ -56,5 +57,5 @@ def declined(state: AgentState, env: Env) -> Update:
     failing = state["task"]["targets"] or list(failures_in(list(baseline_of(state).values())))
     if failing and state["task_type"] == "debugging":
         return ended("failed", f"The model sees nothing to change, but {listed(failing)} fails. {reason}")
-    emit(Message(content=reason))
+    emit(Message(content=closed(reason)))
     return merged(answered(state, env, reason, []), {"outcome": {"summary": "Nothing was changed."}})
