@@ -31,7 +31,10 @@ def values_and_problems(root: Path, flags: dict[str, Any]) -> tuple[dict[str, An
 
 def _as_written(name: str, value: Any) -> str:
     """A bad value, without a key or an address's login."""
-    return config.HIDDEN if config.is_key(name) else re.sub(r"[^/]*@", "", str(value))
+    if config.is_key(name):
+        return config.HIDDEN
+    # A password with a slash in it is a common reason for an address to be bad.
+    return re.sub(r"(?s)^(.*?://)?.*@", r"\1", str(value))
 
 
 def bad_lines() -> list[int]:

@@ -1,7 +1,8 @@
 """Every setting, with its default and meaning. `config.py` decides where the values come from."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from pydantic import (
     BaseModel,
@@ -20,6 +21,7 @@ from .hosts import Pattern
 Name = Annotated[str, Field(min_length=1)]
 OLLAMA_PORT = 11434
 TOOL_LISTS = ("enabled_tools", "disabled_tools", "read_only_tools")
+_NO_ADDRESS = "it should be an address such as http://localhost:11434"
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False):
@@ -157,7 +159,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
         has_scheme = "://" in value
         if not has_scheme and value.count(":") > 1 and "[" not in value and "@" not in value:
             value = f"[{value}]"
-        parts = urlsplit(value if has_scheme else f"http://{value}")
+        parts = _split_address(value if has_scheme else f"http://{value}")
         host = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(parts.hostname, parts.hostname)
         port = parts.port or (None if has_scheme else OLLAMA_PORT)
         login, at, _ = parts.netloc.rpartition("@")
@@ -234,10 +236,17 @@ class Settings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True
 
 
 def _http_url(value: str) -> str:
-    parts = urlsplit(value)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in value:
-        raise ValueError("it should be an address such as http://localhost:11434")
+    parts = _split_address(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or " " in value:
+        raise ValueError(_NO_ADDRESS)
     return value.rstrip("/")
+
+
+def _split_address(value: str) -> SplitResult:
+    with suppress(ValueError):  # The parser's own error may quote a password.
+        if (parts := urlsplit(value)).port != 0:
+            return parts
+    raise ValueError(_NO_ADDRESS)
 
 
 def without_login(url: str) -> str:

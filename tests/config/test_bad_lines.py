@@ -47,3 +47,13 @@ def test_several_bad_values_hide_their_keys_and_are_mended_one_at_a_time(workspa
     assert values["openai_base_url"] == "ftp://host" and "hush" not in str((values, problems))
     save_settings({"exa_api_key": None})
     assert list(values_and_problems(workspace, {})[1]) == ["openai_base_url"]
+
+
+@pytest.mark.parametrize("name", ["base_url", "openai_base_url", "local_servers"])
+@pytest.mark.parametrize("mark", "/?#[")
+def test_a_password_that_makes_its_address_bad_is_not_shown(workspace, monkeypatch, name, mark):
+    monkeypatch.delenv("OLLAMA_HOST", raising=False)
+    monkeypatch.delenv(f"MINI_CURSOR_{name.upper()}", raising=False)
+    write_config(f'{name} = "http://me:hush{mark}hush@host/v1"\n')
+    values, problems = values_and_problems(workspace, {})
+    assert name in problems and "hush" not in str((values, problems))
