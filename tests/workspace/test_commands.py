@@ -22,6 +22,7 @@ from app.project.workspace import Workspace, disk, redo, undo
 from app.project.workspace.journal import Journal
 from app.schemas.events import Usage
 from app.services.receipt import receipt
+from app.tools.files import replace_in_file
 from app.tools.shell import run_terminal_command
 from app.tools.tool import ToolContext
 from tests.support.commands import git, needs_tracer, until_the_user_has_saved, untraced
@@ -102,6 +103,47 @@ def test_whatever_a_script_does_is_undone_and_redone_byte_for_byte(project, text
     assert not undo(project).conflicts and tree(project) == before
     assert not redo(project).conflicts
     assert {path: data for path, data in tree(project).items() if data is not True}.items() <= after.items()
+
+
+@needs_tracer
+@pytest.mark.parametrize(
+    "text",
+    [
+        "echo x >> a.py",
+        "echo x >> a.py; rm a.py",
+        "echo x > a.py; sed -i s/x/y/ a.py",
+        "mv a.py b; echo x > b",
+    ],
+)
+def test_a_write_is_undone_under_each_name_that_a_file_had_before(project, text):
+    (project / "pkg/twin.py").hardlink_to(project / "a.py")
+    before = tree(project)
+    assert script(project, text).ok
+    after = tree(project)
+    assert "pkg/twin.py" in [change.path for change in Workspace(project, "run").changes()]
+    assert not undo(project).conflicts and tree(project) == before
+    assert not redo(project).conflicts and tree(project) == after
+
+
+@pytest.mark.parametrize("edited", ["a.py", "pkg/twin.py"])
+@pytest.mark.parametrize("edits_first", [True, False])
+def test_an_edit_and_a_command_on_a_hard_linked_file_are_undone_together(
+    project, either_way, edited, edits_first
+):
+    def edit():
+        workspace = Workspace(project, "run")
+        workspace.read_text(edited)
+        with entered(Scope(project, run_id="run")) as scope:
+            arguments = {"path": edited, "old_text": "a = 1", "new_text": "a = 2"}
+            assert replace_in_file.run(ToolContext(workspace, scope.settings), arguments).ok
+
+    (project / "pkg/twin.py").hardlink_to(project / "a.py")
+    before, steps = tree(project), [edit, lambda: command(project, "echo x >> a.py; cat pkg/twin.py")]
+    for step in steps if edits_first else reversed(steps):
+        step()
+    after = tree(project)
+    assert not undo(project).conflicts and tree(project) == before
+    assert not redo(project).conflicts and tree(project) == after
 
 
 def test_a_large_file_and_a_key_come_back_as_they_were(project, either_way):

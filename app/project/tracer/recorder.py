@@ -24,6 +24,7 @@ from .seccomp import Call, Opaque, may_be_in_call
 
 _LARGE_BYTES = 1_000_000
 _NO_REPLACE, _EXCHANGE = 1, 2
+_NOT_WRITING = ("link", "symlink", "unlink", "rename")
 _COPIES = 3
 """Room is needed for our copy, and for both versions in the journal."""
 
@@ -49,7 +50,9 @@ class Recorder:
         self._calls: dict[int, tuple[int, list[str]]] = {}
         """Each thread's last call, which may still be under way: its number and its files."""
         self._links: dict[int | None, set[str]] = {}
-        """By inode, the names of each file to which the command has made a hard link."""
+        """By inode, the names of each file that has several."""
+        self._has_sought_links = False
+        self._skipped = skipped
 
     @property
     def is_busy(self) -> bool:
@@ -107,6 +110,8 @@ class Recorder:
 
     def _with_links(self, call: Call, paths: list[str]) -> list[str]:
         """Adds a file's other names, or a write through one of them would pass for the user's save."""
+        if paths and not self._has_sought_links and not call.name.startswith(_NOT_WRITING):
+            self._seek_links(paths[0])
         if call.name.startswith("link") and self._inside(paths[0]):
             self._links.setdefault(_inode(paths[0]), set())
         inode = _inode(paths[0]) if paths and self._links else None
@@ -115,6 +120,15 @@ class Recorder:
         others = [name for name in self._links[inode] if _inode(name) == inode]
         self._links[inode] = {*others, *paths}
         return [*paths, *others]
+
+    def _seek_links(self, file: str) -> None:
+        """Finds the project's hard links, once the command writes through one. The walk is slow."""
+        if not (self._inside(file) and _is_linked(file)):
+            return
+        self._has_sought_links = True
+        for path, _ in files.walk(self._kept.root, self._skipped):
+            if _is_linked(self._prefix + path):
+                self._links.setdefault(_inode(self._prefix + path), set()).add(self._prefix + path)
 
     def _making(self, folder: str) -> None:
         if (path := self._inside(folder)) and not os.path.lexists(folder):
@@ -172,6 +186,11 @@ class Recorder:
 def _inode(file: str) -> int | None:
     found = files.status(file)
     return found.st_ino if found else None
+
+
+def _is_linked(file: str) -> bool:
+    found = files.status(file)
+    return bool(found and found.st_nlink > 1)
 
 
 def _has_writer(file: str) -> bool | None:

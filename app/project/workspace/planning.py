@@ -1,6 +1,7 @@
 """Works out how files get from what is on disk to other versions, and which of them cannot."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,8 +18,11 @@ def plan_moves(journal: Journal, entry: Entry, wanted: Chains, *, may_merge: boo
     """Fills in the entry's transitions and conflicts."""
     root, conflicts = journal.root, set(entry.conflicts)
     with file_errors(root):
-        moves = []
+        entries = journal.entries(entry.run)
+        moves, twins = [], _twins(root, wanted, entries)
         for path, links in wanted.items():
+            if path in twins:
+                continue
             now = disk.version(root, path)
             goal, is_whole = followed(journal, now, links, may_merge=may_merge)
             conflicts |= set() if is_whole else {path}
@@ -29,11 +33,28 @@ def plan_moves(journal: Journal, entry: Entry, wanted: Chains, *, may_merge: boo
         blocked = {
             move.path for move in moves if not move.before and disk.is_obstructed(root, move.path, leaving)
         }
-        edited = own_paths([each for each in journal.entries(entry.run) if each.kind == "edit"])
+        edited = own_paths([each for each in entries if each.kind == "edit"])
         blocked |= {move.path for move in moves if move.path not in edited and _is_locked(root, move)}
         blocked |= _torn_databases(root, {move.path for move in moves}, conflicts | blocked)
     entry.transitions = [move for move in moves if move.path not in blocked]
     entry.conflicts = sorted(conflicts | blocked)
+
+
+def _twins(root: Path, wanted: Chains, entries: list[Entry]) -> set[str]:
+    """Hard links that move with another name of their file, since that name's history includes theirs."""
+    names: dict[tuple[int, int], list[str]] = {}
+    for path, links in wanted.items():
+        info = disk.status(root, path)
+        if info and info.st_nlink > 1 and all(link.before and link.after for link in links):
+            names.setdefault((info.st_dev, info.st_ino), []).append(path)
+    steps: dict[str, set[object]] = defaultdict(set)
+    for move in (move for entry in entries for move in entry.transitions):
+        steps[move.path].add((move.before, move.after))
+    twins = set()
+    for paths in names.values():
+        fullest = max(paths, key=lambda path: len(steps[path]))
+        twins |= {path for path in paths if path != fullest and steps[path] <= steps[fullest]}
+    return twins
 
 
 def _is_locked(root: Path, move: Transition) -> bool:
