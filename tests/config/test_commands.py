@@ -115,6 +115,14 @@ def test_mcp_config_asks_on_a_terminal(project, terminal, small):
     assert [state.status for state in server_states(project)] == ["connected"] * 2
 
 
+def test_adding_a_server_never_replaces_another_or_its_keys(project, invoke):
+    first = ("mcp-config", "add", "db", "--env", "KEY=hush", "--", "no-such-program")
+    assert [invoke(*first).exit_code for _ in range(2)] == [0, 0]
+    refused = invoke("mcp-config", "add", "db", "--", "other")
+    assert refused.exit_code and "a server called db already" in refused.output
+    assert saved_servers() == {"db": {"command": "no-such-program", "env": {"KEY": "hush"}, "args": []}}
+
+
 def test_mcp_config_by_arguments(project, invoke, small, silent_url):
     write(project, {"no-such-program": ""})
     invoke("mcp-config", "add", "local", "--env", "A=b=c", "--", "no-such-program", "-y", "a.py")

@@ -7,11 +7,14 @@ import pytest
 from app.core.config import load_settings, save_settings
 from app.core.errors import SetupError
 from app.core.paths import servers_file
+from app.core.scope import Scope, entered
+from app.core.settings import Settings
 from app.tools import catalog
+from app.tools.added import added_tools
 from app.tools.mcp_servers import remove_server, save_server, typed_server
 from app.tools.mcp_servers.files import saved_servers
 from app.tools.mcp_servers.naming import tool_names
-from app.tools.server_renaming import edit_server
+from app.tools.server_renaming import drop_server, edit_server
 from tests.support.files import write
 
 DOWN = {"command": "run", "disabled": True}
@@ -35,7 +38,8 @@ def sources_switched_off(root):
     ],
 )
 def test_names_that_would_collide_differ_and_fit_a_model_server(tools):
-    names = tool_names(tools, ())
+    servers = {server: [tool for owner, tool in tools if owner == server] for server, _ in tools}
+    names = tool_names(servers, Settings()).values()
     assert len(set(names)) == len(tools)
     assert all(name.isascii() and name.replace("_", "").isalnum() and len(name) <= 64 for name in names)
 
@@ -78,3 +82,37 @@ def test_a_rename_that_would_escape_a_variables_switch_is_refused(workspace, mon
     with pytest.raises(SetupError, match="MINI_CURSOR_DISABLED_TOOLS names tools of this server"):
         rename(workspace, "a", "b")
     assert saved_servers() == {"a": DOWN}
+
+
+def read_only_sources(root):
+    with entered(Scope(root)) as scope:
+        tools = [tool for tool in added_tools(scope.settings) if "_wipe" in tool.name]
+    assert tools
+    return [tool.source for tool in tools if tool.effect == "reads"]
+
+
+@pytest.mark.parametrize(
+    "take_away",
+    [
+        lambda root: save_server("my-db", DOWN),
+        lambda root: save_server("my-db", {"command": "no-such-program"}),
+        lambda root: drop_server(root, {}, "my-db"),
+        lambda root: rename(root, "my-db", "first"),
+        lambda root: (save_server("my-db", DOWN), rename(root, "my-db", "first")),
+    ],
+)
+def test_a_tool_never_gains_the_permission_of_a_like_named_one(workspace, small, take_away):
+    for name in ("my-db", "my_db"):
+        save_server(name, small.entry())
+    assert read_only_sources(workspace) == []
+    save_settings({"read_only_tools": ["my_db_wipe"]})
+    assert read_only_sources(workspace) == ["my-db"]
+    take_away(workspace)
+    assert "my_db" not in read_only_sources(workspace)
+
+
+def test_a_disabled_tool_stays_off_and_others_keep_their_names_while_a_server_is_down(workspace, small):
+    for name, entry in {"my-db": DOWN, "my_db": small.entry(), "git": DOWN, "git_hub": small.entry()}.items():
+        save_server(name, entry)
+    save_settings({"disabled_tools": ["my_db_wipe"], "read_only_tools": ["git_hub_wipe"]})
+    assert (sources_switched_off(workspace), read_only_sources(workspace)) == (["my_db"], ["git_hub"])

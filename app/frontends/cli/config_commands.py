@@ -126,7 +126,7 @@ def mcp_config(
             "`import FILE` or `trust`."
         )
     elif action == "remove":
-        configure.drop_server(words[0])
+        configure.drop_server(root, flags, words[0])
     elif action == "import":
         configure.import_file(words[0])
     elif action == "trust":

@@ -113,7 +113,8 @@ def show_servers(root: Path, flags: Flags, only: Sequence[str] = ()) -> None:
 
 
 def add_server(name: str, words: Sequence[str], variables: Sequence[str], headers: Sequence[str]) -> None:
-    from ...tools.mcp_servers import anchored, save_server
+    from ...tools.mcp_servers import anchored, require_free, save_server
+    from ...tools.mcp_servers.files import saved_servers
 
     if not words:
         raise SetupError("Give the server's address, or -- and its command.")
@@ -121,16 +122,20 @@ def add_server(name: str, words: Sequence[str], variables: Sequence[str], header
     if (is_remote and (words[1:] or variables)) or (headers and not is_remote):
         raise SetupError("An address takes only --header, and a command takes only --env.")
     command, *arguments = anchored(words, Path.cwd())
-    entry = {"url": words[0]} if is_remote else {"command": command, "args": arguments}
+    entry: dict[str, Any] = {"url": words[0]} if is_remote else {"command": command, "args": arguments}
     more = {"env": _pairs(variables, "=", "NAME=VALUE"), "headers": _pairs(headers, ":", '"Name: value"')}
-    save_server(name, entry | {key: value for key, value in more.items() if value})
+    entry |= {key: value for key, value in more.items() if value}
+    with config.changing():
+        if saved_servers().get(name) != entry:  # A setup script may be run twice.
+            require_free(name)
+        save_server(name, entry)
     say(f"Saved {name} in {servers_file()}")
 
 
-def drop_server(name: str) -> None:
-    from ...tools.mcp_servers import remove_server
+def drop_server(root: Path, flags: Flags, name: str) -> None:
+    from ...tools import server_renaming
 
-    remove_server(name)
+    server_renaming.drop_server(root, flags, name)
     say(f"Removed {name}.")
 
 
@@ -170,7 +175,7 @@ def _act_on_servers(root: Path, flags: Flags, action: str, word: str) -> None:
     if action == "trust":
         trust_folder(root)
     elif action == "remove":
-        drop_server(word or _required("Name"))
+        drop_server(root, flags, word or _required("Name"))
     elif action == "import":
         show_servers(root, flags, import_file(word or _required("File")))
     elif action == "add":
@@ -182,7 +187,9 @@ def _act_on_servers(root: Path, flags: Flags, action: str, word: str) -> None:
 
 def _ask_server(name: str) -> None:
     from ...project.shell.system import split
+    from ...tools.mcp_servers import require_free
 
+    require_free(name)
     try:
         words = split(_required("Command or address"))
     except ValueError as error:

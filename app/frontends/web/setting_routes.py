@@ -10,13 +10,13 @@ from ...core import config, config_faults
 from ...core.errors import MiniCursorError, SetupError
 from ...core.llm import model_profile, ollama_models
 from ...core.models.compatible_api import CompatibleApi
-from ...core.scope import Scope, entered
+from ...core.scope import Scope, entered, showing_notices
 from ...core.settings import Settings
 from ...setup import ensure_server
 from ...setup.diagnosis import check_embeddings
 from ...setup.probe import ask
 from ...tools import catalog, mcp_servers
-from ...tools.server_renaming import edit_server
+from ...tools.server_renaming import drop_server, edit_server
 from .bodies import Values
 from .hub import Hub, Root, TheHub
 from .setting_bodies import Connection, Models, ServerForm, ShownSettings, Switch
@@ -40,7 +40,7 @@ def read_settings(hub: TheHub, root: Root) -> ShownSettings:
 
 def _ignored(root: Path) -> list[str]:
     notices: list[str] = []
-    with entered(Scope(root, emit=lambda event: notices.append(getattr(event, "content", "")))):
+    with showing_notices(root, {}, notices.append):
         servers = mcp_servers.repository_servers(root)
     if servers.entries and not servers.trusted():
         notices.append(servers.ignored())
@@ -178,6 +178,6 @@ def change_server(hub: TheHub, root: Root, name: str, body: ServerForm) -> None:
 
 
 @router.delete("/mcp-servers/{name:path}", status_code=204)
-def remove_server(name: str) -> None:
+def remove_server(hub: TheHub, root: Root, name: str) -> None:
     """Remove a server of the user's."""
-    mcp_servers.remove_server(name)
+    drop_server(root, hub.flags, name)

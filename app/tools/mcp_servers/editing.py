@@ -63,7 +63,7 @@ def typed_server(name: str) -> TypedServer:
 
 @changing()
 def add_server(typed: TypedServer, folder: Path) -> None:
-    _require_free(typed.name)
+    require_free(typed.name)
     place, held_in = ("url", "headers") if typed.is_remote else ("command", "env")
     entry = {place: typed.target, held_in: _with_stored(typed.values, {})}
     save_server(typed.name, anchored_entry(entry, folder))
@@ -75,7 +75,7 @@ def change_server(name: str, typed: TypedServer, folder: Path) -> None:
     given = saved_server(name)
     old = parse_entry(given)
     if typed.name != name:
-        _require_free(typed.name)
+        require_free(typed.name)
     is_remote = typed.is_remote
     entry = {key: value for key, value in given.items() if key not in ("env", "headers")}
     if typed.target != old.target():
@@ -93,9 +93,9 @@ def change_server(name: str, typed: TypedServer, folder: Path) -> None:
     save_server(typed.name, entry, name)
 
 
-def _require_free(name: str) -> None:
+def require_free(name: str) -> None:
     if name in saved_servers():
-        raise SetupError(f"You have a server called {name} already. Edit it, or choose another name.")
+        raise SetupError(f"You have a server called {name} already. Remove it, or choose another name.")
 
 
 def _addresses(*texts: str) -> set[str]:

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
+
+from ...core.settings import Settings
 
 _LONGEST = 64
 
@@ -12,14 +14,27 @@ def plain_name(server: str, tool: str) -> str:
     return re.sub(r"\W", "_", f"{server}_{tool}", flags=re.ASCII)[-_LONGEST:]
 
 
-def tool_names(tools: Iterable[tuple[str, str]], in_settings: Collection[str]) -> list[str]:
-    """A name of its own for each (server, tool), though `my-db` and `my_db` have the same plain names.
+def tool_names(servers: Mapping[str, Collection[str]], settings: Settings) -> dict[tuple[str, str], str]:
+    """A name of its own for each tool of each server, though `my-db` and `my_db` have the same plain names.
 
-    The later tool gets a suffix. It keeps that while the settings name it, even if the earlier one is gone.
+    A plain name belongs to the longest server name that fits it, and then to the first, even while that
+    server is down and lists no tools. Another tool gets a suffix, and keeps it while the settings name it.
     """
-    names: list[str] = []
-    for server, tool in tools:
-        plain = plain_name(server, tool)
-        suffixed = plain_name(plain, hashlib.sha256(ascii((server, tool)).encode()).hexdigest()[:4])
-        names.append(suffixed if plain in names or suffixed in in_settings else plain)
+    names: dict[tuple[str, str], str] = {}
+    silent: list[str] = []
+    for server in sorted(servers, key=len, reverse=True):
+        silent += [] if servers[server] else [server]
+        for tool in servers[server]:
+            plain = plain_name(server, tool)
+            suffixed = plain_name(plain, hashlib.sha256(ascii((server, tool)).encode()).hexdigest()[:4])
+            may_be_theirs = any(_may_have(other, plain, tool) for other in silent)
+            # A disabled name grants nothing, and the tool may be the one that the user has disabled.
+            is_reserved = may_be_theirs and plain not in settings.disabled_tools
+            needs_suffix = is_reserved or plain in names.values() or suffixed in settings.named_tools
+            names[server, tool] = suffixed if needs_suffix else plain
     return names
+
+
+def _may_have(server: str, name: str, tool: str) -> bool:
+    """The second test is for a long name, which has lost its start."""
+    return name.startswith(plain_name(server, "")) or name == plain_name(server, tool)

@@ -118,8 +118,8 @@ def _survey(
 def _named(
     statuses: list[tuple[Server, str, list["Tool"]]], settings: Settings
 ) -> list[tuple[Server, str, list[AddedTool]]]:
-    pairs = dict.fromkeys((server.name, tool.name) for server, _, tools in statuses for tool in tools)
-    names = dict(zip(pairs, tool_names(pairs, settings.named_tools), strict=True))
+    listed = {server.name: dict.fromkeys(tool.name for tool in tools) for server, _, tools in statuses}
+    names = tool_names(listed, settings)
     return [
         (server, status, [_added(server, tool, names[server.name, tool.name]) for tool in tools])
         for server, status, tools in statuses
