@@ -224,7 +224,17 @@ class Session:
 
     def take_unread(self) -> list[str]:
         """The steering that its task ended without. A front end gives it back to the user."""
-        return self._inbox.take([each for each in self.waiting() if each.kind == "unread"])
+        kinds = ("unread",) if self.unfinished_task() else ("unread", "steer")
+        return self._inbox.take([each for each in self.waiting() if each.kind in kinds])
+
+    def unpause(self) -> None:
+        """Makes the tasks due again that a failure or a stop has paused."""
+        if self.unfinished_task():
+            raise SetupError("The last task is unfinished. The queue goes on after /resume or a new task.")
+        tasks = [each for each in self.waiting() if each.kind in ("paused", "task")]
+        for each in tasks:  # Added before they are taken, so that a crash loses none.
+            self._inbox.add(each.text, steers=False)
+        self._inbox.take(tasks)
 
     def next_task(self) -> str | None:
         """Takes the first that is due, for `send`. None if that would give up an unfinished task."""

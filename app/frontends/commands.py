@@ -13,6 +13,7 @@ from .reverting import lines_for
 Show = Callable[[str], str]
 """Writes a path, or another text that must stay as it is."""
 _CALL = re.compile(r"/([\w-]+)(\s.*)?", re.DOTALL)
+_WAITS_AS = {"task": "Waiting", "paused": "Paused", "steer": "For the next step", "unread": "Unread"}
 
 
 def refuse_stray_command(root: Path, text: str) -> None:
@@ -89,9 +90,23 @@ def stop(session: Session, argument: str, show: Show) -> list[str]:
 def queue(session: Session, argument: str, show: Show) -> list[str]:
     if argument.lower() == "clear":
         return [f"Dropped: {show(task)}" for task in session.clear_queue()] or ["No task waits."]
-    if argument:
+    if argument.lower() == "go":
+        session.unpause()
+    elif argument:
         session.queue(argument)
-    return [f"Waiting: {show(task)}" for task in session.queued()] or ["No task waits."]
+    lines = [f"{_WAITS_AS[each.kind]}: {show(each.text)}" for each in session.waiting()]
+    return [*lines, *paused_queue(session, show)] or ["No task waits."]
+
+
+def paused_queue(session: Session, show: Show) -> list[str]:
+    """What to say if a failure or a stop has paused the queue."""
+    if not (count := sum(each.kind == "paused" for each in session.waiting())):
+        return []
+    way_on = f"{show('/queue go')} goes on"
+    if session.unfinished_task():
+        way_on = f"It goes on after {show('/resume')} or a new task"
+    tasks = f"{count} task{'s' * (count != 1)}"
+    return [f"The queue is paused with {tasks}. {way_on}, and {show('/queue clear')} empties it."]
 
 
 def permissions(session: Session, argument: str, show: Show) -> list[str]:

@@ -57,7 +57,9 @@ class Renderer:
             if self._edit and isinstance(event, events.Diff):
                 self._edit_diffs.append(event.diff)
                 return
-            if not isinstance(event, events.Progress | events.Notice | events.CheckRun):
+            is_aside = isinstance(event, events.Progress | events.Notice | events.CheckRun)
+            # A notice that follows an edit's diffs is about that edit, as a language server's errors are.
+            if not is_aside or (self._edit_diffs and isinstance(event, events.Notice)):
                 self._end_edit()
             if not isinstance(event, events.Notice):
                 self._end_trial()

@@ -25,7 +25,7 @@ COMMANDS = {
     "run": Command("run a command, and show the model its output", "COMMAND", needs_slash=True),
     "ps": Command("list the background processes, or read one", "[NUMBER]"),
     "stop": Command("stop a background process", "NUMBER|all", needs_slash=True),
-    "queue": Command("list the waiting tasks, add one, or drop them", "[TASK|clear]"),
+    "queue": Command("list the waiting tasks, add one, go on, or drop them", "[TASK|go|clear]"),
     "resume": Command("go on with a stopped task, or list conversations", "[CORRECTION|ID]"),
     "compact": Command("have the model sum up, to free its window", "[FOCUS]", needs_slash=True),
     "new": Command("start a new conversation; nothing is deleted", needs_slash=True),

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...core.errors import MiniCursorError, SetupError
 from ...session import Conversation, Outcome, Session
+from ..commands import paused_queue
 from .badge import Badge
 from .prompt import read_reply
 from .render import Renderer
@@ -84,6 +85,7 @@ class Talk:
             self.go_on()
         elif title := conversation.title():
             self.screen.say(f"Back in: {title}", "dim")
+            self._say_what_waits()
 
     def say_how_to_return(self) -> None:
         if self.session.conversation.run_ids():
@@ -93,20 +95,29 @@ class Talk:
         return Session(conversation, self.screen, flags=flags, yes=yes, progress=True)
 
     def _see_through(self, begin: Callable[[], Outcome]) -> None:
-        status = see_through(self.session, self.screen, begin).status
-        if unread := self.session.take_unread():
-            self.screen.say("The task ended before the model read your words. They are back at the prompt.")
-            self.typeahead.draft = "\n".join(filter(None, [*unread, self.typeahead.draft]))
+        try:
+            status = see_through(self.session, self.screen, begin).status
+        except MiniCursorError:
+            self._say_what_waits()
+            raise
+        self._say_what_waits()
         if status != "cancelled":
             return
         if not is_interactive():
             raise KeyboardInterrupt
-        if waiting := self.session.queued():
-            self.screen.say(f"{len(waiting)} more of your lines wait for this task's end. /queue lists them.")
         if self._has_work_to_lose():
             self.screen.say(_AFTER_A_STOP)
         elif self.session.unfinished_task():
             self.screen.say("Type another task, or go on with this one: /resume [CORRECTION]")
+
+    def _say_what_waits(self) -> None:
+        if not is_interactive():  # A pipe has no prompt to which words could go back.
+            return
+        if unread := self.session.take_unread():
+            self.screen.say("The task ended before the model read your words. They are back at the prompt.")
+            self.typeahead.draft = "\n".join(filter(None, [*unread, self.typeahead.draft]))
+        for line in paused_queue(self.session, str):
+            self.screen.say(line, "yellow")
 
     def _has_work_to_lose(self) -> bool:
         """A stopped answer has no edits, and what follows it is most often another question."""

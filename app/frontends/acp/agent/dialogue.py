@@ -10,14 +10,14 @@ from acp import Client, RequestError, schema
 from pydantic import ValidationError
 
 from ....core.errors import Cancelled, SetupError
-from ....schemas.events import Approval, Done, Event, Notice
+from ....schemas.events import Approval, Done, Event
 from ....session import MODES, Conversation, Outcome, Session, own_commands
 from ...bridge import Bridge
-from ...commands import SHARED
+from ...commands import SHARED, paused_queue
 from .. import FEEDBACK, STATUS
 from ..markdown import block, span
 from .questions import call_of, options_of
-from .updates import Update, Updates
+from .updates import Markdown, Update, Updates
 
 _COMMANDS = {
     "undo": "Take back the last task's changes, or those to one file",
@@ -32,7 +32,7 @@ _COMMANDS = {
     "ps": "List the background processes, or read one",
     "stop": "Stop a background process",
     "steer": "While a task runs: words for the model's next step",
-    "queue": "List the waiting tasks, or add one",
+    "queue": "List the waiting tasks or add one; go or clear after it starts or drops them",
     "permissions": "Show the mode, or switch to plan, ask or auto",
     "think": "Show whether the model thinks, or switch it on or off",
 }
@@ -88,6 +88,8 @@ class Dialogue:
         await self._send(self._updates.replay(self.session.conversation))
         if self.session.unfinished_task():
             await self._tell("The last task is unfinished. `/resume` resumes it.")
+        for line in paused_queue(self.session, span):
+            await self._tell(line)
 
     def modes(self) -> schema.SessionModeState:
         """For the editor's own control."""
@@ -114,13 +116,15 @@ class Dialogue:
     async def _take_turn(self, text: str) -> Outcome | None:
         self._updates.new_turn()
         outcome = await self._see_through(self._action(text))
-        while (
-            isinstance(outcome, Done) and not self._stopping.is_set() and (task := self.session.next_task())
-        ):
+        goes_on = isinstance(outcome, Done) or text.lower().split() == ["/queue", "go"]
+        while goes_on and not self._stopping.is_set() and (task := self.session.next_task()):
             await self._tell(f"Next: {task}")
             outcome = await self._see_through(partial(self.session.send, task))
+            goes_on = isinstance(outcome, Done)
         for words in self.session.take_unread():
             await self._tell(f"The task ended before the model read this: {words}")
+        for line in paused_queue(self.session, span) if isinstance(outcome, Done) else ():
+            await self._tell(line)
         await self._announce_mode()
         if not isinstance(outcome, Approval):
             self.session.read_ahead()
@@ -158,7 +162,7 @@ class Dialogue:
 
     def _report(self, name: str, argument: str) -> None:
         with suppress(Cancelled):
-            self._listen(Notice(content=self._perform(name, argument)))
+            self._listen(Markdown(content=self._perform(name, argument)))
 
     def _perform(self, name: str, argument: str) -> str:
         if name == "steer":
@@ -213,7 +217,7 @@ class Dialogue:
         return chosen if chosen in (option.option_id for option in options) else "no"
 
     async def _tell(self, text: str) -> None:
-        await self._send(self._updates.of(Notice(content=text)))
+        await self._send(self._updates.of(Markdown(content=text)))
 
     async def _send(self, updates: Iterable[Update]) -> None:
         for update in updates:

@@ -15,7 +15,7 @@ from ....core.tokens import listed
 from ....schemas import events
 from ....schemas.approval import Answer
 from ....session import Conversation
-from ..markdown import span
+from ..markdown import block, span
 from .diffs import edits
 from .questions import call_of, verbatim
 
@@ -30,6 +30,10 @@ Update = (
     | schema.CurrentModeUpdate
     | schema.UsageUpdate
 )
+
+
+class Markdown(events.Notice):
+    """A notice that is written for the editor. The agent's own notices are plain text."""
 
 
 @dataclass
@@ -60,8 +64,10 @@ class Updates:
                 yield schema.AgentThoughtChunk(content=_text(f"{ROUTE_TITLES[event.task_type]}\n\n"))
             case events.Thinking():
                 yield schema.AgentThoughtChunk(content=_text(event.content))
-            case events.Message() | events.Notice():
+            case events.Message() | Markdown():
                 yield self._say(event.type, event.content)
+            case events.Notice():
+                yield self._say(event.type, _notice(event))
             case events.Review() if event.requires_changes:
                 yield self._say(event.type, f"Review: {event.feedback}")
             case events.Plan():
@@ -209,6 +215,12 @@ def _whole_call(title: str, kind: schema.ToolKind, content: list[Any], *, ok: bo
         status="completed" if ok else "failed",
         content=content,
     )
+
+
+def _notice(notice: events.Notice) -> str:
+    """Markdown would join the lines below a heading, such as a compiler's errors, and eat their signs."""
+    heading, _, rest = notice.content.partition("\n")
+    return f"{heading}\n\n{block(rest)}" if rest.strip() and not notice.said else notice.content
 
 
 def _receipt(done: events.Done) -> str:
