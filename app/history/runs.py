@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,13 @@ from .. import __version__
 from ..core.errors import SetupError, StorageError
 from ..core.paths import workspace_state_dir
 
+_probing = threading.Lock()
+"""A probe takes a run's lock for a moment, which another probe would mistake for work."""
+
+
+def runs_folder(root: Path) -> Path:
+    return workspace_state_dir(root) / "runs"
+
 
 @dataclass(frozen=True)
 class Run:
@@ -22,7 +30,11 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        return workspace_state_dir(self.root) / "runs" / self.id
+        return runs_folder(self.root) / self.id
+
+    @property
+    def _lock_file(self) -> Path:
+        return self.folder / "lock"
 
     @property
     def checkpoints(self) -> Path:
@@ -35,11 +47,19 @@ class Run:
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def is_claimed(self) -> bool:
+        try:
+            if self._lock_file.exists():
+                with _probing, FileLock(self._lock_file, blocking=False):
+                    pass
+        except OSError as error:
+            return isinstance(error, Timeout)
+        return False
+
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Only one process may drive, discard or undo a run."""
-        # The web server takes the lock for a moment, to see whether the run is being driven.
-        lock = FileLock(self.folder / "lock", timeout=0.5)
+        lock = FileLock(self._lock_file, timeout=0.5)  # The timeout outlasts the probe of `is_claimed`.
         try:
             self.folder.parent.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)

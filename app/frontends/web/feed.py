@@ -5,8 +5,8 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
-from ...session import Conversation, Record
-from .at_work import is_locked, run_at_work
+from ...session import Conversation, Record, Run
+from .at_work import run_at_work
 from .positions import Item, Position, end_of, stored_items
 from .titling import Titling
 
@@ -95,7 +95,7 @@ class Feed:
                     yield live
                     quiet_since = time.monotonic()
                 return
-            has_let_go = elsewhere and not is_locked(self._conversation.root, elsewhere)
+            has_let_go = elsewhere and not Run(self._conversation.root, elsewhere).is_claimed()
             if not self.live and (has_let_go or self._log_size() != size):
                 return
         yield None
