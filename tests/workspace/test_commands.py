@@ -86,6 +86,8 @@ def tree(root):
         f"{PYTHON} -c \"import os; os.rename('pkg', 'lib'); os.rename('data', 'lib/data')\"",
         "mv pkg/deep /tmp/gone-$$; rm -r /tmp/gone-$$; mkdir -p new/er; cp a.py new/er/a.py",
         "echo x > link; ln -sfn notes.md link; ln dev.sqlite3 twin; echo x >> twin",
+        "ln -f a.py notes.md",
+        "ln -f a.py notes.md; echo x >> a.py",
         "ln dev.sqlite3 twin; sleep 0.3; echo x >> twin",
         "ln a.py twin; sleep 0.3; mv twin moved; sleep 0.3; echo x >> a.py",
         "ln -s $PWD/data /tmp/way-$$; echo x > /tmp/way-$$/raw/x.csv; rm /tmp/way-$$",
@@ -144,6 +146,7 @@ def test_an_edit_and_a_command_on_a_hard_linked_file_are_undone_together(
     after = tree(project)
     assert not undo(project).conflicts and tree(project) == before
     assert not redo(project).conflicts and tree(project) == after
+    assert (project / "pkg/twin.py").samefile(project / "a.py")
 
 
 def test_a_large_file_and_a_key_come_back_as_they_were(project, either_way):

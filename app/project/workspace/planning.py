@@ -1,13 +1,13 @@
 """Works out how files get from what is on disk to other versions, and which of them cannot."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import StorageError, ToolError
 from . import disk
 from .disk import Content, Transition, Version, file_errors
+from .hard_links import twins_in
 from .journal import Entry, Journal
 from .merging import merge
 from .work import Chains, own_paths
@@ -19,7 +19,7 @@ def plan_moves(journal: Journal, entry: Entry, wanted: Chains, *, may_merge: boo
     root, conflicts = journal.root, set(entry.conflicts)
     with file_errors(root):
         entries = journal.entries(entry.run)
-        moves, twins = [], _twins(root, wanted, entries)
+        moves, twins = [], twins_in(root, wanted, entries)
         for path, links in wanted.items():
             if path in twins:
                 continue
@@ -38,23 +38,6 @@ def plan_moves(journal: Journal, entry: Entry, wanted: Chains, *, may_merge: boo
         blocked |= _torn_databases(root, {move.path for move in moves}, conflicts | blocked)
     entry.transitions = [move for move in moves if move.path not in blocked]
     entry.conflicts = sorted(conflicts | blocked)
-
-
-def _twins(root: Path, wanted: Chains, entries: list[Entry]) -> set[str]:
-    """Hard links that move with another name of their file, since that name's history includes theirs."""
-    names: dict[tuple[int, int], list[str]] = {}
-    for path, links in wanted.items():
-        info = disk.status(root, path)
-        if info and info.st_nlink > 1 and all(link.before and link.after for link in links):
-            names.setdefault((info.st_dev, info.st_ino), []).append(path)
-    steps: dict[str, set[object]] = defaultdict(set)
-    for move in (move for entry in entries for move in entry.transitions):
-        steps[move.path].add((move.before, move.after))
-    twins = set()
-    for paths in names.values():
-        fullest = max(paths, key=lambda path: len(steps[path]))
-        twins |= {path for path in paths if path != fullest and steps[path] <= steps[fullest]}
-    return twins
 
 
 def _is_locked(root: Path, move: Transition) -> bool:

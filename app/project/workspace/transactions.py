@@ -14,6 +14,7 @@ from .commands import recover, settle_background
 from .copies import copies_folder, set_aside
 from .disk import Transition, Version, file_errors
 from .giving_way import make_way
+from .hard_links import newly_linked
 from .journal import Entry, Journal, opened
 from .planning import plan_moves
 from .work import Chains, chains, inverted, own_paths, sure
@@ -123,7 +124,10 @@ def _writer(journal: Journal, entry: Entry) -> Writer:
 
 def _finish(journal: Journal, entry: Entry, remaining: list[Transition]) -> None:
     try:
-        _writer(journal, entry).carry_out(remaining)
+        writer = _writer(journal, entry)
+        for move in newly_linked(journal, entry):
+            writer.separate(move)
+        writer.carry_out(remaining)
         for move in entry.transitions:
             journal.follow(entry.run, move)
         entry.pending = False

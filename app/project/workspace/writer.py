@@ -43,6 +43,11 @@ class Writer:
             temporary.unlink(missing_ok=True)
         self._tidy(transitions)
 
+    def separate(self, move: Transition) -> None:
+        """Gives the name a file of its own with the same content, so that no other name changes with it."""
+        if move.before and self._is_due(move):
+            self._stage(move.path, move.before, None).replace(self.root / move.path)
+
     def clean_up(self, transitions: list[Transition]) -> None:
         """Remove what an interrupted `carry_out` left behind, and repair a file that it tore."""
         for move in transitions:
