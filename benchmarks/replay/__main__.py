@@ -84,8 +84,8 @@ def _replay_clone(schedule: Schedule, options: argparse.Namespace) -> Iterator[R
 
 
 def _agents(options: argparse.Namespace) -> list[Agent]:
-    if not (options.checkout / "app" / "session.py").is_file():
-        raise SystemExit(f"{options.checkout} has no app/session.py. Give a checkout of Mini Cursor.")
+    if not any(options.checkout.glob("app/session*")):
+        raise SystemExit(f"{options.checkout} has no app.session. Give a checkout of Mini Cursor.")
     ours = Ours(options.checkout.resolve())
     if not options.pi:
         return [ours]
