@@ -1,9 +1,11 @@
+import unittest
+
 from stats import mean, spread
 
 
-def test_mean():
-    assert mean([1, 2, 6]) == 3
+class TestStats(unittest.TestCase):
+    def test_mean(self):
+        self.assertEqual(mean([1, 2, 6]), 3)
 
-
-def test_spread():
-    assert spread([1, 2, 6]) == 5
+    def test_spread(self):
+        self.assertEqual(spread([1, 2, 6]), 5)
