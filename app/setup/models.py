@@ -63,9 +63,7 @@ def pull(url: str, model: Model, progress: Progress) -> None:
                 done[layer], total[layer] = record.get("completed", 0), record.get("total", 0)
                 progress(f"Downloading {model.name}", sum(done.values()), sum(total.values()))
     except MiniCursorError as error:
-        raise Unobtainable(
-            f"Could not download {model.name}. {error} Run setup again to go on, or try `setup --starter`."
-        ) from error
+        raise Unobtainable(f"Could not download {model.name}. {error}") from error
 
 
 def import_chat(url: str, name: str, source: HubSource, progress: Progress) -> None:

@@ -31,7 +31,7 @@ def offers(settings: Settings, url: str | None) -> list[Offer]:
         found.insert(0 if is_in_use else len(found), offer)
     notes = {DEFAULT: "for real work"}
     if (best := next(filter(runs_well, RECOMMENDED), DEFAULT)) != DEFAULT:
-        notes = {best: "the best for this machine's memory", DEFAULT: "the default, and older"}
+        notes = {best: "the best for this machine's memory", DEFAULT: "an older model"}
     downloads = [(Pair(model, LIBRARY_EMBEDDER), note) for model, note in notes.items()]
     for pair, note in [*downloads, (STARTER, "a small starter, only for trying the tool")]:
         if not any(_same(entry.model, pair.chat.name) for entry in own):

@@ -28,10 +28,12 @@ def profile_lines(profile: ModelProfile) -> tuple[str, ...]:
         "refusal": "the server's refusal",
     }
     names = [field.name for field in fields(profile) if field.name not in _NOT_VALUES]
-    return tuple(
-        f"{name:<21} {_shown(getattr(profile, name)):<14} {origins[profile.sources.get(name, 'default')]}"
-        for name in names
-    )
+    width = max(map(len, names))
+    lines = []
+    for name in names:
+        origin = origins[profile.sources.get(name, "default")]
+        lines.append(f"{name:<{width}} {_shown(getattr(profile, name)):<14} {origin}")
+    return tuple(lines)
 
 
 def _shown(value: object) -> str:

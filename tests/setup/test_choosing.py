@@ -64,7 +64,7 @@ def test_recommended_pair_is_sized_agreed_to_and_pulled_with_progress(ollama, ru
     assert (saved()["model"], saved()["embed_model"]) == ("qwen3:8b", "nomic-embed-text")
 
 
-@pytest.mark.parametrize(("answers", "says"), [(("1", "no"), "Nothing was downloaded"), (("1",), "--yes")])
+@pytest.mark.parametrize(("answers", "says"), [(("1", "no"), "No model was downloaded"), (("1",), "--yes")])
 def test_nothing_is_downloaded_without_a_yes(ollama, run_setup, answers, says):
     with pytest.raises(SetupError, match=says):
         run_setup(*answers)
@@ -139,7 +139,9 @@ def test_the_best_model_for_the_memory_is_offered_before_the_default(
 def test_yes_takes_the_next_choice_until_one_can_be_had(ollama, starter, run_setup, computer):
     computer.total = 64_000_000_000
     ollama.pulls = {model.name: [{"error": "no such host"}] for model in RECOMMENDED}
-    assert run_setup(yes=True).count("no such host") == len(RECOMMENDED)
+    output = run_setup(yes=True)
+    assert output.count("no such host") == len(RECOMMENDED)
+    assert "Run setup again" not in output
     assert saved()["model"] == starter.chat.name
 
 
@@ -152,7 +154,7 @@ def test_a_download_that_the_disk_cannot_hold_leads_to_a_smaller_one(ollama, run
 def test_the_next_choice_is_not_downloaded_without_its_own_yes(ollama, run_setup, computer):
     computer.total = 16_000_000_000
     ollama.pulls["qwen3.5:9b"] = [{"error": "requires a newer version of Ollama"}]
-    with pytest.raises(SetupError, match="Nothing was downloaded"):
+    with pytest.raises(SetupError, match="No model was downloaded"):
         run_setup("", "y", "n")
     assert ollama.asked("/api/pull") == [{"model": "qwen3.5:9b"}]
 

@@ -107,7 +107,7 @@ def test_copies_that_imports_leave_in_the_private_store_are_removed(address, cha
 
 
 def test_private_ollama_is_not_installed_without_a_yes(address, channel, run_setup):
-    with pytest.raises(SetupError, match="Nothing was downloaded"):
+    with pytest.raises(SetupError, match="No model was downloaded"):
         run_setup("1", "n")
     assert not runtime.private_folder().exists()
 

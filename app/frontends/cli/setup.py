@@ -66,7 +66,7 @@ def _set_up(scope: Scope, starter: bool, yes: bool) -> None:
     if isinstance(choice, ServedModel):
         _report(provision.use_served(scope, choice))
     elif choice and scope.flags.get("model"):
-        _report(_set_up_ollama(scope, url, choice, yes))
+        _report(_set_up_named(scope, url, choice, yes))
     elif choice:
         _report(_set_up_or_next(scope, url, choice, yes))
     else:
@@ -99,6 +99,13 @@ def _choose(menu: list[Offer], yes: bool) -> Pair | ServedModel | None:
     return None
 
 
+def _set_up_named(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Settings:
+    try:
+        return _set_up_ollama(scope, url, pair, yes)
+    except Unobtainable as error:
+        raise SetupError(f"{error} Run setup again to go on, or try `setup --starter`.") from error
+
+
 def _set_up_or_next(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Settings:
     while True:
         try:
@@ -115,7 +122,7 @@ def _set_up_ollama(scope: Scope, url: str | None, pair: Pair, yes: bool) -> Sett
     needs = provision.needs_of(scope.root, scope.settings, url, pair)
     if (needs.ollama or needs.models) and not _agrees_to(needs, yes):
         if needs.ollama or pair.chat in needs.models:
-            raise SetupError("Nothing was downloaded. Run `mini-cursor setup` when you want a model.")
+            raise SetupError("No model was downloaded. Run `mini-cursor setup` when you want a model.")
         say("Without an embedding model, search will match words only.")
         pair = replace(pair, embed=None)
     with _progress() as progress:
