@@ -95,7 +95,7 @@ def test_html_from_the_user_a_model_or_a_file_stays_text(page, model, project):
     send(page, f"set x to 2 {HTML}")
     button(page, "Approve").click()
     expect(page.locator(".markdown pre .k").first).to_have_text("if")
-    for place in (".task", "#title", "#history a", ".plan h3", ".thought", ".markdown", ".receipt .added"):
+    for place in (".task", "#title", "#history a", ".plan > h3", ".thought", ".markdown", ".receipt .added"):
         expect(page.locator(place).first).to_contain_text(HTML)
     expect(page.locator("main img, nav img, body script, a[href^=javascript]")).to_have_count(0)
     assert page.evaluate("window.ran") is None

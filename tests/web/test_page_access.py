@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pytest
 
+from app.core.paths import config_file
 from app.tools.mcp_servers import save_server
 from tests.support.files import write
+from tests.support.images import picture
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, DONE, TEST, call, plan, replace, shell
 from tests.support.stages import at
-from tests.web.browsing import ask, button, expect, send, task_box
+from tests.web.browsing import approve, ask, button, expect, send, task_box
+from tests.web.support import PATIENCE, Held
 
 pytestmark = pytest.mark.slow
 REPLY = """It is in [calc.py](calc.py), at calc.py:3. See https://example.com/docs.
@@ -100,12 +103,68 @@ def screens(page, model, project):
     yield "token"
 
 
+def more_screens(page, model, project):
+    """The other questions and results, a full tray, and the warnings of Settings."""
+    send(page, "/help")
+    expect(page.locator("#viewer dt").first).to_be_visible()
+    yield "help"
+    page.keyboard.press("Escape")
+    send(page, f"/run {sys.executable} -u -m http.server 0 --bind 127.0.0.1 &")
+    expect(page.locator("#processes a")).to_be_visible()
+    held = Held(replace("a.py", "1", "2"))
+    model.replies(plan("a.py", "b.py"), held, replace("b.py", "1", "2"), DONE)
+    send(page, "set x and y to 2")
+    button(page, "Approve, and show each edit").click()
+    assert held.reached.wait(PATIENCE)
+    send(page, "be brief")
+    page.locator("#image-files").set_input_files(
+        {"name": "a.png", "mimeType": "image/png", "buffer": picture((40, 40))}
+    )
+    expect(page.locator("#images canvas, #waiting li")).to_have_count(2)
+    yield "running"
+    button(page, "Remove image 1").click()
+    held.release.set()
+    for name in ("a.py", "b.py"):
+        page.locator(".card:not(.plan)", has_text=name).get_by_role("button", name="Approve").click()
+    expect(button(page, "Undo this file: a.py")).to_be_visible()
+    yield "two files"
+    button(page, "Undo this file: a.py").click()
+    button(page, "Edit and resend").click()
+    expect(button(page, "Redo")).to_be_visible()
+    yield "undone, and editing"
+    button(page, "Send it as a new task").click()
+    write(project, {"calc.py": BUGGY, "test_calc.py": TEST})
+    model.replies(plan("calc.py"), replace("calc.py", "a - b", "a * b"))
+    model.usual["edit"] = DONE
+    approve(page, "Fix the failing test", trusting=True)
+    expect(page.locator(".question .output")).to_contain_text("assert 6 == 5")
+    yield "stuck"
+    button(page, "Restore the files").click()
+    expect(button(page, "Apply the best attempt")).to_be_visible()
+    send(page, "/hepl")
+    expect(page.locator("#problem")).to_be_visible()
+    yield "failed, and a refusal"
+    save_server("time", {"command": "uvx mcp-server-time", "disabled": True})
+    send(page, "/servers")
+    button(page, "Remove time").click()
+    page.get_by_label("Name", exact=True).fill("other")
+    page.keyboard.press("Escape")
+    expect(button(page, "Discard them")).to_be_visible()
+    yield "removing, with unsaved edits"
+    button(page, "Discard them").click()
+    write(config_file().parent, {config_file().name: 'max_steps = "many"\n'})
+    send(page, "/settings")
+    expect(button(page, "Comment out line 1")).to_be_visible()
+    yield "bad config"
+
+
 @pytest.mark.parametrize("width", [1280, 360])
-def test_axe_finds_nothing_serious(page, model, project, axe, width):
+@pytest.mark.parametrize("tour", [screens, more_screens])
+def test_axe_finds_nothing_serious(page, model, project, axe, tour, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.evaluate(axe)
     faults = []
-    for screen in screens(page, model, project):
+    for screen in tour(page, model, project):
         assert page.evaluate(f"[document.body, scroller].every((each) => each.scrollWidth <= {width})"), (
             screen
         )

@@ -148,3 +148,25 @@ def test_resume_takes_a_correction_which_the_transcript_shows(page, model):
     expect(page.locator("[data-status=answered]")).to_be_visible()
     expect(page.locator("#transcript")).to_contain_text("in German")
     assert "in German" in model.prompt("answer", -1)
+
+
+def test_a_mode_chosen_before_the_first_task_outlasts_a_reload(page, model):
+    page.locator("#mode").select_option("plan")
+    expect(page.locator("#status")).to_contain_text("The mode is plan.")
+    page.reload()
+    expect(page.locator("#mode")).to_have_value("plan")
+    model.replies(plan("a.py"))
+    send(page, "set x to 2")
+    expect(page.locator(".receipt")).to_contain_text("Plan mode stops at the plan.")
+
+
+def test_a_restart_that_forgets_that_mode_shows_it_and_takes_the_task(page, serve, server, model):
+    page.locator("#mode").select_option("auto")
+    expect(page.locator("#status")).to_contain_text("The mode is auto.")
+    server.stop()
+    serve(port=server.base_url.port)
+    page.reload()
+    expect(page.locator("#model-name")).to_have_text("qwen3:8b")
+    expect(page.locator("#mode")).to_have_value("ask")
+    model.replies("Hello.")
+    ask(page, "hi")

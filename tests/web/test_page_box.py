@@ -1,15 +1,18 @@
 """One box: what is typed answers, steers or is the next task, and shows in the transcript."""
 
+import re
 import threading
 
 import pytest
 
+from app.schemas import approval
 from app.session import Conversation, Session
 from tests.support.files import write
+from tests.support.images import picture, seen
 from tests.support.model_server import Reply
 from tests.support.script import ACCEPT, BUGGY, DONE, TEST, call, plan, replace
 from tests.support.stages import at
-from tests.web.browsing import approve, ask, button, expect, send, task_box
+from tests.web.browsing import approve, ask, button, expect, held_requests, send, task_box
 from tests.web.support import EDIT, PATIENCE, Held
 
 pytestmark = pytest.mark.slow
@@ -227,3 +230,54 @@ def test_a_task_that_runs_elsewhere_is_steered_and_answered_but_not_resumed(page
     editing.release.set()
     expect(button(page, "Undo")).to_be_visible()
     assert "be brief" in model.prompt("edit")
+
+
+def test_the_box_takes_no_words_until_it_can_keep_them(page, model):
+    held_requests(page, "**/activity")
+    with page.expect_request("**/activity"):
+        page.reload()
+    expect(task_box(page)).to_be_disabled()
+    page.unroute("**/activity")
+    model.replies("Hello.")
+    ask(page, "hi")
+
+
+def test_words_sent_as_a_result_appears_are_the_next_task(page, model, project):
+    reply = while_held(page, model, "One.", "Two.")
+    held_requests(page, state := re.compile(r"/conversations/[^/?]+$"))
+    with page.expect_request(state):
+        reply.release.set()
+    expect(page.locator("[data-status=answered]")).to_be_visible()
+    send(page, "And y?")
+    page.unroute_all()
+    expect(page.locator(".markdown")).to_have_text(["One.", "Two."])
+    assert tasks_started(project) == ["What is x?", "And y?"]
+
+
+def test_each_word_for_yes_or_no_answers_a_question_that_takes_only_a_choice(page, model, project):
+    write(project, {"calc.py": BUGGY, "test_calc.py": TEST})
+    model.replies(plan("calc.py"))
+    send(page, "Fix the failing test")
+    expect(button(page, "Approve")).to_be_visible()
+    task_box(page).fill("maybe")
+    expect(page.locator("#send")).to_have_text("Steer")
+    for word in sorted(approval._YES | approval._NO):
+        task_box(page).fill(f"{word.title()}.")
+        expect(page.locator("#send")).to_have_text("Send answer")
+    send(page, "Go ahead!")
+    expect(page.locator(".verdict.good")).to_have_text("Go ahead!")
+    expect(page.locator(".check")).to_contain_text("1 failed")
+
+
+def test_yes_with_an_image_approves_and_the_model_sees_the_image(page, model):
+    model.capabilities.append("vision")
+    model.replies(*EDIT)
+    send(page, "set x to 2")
+    expect(button(page, "Approve")).to_be_visible()
+    page.locator("#image-files").set_input_files(
+        {"name": "a.png", "mimeType": "image/png", "buffer": picture((40, 40))}
+    )
+    send(page, "yes")
+    expect(button(page, "Undo")).to_be_visible()
+    expect(page.locator("#transcript canvas")).to_have_count(1)
+    assert [image.size for image in seen(model.at("edit")[0])] == [(40, 40)]

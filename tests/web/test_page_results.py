@@ -65,7 +65,7 @@ def test_a_file_undone_around_the_users_edit_reads_undone_and_can_be_redone(page
     write(project, {"a.py": "x = 1\n\nz = 0\n"})
     finish(page, model, "set x and y to 2", *TWO_EDITS)
     write(project, {"a.py": "x = 2\n\nz = 9\n"})
-    button(page, "Undo a.py").click()
+    button(page, "Undo this file: a.py").click()
     expect(page.locator(".receipt .undone")).to_have_text("Undone: a.py")
     expect(diffs(page)).to_have_text(["b.py"])
     expect(button(page, "Redo")).to_be_focused()
@@ -132,7 +132,7 @@ def test_redo_brings_a_turn_back_after_a_question_elsewhere(page, model, project
 def test_one_redo_takes_back_the_undo_of_a_move(page, model, project):
     edits = [call("move_file", path="a.py", new_path="c.py"), replace("b.py", "1", "2")]
     finish(page, model, "rename a.py, and set y", plan("a.py", "b.py", "c.py"), *edits, DONE, ACCEPT)
-    button(page, "Undo c.py").click()
+    button(page, "Undo this file: c.py").click()
     expect(page.locator(".receipt .undone")).to_have_text("Undone: a.py, c.py")
     assert sorted(file.name for file in project.glob("*.py")) == ["a.py", "b.py"]
     button(page, "Redo").click()

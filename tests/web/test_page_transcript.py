@@ -1,15 +1,16 @@
 """How the page shows calls, a sub-agent's work, a language server's errors, plans and cut replies."""
 
 import shutil
+import sys
 
 import pytest
 
 from app.extensions.diagnostics import watch
 from tests.support.files import write
 from tests.support.model_server import Reply
-from tests.support.script import ACCEPT, DONE, call, plan, replace
+from tests.support.script import ACCEPT, DONE, call, plan, replace, shell
 from tests.web.browsing import approve, ask, button, expect, send
-from tests.web.support import Held
+from tests.web.support import EDIT, Held
 
 pytestmark = pytest.mark.slow
 MINUS = "\N{MINUS SIGN}"
@@ -94,3 +95,14 @@ def test_the_sources_of_a_reply_that_the_server_cut_inside_code_are_links(page, 
         expect(page.get_by_text("The reply was cut off")).to_be_visible()
         expect(page.locator(".markdown p", has_text="Sources:").get_by_role("link")).to_contain_text("a.py:1")
         expect(page.locator(".markdown pre")).to_have_count(1)
+
+
+def test_an_approved_plan_reads_done_at_the_first_command_and_a_notice_has_code(page, model):
+    command = f"{sys.executable} -u -m http.server 0 --bind 127.0.0.1"
+    model.replies(plan("a.py"), shell(f"{command} &"), *EDIT[1:])
+    approve(page, "set x to 2")
+    for _ in live_and_stored(page):
+        expect(page.get_by_role("heading", name="Command", exact=True)).to_be_visible()
+        expect(page.get_by_role("listitem", name="Approve: done")).to_be_visible()
+    button(page, "Approve").click()
+    expect(page.locator(".line.muted code")).to_contain_text("http.server")

@@ -59,7 +59,7 @@ def test_a_question_about_the_plan_is_answered_and_the_plan_waits(page, model):
     send(page, "Why a.py?")
     expect(page.locator(".markdown").last).to_have_text("Because x lives there.")
     expect(button(page, "Approve")).to_be_enabled()
-    expect(page.locator(".plan h3").last).to_have_text("Do the task.")
+    expect(page.locator(".plan > h3").last).to_have_text("Do the task.")
     assert "Why a.py?" in model.prompt("plan", -1)
 
 
@@ -107,7 +107,7 @@ def test_the_last_task_is_edited_and_sent_in_place_of_itself(page, model, projec
 def test_one_file_is_undone_and_a_turn_is_taken_back_and_brought_back(page, model, project):
     model.replies(*TWO_EDITS)
     approve(page, "set x and y to 2")
-    button(page, "Undo b.py").click()
+    button(page, "Undo this file: b.py").click()
     expect(page.locator(".receipt .undone")).to_have_text("Undone: b.py")
     assert texts(project) == ["x = 2\n", "y = 1\n"]
     button(page, "Go back to before this").click()

@@ -118,7 +118,7 @@ async function switchIn(chat, method, rest, body) {
   const switching = chat.attempt(async () => {
     const id = await chat.begin();
     const reply = await call(method, conversationPath(id, rest), body);
-    if (body) chat.unstoredId = id;
+    if (body && !chat.id) chat.unstoredId = id;
     return reply;
   });
   chat.switching = switching;

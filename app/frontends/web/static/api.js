@@ -1,7 +1,12 @@
 import { askForToken, storedToken } from "./token.js";
 
 /** The server answered, and said no. Any other error means that it was not reached. */
-export class Refused extends Error {}
+export class Refused extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 export const explain = (error) =>
   error instanceof Refused ? error.message : "The server does not answer. Is it still running?";
@@ -22,7 +27,7 @@ export async function request(method, path, { body, headers, signal } = {}) {
     if (response.ok) return response;
     if (response.status === 401 && (await askForToken({ wasRefused: hasAsked, isAction: method !== "GET" }))) continue;
     const problem = await response.json().catch(() => ({}));
-    throw new Refused(problem.detail ?? `The server said: ${response.status} ${response.statusText}.`);
+    throw new Refused(problem.detail ?? `The server said: ${response.status} ${response.statusText}.`, response.status);
   }
 }
 

@@ -1,4 +1,4 @@
-import { call, conversationPath, latestOnly, withQuery } from "./api.js";
+import { call, conversationPath, latestOnly } from "./api.js";
 import { onPress } from "./buttons.js";
 import { commandIn } from "./commands.js";
 import { byId, count, setText } from "./dom.js";
@@ -9,10 +9,7 @@ const [mode, windowUse] = [byId("mode"), byId("window-use")];
 /** The window's use between tasks, and the conversation that it is of. */
 let resting = {};
 
-const readStatus = latestOnly(({ id: storedId, unstoredId, workspace }) => {
-  const id = storedId ?? unstoredId;
-  return call("GET", withQuery("/status", id ? { workspace, conversation_id: id } : { workspace })).catch(() => null);
-});
+const readStatus = latestOnly((chat) => chat.inEffect());
 const readWindow = latestOnly(({ id }) => call("GET", conversationPath(id, "/window")).catch(() => null));
 
 export async function refreshBar(chat) {
@@ -38,7 +35,7 @@ export function drawBar(chat) {
   const { context_tokens: tokens, context_window: size } = use;
   windowUse.title = `About ${count(tokens, "token")} of ${size.toLocaleString("en")}`;
   windowUse.firstElementChild.value = tokens / size;
-  setText(windowUse.lastElementChild, `${percent(tokens / size)} of the window`);
+  setText(windowUse.children[1], percent(tokens / size));
 }
 
 export function setUpBar(current) {

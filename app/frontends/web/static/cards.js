@@ -20,7 +20,7 @@ export function mark(ok) {
 export const inFolder = (workspace) => text("span.where", "in ", make("code", { title: workspace }, folderName(workspace)));
 
 export const list = (tag, heading, entries) =>
-  entries?.length > 0 && text("div.part", text("h4", heading), text(tag, entries.map((each) => text("li", each))));
+  entries?.length > 0 && text("div.part", text("h3", heading), text(tag, entries.map((each) => text("li", each))));
 
 /** One Markdown list. The indent keeps an entry's later lines inside it. */
 const markdownList = (entries, markerOf) =>
@@ -39,8 +39,14 @@ export function planCard(plan, workspace) {
     list("ul.chips", "Files", names(plan.files_to_change)),
     list("ul.chips", "Suspects", names(plan.suspects)),
     list("ul.chips", "Commands", names(plan.commands)),
-    risks && text("div.part", text("h4", "Risks"), prose("div.risks", risks, workspace)),
+    risks && text("div.part", text("h3", "Risks"), prose("div.risks", risks, workspace)),
   );
+}
+
+/** Notices put commands and names between backticks. */
+export function noticeLine(words) {
+  const parts = words.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? text("code", part) : part));
+  return text("p.line.muted", text("span", parts));
 }
 
 export const checkLine = (check) =>

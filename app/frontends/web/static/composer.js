@@ -48,6 +48,12 @@ async function perform(chat, words) {
   refreshTray(chat);
 }
 
+/** Images go beside a choice, as its note: "yes" with a path after it would be feedback. */
+function answerWith(chat, question, draft) {
+  if (question.choiceIn(draft.words)) return chat.answer(question, draft.words, draft.images.join("\n"));
+  return chat.answer(question, messageOf(draft));
+}
+
 /** `chosen` is `queue` or `answer`, when the user has asked for that in place of what Enter would do. */
 async function submit(chosen) {
   const chat = current();
@@ -62,7 +68,7 @@ async function submit(chosen) {
   const senders = {
     task: (message) => chat.send(message),
     replace: (message) => chat.replace(draft.replaces, message),
-    answer: (message) => chat.answer(question, message),
+    answer: () => answerWith(chat, question, draft),
     steer: (message) => chat.add("steer", message),
     queue: (message) => chat.add("queue", message),
   };
@@ -70,9 +76,7 @@ async function submit(chosen) {
 }
 
 /** The server reads what comes before the task while it is typed. The task reports any problem itself. */
-function readAhead({ id: storedId, unstoredId, workspace, isBusy }) {
-  const id = storedId ?? unstoredId;
-  const query = id ? { workspace, conversation_id: id } : { workspace };
+function readAhead({ query, isBusy }) {
   if (!isBusy) call("POST", withQuery("/read-ahead", query)).catch(() => null);
 }
 
@@ -93,7 +97,7 @@ export function drawComposer(chat) {
   byId("resume").hidden = state !== "stopped";
   byId("editing").hidden = !isEditing(chat, draft);
   drawAttachments(chat);
-  fit([state, aim, draft.words].join());
+  fit([state, aim, draft.words, draft.images, innerWidth].join());
   if (hadFocus?.hidden) task.focus();
 }
 
@@ -108,6 +112,7 @@ function fit(contents) {
 export function setUpComposer(currentConversation) {
   current = currentConversation;
   onDraftChange(() => drawComposer(current()));
+  addEventListener("resize", () => drawComposer(current()));
   setUpAttachments(current);
   byId("send").onclick = () => submit();
   byId("queue").onclick = () => submit("queue");
@@ -129,6 +134,8 @@ export function setUpComposer(currentConversation) {
 
 function setUpTyping() {
   let beginsAnew = false;
+  // Until now the box had no draft to keep its words in.
+  task.disabled = false;
   task.onblur = closeSuggestions;
   task.onbeforeinput = () => {
     const kept = task.value.slice(0, task.selectionStart) + task.value.slice(task.selectionEnd);

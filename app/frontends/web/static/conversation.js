@@ -34,9 +34,7 @@ export class Conversation {
   canGoForward = false;
   /** The model's last words. */
   lastAnswer = "";
-  /** The server's id for a conversation whose mode was switched before its first task. It has no log to show yet. */
-  unstoredId = null;
-  /** Resolves once the page has tried to read the conversation, and is null from then on. */
+  /** Resolves once the page has tried to read how the conversation stands: at first, and after a task. Otherwise null. */
   loading = null;
   /** Resolves once the last switch of the mode or of thinking has reached the server. */
   switching = null;
@@ -61,7 +59,7 @@ export class Conversation {
     [this.id, this.workspace, this.#page] = [id, workspace, page];
     this.#stepper = new Stepper(byId("stepper"));
     byId("transcript").replaceChildren();
-    if (id) this.loading = new Promise((resolve) => (this.#endLoading = resolve));
+    if (id) this.#awaitState();
   }
 
   get isBusy() {
@@ -71,6 +69,26 @@ export class Conversation {
   /** The page has gone on to another conversation. */
   get isClosed() {
     return this.#closed.signal.aborted;
+  }
+
+  /** The server's id for a conversation whose mode was switched before its first task. It has no log to show yet. */
+  get unstoredId() {
+    return sessionStorage.getItem(this.#unstoredKey);
+  }
+
+  set unstoredId(id) {
+    if (id) sessionStorage.setItem(this.#unstoredKey, id);
+    else sessionStorage.removeItem(this.#unstoredKey);
+  }
+
+  get #unstoredKey() {
+    return `new conversation in ${this.workspace}`;
+  }
+
+  /** Names it to a route that also serves a conversation that has not begun. */
+  get query() {
+    const [id, { workspace }] = [this.id ?? this.unstoredId, this];
+    return id ? { workspace, conversation_id: id } : { workspace };
   }
 
   get lastRun() {
@@ -94,6 +112,7 @@ export class Conversation {
   /** The server has stored a new conversation under this id. Its draft goes with it. */
   adopt(id) {
     if (!this.id && !this.isClosed) moveDraft(this, { id });
+    if (id === this.unstoredId) this.unstoredId = null;
     this.#set({ id });
   }
 
@@ -103,7 +122,7 @@ export class Conversation {
     if (this.isBusy) return this.add("queue", query);
     const before = this.state;
     this.#set({ state: "running", progress: null });
-    const body = { query: query.toWellFormed(), workspace: this.workspace, conversation_id: this.id ?? this.unstoredId };
+    const body = { query: query.toWellFormed(), ...this.query };
     // It is not given up when the page moves on, since nobody could then say whether the task had started.
     this.#starting = Promise.resolve(this.#following).then(() => this.attempt(() => request("POST", "/chat", { body })));
     const response = await this.#starting;
@@ -210,6 +229,19 @@ export class Conversation {
     return false;
   }
 
+  /** The mode and the model that the next task gets. Null if they cannot be read. */
+  async inEffect() {
+    const asked = this.query;
+    try {
+      return await call("GET", withQuery("/status", asked));
+    } catch (error) {
+      // A server that has restarted knows only the conversations that have a log.
+      if (error.status !== 404 || this.id || !asked.conversation_id) return null;
+      if (this.unstoredId === asked.conversation_id) this.unstoredId = null;
+      return this.inEffect();
+    }
+  }
+
   /** Null if they cannot be read. */
   changesOf(runId) {
     return call("GET", conversationPath(this.id, `/runs/${runId}/changes`)).catch(() => null);
@@ -251,6 +283,10 @@ export class Conversation {
         await pause(RETRY_MS);
       }
     }
+  }
+
+  #awaitState() {
+    this.loading ??= new Promise((resolve) => (this.#endLoading = resolve));
   }
 
   #loaded() {
@@ -299,6 +335,9 @@ export class Conversation {
       if (event.context_window) this.lastCall = event;
       if (event.elsewhere || event.type === "approval") this.isElsewhere = Boolean(event.elsewhere);
       if (event.type === "done") this.#refreshChanges();
+      // Words that are sent as a result appears are the next task, unless a queued one starts.
+      if (event.type === "done" && isAfter(id, this.#storedEnd)) this.#awaitState();
+      else this.#loaded();
       // The state that was loaded is newer than the events that the page catches up with.
       this.#set(isAfter(id, this.#storedEnd) ? { state: event.type === "approval" ? "waiting" : "running" } : {});
     }

@@ -30,5 +30,6 @@ export function picturesOf(message) {
 
 /** What the user said during a task, drawn like the task itself. */
 export function userWords(message) {
-  return text("div.asking", picturesOf(message), text("p.said", withoutImages(message)));
+  const words = withoutImages(message);
+  return text("div.asking", picturesOf(message), words.trim() && text("p.said", words));
 }

@@ -1,4 +1,4 @@
-import { button } from "./buttons.js";
+import { block, button } from "./buttons.js";
 import { diffCards } from "./diff.js";
 import { make, text } from "./dom.js";
 import { Markdown } from "./markdown.js";
@@ -17,11 +17,12 @@ const LABELS = {
 };
 const OWN_LABELS = { stuck: { no: "Give up" }, limit: { yes: "Go on", no: "Stop, and keep the work" } };
 const WITHOUT_FEEDBACK = ["trust", "limit"];
-const VERDICTS = {
-  good: /^(y|yes|once|e|each|conversation|always)$/i,
-  warn: /^keep$/i,
-  bad: /^(n|no|never|restore|)$/i,
+/** The words that the server takes for a choice, as in schemas/approval.py. */
+const SYNONYMS = {
+  yes: ["y", "yes", "ok", "okay", "approve", "sure", "go ahead"],
+  no: ["", "n", "no", "reject", "cancel", "stop"],
 };
+const TONES = { keep: "warn", no: "bad", never: "bad", restore: "bad" };
 
 function choices({ kind, options = [], diff }) {
   if (kind === "clarify") return [];
@@ -31,6 +32,11 @@ function choices({ kind, options = [], diff }) {
 
 /** Only the model's own question is Markdown. The others quote commands and paths, which must show as they are. */
 function asked({ kind, summary }, workspace) {
+  const lines = summary.split("\n");
+  // Between its first line and its last, Stuck quotes what the checks printed.
+  if (kind === "stuck" && lines.length > 2) {
+    return [text("p.asked", lines[0]), block(text("pre.output", lines.slice(1, -1).join("\n"))), text("p.asked", lines.at(-1))];
+  }
   if (kind !== "clarify") return text("p.asked", summary);
   const view = new Markdown(workspace, "div.asks");
   view.add(summary);
@@ -41,18 +47,18 @@ function asked({ kind, summary }, workspace) {
 export class Question {
   #controls;
   #ownLabels;
-  #choices;
+  #options;
 
   constructor(question, reply, workspace) {
     [this.id, this.kind] = [question.id, question.kind];
     this.#ownLabels = OWN_LABELS[question.kind] ?? {};
-    this.#choices = choices(question);
+    this.#options = question.options ?? [];
     const choose = async (choice) => {
       this.#controls.disabled = true;
       this.element.focus({ preventScroll: true });
       this.#controls.disabled = await reply(this, choice);
     };
-    const buttons = this.#choices.map((choice, index) =>
+    const buttons = choices(question).map((choice, index) =>
       button(this.#ownLabels[choice] ?? LABELS[choice] ?? choice, () => choose(choice), index ? "" : "primary"),
     );
     this.#controls = text("fieldset", buttons.length ? text("div.actions", buttons) : text("p.muted", "Type your answer below."));
@@ -74,15 +80,24 @@ export class Question {
     return this.takesFeedback && this.kind !== "stuck";
   }
 
+  /** The choice that the words make, if they are nothing more than that. */
+  choiceIn(words) {
+    if (this.kind === "clarify") return null;
+    const word = words.trim().toLowerCase().replace(/[.!]+$/, "").replace(/^(e|(yes,? )?show each edit)$/, "each");
+    if (this.#options.includes(word)) return word;
+    if (SYNONYMS.no.includes(word)) return "no";
+    const yes = this.kind === "stuck" ? ["y", "yes"] : SYNONYMS.yes;
+    return yes.includes(word) ? "yes" : null;
+  }
+
   isAnsweredBy(words) {
-    const word = words.trim().toLowerCase();
-    return this.takesFeedback || /^(y|ok|n|)$/.test(word) || this.#choices.includes(word);
+    return this.takesFeedback || Boolean(this.choiceIn(words));
   }
 
   answered(words) {
-    const verdict = this.kind !== "clarify" && Object.keys(VERDICTS).find((name) => VERDICTS[name].test(words.trim()));
+    const choice = this.choiceIn(words);
     const label = this.#ownLabels[words] ?? { yes: "Approved", no: "Rejected" }[words] ?? LABELS[words] ?? words;
-    this.close(verdict ? text(`p.verdict.${verdict}`, label) : userWords(words));
+    this.close(choice ? text(`p.verdict.${TONES[choice] ?? "good"}`, label) : userWords(words));
   }
 
   close(outcome = text("p.verdict.muted", "Not answered")) {

@@ -107,7 +107,7 @@ export class Receipt {
       if (!hasText && (isNew || isDeleted)) file.tag = `${isNew ? "new" : "deleted"} ${file.tag}`;
       const firstLine = file.rows.find((row) => row.kind === "added")?.fresh;
       const undo = button("Undo this file", () => this.#move("undo", { path: file.path }), "quiet.small");
-      return fileCard(file, [hasText && !isDeleted && sourceLink(file.path, firstLine, "Open"), canUndo && named(`Undo ${file.path}`, undo)]);
+      return fileCard(file, [hasText && !isDeleted && sourceLink(file.path, firstLine, "Open"), canUndo && named(`Undo this file: ${file.path}`, undo)]);
     });
   }
 

@@ -50,7 +50,7 @@ export class Stepper {
       case "plan":
         return "Approve";
       case "approval":
-        return event.kind === "plan" && "Approve";
+        return event.kind === "plan" ? "Approve" : ["command", "write"].includes(event.kind) && isApproved && "Edit";
       case "tool_call":
         return isApproved && "Edit";
       case "check":
@@ -68,7 +68,7 @@ export class Stepper {
     if (event.plan) outcomes.Plan = true;
     if (event.type === "message") outcomes.Answer = true;
     if (event.type === "review") outcomes.Review = !event.requires_changes;
-    if (event.type === "tool_call" && this.#step === "Edit") outcomes.Approve = true;
+    if (this.#step === "Edit") outcomes.Approve = true;
     if (event.type === "diff" || event.type === "route") this.#checks.clear();
     if (event.type === "diff") [outcomes.Edit, outcomes.Test] = [true, undefined];
     if (event.type === "check" && event.stage === "before") {

@@ -1,5 +1,5 @@
 import { button, named } from "./buttons.js";
-import { Candidates, ToolCard, checkLine, errorsCard, mark, planCard } from "./cards.js";
+import { Candidates, ToolCard, checkLine, errorsCard, mark, noticeLine, planCard } from "./cards.js";
 import { diffCards } from "./diff.js";
 import { fold, make, text } from "./dom.js";
 import { Markdown } from "./markdown.js";
@@ -117,7 +117,7 @@ export class RunView {
     notice: (event) => {
       if (event.said) return this.#append(userWords(event.said));
       const [heading, ...errors] = event.content.split("\n");
-      const line = text("p.line.muted", event.content);
+      const line = noticeLine(event.content);
       if (this.#lastEdit && heading === "New errors:") this.#lastEdit.element.after(errorsCard(errors));
       else if (this.#isTrying() && heading.startsWith("A rewrite of")) this.#candidates.add(line);
       else if (this.#tool?.isOpen && heading.startsWith("Sub-agent: ")) this.#tool.addInside(line);
