@@ -1,7 +1,7 @@
 import { commandIn, isTaskCommand } from "./commands.js";
 
 const AT_QUESTION = {
-  plan: "Say yes or no, ask about the plan, or say what to change",
+  plan: "Yes, no, a change or a question",
   stuck: "Give a hint to go on",
   clarify: "Your answer",
   trust: "Say yes or no",
@@ -26,7 +26,7 @@ export function aimOf(chat, draft) {
 export const isEditing = ({ isBusy, turns }, { replaces }) => !isBusy && Boolean(replaces) && replaces === turns.at(-1)?.runId;
 
 export function placeholderOf({ question, isBusy, isCompacting }) {
-  if (question) return AT_QUESTION[question.kind] ?? "Say yes or no, or what to do instead";
+  if (question) return AT_QUESTION[question.kind] ?? "Yes, no, or what to do instead";
   if (isCompacting) return "Queue the next task";
   return isBusy ? "Steer this task, or queue the next" : "Ask, or describe a change";
 }
