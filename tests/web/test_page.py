@@ -188,6 +188,7 @@ def test_settings_tools_and_servers_are_changed_on_the_page(page, project):
     button(page, "Add").click()
     expect(page.locator(".entry")).to_contain_text("failed")
     button(page, "Remove mine").click()
+    button(page, "Remove it").click()
     expect(page.get_by_text("No MCP servers yet.")).to_be_visible()
 
 
