@@ -133,6 +133,11 @@ def more_screens(page, model, project):
     expect(button(page, "Redo")).to_be_visible()
     yield "undone, and editing"
     button(page, "Send it as a new task").click()
+    model.fallback = "The user set `x` and `y`."
+    button(page, "Compact").click()
+    expect(page.locator(".summary code")).to_have_count(2)
+    model.fallback = None
+    yield "summary"
     write(project, {"calc.py": BUGGY, "test_calc.py": TEST})
     model.replies(plan("calc.py"), replace("calc.py", "a - b", "a * b"))
     model.usual["edit"] = DONE

@@ -61,13 +61,15 @@ def test_the_windows_use_outlasts_a_reload_and_falls_with_compact(page, model):
     before = window_use(page)
     model.fallback = "The user asked about x."
     button(page, "Compact").click()
-    expect(page.locator("#outputs .output")).to_have_text("The user asked about x.")
+    expect(page.locator(".aside .summary")).to_have_text("The user asked about x.")
     expect(page.locator("#window-use")).not_to_contain_text(f"{before}%")
     assert window_use(page) < before
     model.fallback = None
     model.replies("It is one.")
     ask(page, "And y?")
     assert "word800" not in text_of(model.requests[-1])
+    page.reload()
+    expect(page.locator(".run").first.locator(".summary")).to_have_text("The user asked about x.")
 
 
 def test_images_are_pasted_dropped_picked_removed_and_shown(page, model):

@@ -27,6 +27,17 @@ def test_queue_adds_a_task_and_clear_drops_those_that_wait(page, model):
     expect(page.locator(".task")).to_have_text(["What is x?", "What is z?"])
 
 
+def test_run_shows_its_output_while_a_plan_waits(page, model):
+    model.replies(*EDIT)
+    send(page, "set x to 2")
+    expect(button(page, "Approve")).to_be_visible()
+    send(page, "/run cat a.py")
+    expect(page.locator(".aside .output")).to_contain_text("x = 1")
+    button(page, "Approve").click()
+    expect(button(page, "Compact")).to_be_visible()
+    expect(page.locator(".aside")).to_have_count(1)
+
+
 def test_tools_and_servers_open_their_tabs(page):
     for command, inside in (("/tools", "read_file"), ("/servers", "No MCP servers yet.")):
         send(page, command)

@@ -149,10 +149,11 @@ def test_a_background_process_is_listed_read_and_stopped(page, model, project):
 
 def test_run_shows_its_output_to_the_model_even_before_the_first_task(page, model):
     send(page, "/run echo tanger''ine")
-    expect(page.locator("#outputs .output")).to_contain_text("tangerine")
+    expect(page.locator(".aside .output")).to_contain_text("tangerine")
     model.replies("A fruit.")
     ask(page, "What is x in a.py?")
-    expect(page.locator("#outputs .output")).to_have_count(0)
+    page.reload()
+    expect(page.locator(".aside:has(+ .run) .output")).to_contain_text("tangerine")
     assert "tangerine" in text_of(model.requests[-1])
 
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue
 
 from ...schemas.events import Approval
 from ...schemas.task import Mode, TaskType
+from .asides import Aside
 from .stored_state import State
 
 
@@ -86,6 +87,7 @@ class History(Summary):
     last_event_id: str
     turns: list[str]
     """The ids of its runs, without those that a rewind has taken back."""
+    asides: list[Aside]
     can_go_forward: bool
     is_elsewhere: bool
     """Another process runs its task. It can be steered from here, but not stopped."""

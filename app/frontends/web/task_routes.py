@@ -9,6 +9,7 @@ from fastapi import APIRouter, Header, HTTPException, Query
 
 from ...core.images import decoded, save_pasted
 from ...session import Conversation
+from .asides import stored_asides
 from .bodies import Accepted, Activity, Chat, History, Reply, Summary, Typed
 from .hub import Root, TheChannel, TheHub
 from .positions import PATTERN, Position, end_of, stored_items
@@ -78,6 +79,7 @@ async def read_conversation(channel: TheChannel) -> History:
             events=[for_client(item.record, conversation.id) for item in items],
             last_event_id=str(end_of(items)),
             turns=list(conversation.turns()),
+            asides=stored_asides(conversation),
             can_go_forward=bool(conversation.open_rewinds()),
             is_elsewhere=state == "running" and not running,
             damage=conversation.damage(),

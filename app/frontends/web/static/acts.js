@@ -3,7 +3,8 @@ import { call, conversationPath } from "./api.js";
 import { diffCards } from "./diff.js";
 import { byId, text } from "./dom.js";
 import { describeRestore } from "./restoring.js";
-import { openOutput, showOutput } from "./tray.js";
+import { followTheEnd } from "./scrolling.js";
+import { openOutput } from "./tray.js";
 import { openDialog } from "./viewer.js";
 
 /** What the page's commands do. Each resolves to whether it worked. */
@@ -95,9 +96,8 @@ export function resume(chat, correction) {
 export async function compact(chat, focus) {
   if (!chat.turns.length) return chat.refuse(NO_TURN);
   if (chat.isBusy) return chat.refuse("A task is running in this conversation. Wait for it, or stop it.");
-  const summary = await chat.compact(focus);
-  if (!summary) return false;
-  showOutput(chat, "Summary", summary);
+  followTheEnd();
+  if (!(await chat.compact(focus))) return false;
   return chat.say("From here on, the model reads this summary in place of the earlier turns.");
 }
 
@@ -141,10 +141,8 @@ export async function think(chat, choice) {
 export async function run(chat, command) {
   const ran = await chat.attempt(async () => {
     chat.say(`Running ${command}…`);
-    const id = await chat.begin();
-    const { output } = await call("POST", conversationPath(id, "/run"), { command });
-    chat.adopt(id);
-    showOutput(chat, command, output);
+    followTheEnd();
+    await chat.run(command);
     return true;
   });
   chat.say("");

@@ -49,6 +49,15 @@ export function noticeLine(words) {
   return text("p.line.muted", text("span", parts));
 }
 
+/** What the model was given between tasks: the output of the user's command, or a summary. */
+export function asideCard({ kind, text: words }, workspace) {
+  const isSummary = kind === "summary";
+  const title = isSummary ? "Summary of the turns above" : words.split("\n")[0];
+  const body = isSummary ? prose("div.summary", words, workspace) : block(text("pre.output", words));
+  const heading = [text("b.grow", title), text("span.muted", "for the model")];
+  return Object.assign(fold("aside", heading, body), { open: true });
+}
+
 export const checkLine = (check) =>
   text(
     "p.line.check",

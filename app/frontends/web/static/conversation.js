@@ -1,4 +1,5 @@
 import { Refused, call, conversationPath, eventsOf, explain, request, withQuery } from "./api.js";
+import { asideCard } from "./cards.js";
 import { byId, pause } from "./dom.js";
 import { moveDraft } from "./drafts.js";
 import { picturesOf, withoutImages } from "./pictures.js";
@@ -40,6 +41,7 @@ export class Conversation {
   switching = null;
   #endLoading = () => {};
   #runs = [];
+  #asidesDrawn = 0;
   #tasks = new Map();
   #lastType = "";
   #takenBack = new Set();
@@ -155,13 +157,13 @@ export class Conversation {
     return false;
   }
 
-  /** Resolves to the model's summary, or to nothing. */
+  /** Resolves to whether the model has summed up. */
   async compact(focus) {
     this.#set({ state: "running", progress: null, isCompacting: true });
     const reply = await this.attempt(() => call("POST", conversationPath(this.id, "/compact"), { focus: focus.toWellFormed() }));
     this.#set({ isCompacting: false });
     this.sync();
-    return reply?.summary;
+    return Boolean(reply);
   }
 
   async stop() {
@@ -191,6 +193,15 @@ export class Conversation {
     await this.#refreshChanges();
     this.sync();
     return moved;
+  }
+
+  /** Runs the user's own command. Its output shows at once, even while a task's stream is being followed. */
+  async run(command) {
+    const id = await this.begin();
+    await call("POST", conversationPath(id, "/run"), { command });
+    this.adopt(id);
+    const { asides } = await call("GET", conversationPath(id));
+    if (!this.isClosed) this.#drawAsides(asides);
   }
 
   /** For an action that needs a conversation before it has a task. */
@@ -307,6 +318,7 @@ export class Conversation {
     const isBehind = !isFirst && isAfter(this.#storedEnd, this.#lastEventId);
     const hasMore = isBehind || isActive(state);
     if (isFirst) events.forEach((event) => this.#show(event));
+    this.#drawAsides(stored.asides);
     if (isFirst && hasMore) this.#refreshChanges();
     // A killed server may have streamed text that its log never got.
     if (isFirst || !hasMore) this.#lastEventId = this.#storedEnd;
@@ -349,6 +361,18 @@ export class Conversation {
     if (event.type !== "progress") this.#lastType = event.type;
     this.lastRun?.add(event);
     this.#stepper.add(event);
+  }
+
+  /** Each follows its run, so it waits for a run that the stream has yet to bring. */
+  #drawAsides(asides) {
+    for (const aside of asides.slice(this.#asidesDrawn)) {
+      const run = this.#runs.findLast(({ id }) => id === aside.after);
+      if (aside.after && !run) return;
+      const card = asideCard(aside, this.workspace);
+      if (run) run.element.append(card);
+      else byId("transcript").insertBefore(card, this.#runs[0]?.element ?? null);
+      this.#asidesDrawn += 1;
+    }
   }
 
   #beginRun(start) {

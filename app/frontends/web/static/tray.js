@@ -1,14 +1,13 @@
 import { call, conversationPath, explain, latestOnly } from "./api.js";
 import { block, button, named } from "./buttons.js";
-import { byId, fold, text } from "./dom.js";
+import { byId, text } from "./dom.js";
 import { giveBack } from "./drafts.js";
 import { withoutImages } from "./pictures.js";
 import { openDialog } from "./viewer.js";
 
-/** What stands above the composer: tasks that wait, background processes, and output for the next task. */
+/** What stands above the composer: tasks that wait, and background processes. */
 const KINDS = { steer: "Steering", unread: "Not read", task: "Next", paused: "Paused" };
 const drawn = { waiting: "", processes: "" };
-let outputsFor = null;
 
 const read = latestOnly((id) => {
   const list = (rest) => (id ? call("GET", conversationPath(id, rest)).catch(() => []) : []);
@@ -19,21 +18,12 @@ export const hasLiveEntries = () => Boolean(document.querySelector("#waiting li,
 
 export async function refreshTray(chat) {
   if (chat.isClosed) return;
-  if (outputsFor?.chat !== chat || outputsFor.runId !== chat.lastRun?.id) byId("outputs").replaceChildren();
   const [waiting, processes] = (await read(chat.id)) ?? [];
   if (!waiting) return;
   redraw("waiting", [waiting, chat.isBusy], () => waiting.map((each) => waitingRow(chat, each)));
   redraw("processes", [processes, chat.id], () => processes.map((each) => processRow(chat, each)));
   // In a hidden tab, nobody would see the words come back.
   if (!document.hidden && !chat.loading) await returnUnread(chat, waiting);
-}
-
-/** Shows text that the model gets with the next task, until that task starts. */
-export function showOutput(chat, label, output) {
-  if (chat.isClosed) return;
-  outputsFor = { chat, runId: chat.lastRun?.id };
-  const heading = [text("code.grow", label), text("span.muted", "goes to the model with your next task")];
-  byId("outputs").append(Object.assign(fold("tool", heading, block(text("pre.output", output))), { open: true }));
 }
 
 function redraw(id, entries, rows) {
