@@ -13,6 +13,8 @@ from app.core.config import VARIABLES
 from app.core.paths import prompt_folders
 from app.core.secrets import memory
 from app.project import known_secrets
+from app.project.index import background
+from app.project.workspace.giving_way import make_way
 from tests.support.commands import needs_tracer, untraced
 from tests.support.in_process import answer_in_process
 from tests.support.llama_server import LlamaServer
@@ -157,4 +159,7 @@ def warm_workspace(tmp_path_factory, monkeypatch):
     (base / "project").mkdir(parents=True)
     monkeypatch.chdir(base / "project")
     monkeypatch.setenv("MINI_CURSOR_HOME", str(base / "home"))
-    return base / "project"
+    yield base / "project"
+    # Work that is left in the background would write into the next test's folder.
+    make_way(base / "project")
+    background.stop(base / "project")

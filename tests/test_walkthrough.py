@@ -10,12 +10,14 @@ import pexpect
 import pytest
 
 import install
+from app.prompts.planner import COMMIT_LENGTH
 from tests.support.script import SMALL, route
 
 pytestmark = pytest.mark.slow
 
 PAGE = install.CHECKOUT / "docs/walkthrough.md"
-CUT_OFF = "Return None from mean for an empty list, and add a test that shows precisely this"[:72]
+CUT_OFF = "Return None from mean for an empty list, and add a test that shows prec".rjust(COMMIT_LENGTH)
+"""A message that the server has cut inside a word, at the schema's length."""
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -19,5 +19,6 @@ _TEXTS = {"type": "array", "items": {"type": "string"}}
 SCHEMA = object_with({"objective": {"type": "string"}, **dict.fromkeys(_LISTS, _TEXTS)})
 
 COMMIT_RULES = 'Write a one-line, imperative commit message for the diff. Reply in JSON: {"message": ...}'
-COMMIT_LENGTH = 72
+COMMIT_LENGTH = 150
+"""Only stops a runaway reply. At git's usual 72, a small model was cut off mid-sentence."""
 COMMIT_SCHEMA = object_with({"message": {"type": "string", "maxLength": COMMIT_LENGTH}})

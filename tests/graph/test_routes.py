@@ -84,6 +84,13 @@ def test_debugging_with_passing_tests_has_nothing_to_fix(working, model):
     assert "Could not reproduce" in model.prompt("plan")
 
 
+def test_tests_that_cannot_run_are_not_said_to_show_no_fault(working, model, monkeypatch):
+    monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", "no-such-runner --all")
+    model.replies(at("plan", call("conclude", outcome="no_change", reason="It is right.")))
+    run("add is wrong for negative numbers", task_type="debugging")
+    assert "Could not reproduce the fault: no tests were run." in model.prompt("plan")
+
+
 def test_tests_that_cannot_run_are_no_reason_to_edit(broken, model, monkeypatch):
     monkeypatch.setenv("MINI_CURSOR_TEST_COMMAND", "no-such-runner --all")
     model.replies(route("failing_tests"))

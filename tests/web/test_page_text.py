@@ -98,11 +98,10 @@ def test_what_is_no_file_of_the_project_is_no_link(project, other, text):
         ("It is on redis.internal:6379 and example.org:443.", ""),
         ("See gone.py:3.", "\n\nNot found in this project: gone.py:3"),
         ("See docs/gone.rst:3.", "\n\nNot found in this project: docs/gone.rst:3"),
-        ("gone.py:3\n~~~~\ncut", "\n~~~~\n\nNot found in this project: gone.py:3"),
         ("gone.py:3\n```\nwhole\n```", "\n\nNot found in this project: gone.py:3"),
     ],
 )
-def test_the_footnote_names_only_files_and_stands_outside_code(project, answer, expected):
+def test_the_footnote_names_only_files(project, answer, expected):
     assert footnote(Workspace(project), answer, []) == expected
 
 

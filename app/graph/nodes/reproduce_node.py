@@ -19,7 +19,8 @@ def reproduce_node(state: AgentState, env: Env) -> Update:
             return ended("failed", f"Could not run {unable.check.label()}: {cause}.")
     if failure := failures_to_show(task["request"], results, targets, env.root, env.model.window // 8):
         return {"task": {"targets": targets}, "transcript": add_once(state["transcript"], "failure", failure)}
-    ran = ", ".join(each.check.label() + " (related tests only)" * each.partial for each in tests)
-    note = "Could not reproduce the fault: " + (f"{ran} shows none." if tests else "no tests were run.")
+    finished = [each for each in tests if not each.could_not_run]
+    ran = ", ".join(each.check.label() + " (related tests only)" * each.partial for each in finished)
+    note = "Could not reproduce the fault: " + (f"{ran} shows none." if ran else "no tests were run.")
     notify(note)
     return {"transcript": add_once(state["transcript"], "event", note)}

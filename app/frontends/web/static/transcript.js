@@ -8,8 +8,6 @@ import { HEADINGS, Question } from "./question.js";
 import { Receipt } from "./receipt.js";
 
 const LONG_TASK = 400;
-/** The sources of a reply that was cut inside code begin by closing that block. After a notice there is none to close. */
-const STRAY_FENCE = /^\n(`{3,}|~{3,})\n\n/;
 
 /** One task on the page. Each method in `#show` takes the event of its name. */
 export class RunView {
@@ -84,10 +82,7 @@ export class RunView {
 
   #show = {
     thinking: (event) => this.#streamed(event, thinkingCard),
-    message: (event) => {
-      const content = this.#stream ? event.content : event.content.replace(STRAY_FENCE, "");
-      this.#streamed({ ...event, content }, () => new Markdown(this.#actions.workspace));
-    },
+    message: (event) => this.#streamed(event, () => new Markdown(this.#actions.workspace)),
     plan: (event) => this.#append((this.#plan = planCard(event.plan, this.#actions.workspace))),
     approval: (event) => this.#ask(event),
     answer: (event) => {
