@@ -148,6 +148,21 @@ def test_the_queue_waits_when_the_model_server_is_lost(page, model, project):
     assert tasks_started(project) == ["What is x?", "What is x?", "What is y?", "What is z?"]
 
 
+def test_queue_go_starts_the_paused_tasks_and_is_no_task_itself(page, model, project):
+    held = while_held(page, model, Reply("Half a", done_reason=None))
+    task_box(page).fill("What is y?")
+    page.keyboard.press("Alt+Enter")
+    expect(page.locator("#waiting b")).to_have_text("Next")
+    held.release.set()
+    expect(button(page, "Start")).to_be_visible()
+    model.replies("Two.")
+    send(page, "/queue go")
+    expect(page.locator(".markdown").last).to_have_text("Two.")
+    send(page, "/queue go")
+    expect(page.locator("#problem")).to_have_text("The queue is not paused.")
+    assert tasks_started(project) == ["What is x?", "What is y?"]
+
+
 def test_an_edit_still_replaces_its_turn_after_a_refusal_and_a_reload(page, model, project):
     model.replies(*EDIT, plan("b.py"), replace("b.py", "1", "2"), DONE, ACCEPT)
     approve(page, "set x to 2")

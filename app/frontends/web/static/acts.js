@@ -4,7 +4,7 @@ import { diffCards } from "./diff.js";
 import { byId, text } from "./dom.js";
 import { describeRestore } from "./restoring.js";
 import { followTheEnd } from "./scrolling.js";
-import { openOutput } from "./tray.js";
+import { openOutput, startQueue } from "./tray.js";
 import { openDialog } from "./viewer.js";
 
 /** What the page's commands do. Each resolves to whether it worked. */
@@ -84,6 +84,7 @@ export async function stop(chat, choice) {
 }
 
 export async function queue(chat, task) {
+  if (task.toLowerCase() === "go") return startQueue(chat);
   if (task.toLowerCase() !== "clear") return chat.send(task);
   const dropped = chat.id ? await chat.attempt(() => call("DELETE", conversationPath(chat.id, "/queue"))) : [];
   return Boolean(dropped) && chat.say(dropped.length ? `Dropped: ${dropped.join("; ")}` : "No task waits.");

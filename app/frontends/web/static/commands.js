@@ -16,7 +16,7 @@ const COMMANDS = {
   run: { takes: "COMMAND", description: "run a command, and show the model its output", act: acts.run },
   ps: { takes: "[NUMBER]", description: "list the background processes, or read one", act: acts.ps },
   stop: { takes: "NUMBER|all", description: "stop a background process", act: acts.stop },
-  queue: { takes: "TASK|clear", description: "add a task for after this one, or drop all that wait", act: acts.queue },
+  queue: { takes: "TASK|go|clear", description: "add a task for after this one, go on after a pause, or drop all that wait", act: acts.queue },
   resume: { takes: "[CORRECTION]", description: "go on with a stopped task", act: acts.resume },
   compact: { takes: "[FOCUS]", description: "have the model sum up, to free its window", act: acts.compact },
   fork: { description: "go on in a copy of this conversation", act: acts.fork },

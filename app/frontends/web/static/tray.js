@@ -47,19 +47,32 @@ async function returnUnread(chat, waiting) {
   await refreshTray(chat);
 }
 
+/** Takes the entry out of the tray. Its words go back to the box unless `send` takes them. */
+async function takeOut(chat, entry, send) {
+  const words = await chat.attempt(() => take(chat, entry));
+  if (words && !(await send(words))) giveBack(chat, words);
+  await refreshTray(chat);
+}
+
+const canStart = (chat, { kind }) => !chat.isBusy && ["task", "paused"].includes(kind);
+const start = (chat, entry) => takeOut(chat, entry, (words) => chat.send(words));
+
+export async function startQueue(chat) {
+  const waiting = chat.id ? await chat.attempt(() => call("GET", conversationPath(chat.id, "/waiting"))) : [];
+  if (!waiting) return false;
+  const first = waiting.find((each) => canStart(chat, each));
+  if (!first) return chat.refuse("The queue is not paused.");
+  await start(chat, first);
+  return true;
+}
+
 function waitingRow(chat, entry) {
-  const act = async (send) => {
-    const words = await chat.attempt(() => take(chat, entry));
-    if (words && !(await send(words))) giveBack(chat, words);
-    await refreshTray(chat);
-  };
-  const canStart = !chat.isBusy && ["task", "paused"].includes(entry.kind);
   return text(
     "li",
     text("b", KINDS[entry.kind]),
     text("span.words", withoutImages(entry.text)),
-    canStart && button("Start", () => act((words) => chat.send(words)), "small"),
-    button("Take back", () => act(() => false), "quiet.small"),
+    canStart(chat, entry) && button("Start", () => start(chat, entry), "small"),
+    button("Take back", () => takeOut(chat, entry, () => false), "quiet.small"),
   );
 }
 
