@@ -104,8 +104,12 @@ def test_150_streamed_lines_are_printed_once_in_20_rows_of_tmux(project, slow_mo
     command = f"echo earlier; read _; {shlex.join([*MAIN, 'run', 'thanks'])}; echo ended; read _"
     tmux("new-session", "-d", "-x", "80", "-y", "20", "-c", str(project), "sh", "-c", command)
     try:
-        tmux("pipe-pane", f"cat > {shlex.quote(str(folder / 'raw'))}", ";", "send-keys", "Enter")
         deadline = time.monotonic() + 90
+        # An Enter that came before the shell's first line would be echoed above it.
+        while b"earlier" not in tmux("capture-pane", "-p"):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        tmux("pipe-pane", f"cat > {shlex.quote(str(folder / 'raw'))}", ";", "send-keys", "Enter")
         while not (folder / "raw").exists() or b"ended" not in (folder / "raw").read_bytes():
             assert time.monotonic() < deadline
             time.sleep(0.1)
