@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from app.session import Conversation
 from tests.web.conftest import CHROMIUM_FLAGS
-from tests.web.support import Served
+from tests.web.support import TOKEN, Served
 
 SIZES = (20, 2000)
 ROUNDS = 21
@@ -42,6 +42,7 @@ def main() -> None:
         server = Served(*folders)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
         page = browser.new_page()
+        page.goto(f"{server.url}/#token={TOKEN}")
 
         def request(folder: Path) -> None:
             server.get("/conversations", params={"workspace": str(folder), "limit": 21}).raise_for_status()
